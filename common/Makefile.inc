@@ -1,0 +1,19 @@
+libcommon_a_SOURCES += \
+	%D%/arena.c \
+	%D%/arena.h \
+	%D%/base.c \
+	%D%/base.h \
+	%D%/buffer.c \
+	%D%/buffer.h \
+	%D%/files.c \
+	%D%/files.h \
+	%D%/kernel.c \
+	%D%/kernel.h \
+	%D%/manifest.c \
+	%D%/manifest.h \
+	%D%/places.c \
+	%D%/places.h \
+	%D%/process.c \
+	%D%/process.h \
+	%D%/table.c \
+	%D%/table.h

@@ -1,0 +1,96 @@
+#include "common/kernel.h"
+
+#include "common/files.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+static const char *release_of_tree(struct arena *arena, const char *folder)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	const char *header = arena_printf(arena, "%s/include/generated/utsrelease.h", folder);
+	const char *quote = read_file(header, &text) ? strchr(buffer_text(&text), '"') : NULL;
+
+	if (!quote)
+		die("%s is not a built kernel tree: it has no include/generated/utsrelease.h; "
+		    "give -r a kernel release or the folder of its headers",
+		    folder);
+	return arena_strndup(arena, quote + 1, strcspn(quote + 1, "\""));
+}
+
+void kernel_open(struct kernel *kernel, struct arena *arena, const char *choice)
+{
+	struct utsname self;
+	bool is_tree = choice && choice[0] == '/';
+
+	uname(&self);
+	*kernel = (struct kernel){ .arena = arena };
+	kernel->release = is_tree ? release_of_tree(arena, choice)
+				  : arena_strdup(arena, choice ? choice : self.release);
+	kernel->modules_folder = arena_printf(arena, "/lib/modules/%s", kernel->release);
+	kernel->build_folder =
+		is_tree ? choice : arena_printf(arena, "%s/build", kernel->modules_folder);
+	kernel->is_running = same_text(kernel->release, self.release);
+}
+
+static void read_config(struct kernel *kernel)
+{
+	struct arena *arena = kernel->arena;
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (!read_file(arena_printf(arena, "%s/.config", kernel->build_folder), &text) &&
+	    !read_file(arena_printf(arena, "/boot/config-%s", kernel->release), &text))
+		return;
+	for (char *rest = arena_strdup(arena, buffer_text(&text)); rest;) {
+		char *value = strsep(&rest, "\n");
+		const char *name = strsep(&value, "=");
+
+		if (!value || name[0] == '#')
+			continue;
+		if (value[0] == '"' && ends_with(++value, "\""))
+			value[strlen(value) - 1] = '\0';
+		table_put(arena, &kernel->config, name, value);
+	}
+}
+
+const char *kernel_config(struct kernel *kernel, const char *option)
+{
+	if (!kernel->config_read)
+		read_config(kernel);
+	kernel->config_read = true;
+	const char *value = table_get(&kernel->config, option);
+
+	return value ? value : "";
+}
+
+const char *kernel_image(const struct kernel *kernel)
+{
+	const char *places[] = {
+		arena_printf(kernel->arena, "%s/arch/x86/boot/bzImage", kernel->build_folder),
+		arena_printf(kernel->arena, "/boot/vmlinuz-%s", kernel->release),
+		arena_printf(kernel->arena, "%s/vmlinuz", kernel->modules_folder),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		if (file_exists(places[i]))
+			return places[i];
+	return NULL;
+}
+
+text_list kernel_releases(struct arena *arena)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandir("/lib/modules", &entries, NULL, versionsort);
+	text_list releases = { 0 };
+
+	for (int i = 0; i < count; i++) {
+		AUTO_FREE struct dirent *entry = entries[i];
+
+		if (entry->d_name[0] != '.' &&
+		    is_folder(arena_printf(arena, "/lib/modules/%s/build", entry->d_name)))
+			vec_push(arena, &releases, arena_strdup(arena, entry->d_name));
+	}
+	return releases;
+}

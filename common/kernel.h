@@ -1,0 +1,30 @@
+/* The kernel that a module is built for, and where its files are. */
+#ifndef COMMON_KERNEL_H
+#define COMMON_KERNEL_H
+
+#include "common/table.h"
+
+struct kernel {
+	struct arena *arena;
+	const char *release;
+	const char *modules_folder; /* /lib/modules/RELEASE */
+	const char *build_folder;   /* the headers; may not exist */
+	bool is_running;	    /* the release is that of this machine's kernel */
+	bool config_read;
+	struct table config;
+};
+
+/* `choice` is a release, the absolute path of a build tree, or NULL for the running kernel.
+ * Missing headers are no fault here: only compiling needs them. */
+void kernel_open(struct kernel *kernel, struct arena *arena, const char *choice);
+
+/* The value of an option such as "CONFIG_SMP", without quotes; "" if it is not set. */
+const char *kernel_config(struct kernel *kernel, const char *option);
+
+/* The bootable image, from /boot, the modules folder or the build tree; NULL if there is none. */
+const char *kernel_image(const struct kernel *kernel);
+
+/* The releases under /lib/modules that have headers, oldest first. */
+text_list kernel_releases(struct arena *arena);
+
+#endif

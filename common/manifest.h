@@ -1,0 +1,40 @@
+/* The manifest: all that the loader must know of a module, kept in its ELF section ".spile".
+ *
+ * It is text.  Each line is an entry: fields parted by one space, the first naming its kind.  In
+ * a field, '%', space and control bytes are written %XX.  Readers skip kinds and trailing fields
+ * that they do not know, so adding either needs no new version.
+ *
+ *   spile VERSION                 always first
+ *   kernel RELEASE BUILD-ID       the build id in hex; empty if unknown
+ *   format TEXT                   a printf format; the nth is record STP_RECORD_FORMAT + n
+ *   place FILE LINE COLUMN        the nth is place n + 1 of a run-time error
+ *   address OBJECT SYMBOL OFFSET  the nth is the module's addresses[n].  OBJECT is "kernel", with
+ *                                 STP_ANCHOR as SYMBOL, or the name of a kernel module
+ *   object PATH BUILD-ID          a file that the module probes or reads
+ *   uses PART                     a part of the runtime that the module links
+ *   option NAME VALUE             a setting for the loader, such as "buffer-mb"
+ */
+#ifndef COMMON_MANIFEST_H
+#define COMMON_MANIFEST_H
+
+#include "common/arena.h"
+#include "common/buffer.h"
+
+#define MANIFEST_SECTION ".spile"
+#define MANIFEST_VERSION 1
+
+struct manifest {
+	VEC(text_list) entries;
+};
+
+/* Appends one entry.  The fields end with NULL. */
+void manifest_add(struct buffer *out, const char *kind, ...) __attribute__((sentinel));
+
+/* Returns NULL, or why the text is no manifest that this version can read. */
+const char *manifest_parse(struct arena *arena, const char *text, size_t length,
+			   struct manifest *manifest);
+
+/* Field `index` of an entry, where 0 is its kind; "" if it has no such field. */
+const char *manifest_field(const text_list *entry, uint32_t index);
+
+#endif

@@ -1,0 +1,19 @@
+/* Where spile's own files are: its data, its sibling programs and the user's cache. */
+#ifndef COMMON_PLACES_H
+#define COMMON_PLACES_H
+
+#include "common/arena.h"
+
+/* `name` under the folder that holds runtime/, tapsets/ and examples/: the source tree for a
+ * program that runs from where it was built, the installed copy for any other. */
+const char *data_path(struct arena *arena, const char *name);
+
+/* A program such as "staprun" that stands beside the running one. */
+const char *sibling_program(struct arena *arena, const char *name);
+
+/* A folder of the cache, made if need be.  The cache is $SPILE_CACHE, $SYSTEMTAP_DIR/spile,
+ * $XDG_CACHE_HOME/spile or ~/.cache/spile.  Root loads what is in it, so this exits with the
+ * reason if another user could write to it. */
+const char *cache_folder(struct arena *arena, const char *name);
+
+#endif

@@ -1,0 +1,90 @@
+/* The state of one CPU's handler.  Handlers run with interrupts off and never nest, so a handler
+ * has its context to itself. */
+#ifndef STP_CONTEXT_H
+#define STP_CONTEXT_H
+
+#include "stp_site.h"
+
+/* Why a hit was not handled. */
+enum stp_skip {
+	STP_SKIP_REENTRANT, /* it came inside another handler on this CPU */
+	STP_SKIP_LOCK,	    /* a global stayed locked too long */
+	STP_SKIP_STACK,	    /* too little kernel stack was left */
+	STP_SKIP_IDLE,	    /* RCU was not watching */
+	STP_SKIP_MISSED,    /* the kernel could not deliver it */
+	STP_SKIP_NO_SLOT,   /* there was no room to remember a function's entry until its return */
+	STP_SKIP_CAUSES,
+};
+
+struct stp_context {
+	u8 busy;
+	u8 failed;    /* an error is on its way up; its message is error_text */
+	u8 may_sleep; /* in a begin, end or error probe */
+	u8 printed;   /* the handler has written records that are not yet published */
+	u32 cpu;
+	u32 lock;   /* this CPU's share of the script's lock: see stp_lock.h */
+	u32 depth;  /* of recursive calls */
+	s64 budget; /* what the handler may still spend; set by handlers that need it */
+	const struct stp_site *site;
+	void *regs;	 /* a struct pt_regs, or NULL */
+	const u64 *args; /* of a tracepoint, or of whatever else the part passes */
+	void *saved;	 /* see stp_site.saved_size */
+	char *frame;	 /* the handler's strings */
+	struct stp_writer *writer;
+	u64 hits, handled, skipped[STP_SKIP_CAUSES];
+	u64 busy_cycles, interval_start, waited_cycles; /* for the overload check */
+	char *error_text;
+	u32 error_place, error_script_place;	   /* "place" entries of the manifest; 0 for none */
+	u8 own[] __attribute__((__aligned__(64))); /* this CPU's share of the globals; zeroed */
+};
+
+/* Indexed by CPU, below stp_cpu_limit.  NULL for one that can never come online. */
+extern struct stp_context **stp_contexts;
+extern u32 stp_cpu_limit;
+
+/* Declares and starts a function that scripts call.  The first parameter is the context.  A
+ * function that gives a string takes `char *out` next, a buffer of limits.string_size bytes that
+ * no argument overlaps, and returns it or a string that outlives the hit; it never returns NULL.
+ * Then come the arguments, each an s64 or a const char *.
+ * Context: any, NMI included, unless c->may_sleep. */
+#define STP_FUNCTION(result, name, ...)                                                            \
+	result name(__VA_ARGS__);                                                                  \
+	result name(__VA_ARGS__)
+
+/* Context, for all below: a handler.  None sleeps, locks or allocates. */
+
+/* Raises a run-time error, unless one is on its way.  The message gives the cause and the
+ * remedy; the caller returns at once with any value. */
+void stp_fail(struct stp_context *c, const char *format, ...) STP_PRINTF_LIKE(2, 3);
+
+/* Ends the run once this handler returns. */
+void stp_exit(struct stp_context *c);
+
+/* Counts the hit in hand as skipped after all. */
+void stp_skip_hit(struct stp_context *c, enum stp_skip cause);
+
+/* Nonzero if `bytes` of kernel stack are left, besides MINSTACKSPACE. */
+int stp_stack_has_room(u32 bytes);
+
+/* A monotonic clock in nanoseconds, the same on every CPU. */
+u64 stp_clock_ns(void);
+
+int stp_in_nmi(void);
+
+/* Lets other tasks run if c->may_sleep; raises an error if the loader has been killed. */
+void stp_breathe(struct stp_context *c);
+
+/* Context, for all below: a part's hooks. */
+
+/* Zeroed, counted against STP_MAXMEMORY and the machine's free memory.  On failure it calls
+ * stp_start_error() with `purpose` ("array 'calls'") and returns NULL.  A cpu of -1 is any. */
+void *stp_alloc(u64 size, int cpu, const char *purpose);
+void stp_free(void *memory);
+
+/* Keeps the first message for the loader to print.  Returns `code`, a negative errno. */
+int stp_start_error(int code, const char *format, ...) STP_PRINTF_LIKE(2, 3);
+
+/* A line for the loader to print as a warning. */
+void stp_notice(const char *format, ...) STP_PRINTF_LIKE(1, 2);
+
+#endif

@@ -1,0 +1,45 @@
+/* Writing records.  Context: a handler.  Only begin, end and error probes wait for room. */
+#ifndef STP_OUT_H
+#define STP_OUT_H
+
+#include "stp_context.h"
+
+/* Part of the module protocol: a kind keeps its number and its payload. */
+enum stp_record_kind {
+	STP_RECORD_PADDING,
+	STP_RECORD_GAP,	      /* a u64: how many records were dropped here */
+	STP_RECORD_TEXT,      /* a u32 length, and the bytes to print */
+	STP_RECORD_WARNING,   /* a string */
+	STP_RECORD_COMMAND,   /* a string for the shell */
+	STP_RECORD_HISTOGRAM, /* a struct stp_shape, and an s64 for each bucket */
+
+	/* The nth format of the manifest is this + n.  Each argument follows with no padding: a
+	 * long as 8 bytes, a string with its NUL, and for %m and %M a u32 length and the bytes. */
+	STP_RECORD_FORMAT = 256,
+};
+
+/* Returns room for a payload of up to `size` bytes, aligned to 8, or NULL when the record has
+ * been counted as dropped.  Nothing is written unless stp_out_commit() follows. */
+char *stp_out_reserve(struct stp_context *c, u32 size);
+
+/* `end` is just past the payload. */
+void stp_out_commit(struct stp_context *c, u32 kind, const char *end);
+
+STP_INLINE char *stp_put_long(char *at, s64 value)
+{
+	__builtin_memcpy(at, &value, sizeof(value));
+	return at + sizeof(value);
+}
+
+/* Takes up to `size` bytes, the NUL included. */
+STP_INLINE char *stp_put_string(char *at, const char *text, u32 size)
+{
+	const char *last = at + size - 1;
+
+	while (*text && at < last)
+		*at++ = *text++;
+	*at = '\0';
+	return at + 1;
+}
+
+#endif

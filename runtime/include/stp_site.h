@@ -1,0 +1,42 @@
+/* A site is one place where a handler runs. */
+#ifndef STP_SITE_H
+#define STP_SITE_H
+
+#include "stp_types.h"
+
+#define STP_SITE_VALUES 4
+
+enum stp_site_flag {
+	/* Set by the provider */
+	STP_SITE_ENTRY = 1 << 0,   /* at a function's entry, so its arguments are in place */
+	STP_SITE_RETURN = 1 << 1,  /* at the return of a function or system call */
+	STP_SITE_USER = 1 << 2,	   /* in user code */
+	STP_SITE_SYSCALL = 1 << 3, /* on the system call dispatcher */
+
+	/* Set from what the handler does */
+	STP_SITE_REGISTERS = 1 << 8, /* needs every register, not only the arguments */
+	STP_SITE_SLOW = 1 << 9,	     /* has loops or slow calls: time each hit, not a sample */
+};
+
+struct stp_context;
+typedef void stp_handler(struct stp_context *c);
+
+union stp_value {
+	s64 number;
+	const char *text;
+};
+
+struct stp_site {
+	stp_handler *handler;
+	const union stp_value *constants;
+	u32 flags;
+	u32 saved_size;	    /* bytes that `entry` leaves in c->saved for `handler` */
+	stp_handler *entry; /* of a return site: run it when the function is entered; or NULL */
+	s64 values[STP_SITE_VALUES]; /* what these and `text` mean is up to the part */
+	const char *text;
+	const char *point;    /* pp() */
+	const char *name;     /* pn(); NULL unless the handler asks */
+	const char *function; /* ppfunc(); NULL where there is none */
+};
+
+#endif

@@ -1,0 +1,31 @@
+/* What the command line asks of passes 1 to 3. */
+#ifndef PASSES_SETTINGS_H
+#define PASSES_SETTINGS_H
+
+#include "common/arena.h"
+
+/* The SystemTap release whose language we follow. */
+#define SYSTEMTAP_VERSION "5.6"
+
+struct settings {
+	const char *compatible;	  /* --compatible, or SYSTEMTAP_VERSION */
+	text_list arguments;	  /* the script's */
+	text_list tapset_folders; /* -I */
+	text_list defines;	  /* -D, each NAME or NAME=VALUE */
+	text_list assignments;	  /* -G, each NAME=VALUE; checked here, set by the loader */
+	text_list symbol_objects; /* -d */
+	const char *command;	  /* -c */
+	int64_t target_pid;	  /* -x */
+	unsigned verbosity;
+	bool guru;		      /* -g */
+	bool unoptimised;	      /* -u */
+	bool timing;		      /* -t */
+	bool skip_bad_variables;      /* --skip-badvars */
+	bool suppress_handler_errors; /* --suppress-handler-errors */
+	bool suppress_time_limits;    /* --suppress-time-limits */
+	bool hide_unread_globals;     /* --no-global-var-display */
+	bool all_modules;	      /* --all-modules */
+	bool with_libraries;	      /* --ldd */
+};
+
+#endif

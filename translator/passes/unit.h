@@ -1,0 +1,141 @@
+/* A translation unit: one script, with all that it takes from the tapsets. */
+#ifndef PASSES_UNIT_H
+#define PASSES_UNIT_H
+
+#include "runtime/include/stp_limits.h"
+#include "translator/passes/settings.h"
+#include "translator/syntax/syntax.h"
+
+enum storage {
+	STORAGE_LOCAL,
+	STORAGE_PARAMETER,
+	STORAGE_SAVED, /* carried from a function's entry to its return */
+	STORAGE_GLOBAL,
+};
+
+/* A type, and the place that settled it. */
+struct typing {
+	enum type type;
+	struct span at;
+};
+
+struct variable {
+	const char *name;
+	enum storage storage;
+	struct span span;
+	struct typing value;
+	uint32_t id;
+	uint32_t reads, writes;
+	struct global *global;		    /* for STORAGE_GLOBAL */
+	const struct dbg_type *target_type; /* what it points to in the probed code, if known */
+};
+
+typedef VEC(struct variable *) variable_list;
+
+struct scope {
+	variable_list variables; /* parameters first */
+	struct table names;
+};
+
+struct function {
+	const struct function_decl *decl;
+	struct stmt *body; /* a copy that passes may change; NULL if it is not script */
+	struct scope scope;
+	struct typing result;
+	struct span script_place; /* the first place in the user's script that leads here */
+	const struct dbg_type *target_type;
+	bool bound, lowered, reached;
+	uint32_t id;
+	struct effects *effects;
+};
+
+/* The functions of one name and number of parameters, in the order that a call tries them. */
+struct overloads {
+	VEC(struct function *) functions;
+};
+
+typedef VEC(struct site *) site_list;
+
+/* The code that runs for a hit, with its aliases' prologues and epilogues, and where it runs. */
+struct handler {
+	const struct probe *probe;
+	struct stmt *body;
+	struct stmt *entry; /* sets the saved variables when the function is entered; or NULL */
+	struct scope scope;
+	site_list sites; /* all of one provider */
+	const struct provider *provider;
+	struct span script_place;
+	bool unlimited; /* made by us, and not held to the statement budget */
+	uint32_t id;
+	struct effects *effects, *entry_effects;
+};
+
+struct unit {
+	struct arena *arena;
+	struct diagnostics *diag;
+	struct kernel *kernel;
+	const struct settings *settings;
+	struct stp_limits limits;
+	struct syntax_env syntax;
+	struct library *library;
+	struct dbg *debuginfo; /* opened on first use, by translator/debuginfo */
+
+	VEC(struct script *) scripts; /* the user's, then the tapset files in use */
+	VEC(struct handler *) handlers;
+	VEC(struct function *) functions;
+	VEC(struct global *) globals;
+	bool has_embedded_c;
+
+	text_list parts;	/* of the runtime, beyond those of providers and functions */
+	struct table addresses; /* see unit_address() */
+	struct buffer manifest; /* entries that passes add */
+};
+
+void unit_open(struct unit *u, struct arena *arena, struct diagnostics *diag, struct kernel *kernel,
+	       const struct settings *settings);
+void unit_close(struct unit *u);
+
+/* Pass 1, for the script and for each -E. */
+bool unit_parse(struct unit *u, const char *name, const char *bytes, size_t length);
+
+/* Pass 2. */
+bool unit_elaborate(struct unit *u);
+
+/* What -p2 prints. */
+void unit_describe(const struct unit *u, struct buffer *out);
+
+/* -l and -L: appends a sorted line for each probe point that the unit's one probe matches. */
+bool unit_list_points(struct unit *u, bool with_variables, struct buffer *out);
+
+/* --dump-probe-types, --dump-probe-aliases and --dump-functions. */
+void unit_dump_probe_types(struct unit *u, struct buffer *out);
+void unit_dump_aliases(struct unit *u, struct buffer *out);
+void unit_dump_functions(struct unit *u, struct buffer *out);
+
+/* Pass 3: C that includes only "stp_script.h", unless has_embedded_c is set. */
+void unit_emit(struct unit *u, struct buffer *out);
+
+/* Services to providers and passes. */
+
+/* The index in the module's addresses[] that the loader fills with symbol + offset; see the
+ * "address" entry in common/manifest.h. */
+uint32_t unit_address(struct unit *u, const char *object, const char *symbol, int64_t offset);
+
+/* Has the module open the part stp_NAME_part of the runtime. */
+void unit_use_part(struct unit *u, const char *name);
+
+/* A call of a runtime function, as in stp_script.h.  The arguments end with NULL. */
+struct expr *unit_call_runtime(struct unit *u, struct span span, enum type result,
+			       const char *symbol, unsigned marks, ...) __attribute__((sentinel));
+
+/* An expression that is an error if it turns out to be needed. */
+struct expr *unit_invalid(struct unit *u, struct span span, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* Has `value` worked out when the probed function is entered.  Returns what reads it back. */
+struct expr *handler_save(struct unit *u, struct handler *h, struct expr *value);
+
+/* Points the names in a function at their variables and callees, once. */
+void bind_function(struct unit *u, struct function *f);
+
+#endif

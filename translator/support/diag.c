@@ -1,0 +1,177 @@
+#include "translator/support/diag.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+	MOST_ERRORS = 100, /* shown; the rest are only counted */
+	EXCERPT_BEFORE = 80,
+	EXCERPT_WIDTH = 160,
+	LONGEST_SUGGESTION = 128,
+	MOST_SUGGESTIONS = 4,
+};
+
+static const struct {
+	const char *label, *colour;
+} levels[] = {
+	[DIAG_ERROR] = { "error", "\033[1;31m" },
+	[DIAG_WARNING] = { "warning", "\033[1;35m" },
+	[DIAG_NOTE] = { "note", "\033[1;36m" },
+};
+
+static const char *paint(const struct diagnostics *d, const char *code)
+{
+	return d->colour ? code : "";
+}
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+/* A long line is cut to the part around the caret. */
+static void show_excerpt(const struct diagnostics *d, struct span span, struct position at)
+{
+	const char *line_end = at.line_text + at.line_length;
+	const char *caret = span.source->text + span.offset;
+
+	caret = caret < line_end ? caret : line_end;
+	const char *from =
+		caret - at.line_text > EXCERPT_WIDTH ? caret - EXCERPT_BEFORE : at.line_text;
+	const char *to = line_end - caret > EXCERPT_WIDTH ? caret + EXCERPT_WIDTH : line_end;
+
+	fprintf(d->stream, "%5u | ", at.line);
+	for (const char *p = from; p < to; p++)
+		fputc((unsigned char)*p < ' ' && *p != '\t' ? ' ' : *p, d->stream);
+	fputs("\n      | ", d->stream);
+	for (const char *p = from; p < caret; p++)
+		if (!continues_character(*p))
+			fputc(*p == '\t' ? '\t' : ' ', d->stream);
+	fprintf(d->stream, "%s^", paint(d, "\033[1;32m"));
+	for (uint32_t i = 1; i < span.length && i < to - caret; i++)
+		if (!continues_character(caret[i]))
+			fputc('~', d->stream);
+	fprintf(d->stream, "%s\n", paint(d, "\033[0m"));
+}
+
+static void show(const struct diagnostics *d, enum diag_level level, struct span span,
+		 const char *text)
+{
+	struct position at = span.source ? span_position(span) : (struct position){ 0 };
+
+	if (span.source)
+		fprintf(d->stream, "%s%s:%u:%u: ", paint(d, "\033[1m"), span.source->name, at.line,
+			at.column);
+	else
+		fputs("stap: ", d->stream);
+	fprintf(d->stream, "%s%s:%s %s\n", paint(d, levels[level].colour), levels[level].label,
+		paint(d, "\033[0m"), text);
+	if (span.source)
+		show_excerpt(d, span, at);
+}
+
+static bool is_repeat(struct diagnostics *d, struct span span, const char *text)
+{
+	char *key =
+		arena_printf(d->arena, "%p %u %s", (const void *)span.source, span.offset, text);
+	bool seen = table_get(&d->seen, key) != NULL;
+
+	table_put(d->arena, &d->seen, key, key);
+	return seen;
+}
+
+void diag(struct diagnostics *d, enum diag_level level, struct span span, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	AUTO_FREE char *text = xvasprintf(format, args);
+	va_end(args);
+
+	const struct span *own = span_in_script(&span);
+
+	if (!own && span.source && level != DIAG_NOTE)
+		own = span_in_script(&d->script_place);
+	struct span shown = own ? *own : span;
+
+	if (level == DIAG_WARNING && d->warnings_are_errors && !d->hide_warnings)
+		level = DIAG_ERROR;
+	if (level != DIAG_NOTE) {
+		d->hiding = (level == DIAG_WARNING && d->hide_warnings) ||
+			    d->errors > MOST_ERRORS || is_repeat(d, shown, text);
+		if (level == DIAG_ERROR && (!d->hiding || d->errors > MOST_ERRORS))
+			d->errors++;
+		d->warnings += level == DIAG_WARNING && !d->hiding;
+	}
+	if (d->hiding || !d->stream)
+		return;
+	if (d->errors > MOST_ERRORS) {
+		show(d, DIAG_NOTE, (struct span){ 0 }, "there are more errors; mend these first");
+		d->hiding = true;
+		return;
+	}
+	show(d, level, shown, text);
+	if (shown.source != span.source && level != DIAG_NOTE)
+		show(d, DIAG_NOTE, span, "in this tapset code");
+	else if (shown.used_at && level != DIAG_NOTE)
+		show(d, DIAG_NOTE, *shown.used_at, "expanded from here");
+}
+
+/* Edits to turn a into b, where swapping two neighbours is one edit. */
+static unsigned edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+	unsigned rows[3][LONGEST_SUGGESTION + 1];
+
+	for (size_t i = 0; i <= a_length; i++) {
+		unsigned *row = rows[i % 3];
+		const unsigned *above = rows[(i + 2) % 3];
+		const unsigned *second_above = rows[(i + 1) % 3];
+
+		for (size_t j = 0; j <= b_length; j++) {
+			if (!i || !j) {
+				row[j] = i + j;
+				continue;
+			}
+			unsigned best = above[j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
+
+			best = above[j] + 1 < best ? above[j] + 1 : best;
+			best = row[j - 1] + 1 < best ? row[j - 1] + 1 : best;
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] &&
+			    second_above[j - 2] + 1 < best)
+				best = second_above[j - 2] + 1;
+			row[j] = best;
+		}
+	}
+	return rows[a_length % 3][b_length];
+}
+
+const char *did_you_mean(struct arena *arena, const char *name, const text_list *candidates)
+{
+	size_t length = strlen(name);
+	unsigned best = length < 3 ? 1 : (length + 2) / 3;
+	text_list nearest = { 0 };
+
+	best = best < 4 ? best : 4;
+	vec_each(candidate, candidates) {
+		size_t other = strlen(candidate);
+
+		if (length > LONGEST_SUGGESTION || other > LONGEST_SUGGESTION ||
+		    other > length + best || length > other + best || same_text(candidate, name))
+			continue;
+		unsigned distance = edit_distance(name, length, candidate, other);
+
+		if (distance > best || distance >= (length > other ? length : other))
+			continue;
+		if (distance < best)
+			nearest.count = 0;
+		best = distance;
+		vec_push(arena, &nearest, candidate);
+	}
+	if (!nearest.count)
+		return "";
+	text_list_sort_unique(&nearest);
+	nearest.count = nearest.count < MOST_SUGGESTIONS ? nearest.count : MOST_SUGGESTIONS;
+	return arena_printf(arena, "; did you mean '%s'?",
+			    text_list_join(arena, &nearest, "' or '"));
+}

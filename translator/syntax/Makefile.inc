@@ -1,0 +1,4 @@
+libtranslator_a_SOURCES += \
+	%D%/syntax.h \
+	%D%/tree.c \
+	%D%/tree.h

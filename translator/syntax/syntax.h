@@ -1,0 +1,43 @@
+/* Pass 1: text to tree, and back. */
+#ifndef SYNTAX_SYNTAX_H
+#define SYNTAX_SYNTAX_H
+
+#include "common/buffer.h"
+#include "common/kernel.h"
+#include "translator/support/diag.h"
+#include "translator/syntax/tree.h"
+
+struct syntax_env {
+	struct arena *arena;
+	struct diagnostics *diag;
+	struct kernel *kernel;	/* for kernel_v, kernel_vr and CONFIG_* */
+	const char *compatible; /* systemtap_v */
+	bool guru;
+	text_list arguments; /* $1 is the first */
+	bool *argument_used; /* one for each argument, set as they are pasted */
+
+	/* Called for a macro that is not yet known.  It may define it with syntax_read_macros(). */
+	void (*find_macro)(void *data, const char *name);
+	void *find_macro_data;
+	struct table library_macros;
+};
+
+/* Makes a source of a file's bytes: drops a byte-order mark, and converts UTF-16. */
+struct source *syntax_source(struct syntax_env *env, const char *name, const char *bytes,
+			     size_t length, enum source_origin origin);
+
+/* Reports every error that it can find, and then returns NULL. */
+struct script *syntax_parse(struct syntax_env *env, const struct source *source);
+
+/* Adds the macros of a .stpm file to library_macros. */
+bool syntax_read_macros(struct syntax_env *env, const struct source *source);
+
+/* Each appends text that parses back to the same tree.  Kinds that pass 2 makes are shown as
+ * calls, for people to read. */
+void unparse_script(struct buffer *out, const struct script *script);
+void unparse_stmt(struct buffer *out, const struct stmt *s, unsigned depth);
+void unparse_expr(struct buffer *out, const struct expr *e);
+void unparse_point(struct buffer *out, const struct probe_point *point);
+void unparse_string(struct buffer *out, const char *text); /* quoted and escaped */
+
+#endif
