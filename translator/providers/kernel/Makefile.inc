@@ -1,0 +1,1 @@
+libtranslator_a_SOURCES += translator/providers/kernel/table.c

@@ -1,0 +1,6 @@
+/* The kernel's kinds of probe point. */
+#include "translator/providers/provider.h"
+
+const struct provider *const kernel_providers[] = {
+	NULL,
+};
