@@ -1,0 +1,60 @@
+/* Runs a command as root in a throw-away QEMU guest that sees this machine's files. */
+#ifndef LOADER_VM_VM_H
+#define LOADER_VM_VM_H
+
+#include "common/kernel.h"
+
+#define VM_STATUS_TIMED_OUT 124
+#define VM_STATUS_FAULT 125 /* the guest's kernel died, or logged a fault */
+
+enum vm_accel { VM_ACCEL_AUTO, VM_ACCEL_KVM, VM_ACCEL_TCG };
+
+struct vm_forward {
+	uint16_t host_port, guest_port;
+};
+
+/* A folder of this machine that the guest can write to. */
+struct vm_share {
+	const char *folder;
+	bool in_place; /* at its own path; otherwise only under the name that vm_output() gave */
+};
+
+/* A zeroed struct asks for the defaults. */
+struct vm_options {
+	bool wanted;	   /* --vm, or any other of these options, was given */
+	const char *shell; /* --vm-shell: run this in place of a script */
+	bool instruction_clock;
+	enum vm_accel accel;
+	unsigned cpus, memory_mb, time_limit;
+	const char *log;
+	text_list disks, boot_arguments;
+	VEC(struct vm_forward) forwards;
+	VEC(struct vm_share) shares;
+};
+
+struct vm_flag {
+	const char *name;     /* without the dashes: "vm", "vm-cpus", ... */
+	const char *argument; /* its name in --help; NULL if the option takes none */
+	const char *help;
+};
+
+/* Every option of the guest, for getopt_long() and --help.  A NULL name ends the list. */
+extern const struct vm_flag vm_flags[];
+
+/* Applies the option with that name from vm_flags.  Complains and returns false on a bad value. */
+bool vm_set_option(struct arena *arena, struct vm_options *options, const char *name,
+		   const char *value);
+
+/* Call this for the value of each output flag, and give the guest's command the path that comes
+ * back.  What the command writes there, or under names made from it (rotated files, strftime
+ * patterns, a folder's contents), reaches this machine as it is written.  Complains and returns
+ * NULL if it cannot. */
+const char *vm_output(struct arena *arena, struct vm_options *options, const char *path);
+
+/* Boots `kernel` and runs `words` there, or options->shell if that is set (`words` may then be
+ * NULL), with our folder, environment, input, output and signals.  Returns the command's exit
+ * status, 128 + the signal that ended it, a VM_STATUS, or 1 if no guest could start.  It has
+ * said why in the last two cases. */
+int vm_run(struct kernel *kernel, const struct vm_options *options, const text_list *words);
+
+#endif
