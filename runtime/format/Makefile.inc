@@ -1,0 +1,4 @@
+libcommon_a_SOURCES += \
+	%D%/format.c \
+	%D%/histogram.c \
+	%D%/sink.h

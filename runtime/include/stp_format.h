@@ -25,11 +25,17 @@ struct stp_piece {
 	const char *error; /* the cause and the remedy, if the conversion is not valid */
 };
 
-/* Reads the piece that a format starts with, and returns the rest; NULL at its end. */
+/* Reads the piece that a format starts with, and returns the rest; NULL at its end.  A piece
+ * with an error has no conversion; its text is what was read. */
 const char *stp_format_next(const char *format, struct stp_piece *piece);
 
 /* How many bytes a %m or %M shows, given its width and precision with any `*` filled in. */
 s64 stp_format_memory_length(s64 width, s64 precision);
+
+#define STP_FORMAT_MOST_ESCAPE 4
+
+/* Writes a byte as it would stand in a C literal, leaving quotes alone.  Returns the length. */
+u32 stp_format_escape(char *out, u8 byte);
 
 /* Each `*` takes a number.  %s takes text; %m and %M take text that points at the bytes. */
 void stp_format(struct stp_sink *sink, const char *format, const union stp_value *args);
@@ -53,6 +59,7 @@ struct stp_shape {
 	s64 low, high, step;
 };
 
+/* Ends with a blank line; println() adds another. */
 void stp_format_histogram(struct stp_sink *sink, const struct stp_shape *shape, const s64 *counts);
 
 #endif
