@@ -31,7 +31,9 @@ struct stp_context {
 	void *saved;	 /* see stp_site.saved_size */
 	char *frame;	 /* the handler's strings */
 	struct stp_writer *writer;
-	u64 hits, handled, skipped[STP_SKIP_CAUSES];
+	s64 untimed;	       /* hits to come before one is timed; they are in `entered` already */
+	u64 entered, declined; /* handlers started, and those of them that skipped their hit */
+	u64 skipped[STP_SKIP_CAUSES];
 	u64 busy_cycles, interval_start, waited_cycles; /* for the overload check */
 	char *error_text;
 	u32 error_place, error_script_place;	   /* "place" entries of the manifest; 0 for none */
@@ -83,6 +85,13 @@ void stp_free(void *memory);
 
 /* Keeps the first message for the loader to print.  Returns `code`, a negative errno. */
 int stp_start_error(int code, const char *format, ...) STP_PRINTF_LIKE(2, 3);
+
+/* Call this before each registration or allocation that is not stp_alloc(), and fail with what it
+ * returns unless that is 0.  The module parameter spile_fail_at=N makes the Nth call fail. */
+int stp_injected_fault(const char *purpose);
+
+/* Nonzero once the run has been told to end.  A slow arm() should then return 0 early. */
+int stp_stopping(void);
 
 /* A line for the loader to print as a warning. */
 void stp_notice(const char *format, ...) STP_PRINTF_LIKE(1, 2);

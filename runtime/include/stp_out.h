@@ -1,4 +1,5 @@
-/* Writing records.  Context: a handler.  Only begin, end and error probes wait for room. */
+/* Writing records.  Context: a handler.  Only begin, end and error probes wait for room.
+ * A handler's records are ordered by the time of its first, so it takes its locks before that. */
 #ifndef STP_OUT_H
 #define STP_OUT_H
 
@@ -12,6 +13,7 @@ enum stp_record_kind {
 	STP_RECORD_WARNING,   /* a string */
 	STP_RECORD_COMMAND,   /* a string for the shell */
 	STP_RECORD_HISTOGRAM, /* a struct stp_shape, and an s64 for each bucket */
+	STP_RECORD_TIME,      /* a u64 from stp_clock_ns(), for the records up to the next one */
 
 	/* The nth format of the manifest is this + n.  Each argument follows with no padding: a
 	 * long as 8 bytes, a string with its NUL, and for %m and %M a u32 length and the bytes. */
@@ -24,6 +26,9 @@ char *stp_out_reserve(struct stp_context *c, u32 size);
 
 /* `end` is just past the payload. */
 void stp_out_commit(struct stp_context *c, u32 kind, const char *end);
+
+/* Writes a whole STP_RECORD_TEXT. */
+void stp_out_text(struct stp_context *c, const char *text, u32 length);
 
 STP_INLINE char *stp_put_long(char *at, s64 value)
 {
