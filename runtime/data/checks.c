@@ -1,0 +1,63 @@
+/* The run-time errors of the language itself. */
+#include "stp_checks.h"
+#include "stp_module.h"
+
+/* More than the C frames between one check of the stack and the next. */
+#define CALL_STACK_BYTES 1024
+
+void stp_blame(struct stp_context *c, u32 place, u32 script_place)
+{
+	if (!c->error_place)
+		c->error_place = place;
+	if (!c->error_script_place)
+		c->error_script_place = script_place;
+}
+
+void stp_over_budget(struct stp_context *c)
+{
+	const struct stp_limits *limits = &stp_module.limits;
+
+	if (c->may_sleep)
+		stp_fail(c,
+			 "MAXACTION exceeded: a begin, end or error probe may run %lld statements; "
+			 "raise it with -DMAXACTION=N, which allows these probes ten times N",
+			 limits->actions_alone);
+	else
+		stp_fail(c,
+			 "MAXACTION exceeded: a handler may run %lld statements a hit; raise it "
+			 "with "
+			 "-DMAXACTION=N",
+			 limits->actions);
+}
+
+void stp_need_stack(struct stp_context *c, u32 bytes)
+{
+	if (!stp_stack_has_room(bytes + CALL_STACK_BYTES))
+		stp_fail(c,
+			 "the kernel's stack is nearly full (MINSTACKSPACE keeps %lld bytes free); "
+			 "use "
+			 "a loop in place of deep calls",
+			 stp_module.limits.stack_bytes);
+}
+
+void stp_nest(struct stp_context *c)
+{
+	/* The outermost call is not yet recursion. */
+	if (c->depth++ > stp_module.limits.nesting)
+		stp_fail(c,
+			 "MAXNESTING exceeded: functions may recurse %lld deep; raise it with "
+			 "-DMAXNESTING=N",
+			 stp_module.limits.nesting);
+	else
+		stp_need_stack(c, 0);
+}
+
+void stp_divided_by_zero(struct stp_context *c)
+{
+	stp_fail(c, "division by 0");
+}
+
+void stp_no_overload_left(struct stp_context *c, const char *function)
+{
+	stp_fail(c, "all functions exhausted: each definition of '%s' ran 'next'", function);
+}
