@@ -1,0 +1,23 @@
+libloader_a_SOURCES += \
+	%D%/initrd.c \
+	%D%/link.h \
+	%D%/machine.h \
+	%D%/options.c \
+	%D%/qemu.c \
+	%D%/session.c \
+	%D%/vm.c \
+	%D%/vm.h
+
+# The guest's first process runs before any library can be reached.  It has a rule of its own
+# because the user's CFLAGS, such as a sanitizer's, may rule out static linking.
+VM_INIT_C = \
+	$(srcdir)/%D%/guest/init.c \
+	$(srcdir)/%D%/guest/machine.c \
+	$(srcdir)/%D%/guest/relay.c
+VM_INIT_H = $(srcdir)/%D%/guest/guest.h $(srcdir)/%D%/link.h
+vminitdir = $(bindir)
+vminit_SCRIPTS = stap-vm-init
+stap-vm-init: $(VM_INIT_C) $(VM_INIT_H)
+	$(AM_V_CCLD)$(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -Os -static -s -o $@ $(VM_INIT_C)
+EXTRA_DIST += $(VM_INIT_C) $(VM_INIT_H)
+CLEANFILES += stap-vm-init

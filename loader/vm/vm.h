@@ -7,7 +7,11 @@
 #define VM_STATUS_TIMED_OUT 124
 #define VM_STATUS_FAULT 125 /* the guest's kernel died, or logged a fault */
 
-enum vm_accel { VM_ACCEL_AUTO, VM_ACCEL_KVM, VM_ACCEL_TCG };
+enum vm_accel {
+	VM_ACCEL_AUTO,
+	VM_ACCEL_KVM,
+	VM_ACCEL_TCG
+};
 
 struct vm_forward {
 	uint16_t host_port, guest_port;

@@ -1,0 +1,48 @@
+/* The parts of the guest that run on this machine.  Private to this folder. */
+#ifndef LOADER_VM_MACHINE_H
+#define LOADER_VM_MACHINE_H
+
+#include "common/buffer.h"
+#include "loader/vm/vm.h"
+
+#include <sys/types.h>
+
+struct machine {
+	struct arena *arena;
+	const struct vm_options *options;
+	const char *qemu, *virtiofsd, *image, *initrd;
+	bool use_kvm;
+
+	int link;     /* our end of the serial port of link.h */
+	int console;  /* a file that holds the kernel's messages */
+	int messages; /* a file that holds those of QEMU and virtiofsd */
+	VEC(pid_t) helpers;
+	VEC(int) handed; /* descriptors that the next helper inherits */
+};
+
+/* options.c: reads "64", "64M" or "2G". */
+bool vm_parse_megabytes(const char *text, unsigned *megabytes);
+
+/* initrd.c: the path of the cached initrd for the kernel.  Complains and returns NULL on failure.
+ */
+const char *vm_initrd(struct kernel *kernel);
+
+/* qemu.c.  Those that return false have complained.  No helper outlives the calling thread. */
+bool machine_find_programs(struct machine *machine);
+bool machine_kvm_boots(struct machine *machine);
+bool machine_start(struct machine *machine);
+void machine_stop(struct machine *machine);
+
+enum ending {
+	ENDING_EXITED,
+	ENDING_TIMED_OUT,
+	ENDING_ABORTED,
+	ENDING_NO_BOOT,
+	ENDING_DIED
+};
+
+/* session.c: gives a started machine its job and serves it to the end, then stops the machine.
+ * Sets `status` for ENDING_EXITED and ENDING_ABORTED. */
+enum ending session_run(struct machine *machine, const text_list *words, int *status);
+
+#endif
