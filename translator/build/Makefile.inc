@@ -1,0 +1,1 @@
+libcommon_a_SOURCES += common/modname.c common/modname.h
