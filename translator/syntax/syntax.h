@@ -7,6 +7,18 @@
 #include "translator/support/diag.h"
 #include "translator/syntax/tree.h"
 
+/* Limits on one file.  man/stap.1 states them. */
+enum {
+	SYNTAX_MOST_BYTES = 4 << 20,
+	SYNTAX_MOST_TOKENS = 500000,	   /* as written, and again once macros are expanded */
+	SYNTAX_MOST_MACRO_STEPS = 4000000, /* tokens looked at while expanding */
+	SYNTAX_MOST_MACRO_DEPTH = 256,	   /* of macros in macros, and of conditionals */
+	SYNTAX_MOST_EXPANDED_BYTES = 16 << 20,
+	SYNTAX_MOST_DEPTH = 2000,	  /* of the tree, statements and expressions together */
+	SYNTAX_MOST_GROUP_PARTS = 200000, /* components that brace groups multiply out to */
+	SYNTAX_MOST_ERRORS = 25,
+};
+
 struct syntax_env {
 	struct arena *arena;
 	struct diagnostics *diag;
@@ -22,7 +34,8 @@ struct syntax_env {
 	struct table library_macros;
 };
 
-/* Makes a source of a file's bytes: drops a byte-order mark, and converts UTF-16. */
+/* Makes a source of a file's bytes: drops a byte-order mark, and converts UTF-16.  It never
+ * fails: a file that is too long or is not text is refused when it is parsed. */
 struct source *syntax_source(struct syntax_env *env, const char *name, const char *bytes,
 			     size_t length, enum source_origin origin);
 
