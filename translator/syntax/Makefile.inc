@@ -25,7 +25,7 @@ EXTRA_DIST += %D%/grammar.y %D%/lexer.l
 
 %D%/grammar.c: %D%/grammar.y
 	$(AM_V_GEN)$(MKDIR_P) %D% && \
-		$(YACC) -Wall -Wno-yacc -Werror --header=%D%/grammar.h -o $@ $(srcdir)/%D%/grammar.y
+		$(YACC:-y=) -Wall -Werror --header=%D%/grammar.h -o $@ $(srcdir)/%D%/grammar.y
 %D%/grammar.h: %D%/grammar.c
 	@test -f $@ || { rm -f %D%/grammar.c && $(MAKE) $(AM_MAKEFLAGS) %D%/grammar.c; }
 %D%/lexer.c: %D%/lexer.l

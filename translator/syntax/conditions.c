@@ -40,7 +40,8 @@ static bool read_name(struct preprocessor *pp, const char *name, struct operand 
 		enum comparison comparison;
 		const char *text;
 	} facts[] = {
-		{ "kernel_v", BY_VERSION, arena_strndup(env->arena, release, strcspn(release, "-")) },
+		{ "kernel_v", BY_VERSION,
+		  arena_strndup(env->arena, release, strcspn(release, "-")) },
 		{ "kernel_vr", BY_VERSION, release },
 		{ "systemtap_v", BY_VERSION, env->compatible },
 		{ "systemtap_privilege", BY_PATTERN, "stapdev" },
@@ -137,9 +138,11 @@ static bool compare(struct preprocessor *pp, struct operand left, const struct t
 	if (!left.text != !right.text)
 		return preprocessor_stop(pp, right.span, "expected %s here, to compare with %s",
 					 left.text ? "a string in double quotes" : "a number",
-					 left.text ? "the text on the left" : "the one on the left");
+					 left.text ? "the text on the left"
+						   : "the one on the left");
 	if (!left.text)
-		return satisfies(sign->op, (left.number > right.number) - (left.number < right.number));
+		return satisfies(sign->op,
+				 (left.number > right.number) - (left.number < right.number));
 	if (left.comparison == BY_TEXT)
 		return satisfies(sign->op, strcmp(left.text, right.text));
 	if (left.comparison == BY_VERSION && !(tests_equality && strpbrk(right.text, "*?[")))

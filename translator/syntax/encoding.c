@@ -10,7 +10,8 @@ enum {
 
 static uint32_t unit_at(const char *bytes, bool big_endian)
 {
-	return (unsigned char)bytes[big_endian ? 1 : 0] | (unsigned char)bytes[big_endian ? 0 : 1] << 8;
+	return (unsigned char)bytes[big_endian ? 1 : 0] | (unsigned char)bytes[big_endian ? 0 : 1]
+								  << 8;
 }
 
 static void add_utf8(struct buffer *out, uint32_t code)

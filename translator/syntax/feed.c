@@ -14,7 +14,8 @@ void parser_error(struct parser *p, struct span span, const char *format, ...)
 	AUTO_FREE char *text = xvasprintf(format, args);
 	va_end(args);
 	if (++p->errors > SYNTAX_MOST_ERRORS)
-		preprocessor_stop(p->pp, span, "there are more errors from here on; mend those above first");
+		preprocessor_stop(p->pp, span,
+				  "there are more errors from here on; mend those above first");
 	else
 		diag(p->env->diag, DIAG_ERROR, span, "%s", text);
 }
@@ -146,7 +147,8 @@ static bool at_item(struct parser *p)
 		return kind == T_END;
 	if (!p->current.starts_line && p->previous.kind != '}')
 		return false;
-	return is_word(peek(p)) || (kind == T_PROBE && (peek(p)->kind == '{' || peek(p)->kind == '*'));
+	return is_word(peek(p)) ||
+	       (kind == T_PROBE && (peek(p)->kind == '{' || peek(p)->kind == '*'));
 }
 
 /* Whether the current token surely starts a statement. */
@@ -178,10 +180,10 @@ static bool at_statement(const struct parser *p)
 		return true;
 	if (p->parentheses)
 		return false;
-	return before == ';' || (p->current.starts_line &&
-				 (before == ')' || before == ']' || before == T_NAME ||
-				  before == T_NUMBER || before == T_STRING || before == T_STEP ||
-				  before == T_BAD));
+	return before == ';' ||
+	       (p->current.starts_line &&
+		(before == ')' || before == ']' || before == T_NAME || before == T_NUMBER ||
+		 before == T_STRING || before == T_STEP || before == T_BAD));
 }
 
 /* Leaves the grammar ready to go on from the next item or statement. */
@@ -206,7 +208,8 @@ static void refuse_embedded(struct parser *p, const struct token *token)
 	bool is_const = token->kind == T_OPERATOR && same_text(token->text, "@const");
 
 	if ((is_const || token->kind == T_EMBEDDED) && token->from_user && !p->env->guru)
-		parser_error(p, token->span, "%s can crash the kernel, so it needs guru mode: add -g",
+		parser_error(p, token->span,
+			     "%s can crash the kernel, so it needs guru mode: add -g",
 			     is_const ? "@const is embedded C, which" : "embedded C");
 }
 

@@ -21,14 +21,16 @@ static bool within_depth(struct survey *survey, struct span span, unsigned depth
 	return depth <= SYNTAX_MOST_DEPTH;
 }
 
-static void survey_expr(struct survey *survey, const struct expr *e, unsigned depth, bool is_deleted)
+static void survey_expr(struct survey *survey, const struct expr *e, unsigned depth,
+			bool is_deleted)
 {
 	if (!within_depth(survey, e->span, depth))
 		return;
 	vec_each(child, &e->kids) {
 		if (child->kind == EXPR_WILDCARD && e->kind != EXPR_IN && !is_deleted)
-			parser_error(survey->p, child->span,
-				     "'*' can stand for a key only in 'delete', 'foreach' and 'in'");
+			parser_error(
+				survey->p, child->span,
+				"'*' can stand for a key only in 'delete', 'foreach' and 'in'");
 		survey_expr(survey, child, depth + 1, false);
 	}
 }
@@ -50,10 +52,11 @@ static bool charge_parts(struct parser *p, struct span span, size_t parts)
 {
 	p->group_parts += parts;
 	return p->group_parts <= SYNTAX_MOST_GROUP_PARTS ||
-	       preprocessor_stop(p->pp, span,
-				 "brace groups multiply out to more than %d components, which is the "
-				 "limit; use wildcards in their place",
-				 SYNTAX_MOST_GROUP_PARTS);
+	       preprocessor_stop(
+		       p->pp, span,
+		       "brace groups multiply out to more than %d components, which is the "
+		       "limit; use wildcards in their place",
+		       SYNTAX_MOST_GROUP_PARTS);
 }
 
 point_list points_of(struct parser *p, struct span span, const char *name,
@@ -77,7 +80,8 @@ point_list points_append(struct parser *p, struct span span, point_list left, po
 	return left;
 }
 
-static void extend_point(struct parser *p, struct probe_point *point, const struct probe_point *tail)
+static void extend_point(struct parser *p, struct probe_point *point,
+			 const struct probe_point *tail)
 {
 	vec_each(component, &tail->components)
 		vec_push(p->arena, &point->components, component);
@@ -112,8 +116,9 @@ point_list points_join(struct parser *p, struct span span, point_list left, poin
 		if (p->pp->stopped)
 			return left;
 		if (is_marked(head))
-			parser_error(p, head->span,
-				     "'?', '!' and 'if' belong at the end of the whole probe point");
+			parser_error(
+				p, head->span,
+				"'?', '!' and 'if' belong at the end of the whole probe point");
 		if (left.count == 1 && right.count == 1) {
 			if (charge_parts(p, span, right.items[0]->components.count - 1))
 				extend_point(p, head, right.items[0]);
@@ -141,7 +146,8 @@ point_list points_finish(struct parser *p, struct span span, point_list points, 
 		return points;
 	vec_each(point, &points) {
 		if ((mark && point->optional) || (condition && point->condition)) {
-			parser_error(p, span, "'?', '!' or 'if' is both inside and after this group");
+			parser_error(p, span,
+				     "'?', '!' or 'if' is both inside and after this group");
 			break;
 		}
 		point->optional |= mark != 0;

@@ -45,9 +45,9 @@ const char *token_describe(struct arena *arena, const struct token *token)
 	case T_EMBEDDED:
 		return "embedded C";
 	case T_STRING:
-		return token->spelling[0] == '"' ?
-			       arena_printf(arena, "the string %s", excerpt(arena, token)) :
-			       arena_printf(arena, "the string %s gives", excerpt(arena, token));
+		return token->spelling[0] == '"'
+			       ? arena_printf(arena, "the string %s", excerpt(arena, token))
+			       : arena_printf(arena, "the string %s gives", excerpt(arena, token));
 	case T_NUMBER:
 		return arena_printf(arena, "the number %s", excerpt(arena, token));
 	default:
@@ -152,17 +152,20 @@ static const char *explain_character(struct arena *arena, const struct token *to
 		return "this is a no-break space; replace it with an ordinary space";
 	if ((code >= 0x2000 && code <= 0x200f) || code == 0x2060 || code == 0x3000)
 		return arena_printf(
-			arena, "U+%04X is an invisible character; replace it with an ordinary space",
+			arena,
+			"U+%04X is an invisible character; replace it with an ordinary space",
 			code);
 	if ((code >= 0x2010 && code <= 0x2015) || code == 0x2212)
 		return "this is a typographic dash; replace it with '-'";
 	if (code == '\\')
-		return "stray '\\' outside a string; a statement goes on to the next line without one";
+		return "stray '\\' outside a string; a statement goes on to the next line without "
+		       "one";
 	if (code == '@')
 		return "stray '@': the name of an operator or a macro must follow it directly";
 	if (length > 1)
 		return arena_printf(
-			arena, "stray character U+%04X; only strings and comments may hold non-ASCII text",
+			arena,
+			"stray character U+%04X; only strings and comments may hold non-ASCII text",
 			code);
 	if (code > ' ' && code < 0x7f)
 		return arena_printf(arena, "stray '%c' outside a string or a comment", (int)code);

@@ -23,11 +23,11 @@ static const char *name_kind(struct arena *arena, int kind)
 		int kind;
 		const char *words;
 	} names[] = {
-		{ T_NAME, "a name" },		{ T_NUMBER, "a number" },
-		{ T_STRING, "a string" },	{ T_MEMBER, "the name of a member" },
-		{ T_IN, "'in'" },		{ T_CATCH, "'catch'" },
-		{ T_LONG_TYPE, "'long'" },	{ T_STRING_TYPE, "'string'" },
-		{ T_EMBEDDED, "'%{'" },		{ T_FUNCTION, "'function'" },
+		{ T_NAME, "a name" },	   { T_NUMBER, "a number" },
+		{ T_STRING, "a string" },  { T_MEMBER, "the name of a member" },
+		{ T_IN, "'in'" },	   { T_CATCH, "'catch'" },
+		{ T_LONG_TYPE, "'long'" }, { T_STRING_TYPE, "'string'" },
+		{ T_EMBEDDED, "'%{'" },	   { T_FUNCTION, "'function'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -135,8 +135,9 @@ void report_unexpected(struct parser *p, const int *kinds, size_t count)
 {
 	struct expected expected = { kinds, count };
 	const struct token *found = &p->current;
-	bool ends_body = found->kind == T_END || (found->starts_line && (found->kind == T_PROBE ||
-									found->kind == T_FUNCTION));
+	bool ends_body =
+		found->kind == T_END ||
+		(found->starts_line && (found->kind == T_PROBE || found->kind == T_FUNCTION));
 
 	if (found->kind == T_BAD) {
 		parser_error(p, found->span, "%s", found->text);
@@ -159,8 +160,9 @@ void report_unexpected(struct parser *p, const int *kinds, size_t count)
 
 void report_too_deep(struct parser *p, struct span span)
 {
-	preprocessor_stop(p->pp, span,
-			  "this is nested more than %d deep, which is the limit; each operator of a "
-			  "chain and each 'else if' counts, so split it into several statements",
-			  SYNTAX_MOST_DEPTH);
+	preprocessor_stop(
+		p->pp, span,
+		"this is nested more than %d deep, which is the limit; each operator of a "
+		"chain and each 'else if' counts, so split it into several statements",
+		SYNTAX_MOST_DEPTH);
 }

@@ -22,7 +22,8 @@ static const struct operator_shape {
 	{ "@max", EXPR_EXTRACT, EXTRACT_MAX, "e", "STATISTIC" },
 	{ "@avg", EXPR_EXTRACT, EXTRACT_AVG, "e", "STATISTIC" },
 	{ "@variance", EXPR_EXTRACT, EXTRACT_VARIANCE, "eN", "STATISTIC[, SHIFT]" },
-	{ "@quantile", EXPR_EXTRACT, EXTRACT_QUANTILE, "enN", "STATISTIC, NUMERATOR[, DENOMINATOR]" },
+	{ "@quantile", EXPR_EXTRACT, EXTRACT_QUANTILE, "enN",
+	  "STATISTIC, NUMERATOR[, DENOMINATOR]" },
 	{ "@hist_log", EXPR_HIST_LOG, EXTRACT_NONE, "e", "STATISTIC" },
 	{ "@hist_linear", EXPR_HIST_LINEAR, EXTRACT_NONE, "ennn", "STATISTIC, LOW, HIGH, STEP" },
 	{ "@cast", EXPR_CAST, EXTRACT_NONE, "esS", "POINTER, \"TYPE\"[, \"MODULE\"]" },
@@ -74,9 +75,9 @@ static const char *unmet_need(char letter, const struct expr *argument)
 	case 's':
 		return argument->kind == EXPR_STRING ? NULL : "a literal string";
 	case 'v':
-		return argument->kind == EXPR_VARIABLE || argument->kind == EXPR_CONTEXT ?
-			       NULL :
-			       "the name of a variable";
+		return argument->kind == EXPR_VARIABLE || argument->kind == EXPR_CONTEXT
+			       ? NULL
+			       : "the name of a variable";
 	default:
 		return NULL;
 	}
@@ -158,7 +159,8 @@ static void add_mark(struct parser *p, struct span span, struct runtime_function
 	}
 	for (unsigned i = 0; mark_names[i]; i++)
 		vec_push(p->arena, &names, mark_names[i]);
-	parser_error(p, span, "there is no mark '%s'%s", word, did_you_mean(p->arena, word, &names));
+	parser_error(p, span, "there is no mark '%s'%s", word,
+		     did_you_mean(p->arena, word, &names));
 }
 
 const struct runtime_function *node_runtime(struct parser *p, struct span span, expr_list arguments)
@@ -167,9 +169,10 @@ const struct runtime_function *node_runtime(struct parser *p, struct span span, 
 	char *rest;
 
 	if (span.source->origin != SOURCE_STANDARD) {
-		parser_error(p, span,
-			     "only the standard tapsets may use @runtime; write the body in script, "
-			     "or in embedded C between '%%{' and '%%}'");
+		parser_error(
+			p, span,
+			"only the standard tapsets may use @runtime; write the body in script, "
+			"or in embedded C between '%%{' and '%%}'");
 		return runtime;
 	}
 	if (!fits(p, find_operator("@runtime"), span, arguments))
@@ -216,7 +219,8 @@ static void recognise_print(struct parser *p, struct expr *e)
 	} else if (same_text(ending, "d") || same_text(ending, "dln")) {
 		print.delimiter = take_literal(p, e, name, "delimiter");
 		if (print.delimiter && e->kids.count < 2)
-			parser_error(p, e->span, "%s() needs a delimiter and at least two values", name);
+			parser_error(p, e->span, "%s() needs a delimiter and at least two values",
+				     name);
 	} else if (!*ending) {
 		if (!e->kids.count)
 			parser_error(p, e->span, "%s() needs at least one value", name);
@@ -368,10 +372,11 @@ void loop_sort(struct parser *p, struct loop_head *head, struct span span, enum 
 		head->loop.sort_extractor = find_operator(extractor)->extractor;
 		if (head->loop.sort_extractor == EXTRACT_NONE ||
 		    head->loop.sort_extractor == EXTRACT_QUANTILE)
-			parser_error(p, span,
-				     "a foreach cannot sort by %s, only by @count, @sum, @min, @max, "
-				     "@avg or @variance",
-				     extractor);
+			parser_error(
+				p, span,
+				"a foreach cannot sort by %s, only by @count, @sum, @min, @max, "
+				"@avg or @variance",
+				extractor);
 		else if (order == SORT_NONE)
 			parser_error(p, span, "%s needs '+' or '-' after it, to give the order",
 				     extractor);
@@ -379,7 +384,8 @@ void loop_sort(struct parser *p, struct loop_head *head, struct span span, enum 
 	if (order == SORT_NONE)
 		return;
 	if (head->loop.order != SORT_NONE)
-		parser_error(p, span, "a foreach sorts by only one thing; keep just one '+' or '-'");
+		parser_error(p, span,
+			     "a foreach sorts by only one thing; keep just one '+' or '-'");
 	head->loop.order = order;
 	head->loop.sort_key = key;
 }

@@ -65,7 +65,8 @@ struct expr *node_call(struct parser *p, struct span span, const char *name, exp
 struct expr *node_operator(struct parser *p, struct span span, const char *name,
 			   expr_list arguments);
 struct expr *node_context(struct parser *p, struct span span, const char *name);
-struct expr *node_member(struct parser *p, struct span span, struct expr *operand, const char *name);
+struct expr *node_member(struct parser *p, struct span span, struct expr *operand,
+			 const char *name);
 struct expr *node_pretty(struct parser *p, struct span span, struct expr *operand, int64_t depth);
 const struct runtime_function *node_runtime(struct parser *p, struct span span,
 					    expr_list arguments);

@@ -193,14 +193,16 @@ static bool paste_argument(struct preprocessor *pp, struct token *token)
 		unsigned long number = strtoul(spelling + 1, &rest, 10);
 
 		if (!number) {
-			token_spoil(env->arena, token, "arguments are numbered from %c1", *spelling);
+			token_spoil(env->arena, token, "arguments are numbered from %c1",
+				    *spelling);
 			return true;
 		}
 		if (number > given) {
-			token_spoil(env->arena, token,
-				    "the script needs argument %lu for %c%lu, but was given %u; put "
-				    "its arguments after it on the command line",
-				    number, *spelling, number, given);
+			token_spoil(
+				env->arena, token,
+				"the script needs argument %lu for %c%lu, but was given %u; put "
+				"its arguments after it on the command line",
+				number, *spelling, number, given);
 			return true;
 		}
 		text = env->arguments.items[number - 1];
@@ -231,11 +233,13 @@ static bool read_parameters(struct preprocessor *pp, struct macro *macro)
 		make_token(pp, take(pp), &token);
 		if (token.kind != T_NAME && !token_is_keyword(&token))
 			return preprocessor_expected(pp, "a parameter's name, without '@'", &token);
-		char *name = arena_printf(arena, "@%.*s", (int)token.spelling_length, token.spelling);
+		char *name =
+			arena_printf(arena, "@%.*s", (int)token.spelling_length, token.spelling);
 
 		if (table_get(&macro->parameters, name))
 			return preprocessor_stop(pp, token.span,
-						 "this macro already has a parameter '%s'", name + 1);
+						 "this macro already has a parameter '%s'",
+						 name + 1);
 		table_put(arena, &macro->parameters, name,
 			  arena_copy(arena, &position, sizeof(position)));
 	} while (take_if(pp, ','));
@@ -253,13 +257,15 @@ static bool read_body(struct preprocessor *pp, struct macro *macro)
 		const struct lexeme *lexeme = take(pp);
 
 		if (!lexeme)
-			return preprocessor_stop(pp, open.span, "this '%%(' is never closed with '%%)'");
+			return preprocessor_stop(pp, open.span,
+						 "this '%%(' is never closed with '%%)'");
 		depth += (lexeme->kind == T_OPEN) - (lexeme->kind == T_CLOSE);
 	}
 	/* A library's macros outlive its lexemes. */
 	size_t count = top(pp)->next - 1 - macro->body.next;
 
-	macro->body.next = arena_copy(pp->env->arena, macro->body.next, count * sizeof(struct lexeme));
+	macro->body.next =
+		arena_copy(pp->env->arena, macro->body.next, count * sizeof(struct lexeme));
 	macro->body.end = macro->body.next + count;
 	return true;
 }
@@ -334,7 +340,8 @@ static bool expand(struct preprocessor *pp, struct token *token, const struct ma
 					 token->text);
 	if (expansion->arguments.count != wanted) {
 		token_spoil(arena, token, "the macro '%s' takes %u argument%s, but is given %u",
-			    token->text, wanted, wanted == 1 ? "" : "s", expansion->arguments.count);
+			    token->text, wanted, wanted == 1 ? "" : "s",
+			    expansion->arguments.count);
 		return true;
 	}
 	body.scope = expansion;
@@ -427,9 +434,10 @@ static bool open_conditional(struct preprocessor *pp, const struct token *token)
 	}
 	if (pp->condition_depth == SYNTAX_MOST_MACRO_DEPTH ||
 	    pp->conditional_count == SYNTAX_MOST_MACRO_DEPTH)
-		return preprocessor_stop(pp, token->span,
-					 "conditionals are nested more than %d deep, which is the limit",
-					 SYNTAX_MOST_MACRO_DEPTH);
+		return preprocessor_stop(
+			pp, token->span,
+			"conditionals are nested more than %d deep, which is the limit",
+			SYNTAX_MOST_MACRO_DEPTH);
 	pp->conditionals[pp->conditional_count++] = (struct conditional){ .span = token->span };
 	return !holds && drop_branch(pp);
 }
@@ -482,10 +490,11 @@ void preprocessor_next(struct preprocessor *pp, struct token *token)
 		pp->replaced.kind = 0;
 	}
 	if (token->kind != T_END && ++pp->tokens > SYNTAX_MOST_TOKENS)
-		preprocessor_stop(pp, place_in_file(pp),
-				  "macros and arguments expand to more than %d tokens, which is the "
-				  "limit; use functions in their place",
-				  SYNTAX_MOST_TOKENS);
+		preprocessor_stop(
+			pp, place_in_file(pp),
+			"macros and arguments expand to more than %d tokens, which is the "
+			"limit; use functions in their place",
+			SYNTAX_MOST_TOKENS);
 }
 
 struct preprocessor *preprocessor_open(struct syntax_env *env, const struct source *source,
@@ -503,13 +512,15 @@ struct preprocessor *preprocessor_open(struct syntax_env *env, const struct sour
 		preprocessor_stop(pp, (struct span){ source, nul - source->text, 1, NULL },
 				  "here is a NUL byte: a script must be a text file");
 	else if (source->length > SYNTAX_MOST_BYTES)
-		preprocessor_stop(pp, file->place,
-				  "the script is longer than %d MiB, which is the limit for one file",
-				  SYNTAX_MOST_BYTES >> 20);
+		preprocessor_stop(
+			pp, file->place,
+			"the script is longer than %d MiB, which is the limit for one file",
+			SYNTAX_MOST_BYTES >> 20);
 	else if (!lex(source->text, source->length, &pp->lexemes))
-		preprocessor_stop(pp, file->place,
-				  "the script has more than %d tokens, which is the limit for one file",
-				  SYNTAX_MOST_TOKENS);
+		preprocessor_stop(
+			pp, file->place,
+			"the script has more than %d tokens, which is the limit for one file",
+			SYNTAX_MOST_TOKENS);
 	buffer_reserve(&pp->lexemes, 1);
 	file->next = (const struct lexeme *)pp->lexemes.data;
 	file->end = file->next + pp->lexemes.length / sizeof(struct lexeme);

@@ -9,7 +9,7 @@
 struct lexeme {
 	uint32_t offset, length;
 	uint16_t kind;
-	uint8_t detail; /* an enum op, or the enum flaw of a T_BAD */
+	uint8_t detail;	      /* an enum op, or the enum flaw of a T_BAD */
 	bool touches : 1;     /* no space or comment is before it */
 	bool starts_line : 1; /* nothing but space and comments is before it on its line */
 };
