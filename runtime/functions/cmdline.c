@@ -1,0 +1,90 @@
+/* The arguments and the environment of the current process, read from its own memory. */
+#include <linux/mm_types.h>
+#include <linux/sched.h>
+#include <linux/uaccess.h>
+
+#include "result.h"
+
+#define CHUNK 64	      /* read at once; aligned, so it never crosses a page */
+#define MOST_BYTES (256 * 1024) /* looked at in one call, with interrupts off */
+
+struct reader {
+	unsigned long start, at, end;
+	char chunk[CHUNK];
+};
+
+static struct mm_struct *own_memory(void)
+{
+	return current->flags & PF_KTHREAD ? NULL : current->mm;
+}
+
+/* Returns -1 at the end, or where the memory is not resident. */
+static int next_byte(struct stp_context *c, struct reader *reader)
+{
+	unsigned long offset = reader->at % CHUNK;
+
+	if (reader->at >= reader->end)
+		return -1;
+	if (reader->at - reader->start >= MOST_BYTES) {
+		stp_fail(c, "only the first %d KB of a command line or environment can be searched",
+			 MOST_BYTES / 1024);
+		return -1;
+	}
+	if ((!offset || reader->at == reader->start) &&
+	    copy_from_user_nofault(reader->chunk, (const void __user *)(reader->at - offset), CHUNK))
+		return -1;
+	reader->at++;
+	return (u8)reader->chunk[offset];
+}
+
+STP_FUNCTION(const char *, stp_cmdline_args, struct stp_context *c, char *out, s64 first, s64 last,
+	     const char *delimiter)
+{
+	struct stp_sink sink = result_sink(out);
+	struct mm_struct *mm = own_memory();
+	struct reader reader;
+	bool starts = true;
+	s64 index = 0;
+	int byte;
+
+	if (!mm)
+		return "";
+	reader.start = reader.at = READ_ONCE(mm->arg_start);
+	reader.end = READ_ONCE(mm->arg_end);
+	while (sink.length < sink.room && (byte = next_byte(c, &reader)) >= 0) {
+		if (starts && index > first)
+			sink_text(&sink, delimiter);
+		starts = !byte;
+		if (byte && index >= first)
+			sink_byte(&sink, byte);
+		if (!byte && index++ == last)
+			break;
+	}
+	return sink_finish(&sink);
+}
+
+STP_FUNCTION(const char *, stp_env_var, struct stp_context *c, char *out, const char *name)
+{
+	struct stp_sink sink = result_sink(out);
+	struct mm_struct *mm = own_memory();
+	const char *wanted = name; /* what must come next; NULL in another variable */
+	struct reader reader;
+	int byte;
+
+	if (!mm || !*name)
+		return "";
+	reader.start = reader.at = READ_ONCE(mm->env_start);
+	reader.end = READ_ONCE(mm->env_end);
+	while ((byte = next_byte(c, &reader)) >= 0) {
+		if (wanted && !*wanted && byte == '=') {
+			while (sink.length < sink.room && (byte = next_byte(c, &reader)) > 0)
+				sink_byte(&sink, byte);
+			break;
+		}
+		if (!byte)
+			wanted = name;
+		else if (wanted)
+			wanted = (u8)*wanted == byte ? wanted + 1 : NULL;
+	}
+	return sink_finish(&sink);
+}

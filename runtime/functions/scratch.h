@@ -1,0 +1,15 @@
+/* Memory that a function keeps for each CPU. */
+#ifndef STP_FUNCTIONS_SCRATCH_H
+#define STP_FUNCTIONS_SCRATCH_H
+
+#include "stp_context.h"
+
+struct stp_scratch {
+	void **of_cpu; /* indexed like stp_contexts, and NULL where that is */
+};
+
+/* Context: a part's open() and close().  The memory is zeroed.  Closing is valid after a failure. */
+int stp_scratch_open(struct stp_scratch *scratch, u64 size, const char *purpose);
+void stp_scratch_close(struct stp_scratch *scratch);
+
+#endif

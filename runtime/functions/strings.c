@@ -1,0 +1,94 @@
+/* Measuring, searching and cutting strings: tapsets/strings.stp. */
+#include "result.h"
+
+static s64 length_up_to(const char *text, s64 most)
+{
+	s64 length = 0;
+
+	while (length < most && text[length])
+		length++;
+	return length;
+}
+
+/* Returns what follows `prefix` in text, or NULL if text does not start with it. */
+static const char *after_prefix(const char *text, const char *prefix)
+{
+	while (*prefix)
+		if (*text++ != *prefix++)
+			return STP_NULL;
+	return text;
+}
+
+STP_FUNCTION(s64, stp_strlen, struct stp_context *c, const char *text)
+{
+	return length_up_to(text, stp_module.limits.string_size - 1);
+}
+
+STP_FUNCTION(const char *, stp_substr, struct stp_context *c, char *out, const char *text,
+	     s64 start, s64 length)
+{
+	return start < 0 ? "" : result_prefix(out, text + length_up_to(text, start), length);
+}
+
+STP_FUNCTION(s64, stp_stringat, struct stp_context *c, const char *text, s64 position)
+{
+	if (position >= 0 && text[length_up_to(text, position)])
+		return (s8)text[position];
+	stp_fail(c, "stringat(): position %lld is out of bounds in a string of %lld bytes", position,
+		 stp_strlen(c, text));
+	return 0;
+}
+
+STP_FUNCTION(s64, stp_strpos, struct stp_context *c, const char *text, const char *wanted)
+{
+	for (const char *at = text;; at++) {
+		if (after_prefix(at, wanted))
+			return at - text;
+		if (!*at)
+			return -1;
+	}
+}
+
+STP_FUNCTION(const char *, stp_str_replace, struct stp_context *c, char *out, const char *text,
+	     const char *old, const char *replacement)
+{
+	struct stp_sink sink = result_sink(out);
+
+	while (*text && sink.length < sink.room) {
+		const char *rest = *old ? after_prefix(text, old) : STP_NULL;
+
+		if (rest) {
+			sink_text(&sink, replacement);
+			text = rest;
+		} else {
+			sink_byte(&sink, *text++);
+		}
+	}
+	return sink_finish(&sink);
+}
+
+static s64 digit_value(char digit)
+{
+	char lower = (char)(digit | 0x20);
+
+	if (digit >= '0' && digit <= '9')
+		return digit - '0';
+	return lower >= 'a' && lower <= 'z' ? lower - 'a' + 10 : __LONG_LONG_MAX__;
+}
+
+STP_FUNCTION(s64, stp_strtol, struct stp_context *c, const char *text, s64 base)
+{
+	int negative = *text == '-';
+	u64 value = 0;
+
+	text += negative;
+	if ((base == 0 || base == 16) && text[0] == '0' && (text[1] | 0x20) == 'x') {
+		base = 16;
+		text += 2;
+	} else if (base == 0) {
+		base = text[0] == '0' ? 8 : 10;
+	}
+	for (; digit_value(*text) < base; text++)
+		value = value * base + digit_value(*text);
+	return (s64)(negative ? -value : value);
+}

@@ -1,0 +1,57 @@
+/* tokenize(), which remembers its place until the hit ends. */
+#include "result.h"
+#include "scratch.h"
+
+struct tokens {
+	u64 hit;
+	const char *rest;
+	char text[];
+};
+
+static struct stp_scratch scratch;
+
+static int is_delimiter(char byte, const char *delimiters)
+{
+	for (; *delimiters; delimiters++)
+		if (*delimiters == byte)
+			return 1;
+	return 0;
+}
+
+STP_FUNCTION(const char *, stp_tokenize, struct stp_context *c, char *out, const char *text,
+	     const char *delimiters)
+{
+	struct tokens *tokens = scratch.of_cpu[c->cpu];
+	const char *start, *end;
+
+	if (*text) {
+		tokens->rest = result_text(tokens->text, text);
+		tokens->hit = c->hits;
+	}
+	if (!tokens->rest || tokens->hit != c->hits)
+		return "";
+	for (start = tokens->rest; is_delimiter(*start, delimiters); start++)
+		;
+	for (end = start; *end && !is_delimiter(*end, delimiters); end++)
+		;
+	tokens->rest = *end ? end + 1 : end;
+	return result_prefix(out, start, end - start);
+}
+
+static int open_tokens(const struct stp_site *sites, u32 count)
+{
+	return stp_scratch_open(&scratch, sizeof(struct tokens) + stp_module.limits.string_size,
+				"tokenize()");
+}
+
+static void close_tokens(void)
+{
+	stp_scratch_close(&scratch);
+}
+
+extern const struct stp_part stp_tokenize_part;
+const struct stp_part stp_tokenize_part = {
+	.name = "tokenize",
+	.open = open_tokens,
+	.close = close_tokens,
+};
