@@ -6,7 +6,6 @@
 #include <linux/delay.h>
 #include <linux/irq_work.h>
 #include <linux/kernel.h>
-#include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
@@ -150,11 +149,6 @@ STP_FUNCTION(void, stp_ftrace, struct stp_context *c, const char *text)
 #else
 	stp_fail(c, "ftrace(): this kernel was built without CONFIG_TRACING; use printk() or log()");
 #endif
-}
-
-STP_FUNCTION(const char *, stp_module_name, struct stp_context *c, char *out)
-{
-	return result_text(out, THIS_MODULE->name);
 }
 
 static int open_queues(const struct stp_site *sites, u32 count)

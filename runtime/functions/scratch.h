@@ -12,4 +12,10 @@ struct stp_scratch {
 int stp_scratch_open(struct stp_scratch *scratch, u64 size, const char *purpose);
 void stp_scratch_close(struct stp_scratch *scratch);
 
+/* Differs from one hit of a CPU to the next, for what must be forgotten in between. */
+STP_INLINE u64 stp_hit_number(const struct stp_context *c)
+{
+	return c->entered - c->untimed;
+}
+
 #endif

@@ -26,9 +26,9 @@ STP_FUNCTION(const char *, stp_tokenize, struct stp_context *c, char *out, const
 
 	if (*text) {
 		tokens->rest = result_text(tokens->text, text);
-		tokens->hit = c->hits;
+		tokens->hit = stp_hit_number(c);
 	}
-	if (!tokens->rest || tokens->hit != c->hits)
+	if (!tokens->rest || tokens->hit != stp_hit_number(c))
 		return "";
 	for (start = tokens->rest; is_delimiter(*start, delimiters); start++)
 		;

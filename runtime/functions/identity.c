@@ -1,0 +1,133 @@
+/* Who is running: tapsets/identity.stp.  With interrupts off, nothing that RCU frees can go away. */
+#include <linux/cred.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched.h>
+#include <linux/sched/signal.h>
+#include <linux/user_namespace.h>
+
+#include "core/namespace.h"
+#include "result.h"
+
+STP_FUNCTION(s64, stp_pid, struct stp_context *c)
+{
+	return stp_visible_pid(current);
+}
+
+STP_FUNCTION(s64, stp_tid, struct stp_context *c)
+{
+	return stp_visible_tid(current);
+}
+
+STP_FUNCTION(s64, stp_cpu, struct stp_context *c)
+{
+	return raw_smp_processor_id();
+}
+
+STP_FUNCTION(s64, stp_process_of_task, struct stp_context *c, s64 task)
+{
+	return stp_visible_pid((struct task_struct *)task);
+}
+
+STP_INLINE const char *name_of(char *out, const struct task_struct *task)
+{
+	if (unlikely(stp_module.limits.string_size < sizeof(task->comm)))
+		return result_text(out, task->comm);
+	__builtin_memcpy(out, task->comm, sizeof(task->comm));
+	out[sizeof(task->comm) - 1] = '\0';
+	return out;
+}
+
+STP_FUNCTION(const char *, stp_execname, struct stp_context *c, char *out)
+{
+	return name_of(out, current);
+}
+
+/* Once a task has been reaped, nothing keeps its pointer to its parent up to date. */
+static struct task_struct *parent(void)
+{
+	return pid_alive(current) ? rcu_dereference(current->real_parent) : NULL;
+}
+
+STP_FUNCTION(const char *, stp_pexecname, struct stp_context *c, char *out)
+{
+	struct task_struct *task;
+	const char *name;
+
+	rcu_read_lock();
+	task = parent();
+	name = task ? name_of(out, task) : "";
+	rcu_read_unlock();
+	return name;
+}
+
+STP_FUNCTION(s64, stp_ppid, struct stp_context *c)
+{
+	struct task_struct *task;
+	s64 id;
+
+	rcu_read_lock();
+	task = parent();
+	id = task ? stp_visible_pid(task) : 0;
+	rcu_read_unlock();
+	return id;
+}
+
+/* The namespace is NULL for a task that has been reaped. */
+static s64 id_in(struct pid_namespace *namespace, enum pid_type type)
+{
+	return namespace ? __task_pid_nr_ns(current, type, namespace) : 0;
+}
+
+static s64 visible_id(enum pid_type type)
+{
+	s64 id = id_in(stp_pid_namespace, type);
+
+	if (id)
+		return id;
+	id = id_in(&init_pid_ns, type);
+	return stp_pid_namespace ? -id : id;
+}
+
+STP_FUNCTION(s64, stp_pgrp, struct stp_context *c)
+{
+	return visible_id(PIDTYPE_PGID);
+}
+
+STP_FUNCTION(s64, stp_sid, struct stp_context *c)
+{
+	return visible_id(PIDTYPE_SID);
+}
+
+STP_FUNCTION(s64, stp_ns_ppid, struct stp_context *c)
+{
+	struct pid_namespace *namespace = task_active_pid_ns(current);
+
+	return namespace ? task_ppid_nr_ns(current, namespace) : 0;
+}
+
+#define OWN_ID(name, type)                                                                         \
+	STP_FUNCTION(s64, stp_ns_##name, struct stp_context *c)                                    \
+	{                                                                                          \
+		return id_in(task_active_pid_ns(current), type);                                   \
+	}
+
+OWN_ID(pid, PIDTYPE_TGID)
+OWN_ID(tid, PIDTYPE_PID)
+OWN_ID(pgrp, PIDTYPE_PGID)
+OWN_ID(sid, PIDTYPE_SID)
+
+#define CREDENTIAL(name, convert)                                                                  \
+	STP_FUNCTION(s64, stp_##name, struct stp_context *c)                                       \
+	{                                                                                          \
+		return current_##name().val;                                                       \
+	}                                                                                          \
+                                                                                                   \
+	STP_FUNCTION(s64, stp_ns_##name, struct stp_context *c)                                    \
+	{                                                                                          \
+		return convert(current_user_ns(), current_##name());                               \
+	}
+
+CREDENTIAL(uid, from_kuid_munged)
+CREDENTIAL(euid, from_kuid_munged)
+CREDENTIAL(gid, from_kgid_munged)
+CREDENTIAL(egid, from_kgid_munged)
