@@ -21,15 +21,15 @@ STP_FUNCTION(const char *, stp_ctime, struct stp_context *c, char *out, s64 seco
 	year = (4 * days + 3) / days_in_four_years;
 	day_of_year = days - year * days_in_four_years / 4;
 	month = (5 * day_of_year + 2) / 153;
-	return stp_format_string(out, stp_module.limits.string_size,
-				 "%.3s %.3s %2d %02d:%02d:%02d %d",
-				 (union stp_value[]){
-					 { .text = &"ThuFriSatSunMonTueWed"[days % 7 * 3] },
-					 { .text = &"MarAprMayJunJulAugSepOctNovDecJanFeb"[month * 3] },
-					 { day_of_year - (153 * month + 2) / 5 + 1 },
-					 { since / 3600 % 24 },
-					 { since / 60 % 60 },
-					 { since % 60 },
-					 { 1900 + year + (month >= 10) },
-				 });
+	return stp_format_string(
+		out, stp_module.limits.string_size, "%.3s %.3s %2d %02d:%02d:%02d %d",
+		(union stp_value[]){
+			{ .text = &"ThuFriSatSunMonTueWed"[days % 7 * 3] },
+			{ .text = &"MarAprMayJunJulAugSepOctNovDecJanFeb"[month * 3] },
+			{ day_of_year - (153 * month + 2) / 5 + 1 },
+			{ since / 3600 % 24 },
+			{ since / 60 % 60 },
+			{ since % 60 },
+			{ 1900 + year + (month >= 10) },
+		});
 }

@@ -1,8 +1,8 @@
 /* Clocks, and the machine's load: tapsets/time.stp and tapsets/system.stp. */
 #include <linux/jiffies.h>
+#include <linux/ktime.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/loadavg.h>
-#include <linux/timekeeping.h>
 #include <linux/timex.h>
 
 #include "stp_context.h"

@@ -5,7 +5,7 @@
 
 #include "result.h"
 
-#define CHUNK 64	      /* read at once; aligned, so it never crosses a page */
+#define CHUNK 64		/* read at once; aligned, so it never crosses a page */
 #define MOST_BYTES (256 * 1024) /* looked at in one call, with interrupts off */
 
 struct reader {
@@ -31,7 +31,8 @@ static int next_byte(struct stp_context *c, struct reader *reader)
 		return -1;
 	}
 	if ((!offset || reader->at == reader->start) &&
-	    copy_from_user_nofault(reader->chunk, (const void __user *)(reader->at - offset), CHUNK))
+	    copy_from_user_nofault(reader->chunk, (const void __user *)(reader->at - offset),
+				   CHUNK))
 		return -1;
 	reader->at++;
 	return (u8)reader->chunk[offset];

@@ -13,7 +13,7 @@
 #include "scratch.h"
 
 #define QUEUE_LENGTH 32
-#define MOST_LINE 1000	    /* the kernel's log takes no more */
+#define MOST_LINE 1000	       /* the kernel's log takes no more */
 #define MOST_DELAY_US 10000000 /* longer would set off the lock-up detectors */
 
 struct deed {
@@ -147,7 +147,8 @@ STP_FUNCTION(void, stp_ftrace, struct stp_context *c, const char *text)
 		text = "\n";
 	__trace_puts(_THIS_IP_, text, strlen(text));
 #else
-	stp_fail(c, "ftrace(): this kernel was built without CONFIG_TRACING; use printk() or log()");
+	stp_fail(c,
+		 "ftrace(): this kernel was built without CONFIG_TRACING; use printk() or log()");
 #endif
 }
 

@@ -1,4 +1,5 @@
-/* Who is running: tapsets/identity.stp.  With interrupts off, nothing that RCU frees can go away. */
+/* Who is running: tapsets/identity.stp.  With interrupts off, nothing that RCU frees can go away.
+ */
 #include <linux/cred.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
@@ -131,3 +132,23 @@ CREDENTIAL(uid, from_kuid_munged)
 CREDENTIAL(euid, from_kuid_munged)
 CREDENTIAL(gid, from_kgid_munged)
 CREDENTIAL(egid, from_kgid_munged)
+
+static kuid_t owner;
+
+STP_FUNCTION(s64, stp_is_myproc, struct stp_context *c)
+{
+	return uid_eq(current_euid(), owner);
+}
+
+/* Parts are opened by the loader's own task. */
+static int note_owner(const struct stp_site *sites, u32 count)
+{
+	owner = current_uid();
+	return 0;
+}
+
+extern const struct stp_part stp_owner_part;
+const struct stp_part stp_owner_part = {
+	.name = "owner",
+	.open = note_owner,
+};

@@ -33,8 +33,9 @@ STP_FUNCTION(s64, stp_ngroups, struct stp_context *c)
 
 	if (m->groups && m->hit == stp_hit_number(c))
 		return m->groups;
-	stp_fail(c, "there is no match to look at; call matched() and ngroups() only after '=~' has "
-		    "succeeded in the same hit");
+	stp_fail(c,
+		 "there is no match to look at; call matched() and ngroups() only after '=~' has "
+		 "succeeded in the same hit");
 	return 0;
 }
 
@@ -45,7 +46,8 @@ STP_FUNCTION(const char *, stp_matched, struct stp_context *c, char *out, s64 gr
 	const u32 *bounds;
 
 	if (group < 0 || group >= groups) {
-		stp_fail(c, "matched(%lld): the last match has only groups 0 to %lld", group, groups - 1);
+		stp_fail(c, "matched(%lld): the last match has only groups 0 to %lld", group,
+			 groups - 1);
 		return "";
 	}
 	bounds = &m->bounds[2 * group];

@@ -36,7 +36,8 @@ static u32 *thread_at(const struct search *s, const struct threads *threads, u32
 
 /* Adds a thread for each instruction that `at` leads to without taking a byte.  `bounds` is
  * changed on the way, and put back. */
-static void follow(const struct search *s, struct threads *threads, u32 at, u32 position, u32 *bounds)
+static void follow(const struct search *s, struct threads *threads, u32 at, u32 position,
+		   u32 *bounds)
 {
 	u32 *top = s->stack;
 
@@ -109,8 +110,9 @@ static int step(const struct search *s, const struct threads *now, struct thread
 				return 1;
 			copy_words(best, bounds, s->bound_count);
 			found = 1;
-		} else if (STP_REGEX_OP(word) == STP_REGEX_BYTE ? byte == operand
-								 : set_has(s->program + operand, byte)) {
+		} else if (STP_REGEX_OP(word) == STP_REGEX_BYTE
+				   ? byte == operand
+				   : set_has(s->program + operand, byte)) {
 			follow(s, next, thread[0] + 1, position + 1, bounds);
 		}
 	}

@@ -8,7 +8,8 @@ struct stp_scratch {
 	void **of_cpu; /* indexed like stp_contexts, and NULL where that is */
 };
 
-/* Context: a part's open() and close().  The memory is zeroed.  Closing is valid after a failure. */
+/* Context: a part's open() and close().  The memory is zeroed.  Closing is valid after a failure.
+ */
 int stp_scratch_open(struct stp_scratch *scratch, u64 size, const char *purpose);
 void stp_scratch_close(struct stp_scratch *scratch);
 

@@ -34,8 +34,8 @@ STP_FUNCTION(s64, stp_stringat, struct stp_context *c, const char *text, s64 pos
 {
 	if (position >= 0 && text[length_up_to(text, position)])
 		return (s8)text[position];
-	stp_fail(c, "stringat(): position %lld is out of bounds in a string of %lld bytes", position,
-		 stp_strlen(c, text));
+	stp_fail(c, "stringat(): position %lld is out of bounds in a string of %lld bytes",
+		 position, stp_strlen(c, text));
 	return 0;
 }
 

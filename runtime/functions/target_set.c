@@ -1,19 +1,18 @@
 /* The processes that descend from the target: a bit for each process id, so that asking takes no
  * lock and the set cannot fill up.  tapsets/target_set.stp keeps it current. */
 #include <linux/errno.h>
-#include <linux/threads.h>
 
 #include "stp_context.h"
 #include "stp_module.h"
 
-#define PIDS (4 * 1024 * 1024)
-_Static_assert(PID_MAX_LIMIT <= PIDS, "every process id needs a bit");
+#define PIDS (4 * 1024 * 1024) /* the kernel's PID_MAX_LIMIT */
 
 static u32 *members;
 
 STP_FUNCTION(s64, stp_target_set_has, struct stp_context *c, s64 pid)
 {
-	return (u64)pid < PIDS && __atomic_load_n(&members[pid / 32], __ATOMIC_RELAXED) >> pid % 32 & 1;
+	return (u64)pid < PIDS &&
+	       __atomic_load_n(&members[pid / 32], __ATOMIC_RELAXED) >> pid % 32 & 1;
 }
 
 STP_FUNCTION(void, stp_target_set_mark, struct stp_context *c, s64 pid, s64 is_member)

@@ -29,7 +29,8 @@ enum stp_regex_op {
 	STP_REGEX_SET,	/* takes a byte of the set that is at the operand */
 	STP_REGEX_ACCEPT,
 	STP_REGEX_JUMP,
-	STP_REGEX_NEXT_OR_JUMP, /* both ways; groups come from the first that gives a longest match */
+	STP_REGEX_NEXT_OR_JUMP, /* both ways; groups come from the first that gives a longest match
+				 */
 	STP_REGEX_JUMP_OR_NEXT,
 	STP_REGEX_MARK, /* notes the position as bound number `operand` */
 	STP_REGEX_AT_START,

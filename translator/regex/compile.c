@@ -185,7 +185,8 @@ static void finish(struct compiler *c, const struct pattern *whole, uint32_t gro
 	for (uint32_t at = STP_REGEX_START; at < end; at++) {
 		words[STP_REGEX_THREADS] += STP_REGEX_OP(words[at]) <= STP_REGEX_ACCEPT;
 		if (STP_REGEX_OP(words[at]) == STP_REGEX_SET)
-			set_operand(c, at, end + STP_REGEX_OPERAND(words[at]) * STP_REGEX_SET_WORDS);
+			set_operand(c, at,
+				    end + STP_REGEX_OPERAND(words[at]) * STP_REGEX_SET_WORDS);
 	}
 	vec_each(set, &c->sets)
 		for (int i = 0; i < STP_REGEX_SET_WORDS; i++)
@@ -208,7 +209,8 @@ const char *regex_compile(struct arena *arena, const char *pattern, struct regex
 	put(&c, STP_REGEX_ACCEPT, 0);
 	finish(&c, whole, groups);
 	if (too_big(&c) || stp_regex_work_words(program->words.items) > STP_REGEX_WORK_WORDS)
-		return "it is too large to match in a probe; use smaller counts or fewer groups, or "
+		return "it is too large to match in a probe; use smaller counts or fewer groups, "
+		       "or "
 		       "split it into several";
 	return NULL;
 }

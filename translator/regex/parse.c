@@ -99,7 +99,8 @@ static void read_range(struct reader *r, struct byte_set *set)
 		high = read_byte(r);
 	}
 	if (high < low)
-		fail(r, start, "the range '%c-%c' runs backwards; put the lower end first", low, high);
+		fail(r, start, "the range '%c-%c' runs backwards; put the lower end first", low,
+		     high);
 	for (; low <= high; low++)
 		byte_set_add(set, low);
 }
@@ -140,8 +141,10 @@ static struct pattern *read_group(struct reader *r, const char *open)
 	if (group->kind == PATTERN_GROUP)
 		group->number = r->groups++;
 	if (r->groups > STP_REGEX_MOST_GROUPS)
-		fail(r, open, "there are more than %d groups; start with '(?:' those that matched() "
-			      "need not give", STP_REGEX_MOST_GROUPS - 1);
+		fail(r, open,
+		     "there are more than %d groups; start with '(?:' those that matched() "
+		     "need not give",
+		     STP_REGEX_MOST_GROUPS - 1);
 	if (++r->depth > MOST_DEPTH)
 		fail(r, open, "groups are nested more than %d deep", MOST_DEPTH);
 	adopt(r, group, read_choice(r));
@@ -167,7 +170,8 @@ static struct pattern *read_atom(struct reader *r)
 	if (take(r, "$"))
 		return make(r, PATTERN_END);
 	if (strchr("*+?{", *start))
-		fail(r, start, "'%c' has nothing to repeat; write \"\\\\%c\" to match it", *start, *start);
+		fail(r, start, "'%c' has nothing to repeat; write \"\\\\%c\" to match it", *start,
+		     *start);
 	p = make(r, PATTERN_BYTE);
 	p->number = read_byte(r);
 	return p;
@@ -181,7 +185,9 @@ static uint32_t read_count(struct reader *r)
 	while (isdigit((unsigned char)*r->at) && count <= MOST_REPEATS)
 		count = count * 10 + (*r->at++ - '0');
 	if (r->at == start)
-		fail(r, start, "a number is missing; write {N}, {N,} or {N,M}, or \"\\\\{\" to match a brace");
+		fail(r, start,
+		     "a number is missing; write {N}, {N,} or {N,M}, or \"\\\\{\" to match a "
+		     "brace");
 	if (count > MOST_REPEATS)
 		fail(r, start, "the count is above %d; use '*' or '+'", MOST_REPEATS);
 	return count;
