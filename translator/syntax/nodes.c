@@ -37,6 +37,7 @@ static const struct operator_shape {
 	{ "@kregister", EXPR_MACHINE, EXTRACT_NONE, "n", "NUMBER" },
 	{ "@uregister", EXPR_MACHINE, EXTRACT_NONE, "n", "NUMBER" },
 	{ "@perf", EXPR_MACHINE, EXTRACT_NONE, "s", "\"COUNTER\"" },
+	{ "@enum", EXPR_MACHINE, EXTRACT_NONE, "sS", "\"NAME\"[, \"MODULE\"]" },
 	{ "@runtime", EXPR_RUNTIME, EXTRACT_NONE, "sS", "\"SYMBOL\"[, \"MARKS\"]" },
 };
 
