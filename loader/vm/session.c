@@ -187,7 +187,9 @@ static void take_signal(struct session *session)
 
 	if (from_terminal && number == SIGINT)
 		session->interrupts++;
-	if (ends && (!session->booted || session->interrupts >= INTERRUPTS_TO_ABORT))
+	if (number == SIGALRM)
+		finish(session, ENDING_TIMED_OUT, 0);
+	else if (ends && (!session->booted || session->interrupts >= INTERRUPTS_TO_ABORT))
 		finish(session, ENDING_ABORTED, 128 + number);
 	else if (session->booted)
 		/* A terminal signals a whole group, and a shell passes nothing on. */
@@ -236,7 +238,7 @@ static void serve(struct session *session)
 
 enum ending session_run(struct machine *machine, const text_list *words, int *status)
 {
-	static const int passed_on[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+	static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
 	struct session session = { .machine = machine, .words = words };
 	struct timeval patience = { .tv_sec = SEND_SECONDS };
 	struct sigaction hangup;
@@ -245,8 +247,8 @@ enum ending session_run(struct machine *machine, const text_list *words, int *st
 	pthread_t copier;
 
 	sigemptyset(&held);
-	for (size_t i = 0; i < ARRAY_SIZE(passed_on); i++)
-		sigaddset(&held, passed_on[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
+		sigaddset(&held, caught[i]);
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
 		sigdelset(&held, SIGHUP); /* under nohup */
 	session.signals = signalfd(-1, &held, SFD_CLOEXEC);

@@ -11,9 +11,6 @@
 #include <unistd.h>
 
 #define LOG_LINES 80
-#define FAULT_PATTERN                                                                              \
-	"BUG:|kernel BUG at|WARNING: (CPU|possible|inconsistent|suspicious)|Oops|"                 \
-	"general protection fault|Kernel panic|rcu.*detected.* stall|UBSAN:"
 
 /* Reopened, so as to read from the start whatever has been done to the descriptor's offset. */
 static void read_whole(int fd, struct buffer *out)
@@ -33,7 +30,7 @@ static const char *first_fault(const char *log)
 	regex_t pattern;
 	regmatch_t match;
 
-	if (regcomp(&pattern, "^.*(" FAULT_PATTERN ")", REG_EXTENDED | REG_NEWLINE) != 0)
+	if (regcomp(&pattern, "^.*(" VM_FAULT_PATTERN ")", REG_EXTENDED | REG_NEWLINE) != 0)
 		die("out of memory");
 	bool found = regexec(&pattern, log, 1, &match, 0) == 0;
 
@@ -76,9 +73,7 @@ static int judge(const struct machine *machine, enum ending ending, int status)
 		status = VM_STATUS_FAULT;
 		break;
 	case ENDING_TIMED_OUT:
-		complain(
-			"the guest was ended at its time limit of %u s; raise it with --vm-timeout",
-			machine->options->time_limit);
+		complain("the guest was ended at its time limit; raise it with --vm-timeout");
 		status = VM_STATUS_TIMED_OUT;
 		break;
 	case ENDING_NO_BOOT:

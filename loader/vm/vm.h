@@ -7,6 +7,11 @@
 #define VM_STATUS_TIMED_OUT 124
 #define VM_STATUS_FAULT 125 /* the guest's kernel died, or logged a fault */
 
+/* An extended regular expression for the lines of a kernel log that tell of a fault. */
+#define VM_FAULT_PATTERN                                                                           \
+	"BUG:|kernel BUG at|WARNING: (CPU|possible|inconsistent|suspicious)|Oops|"                 \
+	"general protection fault|Kernel panic|rcu.*detected.* stall|UBSAN:"
+
 enum vm_accel {
 	VM_ACCEL_AUTO,
 	VM_ACCEL_KVM,
@@ -58,7 +63,7 @@ const char *vm_output(struct arena *arena, struct vm_options *options, const cha
 /* Boots `kernel` and runs `words` there, or options->shell if that is set (`words` may then be
  * NULL), with our folder, environment, input, output and signals.  Returns the command's exit
  * status, 128 + the signal that ended it, a VM_STATUS, or 1 if no guest could start.  It has
- * said why in the last two cases. */
+ * said why in the last two cases.  SIGALRM makes the time limit fall due at once. */
 int vm_run(struct kernel *kernel, const struct vm_options *options, const text_list *words);
 
 #endif

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Gets the machine ready: packages, kernels and the build.  Does nothing that is already done.
+
+say() { echo "dev: $*" >&2; }
+fail() { say "$@"; exit 1; }
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	else
+		command -v sudo >/dev/null || fail "'$1' needs root: run ./dev as root, or install sudo"
+		sudo --preserve-env=KERNELS,JOBS,http_proxy,https_proxy "$@"
+	fi
+}
+
+update_lists() {
+	[[ -n ${lists_updated:-} ]] || as_root apt-get update -qq
+	lists_updated=1
+}
+
+# need_packages GROUP...
+need_packages() {
+	local missing
+	mapfile -t missing < <(comm -23 \
+		<(awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
+			"$top/scripts/packages.txt" | sort -u) \
+		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
+	((${#missing[@]})) || return 0
+	say "installing ${missing[*]}"
+	update_lists
+	as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_kernels [--debug] SERIES...
+need_kernels() {
+	local debug='' kernel release pid pids=()
+	[[ $1 != --debug ]] || { debug=$1; shift; }
+	for kernel; do
+		release=$(release_of "$kernel")
+		if [[ -z $release || ($debug && ! -f /usr/lib/debug/boot/vmlinux-$release) ]]; then
+			update_lists
+			as_root "$top/scripts/unpack-kernel" ${debug:+"$debug"} "${release:-$kernel}" &
+			pids+=($!)
+		fi
+	done
+	for pid in "${pids[@]}"; do
+		wait "$pid" || fail "could not fetch a kernel"
+	done
+}
+
+need_build() {
+	if [[ ! -f $build/Makefile ]]; then
+		say "configuring in $build"
+		[[ -x $top/configure ]] || (cd "$top" && autoreconf -i 2>&1 | sed '/: installing /d' >&2)
+		mkdir -p "$build"
+		(cd "$build" && "$top/configure" -q >&2)
+	fi
+	make -s -j"$JOBS" -C "$build" >&2
+}

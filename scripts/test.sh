@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# ./dev test
+
+# Debug symbols are a large download, so they wait for a chosen case that needs them.
+wants_debuginfo() {
+	local choice
+	for choice in "${@:-}"; do
+		choice=${choice#testsuite/} choice=${choice%%:*}
+		# shellcheck disable=SC2086 # a choice may be a glob
+		grep -rqsE --include='*.cases' '^// needs:.* debuginfo' "$top"/testsuite/$choice{,.cases} &&
+			return
+	done
+}
+
+count() { cat "${@:2}" 2>/dev/null | grep -cE "$1" || true; }
+
+dev_test() {
+	local status=0 debug='' choice cases=() results passed failed
+	need_packages build guest test
+	if wants_debuginfo "$@"; then debug=--debug; fi
+	# shellcheck disable=SC2086
+	need_kernels $debug $KERNELS
+	need_build
+	as_root find "$build" \( -name '*.trs' -o -name spile.sum \) -delete
+	for choice; do
+		[[ $choice == unit ]] || cases+=("$choice")
+	done
+
+	# These are the two halves of `make check`; only the second needs root.
+	if (($# == 0 || $# > ${#cases[@]})); then
+		VERBOSE=1 make -s -j"$JOBS" -C "$build" check-units || status=1
+	fi
+	if (($# == 0 || ${#cases[@]})); then
+		as_root "$top/testsuite/run" "$build" "${cases[@]}" || status=1
+	fi
+
+	mapfile -t results < <(find "$build" -name '*.trs')
+	results+=("$build/testsuite/spile.sum")
+	passed=$(count '^(PASS:|:test-result: PASS)' "${results[@]}")
+	failed=$(count '^(FAIL:|ERROR:|UNRESOLVED:|:test-result: (FAIL|ERROR))' "${results[@]}")
+	echo "$passed passed, $((failed > status ? failed : status)) failed"
+	return "$status"
+}
