@@ -82,8 +82,7 @@ static _Noreturn void become_helper(const struct machine *machine, const struct 
 	dup2(machine->messages, STDERR_FILENO);
 	vec_each(fd, &machine->handed)
 		fcntl(fd, F_SETFD, 0);
-	if (!command->folder || chdir(command->folder) == 0)
-		execv(command->words.items[0], (char *const *)command->words.items);
+	execv(command->words.items[0], (char *const *)command->words.items);
 	dprintf(STDERR_FILENO, "cannot run %s: %m\n", command->words.items[0]);
 	_exit(127);
 }
@@ -122,7 +121,9 @@ static int start_file_server(struct machine *machine, const char *folder, const 
 	char private[] = "/tmp/spile-vm-XXXXXX";
 	int server = hand(machine, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
 	int client = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	struct command command = { .folder = folder };
+	/* By descriptor, since a comma in the name would end the option. */
+	const char *source = hand_as_path(machine, open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC));
+	struct command command = { 0 };
 
 	if (!mkdtemp(private))
 		die("cannot make a folder in /tmp: %m");
@@ -132,8 +133,9 @@ static int start_file_server(struct machine *machine, const char *folder, const 
 		die("cannot make the socket %s: %m", address.sun_path);
 	remove_tree(private);
 	command_add(arena, &command, machine->virtiofsd, arena_printf(arena, "--fd=%d", server),
-		    "-o", "source=.", "-o", arena_printf(arena, "cache=%s", cache), "-o",
-		    "sandbox=chroot", "-o", "log_level=warn", NULL);
+		    "-o", arena_printf(arena, "source=%s/.", source), "-o",
+		    arena_printf(arena, "cache=%s", cache), "-o", "sandbox=chroot", "-o",
+		    "log_level=err", NULL);
 	start_helper(machine, &command);
 	return client;
 }
