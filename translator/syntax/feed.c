@@ -138,11 +138,18 @@ static void advance(struct parser *p)
 	track_brackets(p, &p->current);
 }
 
+static bool is_unindented(const struct token *token)
+{
+	return token->span.offset && token->span.source->text[token->span.offset - 1] == '\n';
+}
+
 /* Whether the current token surely starts a probe, a function or a global. */
 static bool at_item(struct parser *p)
 {
 	int kind = p->current.kind;
 
+	if (kind == T_NAME)
+		return !p->braces.count && p->previous.kind == '}' && is_unindented(&p->current);
 	if (kind != T_PROBE && kind != T_FUNCTION && kind != T_GLOBAL && kind != T_PRIVATE)
 		return kind == T_END;
 	if (!p->current.starts_line && p->previous.kind != '}')
@@ -190,7 +197,8 @@ static bool at_statement(const struct parser *p)
 static void recover(struct parser *p)
 {
 	p->in_points = false;
-	if (!at_item(p)) {
+	/* A name that the grammar has refused as an item would be refused again. */
+	if (!at_item(p) || (p->current.kind == T_NAME && !p->salvaging)) {
 		do
 			advance(p);
 		while (!at_item(p) && !at_statement(p));

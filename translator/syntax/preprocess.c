@@ -19,6 +19,7 @@ struct macro {
 struct expansion {
 	const struct macro *macro;
 	struct span use;
+	uint32_t serial; /* differs from that of any other in the file */
 	VEC(struct run) arguments;
 };
 
@@ -334,6 +335,7 @@ static bool expand(struct preprocessor *pp, struct token *token, const struct ma
 
 	expansion->macro = macro;
 	expansion->use = token->span;
+	expansion->serial = pp->steps;
 	if (macro->has_parentheses && take_if(pp, '(') && !read_arguments(pp, expansion))
 		return preprocessor_stop(pp, token->span,
 					 "the arguments of '%s' are never closed with ')'",
@@ -458,11 +460,25 @@ static bool end_branch(struct preprocessor *pp, const struct token *token)
 	return drop_branch(pp);
 }
 
+/* A standard macro's variable named `_own_...` is a new one at each use, so that two uses in one
+ * handler need not agree on its type. */
+static void rename_own_variable(struct preprocessor *pp, struct token *token)
+{
+	const struct run *run = top(pp);
+
+	if (run->scope && run->place.source->origin == SOURCE_STANDARD &&
+	    starts_with(token->text, "_own_"))
+		token->text = arena_printf(pp->env->arena, "%s_%u", token->text, run->scope->serial);
+}
+
 static bool passes(struct preprocessor *pp, struct token *token)
 {
 	switch (token->kind) {
 	case T_ARGUMENT:
 		return paste_argument(pp, token);
+	case T_NAME:
+		rename_own_variable(pp, token);
+		return true;
 	case T_OPERATOR:
 		return replace_name(pp, token);
 	case T_OPEN:
