@@ -1,1 +1,15 @@
-libcommon_a_SOURCES += common/modname.c common/modname.h
+libtranslator_a_SOURCES += \
+	%D%/build.c \
+	%D%/build.h \
+	%D%/builder.h \
+	%D%/cache.c \
+	%D%/cache.h \
+	%D%/imports.c \
+	%D%/kbuild.c \
+	%D%/plain.c \
+	%D%/replay.c \
+	%D%/runtime.c \
+	%D%/scratch.c \
+	%D%/scratch.h \
+	%D%/sources.c \
+	%D%/sources.h

@@ -1,0 +1,69 @@
+/* What the files of pass 4 share. */
+#ifndef BUILD_BUILDER_H
+#define BUILD_BUILDER_H
+
+#include "common/buffer.h"
+#include "translator/build/build.h"
+#include "translator/build/sources.h"
+
+/* Files of a built runtime, in its folder of the cache. */
+#define RUNTIME_ARCHIVE "runtime.a"
+#define RUNTIME_FEATURES "stp_features.h"
+
+struct builder {
+	struct arena *arena;
+	struct kernel *kernel;
+	const struct build_options *options;
+	struct sources sources;
+	uint64_t tools_key;   /* the kernel's build, the compiler and the linker */
+	uint64_t runtime_key; /* those and the runtime's sources */
+	const char *runtime;  /* the built runtime's folder, once runtime_find() has succeeded */
+};
+
+/* runtime.c.  Finds the built runtime in the cache, or builds it there. */
+bool runtime_find(struct builder *b);
+
+/* kbuild.c.  A run of make on a copy of the runtime's sources. */
+struct kbuild {
+	const char *folder;
+	struct buffer settings;	 /* lines for settings.mk: see runtime/Kbuild */
+	text_list arguments;	 /* more for make */
+	unsigned progress_steps; /* the files that it will compile, to show progress; or 0 */
+	struct buffer output;
+};
+
+void kbuild_open(struct builder *b, struct kbuild *k, const char *name);
+const char *kbuild_path(struct builder *b, const struct kbuild *k, const char *name);
+void kbuild_put(struct builder *b, const struct kbuild *k, const char *name, const void *data,
+		size_t length);
+bool kbuild_run(struct builder *b, struct kbuild *k);
+void kbuild_close(struct kbuild *k);
+
+/* Prints what the compiler and linker said, without make's own lines. */
+void kbuild_show(const struct kbuild *k, bool with_warnings);
+
+/* plain.c and replay.c.  The two ways to a module.  Each appends its ELF file to `image`. */
+bool plain_build(struct builder *b, const struct build_input *input, struct buffer *image);
+
+enum replay_result {
+	REPLAY_BUILT,
+	REPLAY_FAILED,
+	REPLAY_UNSUITED, /* nothing is wrong, but this module needs plain kbuild */
+};
+
+enum replay_result replay_build(struct builder *b, const char *text, struct buffer *image);
+
+/* Copies what replay_build() needs from a finished build of the runtime into `folder`. */
+void replay_record(struct builder *b, const struct kbuild *k, const char *folder);
+
+/* The compiler flags of emitted C, either way. */
+#define SCRIPT_FLAGS "-O2 -fwrapv"
+
+/* Says that C of our own making did not build.  Returns false. */
+bool complain_of_own_fault(void);
+
+/* imports.c.  The first symbol that the module imports with no version, if it needs one; or NULL.
+ */
+const char *unversioned_import(const struct buffer *image);
+
+#endif

@@ -1,0 +1,146 @@
+/* Runs the kernel's own build system, on a copy of the runtime in a folder whose path it can take.
+ */
+#include "common/files.h"
+#include "translator/build/builder.h"
+#include "translator/build/scratch.h"
+
+#include <libgen.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct progress {
+	const struct kbuild *kbuild;
+	const char *release;
+};
+
+const char *kbuild_path(struct builder *b, const struct kbuild *k, const char *name)
+{
+	return arena_printf(b->arena, "%s/%s", k->folder, name);
+}
+
+void kbuild_put(struct builder *b, const struct kbuild *k, const char *name, const void *data,
+		size_t length)
+{
+	const char *path = kbuild_path(b, k, name);
+
+	if (!make_folders(dirname(arena_strdup(b->arena, path)), 0700) ||
+	    !replace_file(path, data, length, 0644))
+		die("cannot write %s: %m; make room, or set TMPDIR to another folder", path);
+}
+
+void kbuild_open(struct builder *b, struct kbuild *k, const char *name)
+{
+	if (!find_program(b->arena, "make"))
+		die("building for a kernel needs make; install it (Debian: apt install make)");
+	if (!build_compiler(b->arena, b->kernel))
+		die("building for a kernel needs a C compiler; install one (Debian: apt install "
+		    "gcc)");
+	*k = (struct kbuild){ .folder = scratch_path(b->arena, name) };
+	sources_read(&b->sources);
+	vec_each(file, &b->sources.files)
+		kbuild_put(b, k, file->name, file->text, file->length);
+}
+
+void kbuild_close(struct kbuild *k)
+{
+	buffer_free(&k->settings);
+	buffer_free(&k->output);
+}
+
+static void show_progress(void *data)
+{
+	const struct progress *progress = data;
+	unsigned steps = progress->kbuild->progress_steps;
+	unsigned done = 0;
+
+	for (const char *at = buffer_text(&progress->kbuild->output);
+	     (at = strstr(at, "  CC [M] ")); at++)
+		done++;
+	fprintf(stderr, "\rBuilding the runtime for %s, once: %u%%", progress->release,
+		100 * (done < steps ? done : steps) / (steps + 1));
+}
+
+static int usable_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+}
+
+bool kbuild_run(struct builder *b, struct kbuild *k)
+{
+	struct arena *arena = b->arena;
+	struct progress progress = { k, b->kernel->release };
+	bool animate = k->progress_steps && isatty(STDERR_FILENO);
+	const char *path = getenv("PATH");
+	struct command make = { 0 };
+
+	kbuild_put(b, k, "settings.mk", k->settings.data, k->settings.length);
+	/* kbuild heeds dozens of variables, none of which is in the cache's keys. */
+	command_add(arena, &make, "env", "-i", "LC_ALL=C",
+		    arena_printf(arena, "PATH=%s", path ? path : "/usr/bin:/bin"),
+		    arena_printf(arena, "TMPDIR=%s", k->folder), NULL);
+	command_add(arena, &make, "make", "-k", "-O", "--no-print-directory",
+		    arena_printf(arena, "-j%d", usable_cpus()), "-C", b->kernel->build_folder,
+		    arena_printf(arena, "M=%s", k->folder), "CONFIG_DEBUG_INFO_BTF_MODULES=",
+		    "CONFIG_DEBUG_INFO=", "CONFIG_MODULE_SIG_ALL=", "modules", NULL);
+	vec_each(argument, &k->arguments)
+		vec_push(arena, &make.words, argument);
+	if (b->options->verbosity >= 2)
+		fprintf(stderr, "Running %s\n", text_list_join(arena, &make.words, " "));
+	if (animate)
+		show_progress(&progress);
+
+	int status = scratch_run(&make, &k->output, animate ? show_progress : NULL, &progress);
+
+	if (animate)
+		fputs("\r\033[K", stderr);
+	if (b->options->verbosity >= 2)
+		fputs(buffer_text(&k->output), stderr);
+	return status == 0;
+}
+
+static bool is_from_make(const char *line)
+{
+	if (starts_with(line, "make"))
+		return strstr(line, "] Error ") || strstr(line, "not remade because") ||
+		       strstr(line, "Deleting file");
+	return (starts_with(line, "  ") && line[2] >= 'A' && line[2] <= 'Z' && line[3] >= 'A' &&
+		line[3] <= 'Z') ||
+	       strstr(line, "warnings being treated as errors") ||
+	       same_text(line, "compilation terminated.");
+}
+
+/* The lines that lead up to a diagnostic, and tell only of emitted C. */
+static bool is_preamble(const char *line)
+{
+	return starts_with(line, "In file included from") || starts_with(line, "In function") ||
+	       starts_with(line + strspn(line, " "), "from ") || strstr(line, ": In function ") ||
+	       starts_with(line, "    inlined from") || ends_with(line, ": At top level:");
+}
+
+void kbuild_show(const struct kbuild *k, bool with_warnings)
+{
+	AUTO_FREE char *copy = xstrdup(buffer_text(&k->output));
+	AUTO_FREE char *prefix = xasprintf("%s/", k->folder);
+	bool in_warning = false;
+
+	for (char *rest = copy; rest && *rest;) {
+		const char *line = strsep(&rest, "\n");
+
+		if (is_from_make(line) || (!with_warnings && is_preamble(line)))
+			continue;
+		if (line[0] != ' ' && !strstr(line, ": note: "))
+			in_warning = strcasestr(line, "warning: ") != NULL;
+		if (in_warning && !with_warnings)
+			continue;
+		for (const char *at; !scratch_is_kept() && (at = strstr(line, prefix));) {
+			fwrite(line, 1, at - line, stderr);
+			line = at + strlen(prefix);
+		}
+		fprintf(stderr, "%s\n", line);
+	}
+}

@@ -1,0 +1,167 @@
+/* Builds the runtime for a kernel: an archive of its objects, and what replay.c needs.
+ *
+ * Objects are also cached one by one, so that a change to the runtime compiles only what it
+ * touches. */
+#include "common/files.h"
+#include "translator/build/builder.h"
+#include "translator/build/cache.h"
+#include "translator/build/scratch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct member {
+	const char *object; /* as kbuild knows it */
+	const char *flat;   /* with a base name that no other member has */
+	const char *cached;
+};
+
+typedef VEC(struct member) member_list;
+
+static bool read_cached(const struct builder *b, const char *path, struct buffer *out)
+{
+	return !b->options->poison_cache && cache_use(path) && read_file(path, out);
+}
+
+/* modpost reads the .cmd file of every object, so a reused one gets an empty one. */
+static struct member plan_member(struct builder *b, struct kbuild *k,
+				 const struct source_file *file)
+{
+	struct arena *arena = b->arena;
+	AUTO_BUFFER struct buffer object = { 0 };
+	uint64_t key = hash_number(b->tools_key, sources_object_hash(&b->sources, file));
+	const char *name = arena_printf(arena, "%.*so", (int)strlen(file->name) - 1, file->name);
+	char *base = arena_strdup(arena, name);
+
+	for (char *slash; (slash = strchr(base, '/'));)
+		*slash = '+';
+	struct member member = { name, arena_printf(arena, "members/%s", base),
+				 cache_entry(arena, CACHE_OBJECTS, key, ".o") };
+
+	if (read_cached(b, member.cached, &object)) {
+		member.object = member.flat;
+		kbuild_put(b, k, member.flat, object.data, object.length);
+		kbuild_put(b, k, arena_printf(arena, "members/.%s.cmd", base), "\n", 1);
+	} else {
+		k->progress_steps++;
+	}
+	return member;
+}
+
+/* Also after a failed build, so that the next attempt starts from there. */
+static void keep_new_objects(struct builder *b, const struct kbuild *k, const member_list *members)
+{
+	vec_each(member, members) {
+		AUTO_BUFFER struct buffer object = { 0 };
+		const char *path = kbuild_path(b, k, member.object);
+		const char *base = strrchr(path, '/') + 1;
+		const char *proof =
+			arena_printf(b->arena, "%.*s.%s.cmd", (int)(base - path), path, base);
+
+		if (member.object == member.flat || !file_exists(proof) ||
+		    !read_file(path, &object))
+			continue;
+		cache_put(member.cached, &object);
+		kbuild_put(b, k, member.flat, object.data, object.length);
+	}
+}
+
+static bool make_archive(struct builder *b, const struct kbuild *k, const member_list *members,
+			 struct buffer *archive)
+{
+	AUTO_BUFFER struct buffer output = { 0 };
+	struct command ar = { .folder = k->folder };
+
+	command_add(b->arena, &ar, "ar", "rcsD", RUNTIME_ARCHIVE, NULL);
+	vec_each(member, members)
+		vec_push(b->arena, &ar.words, member.flat);
+	if (scratch_run(&ar, &output, NULL, NULL) == 0 &&
+	    read_file(kbuild_path(b, k, RUNTIME_ARCHIVE), archive))
+		return true;
+	fputs(buffer_text(&output), stderr);
+	return complain("cannot make the runtime's archive with ar, from binutils");
+}
+
+static bool publish(struct builder *b, const struct kbuild *k, const struct buffer *archive,
+		    const struct buffer *features)
+{
+	char *draft = arena_printf(b->arena, "%s.XXXXXX", b->runtime);
+
+	if (!mkdtemp(draft))
+		return complain("cannot make a folder beside %s: %m", b->runtime);
+	cache_put(arena_printf(b->arena, "%s/" RUNTIME_ARCHIVE, draft), archive);
+	cache_put(arena_printf(b->arena, "%s/" RUNTIME_FEATURES, draft), features);
+	replay_record(b, k, draft);
+	remove_tree(b->runtime);
+	return rename(draft, b->runtime) == 0 || complain("cannot make %s: %m", b->runtime);
+}
+
+static bool compile(struct builder *b, struct kbuild *k, const member_list *members,
+		    struct buffer *features)
+{
+	uint64_t key = hash_number(b->tools_key, sources_features_hash(&b->sources));
+	const char *cached = cache_entry(b->arena, CACHE_OBJECTS, key, ".h");
+	bool features_known = read_cached(b, cached, features);
+
+	if (features_known)
+		kbuild_put(b, k, RUNTIME_FEATURES, features->data, features->length);
+	buffer_add_text(&k->settings, "SPILE_OBJECTS :=");
+	vec_each(member, members)
+		buffer_printf(&k->settings, " %s", member.object);
+	buffer_add_char(&k->settings, '\n');
+	/* A symbol that is missing matters only to the modules that link its user. */
+	vec_push(b->arena, &k->arguments, "KBUILD_MODPOST_WARN=1");
+	if (b->options->verbosity)
+		fprintf(stderr, "Building the runtime for %s: compiling %u of %u files.\n",
+			b->kernel->release, k->progress_steps, members->count);
+	k->progress_steps += 2; /* the stand-in and the module's own description */
+
+	bool built = kbuild_run(b, k);
+
+	if (!features_known && read_file(kbuild_path(b, k, RUNTIME_FEATURES), features))
+		cache_put(cached, features);
+	keep_new_objects(b, k, members);
+	if (!built || b->options->verbosity == 1)
+		kbuild_show(k, true);
+	return built || complain("the runtime does not build for kernel %s; if 'stap --doctor' "
+				 "finds nothing amiss, spile does not support this kernel yet",
+				 b->kernel->release);
+}
+
+static bool build(struct builder *b)
+{
+	AUTO_BUFFER struct buffer archive = { 0 };
+	AUTO_BUFFER struct buffer features = { 0 };
+	__attribute__((cleanup(kbuild_close))) struct kbuild k = { 0 };
+	member_list members = { 0 };
+
+	kbuild_open(b, &k, "runtime");
+	vec_each(file, &b->sources.files)
+		if (sources_is_member(file))
+			vec_push(b->arena, &members, plan_member(b, &k, file));
+	return compile(b, &k, &members, &features) && make_archive(b, &k, &members, &archive) &&
+	       publish(b, &k, &archive, &features);
+}
+
+static bool is_cached(struct builder *b)
+{
+	b->runtime_key = hash_number(b->tools_key, b->sources.hash);
+	b->runtime = cache_entry(b->arena, CACHE_RUNTIMES, b->runtime_key, "");
+	return !b->options->poison_cache && cache_use(b->runtime) &&
+	       cache_use(arena_printf(b->arena, "%s/" RUNTIME_ARCHIVE, b->runtime));
+}
+
+bool runtime_find(struct builder *b)
+{
+	if (is_cached(b))
+		return true;
+	bool speak = b->options->verbosity || isatty(STDERR_FILENO);
+	AUTO_CLOSE int lock =
+		cache_lock(b->arena, b->tools_key,
+			   speak ? "Waiting for another run to build the runtime." : NULL);
+
+	sources_read(&b->sources);
+	return is_cached(b) || build(b);
+}

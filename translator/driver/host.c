@@ -1,0 +1,94 @@
+#include "translator/driver/host.h"
+
+#include "common/files.h"
+#include "translator/build/build.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static bool file_has(const char *path, const char *text)
+{
+	AUTO_BUFFER struct buffer contents = { 0 };
+
+	return read_file(path, &contents) && strstr(buffer_text(&contents), text);
+}
+
+const char *host_lacks_modules(void)
+{
+	if (file_exists("/proc/version") && !file_exists("/proc/modules"))
+		return "the running kernel cannot load modules; boot one built with CONFIG_MODULES";
+	if (file_has("/proc/sys/kernel/modules_disabled", "1"))
+		return "loading modules is switched off until the next boot (sysctl "
+		       "kernel.modules_disabled)";
+	return NULL;
+}
+
+const char *host_lacks_rights(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct rights[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	if (syscall(SYS_capget, &header, rights) == 0 &&
+	    !(rights[CAP_TO_INDEX(CAP_SYS_MODULE)].effective & CAP_TO_MASK(CAP_SYS_MODULE)))
+		return geteuid() != 0
+			       ? "only root can load a module; run this with sudo"
+			       : "root here lacks CAP_SYS_MODULE, as in most containers; run "
+				 "this on the host, or in a privileged container";
+	/* Only the first user namespace maps every id. */
+	if (file_exists("/proc/self/uid_map") && !file_has("/proc/self/uid_map", " 4294967295\n"))
+		return "root of a user namespace cannot load a module; run this on the host";
+	return NULL;
+}
+
+const char *host_wants_signatures(void)
+{
+	static const char lockdown[] = "/sys/kernel/security/lockdown";
+
+	if (file_has("/sys/module/module/parameters/sig_enforce", "Y") ||
+	    file_has(lockdown, "[integrity]") || file_has(lockdown, "[confidentiality]"))
+		return "this kernel loads only signed modules; enrol a certificate (mokutil "
+		       "--import CERT, then reboot) and give --sign-module=KEY,CERT";
+	return NULL;
+}
+
+const char *host_guest_release(struct arena *arena)
+{
+	text_list releases = kernel_releases(arena);
+
+	for (uint32_t i = releases.count; i-- > 0;) {
+		struct kernel kernel;
+
+		kernel_open(&kernel, arena, releases.items[i]);
+		if (kernel_image(&kernel))
+			return kernel.release;
+	}
+	return NULL;
+}
+
+bool host_can_trace(struct arena *arena, const struct kernel *kernel)
+{
+	struct utsname self;
+
+	if (!kernel->is_running && uname(&self) == 0)
+		return complain(
+			"a module for kernel %s cannot run on this one, which is %s; add --vm "
+			"to run it in a guest, or -p4 only to build it",
+			kernel->release, self.release);
+
+	const char *reasons[] = { build_missing_headers(arena, kernel), host_lacks_modules(),
+				  host_lacks_rights() };
+	bool can = true;
+
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		if (reasons[i])
+			can = complain("cannot trace the running kernel: %s", reasons[i]);
+	if (!can)
+		fprintf(stderr, "%s: note: with --vm, this runs in a throw-away guest instead\n",
+			program_invocation_short_name);
+	return can;
+}

@@ -1,0 +1,18 @@
+/* What this machine allows. */
+#ifndef DRIVER_HOST_H
+#define DRIVER_HOST_H
+
+#include "common/kernel.h"
+
+/* Each gives NULL if all is well; otherwise the cause and the remedy. */
+const char *host_lacks_modules(void);
+const char *host_lacks_rights(void);
+const char *host_wants_signatures(void);
+
+/* Whether a module for `kernel` can be built and loaded here.  If not, prints every reason. */
+bool host_can_trace(struct arena *arena, const struct kernel *kernel);
+
+/* The newest release that has both headers and an image to boot; or NULL. */
+const char *host_guest_release(struct arena *arena);
+
+#endif

@@ -1,0 +1,13 @@
+/* Finds the script that the command line names. */
+#ifndef DRIVER_INPUT_H
+#define DRIVER_INPUT_H
+
+#include "translator/driver/options.h"
+
+/* Sets the job's script and its arguments.  Complains and returns false if there is none. */
+bool input_read(struct options *o);
+
+/* The names that --example takes, sorted. */
+text_list input_examples(struct arena *arena);
+
+#endif

@@ -1,0 +1,62 @@
+/* A job: a script taken through the passes.  stap fills one in from its command line; another
+ * program can set `script_text` and whatever else it needs, and call job_run(). */
+#ifndef DRIVER_JOB_H
+#define DRIVER_JOB_H
+
+#include "loader/vm/vm.h"
+#include "translator/build/build.h"
+#include "translator/passes/settings.h"
+
+enum pass {
+	PASS_PARSE = 1,
+	PASS_ELABORATE,
+	PASS_TRANSLATE,
+	PASS_BUILD,
+	PASS_RUN,
+};
+
+/* What to print in place of translating the script. */
+enum query {
+	QUERY_NONE,
+	QUERY_POINTS,	 /* -l */
+	QUERY_VARIABLES, /* -L */
+	QUERY_PROBE_TYPES,
+	QUERY_ALIASES,
+	QUERY_FUNCTIONS,
+};
+
+struct job {
+	struct arena *arena;
+	const char *script_name; /* for messages */
+	const char *script_text; /* followed by a NUL */
+	size_t script_length;
+	bool hand_written;	 /* the text is C */
+	text_list extra_scripts; /* -E */
+	enum query query;
+	enum pass last_pass;
+	unsigned verbosity[PASS_RUN + 1]; /* of each pass */
+
+	const char *release;	 /* -r */
+	const char *module_name; /* -m */
+	const char *output;	 /* -o */
+	text_list loader_flags;	 /* for staprun, besides those that follow from the rest */
+	bool colour, hide_warnings, warnings_are_errors;
+	bool keep_files;    /* -k */
+	bool disable_cache; /* --disable-cache */
+	bool may_exec; /* staprun may replace this process, so that job_run() does not return */
+
+	struct settings settings;
+	struct build_options build;
+	struct vm_options vm;
+};
+
+/* Sets the defaults. */
+void job_open(struct job *job, struct arena *arena);
+
+/* Opens the kernel of -r, or else the running one, or under --vm one that a guest can boot. */
+bool job_choose_kernel(const struct job *job, struct kernel *kernel);
+
+/* Returns the status to exit with, having printed any error. */
+int job_run(struct job *job);
+
+#endif

@@ -1,0 +1,10 @@
+/* Pass 5: hands a module to staprun, here or in a guest. */
+#ifndef DRIVER_LAUNCH_H
+#define DRIVER_LAUNCH_H
+
+#include "translator/driver/job.h"
+
+/* Returns staprun's exit status, unless job->may_exec lets it become staprun. */
+int launch(struct job *job, struct kernel *kernel, const char *module);
+
+#endif

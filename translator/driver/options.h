@@ -1,0 +1,29 @@
+/* stap's command line. */
+#ifndef DRIVER_OPTIONS_H
+#define DRIVER_OPTIONS_H
+
+#include "translator/driver/job.h"
+
+/* What stap is asked to do. */
+enum action {
+	ACTION_JOB,
+	ACTION_HELP,
+	ACTION_VERSION,
+	ACTION_PREPARE,
+	ACTION_CLEAN_CACHE,
+	ACTION_DOCTOR,
+};
+
+struct options {
+	struct job job;
+	enum action action;
+	const char *script_text; /* -e */
+	const char *point;	 /* -l and -L */
+	bool example;
+	text_list operands;
+};
+
+/* Reads $SYSTEMTAP_DIR/rc, then the command line.  Complains and returns false at a fault. */
+bool options_read(struct options *o, struct arena *arena, int argc, char **argv);
+
+#endif
