@@ -1,7 +1,7 @@
 # Each folder lists its own files in its Makefile.inc.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir) -I$(srcdir)/runtime/include \
 	-DBINDIR='"$(bindir)"' -DPKGDATADIR='"$(pkgdatadir)"'
-AM_CFLAGS = -std=gnu11 -Wall -Wextra -Werror
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR)
 
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -39,3 +39,41 @@ include testsuite/Makefile.inc
 all-local:
 	@test -e spile-data || $(LN_S) '$(abs_srcdir)' spile-data
 CLEANFILES += spile-data
+
+# These folders are installed and distributed whole, so a new file in them needs no listing.
+DATA_FOLDERS = examples runtime tapsets
+SOURCE_FOLDERS = $(DATA_FOLDERS) .ci bench common docs loader man testsuite tools translator
+LOOSE_FILES = .clang-format .clang-tidy CONTRIBUTING.md README.md dev
+
+# Lists the files under the folders in $$folders, but for what a build in the source tree leaves.
+list_sources = (cd '$(srcdir)' && for folder in $$folders; do \
+	test ! -e "$$folder" || find "$$folder" -name .deps -prune -o -type f \
+		! -name '*.o' ! -name '*.ko' ! -name '*.log' ! -name '*.sum' ! -name '*.trs' \
+		! -name '*~' ! -name .dirstamp ! -exec test -f '{}.c' ';' -print; done)
+
+install-data-local:
+	rm -rf "$(DESTDIR)$(pkgdatadir)/runtime" "$(DESTDIR)$(pkgdatadir)/tapsets"
+	$(AM_V_at)folders='$(DATA_FOLDERS)'; $(list_sources) | grep -v '/Makefile\.inc$$' | \
+	while read -r file; do \
+		$(INSTALL_DATA) -D "$(srcdir)/$$file" "$(DESTDIR)$(pkgdatadir)/$$file" || exit; \
+	done
+	$(AM_V_at)for page in '$(srcdir)'/man/*.[1-8] '$(srcdir)'/man/*.[1-8]stap; do \
+		test -f "$$page" || continue; \
+		section=$${page##*.}; \
+		$(INSTALL_DATA) -D -t "$(DESTDIR)$(mandir)/man$${section%stap}" "$$page" || exit; \
+	done
+
+uninstall-local:
+	for folder in $(DATA_FOLDERS); do rm -rf "$(DESTDIR)$(pkgdatadir)/$$folder"; done
+	$(AM_V_at)for page in '$(srcdir)'/man/*.[1-8] '$(srcdir)'/man/*.[1-8]stap; do \
+		section=$${page##*.}; \
+		rm -f "$(DESTDIR)$(mandir)/man$${section%stap}/$${page##*/}"; \
+	done
+
+dist-hook:
+	$(AM_V_at)folders='$(SOURCE_FOLDERS) $(LOOSE_FILES)'; $(list_sources) | \
+	while read -r file; do \
+		test ! -e "$(distdir)/$$file" || continue; \
+		$(MKDIR_P) "$(distdir)/$$(dirname "$$file")" && \
+		cp -p "$(srcdir)/$$file" "$(distdir)/$$file" || exit; \
+	done

@@ -5,21 +5,73 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+dnl SPILE_MISSING(WHAT, DEBIAN-PACKAGE): all that is missing is named at once, at the end.
+AC_DEFUN([SPILE_MISSING], [missing="$missing
+  $1 (Debian: $2)"
+packages="$packages $2"])
+
+dnl SPILE_LIBRARY(VARIABLE, PKG-CONFIG-NAME, HEADER, LIBRARY, DEBIAN-PACKAGE)
+dnl Adds to VARIABLE_LIBS.  pkg-config is asked first, but is not needed.
+AC_DEFUN([SPILE_LIBRARY], [
+AS_IF([test -n "$PKG_CONFIG" && "$PKG_CONFIG" --exists $2],
+	[CPPFLAGS="$CPPFLAGS `"$PKG_CONFIG" --cflags $2`"
+	 $1_LIBS="$$1_LIBS `"$PKG_CONFIG" --libs $2`"],
+	[$1_LIBS="$$1_LIBS -l$4"])
+AC_CHECK_HEADER([$3], [], [SPILE_MISSING([$2], [$5])])
+AC_SUBST([$1_LIBS])])
+
+missing= packages=
+AC_CHECK_PROGS([any_compiler], [gcc cc clang])
+AS_IF([test -z "$CC$any_compiler"],
+	[AC_MSG_ERROR([there is no C compiler (Debian: apt install gcc libc6-dev)])])
 AC_PROG_CC
 : "${AR_FLAGS=cr}"
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
+AC_ARG_VAR([PKG_CONFIG], [path of pkg-config])
+AC_PATH_TOOL([PKG_CONFIG], [pkg-config])
+
+dnl A release's archive has the generated scanner and parser.
 AC_PROG_YACC
 AC_PROG_LEX([noyywrap])
-PKG_PROG_PKG_CONFIG
+AS_CASE([$YACC], [*bison*], [],
+	[test -f "$srcdir/translator/syntax/grammar.c" || { SPILE_MISSING([bison], [bison]); }])
+AS_CASE([$LEX], [*flex*], [],
+	[test -f "$srcdir/translator/syntax/lexer.c" || { SPILE_MISSING([flex], [flex]); }])
 
-PKG_CHECK_MODULES([ELF], [libelf])
-PKG_CHECK_MODULES([DW], [libdw])
-PKG_CHECK_MODULES([BPF], [libbpf])
-PKG_CHECK_MODULES([MNL], [libmnl])
-PKG_CHECK_MODULES([COMPRESSION], [liblz4 libzstd liblzma zlib])
-PKG_CHECK_MODULES([CMOCKA], [cmocka])
+ELF_LIBS= DW_LIBS= BPF_LIBS= MNL_LIBS= COMPRESSION_LIBS=
+SPILE_LIBRARY([ELF], [libelf], [gelf.h], [elf], [libelf-dev])
+SPILE_LIBRARY([DW], [libdw], [elfutils/libdwfl.h], [dw], [libdw-dev])
+SPILE_LIBRARY([BPF], [libbpf], [bpf/btf.h], [bpf], [libbpf-dev])
+SPILE_LIBRARY([MNL], [libmnl], [libmnl/libmnl.h], [mnl], [libmnl-dev])
+SPILE_LIBRARY([COMPRESSION], [liblz4], [lz4.h], [lz4], [liblz4-dev])
+SPILE_LIBRARY([COMPRESSION], [libzstd], [zstd.h], [zstd], [libzstd-dev])
+SPILE_LIBRARY([COMPRESSION], [liblzma], [lzma.h], [lzma], [liblzma-dev])
+SPILE_LIBRARY([COMPRESSION], [zlib], [zlib.h], [z], [zlib1g-dev])
+
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([spile needs these, which were not found:$missing
+On Debian: apt install$packages])])
+
+dnl Only "make check" needs these.
+AC_CHECK_HEADER([cmocka.h], [], [SPILE_MISSING([cmocka], [libcmocka-dev])], [
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+])
+AC_SUBST([CMOCKA_LIBS], [-lcmocka])
+AC_CHECK_PROG([have_dejagnu], [runtest], [yes], [no])
+AS_IF([test "$have_dejagnu" = no], [SPILE_MISSING([DejaGnu], [dejagnu])])
+AS_IF([test -n "$missing"], [AC_MSG_WARN(["make check" needs these, which were not found:$missing
+On Debian: apt install$packages])])
+
+dnl A newer compiler's warnings should not stop a user's build.
+AC_ARG_ENABLE([werror],
+	[AS_HELP_STRING([--enable-werror], [stop at warnings (the default in a git clone)])], [],
+	[AS_IF([test -e "$srcdir/.git"], [enable_werror=yes])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
