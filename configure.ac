@@ -25,7 +25,8 @@ AC_CHECK_PROGS([any_compiler], [gcc cc clang])
 AS_IF([test -z "$CC$any_compiler"],
 	[AC_MSG_ERROR([there is no C compiler (Debian: apt install gcc libc6-dev)])])
 AC_PROG_CC
-: "${AR_FLAGS=cr}"
+: "${ARFLAGS=cr}"
+AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
