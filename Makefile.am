@@ -42,14 +42,13 @@ CLEANFILES += spile-data
 
 # These folders are installed and distributed whole, so a new file in them needs no listing.
 DATA_FOLDERS = examples runtime tapsets
-SOURCE_FOLDERS = $(DATA_FOLDERS) .ci bench common docs loader man testsuite tools translator
-LOOSE_FILES = .clang-format .clang-tidy CONTRIBUTING.md README.md dev
+SOURCE_FOLDERS = $(DATA_FOLDERS) .ci common docs loader man tools translator
+LOOSE_FILES = .clang-format .clang-tidy CONTRIBUTING.md README.md
 
 # Lists the files under the folders in $$folders, but for what a build in the source tree leaves.
 list_sources = (cd '$(srcdir)' && for folder in $$folders; do \
 	test ! -e "$$folder" || find "$$folder" -name .deps -prune -o -type f \
-		! -name '*.o' ! -name '*.ko' ! -name '*.log' ! -name '*.sum' ! -name '*.trs' \
-		! -name '*~' ! -name .dirstamp ! -exec test -f '{}.c' ';' -print; done)
+		! -name '*.o' ! -name '*.ko' ! -name '*~' ! -name .dirstamp -print; done)
 
 install-data-local:
 	rm -rf "$(DESTDIR)$(pkgdatadir)/runtime" "$(DESTDIR)$(pkgdatadir)/tapsets"
@@ -70,7 +69,9 @@ uninstall-local:
 		rm -f "$(DESTDIR)$(mandir)/man$${section%stap}/$${page##*/}"; \
 	done
 
-dist-hook:
+dist-hook: dist-folders
+.PHONY: dist-folders
+dist-folders:
 	$(AM_V_at)folders='$(SOURCE_FOLDERS) $(LOOSE_FILES)'; $(list_sources) | \
 	while read -r file; do \
 		test ! -e "$(distdir)/$$file" || continue; \
