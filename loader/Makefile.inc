@@ -1,1 +1,30 @@
 libcommon_a_SOURCES += common/module_image.c common/module_image.h
+
+libloader_a_SOURCES += \
+	%D%/children.c \
+	%D%/children.h \
+	%D%/control.c \
+	%D%/control.h \
+	%D%/module.c \
+	%D%/module.h \
+	%D%/output.c \
+	%D%/output.h \
+	%D%/render.c \
+	%D%/render.h \
+	%D%/report.c \
+	%D%/report.h \
+	%D%/services.c \
+	%D%/services.h \
+	%D%/session.c \
+	%D%/session.h \
+	%D%/signals.c \
+	%D%/signals.h \
+	%D%/sink.h \
+	%D%/stream.c \
+	%D%/stream.h \
+	%D%/text.c \
+	%D%/text.h
+
+bin_PROGRAMS += staprun
+staprun_SOURCES = %D%/staprun.c
+staprun_LDADD = libloader.a libcommon.a $(ELF_LIBS) $(MNL_LIBS) -pthread

@@ -4,17 +4,60 @@
 
 #include <linux/irqflags.h>
 #include <linux/percpu.h>
+#include <linux/sched.h>
 
+#include "arch/stack.h"
 #include "stp_context.h"
 #include "stp_module.h"
+#include "stp_protocol.h"
 
 struct pt_regs;
 
+/* The rest of stp_hit(), and of no use to anything else. */
+DECLARE_PER_CPU(struct stp_context *, stp_this_context);
+extern u32 stp_state;
+extern unsigned long stp_stack_margin;
+void stp_refuse_hit(struct stp_context *c) __cold;
+void stp_run_timed(struct stp_context *c, stp_handler *handler);
+bool stp_finish_hit(struct stp_context *c);
+
 /* Runs `handler`, which is the site's own or its entry handler, if the script is running and this
  * CPU is in no other handler.  It accounts for the hit, reports an error and publishes records.
+ * Returns true if the handler ran to its end: it was not skipped, and raised no error.
  * Context: any, NMI included, with RCU watching; preemption and interrupts may be on. */
-void stp_hit(const struct stp_site *site, stp_handler *handler, struct pt_regs *regs,
-	     const u64 *args, void *saved);
+STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, struct pt_regs *regs,
+			const u64 *args, void *saved)
+{
+	struct stp_context *c;
+	unsigned long flags;
+	bool completed = false;
+
+	local_irq_save(flags);
+	c = raw_cpu_read(stp_this_context);
+	if (unlikely(READ_ONCE(stp_state) != STP_STATE_RUNNING || c->busy ||
+		     stp_task_stack_left() < stp_stack_margin)) {
+		stp_refuse_hit(c);
+		goto out;
+	}
+
+	/* An NMI that comes between the test and this store has left again before it. */
+	c->busy = 1;
+	barrier();
+	c->site = site;
+	c->regs = regs;
+	c->args = args;
+	c->saved = saved;
+	if (unlikely(--c->untimed < 0 || site->flags & STP_SITE_SLOW))
+		stp_run_timed(c, handler);
+	else
+		handler(c);
+	completed = likely(!c->unfinished) || stp_finish_hit(c);
+	barrier();
+	c->busy = 0;
+out:
+	local_irq_restore(flags);
+	return completed;
+}
 
 /* Counts hits that never reached stp_hit().  Context: any. */
 void stp_count_skipped(enum stp_skip cause, u64 count);

@@ -6,7 +6,7 @@
 
 #include <linux/sched.h>
 
-#include "stp_types.h"
+#include "stp_protocol.h"
 
 /* NULL if the loader is in the initial namespace. */
 extern struct pid_namespace *stp_pid_namespace;
@@ -15,7 +15,11 @@ extern struct pid_namespace *stp_pid_namespace;
 extern struct pid *stp_target_process;
 extern s64 stp_target_id;
 
-extern s64 stp_loader_id;
+/* The loader's process, and its real user in the initial user namespace. */
+extern s64 stp_loader_id, stp_loader_uid;
+
+/* What the loader passed, such as its time zone. */
+extern struct stp_settings stp_settings;
 
 s64 stp_id_in_namespace(struct task_struct *task, bool of_process);
 

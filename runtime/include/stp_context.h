@@ -16,11 +16,19 @@ enum stp_skip {
 	STP_SKIP_CAUSES,
 };
 
+/* In `failed`: the handler unwinds as for an error, but nothing catches or reports it. */
+#define STP_ABORTING 2
+
 struct stp_context {
 	u8 busy;
-	u8 failed;    /* an error is on its way up; its message is error_text */
 	u8 may_sleep; /* in a begin, end or error probe */
-	u8 printed;   /* the handler has written records that are not yet published */
+	union {
+		struct {
+			u8 failed;  /* 1: an error is on its way up; its message is error_text */
+			u8 printed; /* the handler has written records that are not yet published */
+		};
+		u16 unfinished; /* both, for one test */
+	};
 	u32 cpu;
 	u32 lock;   /* this CPU's share of the script's lock: see stp_lock.h */
 	u32 depth;  /* of recursive calls */
@@ -39,6 +47,9 @@ struct stp_context {
 	u32 error_place, error_script_place;	   /* "place" entries of the manifest; 0 for none */
 	u8 own[] __attribute__((__aligned__(64))); /* this CPU's share of the globals; zeroed */
 };
+
+/* The size of error_text: this, or limits.string_size if that is more. */
+#define STP_LEAST_ERROR_TEXT 512
 
 /* Indexed by CPU, below stp_cpu_limit.  NULL for one that can never come online. */
 extern struct stp_context **stp_contexts;
@@ -62,7 +73,7 @@ void stp_fail(struct stp_context *c, const char *format, ...) STP_PRINTF_LIKE(2,
 /* Ends the run once this handler returns. */
 void stp_exit(struct stp_context *c);
 
-/* Counts the hit in hand as skipped after all. */
+/* Counts the hit in hand as skipped after all.  The handler then returns. */
 void stp_skip_hit(struct stp_context *c, enum stp_skip cause);
 
 /* Nonzero if `bytes` of kernel stack are left, besides MINSTACKSPACE. */

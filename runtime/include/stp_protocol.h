@@ -38,7 +38,7 @@ STP_INLINE void stp_family_name(char name[STP_FAMILY_NAME_SIZE], const char *mod
 /* Each comment gives the attributes of the request, then those of the reply. */
 enum stp_command {
 	STP_COMMAND_NONE,
-	STP_COMMAND_ATTACH,  /* [SIZE of each buffer], [TARGET]; FILE, DATA: struct stp_layout */
+	STP_COMMAND_ATTACH,  /* DATA: struct stp_settings; FILE, DATA: struct stp_layout */
 	STP_COMMAND_SET,     /* NAME of a global, its value as TEXT, [the same as a NUMBER] */
 	STP_COMMAND_RESOLVE, /* OFFSET into the module's addresses, DATA: u64 addresses */
 	STP_COMMAND_UPLOAD,  /* NAME of a part, SIZE of the whole, OFFSET and DATA of a piece */
@@ -51,7 +51,6 @@ enum stp_command {
 enum stp_attribute {
 	STP_ATTRIBUTE_NONE,
 	STP_ATTRIBUTE_SIZE,   /* u32 */
-	STP_ATTRIBUTE_TARGET, /* u32: a pid in the sender's namespace */
 	STP_ATTRIBUTE_FILE,   /* u32: a new descriptor of the sender's */
 	STP_ATTRIBUTE_DATA,   /* up to STP_MOST_DATA bytes */
 	STP_ATTRIBUTE_NAME,   /* string */
@@ -66,6 +65,14 @@ enum stp_attribute {
 #define STP_MOST_UPLOAD (1U << 30)
 #define STP_LEAST_BUFFER (1U << 14)
 #define STP_MOST_BUFFER (1U << 30)
+
+/* A shorter one is padded with zeros, and a longer one cut. */
+struct stp_settings {
+	u32 buffer_size; /* for each CPU; 0 leaves it to the module */
+	u32 target;	 /* a pid in the sender's namespace, or 0 */
+	s64 zone_offset; /* seconds east of UTC */
+	char zone_name[16];
+};
 
 struct stp_layout {
 	u64 anchor;	 /* the address of STP_ANCHOR */

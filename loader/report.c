@@ -1,0 +1,160 @@
+#include "loader/report.h"
+
+#include "loader/stream.h"
+#include "stp_context.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+static const char *const skip_reasons[STP_STATUS_CAUSES] = {
+	[STP_SKIP_REENTRANT] = "they came inside another handler on the same CPU; avoid probing "
+			       "what handlers call",
+	[STP_SKIP_LOCK] = "a global stayed locked too long; shorten the handlers that use it, or "
+			  "raise -DMAXTRYLOCK",
+	[STP_SKIP_STACK] = "too little kernel stack was left; probe further up the call chain, or "
+			   "lower -DMINSTACKSPACE",
+	[STP_SKIP_IDLE] = "the CPU was idle, where no handler can run safely; probe outside the "
+			  "idle path",
+	[STP_SKIP_MISSED] = "the kernel could not deliver them, as inside another probe; probe "
+			    "fewer functions at once",
+	[STP_SKIP_NO_SLOT] = "too many calls were waiting to return; raise -DKRETACTIVE or "
+			     ".maxactive(N)",
+};
+
+static bool add_place(struct buffer *line, const struct module *module, const char *lead,
+		      uint32_t place)
+{
+	uint32_t seen = 0;
+
+	vec_each(entry, &module->manifest.entries) {
+		if (same_text(manifest_field(&entry, 0), "place") && ++seen == place) {
+			buffer_printf(line, "%s%s:%s:%s", lead, manifest_field(&entry, 1),
+				      manifest_field(&entry, 2), manifest_field(&entry, 3));
+			return true;
+		}
+	}
+	return false;
+}
+
+static void print_error(const struct module *module, const struct stp_message *error)
+{
+	AUTO_BUFFER struct buffer line = { 0 };
+	uint32_t first = error->script_place ?: error->place;
+	size_t length = strlen(error->text);
+
+	if (length && error->text[length - 1] == '\n')
+		length--;
+	if (add_place(&line, module, "", first))
+		buffer_add_text(&line, ": ");
+	buffer_printf(&line, "ERROR: %.*s", (int)length, error->text);
+	if (error->place != first && add_place(&line, module, " (raised at ", error->place))
+		buffer_add_char(&line, ')');
+	fprintf(stderr, "%s\n", line.data);
+}
+
+bool report_messages(struct session *session)
+{
+	AUTO_BUFFER struct buffer room = { 0 };
+	const struct stp_message *message = control_message(session->control, &room);
+	bool had_error = false;
+
+	if (message && session->stream)
+		stream_catch_up(session->stream);
+	for (; message; message = control_message(session->control, &room)) {
+		had_error |= message->kind == STP_MESSAGE_ERROR;
+		if (message->kind == STP_MESSAGE_ERROR)
+			print_error(&session->module, message);
+		else
+			session_warn(session, "%s", message->text);
+	}
+	return had_error;
+}
+
+/* Losses are shown even when warnings are off. */
+PRINTF_LIKE(2, 3) static void report_loss(struct session *session, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	AUTO_FREE char *text = xvasprintf(format, args);
+	va_end(args);
+	fprintf(stderr, "WARNING: %s\n", text);
+	session->warned = true;
+}
+
+static void report_hits(struct session *session)
+{
+	const struct stp_status *status = &session->status;
+
+	if (status->errors > 1 || (status->errors && !status->failed) ||
+	    status->hits != status->handled)
+		report_loss(session, "Number of errors: %llu, skipped probes: %llu", status->errors,
+			    status->hits - status->handled);
+	for (int cause = 0; cause < STP_STATUS_CAUSES; cause++) {
+		if (status->skipped[cause])
+			report_loss(session, "%llu of %llu hits were skipped: %s",
+				    status->skipped[cause], status->hits,
+				    skip_reasons[cause] ?: "a newer staprun can say why");
+	}
+	if (status->lost_messages)
+		report_loss(session, "%llu more errors and warnings came too fast to be shown",
+			    status->lost_messages);
+}
+
+static void report_records(struct session *session)
+{
+	const struct stp_status *status = &session->status;
+	uint32_t size_kb = session->layout.buffer_size / 1024;
+
+	if (status->dropped_full)
+		report_loss(session,
+			    "%llu of %llu records were dropped: a buffer of %u KB was full; print "
+			    "less, write to a file with -o, or enlarge the buffers with stap -s MB "
+			    "or staprun -b MB",
+			    status->dropped_full, status->records, size_kb);
+	if (status->dropped_large)
+		report_loss(session,
+			    "%llu of %llu records were dropped: each could fill over half of a "
+			    "buffer of %u KB; enlarge the buffers with stap -s MB or staprun -b MB",
+			    status->dropped_large, status->records, size_kb);
+	if (status->records != session->delivered + status->dropped_full + status->dropped_large) {
+		complain("of %llu records, %llu were read and %llu dropped, which does not add up",
+			 status->records, (u64)session->delivered,
+			 status->dropped_full + status->dropped_large);
+		session->failed = true;
+	}
+}
+
+static void report_command(struct session *session)
+{
+	const struct children *children = &session->children;
+
+	if (!children->target_ended || !children->target_status || session->interruptions)
+		return;
+	int status = children->target_status;
+
+	if (WIFSIGNALED(status))
+		session_warn(session, "Child process exited with signal %d (%s)", WTERMSIG(status),
+			     strsignal(WTERMSIG(status)));
+	else
+		session_warn(session, "Child process exited with status %d", WEXITSTATUS(status));
+	session->failed = true;
+}
+
+void report_totals(struct session *session)
+{
+	const struct stp_status *status = &session->status;
+
+	report_command(session);
+	report_hits(session);
+	report_records(session);
+	if (session->options->verbosity)
+		fprintf(stderr,
+			"%s: %llu hits = %llu handled + %llu skipped; %llu records = %llu delivered "
+			"+ %llu dropped; %llu KB of memory, and %u KB of buffer a CPU\n",
+			session->module.name, status->hits, status->handled,
+			status->hits - status->handled, status->records, (u64)session->delivered,
+			status->dropped_full + status->dropped_large, status->memory / 1024,
+			session->layout.buffer_size / 1024);
+}

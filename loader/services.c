@@ -1,0 +1,46 @@
+#include "loader/services.h"
+
+struct open_service {
+	const struct service *service;
+	void *state;
+	struct open_service *next;
+};
+
+static const struct service *const services[] = {
+	NULL,
+};
+
+bool services_open(struct session *session)
+{
+	text_list parts = module_entries(&session->module, "uses");
+
+	for (const struct service *const *row = services; *row; row++) {
+		if (!text_list_has(&parts, (*row)->part))
+			continue;
+		struct open_service *open = arena_new(&session->arena, struct open_service);
+
+		*open = (struct open_service){ .service = *row, .next = session->services };
+		if ((*row)->open && !(*row)->open(session, &open->state))
+			return false;
+		session->services = open;
+	}
+	return true;
+}
+
+bool services_take(struct session *session, const struct record *record)
+{
+	for (struct open_service *open = session->services; open; open = open->next) {
+		if (open->service->take && open->service->take(session, open->state, record))
+			return true;
+	}
+	return false;
+}
+
+void services_close(struct session *session)
+{
+	for (struct open_service *open = session->services; open; open = open->next) {
+		if (open->service->close)
+			open->service->close(session, open->state);
+	}
+	session->services = NULL;
+}

@@ -1,0 +1,28 @@
+/* The loader's half of a part of the runtime.  A service runs when the manifest has a "uses"
+ * entry for its part.  A new one is a file, and a row in services.c. */
+#ifndef LOADER_SERVICES_H
+#define LOADER_SERVICES_H
+
+#include "loader/session.h"
+
+/* Every hook is optional. */
+struct service {
+	const char *part;
+
+	/* Once the parts are open and before any is armed; control_upload() works from here on.
+	 * It may leave something in *state for the other hooks.  If it fails it says why. */
+	bool (*open)(struct session *session, void **state);
+
+	/* Sees each record of a kind below STP_RECORD_FORMAT before the sink does, in the reader's
+	 * thread, and returns true to keep it from the sink.  It prints with session_print(). */
+	bool (*take)(struct session *session, void *state, const struct record *record);
+
+	/* After the last record, if open() succeeded. */
+	void (*close)(struct session *session, void *state);
+};
+
+bool services_open(struct session *session);
+bool services_take(struct session *session, const struct record *record);
+void services_close(struct session *session);
+
+#endif

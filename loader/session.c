@@ -1,0 +1,261 @@
+#include "loader/session.h"
+
+#include "loader/report.h"
+#include "loader/services.h"
+#include "loader/signals.h"
+#include "loader/stream.h"
+#include "stp_out.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+/* How long the commands of system() get to finish, once the run has. */
+#define BACKGROUND_SECONDS 2.0
+
+void session_stop(struct session *session)
+{
+	struct control *control = session->control;
+
+	if (control)
+		control_stop(control);
+}
+
+void session_fail(struct session *session)
+{
+	session->failed = true;
+	session_stop(session);
+}
+
+void session_warn(struct session *session, const char *format, ...)
+{
+	va_list args;
+
+	if (session->options->quiet)
+		return;
+	va_start(args, format);
+	AUTO_FREE char *text = xvasprintf(format, args);
+	va_end(args);
+	fprintf(stderr, "WARNING: %s%s", text, ends_with(text, "\n") ? "" : "\n");
+	session->warned = true;
+}
+
+void session_print(struct session *session, const struct record *record, const char *text)
+{
+	AUTO_BUFFER struct buffer payload = { 0 };
+	struct record printed = *record;
+	uint32_t length = strlen(text);
+
+	buffer_add(&payload, &length, sizeof(length));
+	buffer_add(&payload, text, length);
+	printed.kind = STP_RECORD_TEXT;
+	printed.payload = payload.data;
+	printed.size = payload.length;
+	session->sink->take(session->sink, &printed);
+}
+
+/* The module's own message is the better one, where it left any. */
+static bool step_failed(struct session *session, const char *step)
+{
+	int error = errno;
+
+	if (!report_messages(session))
+		complain("cannot %s module %s: %s", step, session->module.name, strerror(error));
+	return false;
+}
+
+static bool attach(struct session *session)
+{
+	const struct session_options *options = session->options;
+	const char *megabytes = module_option(&session->module, "buffer-mb");
+	struct stp_settings settings = {
+		.buffer_size = options->buffer_size,
+		.target = session->children.target ?: options->target,
+	};
+	time_t now = time(NULL);
+	struct tm local;
+	int64_t size;
+
+	if (!settings.buffer_size && megabytes && parse_integer(megabytes, &size) && size > 0)
+		settings.buffer_size = MIN(size, STP_MOST_BUFFER >> 20) << 20;
+	if (localtime_r(&now, &local)) {
+		settings.zone_offset = local.tm_gmtoff;
+		snprintf(settings.zone_name, sizeof(settings.zone_name), "%s", local.tm_zone);
+	}
+	session->control = control_open(session->module.name);
+	if (!session->control)
+		return complain("cannot reach module %s by netlink: %m", session->module.name);
+	session->file = control_attach(session->control, &settings, &session->layout);
+	if (session->file < 0 && errno == EPROTONOSUPPORT)
+		return complain("%s speaks a protocol that this staprun does not; upgrade staprun",
+				session->module.path);
+	return session->file >= 0 || step_failed(session, "attach to");
+}
+
+static bool configure(struct session *session)
+{
+	uint32_t count;
+	uint64_t *addresses = module_addresses(&session->module, session->layout.anchor, &count);
+
+	if (count != session->layout.address_count)
+		return complain("cannot run %s: its manifest is damaged; build it again",
+				session->module.path);
+	if (!control_resolve(session->control, addresses, count))
+		return step_failed(session, "give addresses to");
+	vec_each(setting, &session->options->settings) {
+		size_t length = strcspn(setting, "=");
+
+		if (!module_has_parameter(&session->module, setting) &&
+		    !control_set(session->control, arena_strndup(&session->arena, setting, length),
+				 setting + length + 1))
+			return step_failed(session, "set a global of");
+	}
+	return true;
+}
+
+static bool start(struct session *session)
+{
+	if (ioctl(session->file, STP_IOCTL_OPEN, 0) != 0)
+		return step_failed(session, "set up");
+	if (!services_open(session))
+		return false;
+
+	/* What asked us to stop may have come while there was nothing to stop. */
+	if (session->interruptions || session->children.target_ended)
+		session_stop(session);
+	if (ioctl(session->file, STP_IOCTL_START, 0) != 0)
+		return step_failed(session, "start");
+	return true;
+}
+
+static bool is_running(struct session *session)
+{
+	return control_status(session->control, &session->status) &&
+	       session->status.state == STP_STATE_RUNNING;
+}
+
+/* As in SystemTap, the command starts even if a begin probe has called exit(). */
+static void release_command(struct session *session)
+{
+	if (!session->children.held)
+		return;
+	stream_catch_up(session->stream);
+	control_status(session->control, &session->status);
+	children_release_target(&session->children, !session->status.failed && !session->failed &&
+							    !session->interruptions);
+}
+
+static void wait_for_end(struct session *session)
+{
+	struct pollfd news = { .fd = session->file, .events = POLLIN };
+	double limit = session->options->seconds;
+	double deadline = seconds_now() + limit;
+
+	while (is_running(session)) {
+		double left = deadline - seconds_now();
+
+		if (limit > 0 && left <= 0)
+			return;
+		poll(&news, 1, limit > 0 ? (int)MIN(left * 1000 + 1, 1e9) : -1);
+		report_messages(session);
+	}
+}
+
+static bool run_attached(struct session *session)
+{
+	if (!configure(session))
+		return false;
+	session->stream = stream_open(session);
+	if (!session->stream)
+		return false;
+	bool started = start(session);
+
+	if (started) {
+		report_messages(session);
+		if (session->options->verbosity)
+			fprintf(stderr, "%s: probes are armed\n", session->module.name);
+		release_command(session);
+		wait_for_end(session);
+	}
+	ioctl(session->file, STP_IOCTL_FINISH, 0);
+	session->delivered = stream_close(session->stream);
+	session->stream = NULL;
+	services_close(session);
+	if (!control_status(session->control, &session->status))
+		return step_failed(session, "get the totals of");
+	return started && !session->status.failed;
+}
+
+static bool load_and_run(struct session *session)
+{
+	text_list parameters = { 0 };
+
+	vec_each(setting, &session->options->settings) {
+		if (module_has_parameter(&session->module, setting))
+			vec_push(&session->arena, &parameters, setting);
+	}
+	if (!module_load(&session->module, &parameters))
+		return false;
+	bool succeeded = attach(session) && run_attached(session);
+
+	if (session->file >= 0) {
+		report_messages(session);
+		close(session->file);
+	}
+	return module_unload(&session->module) && succeeded;
+}
+
+static bool prepare(struct session *session)
+{
+	const struct session_options *options = session->options;
+
+	if (!module_read(&session->module, &session->arena, options->module_path))
+		return false;
+	if (options->unique_name && !module_make_name_unique(&session->module))
+		return false;
+	if (options->target && kill(options->target, 0) != 0 && errno == ESRCH)
+		return complain("there is no process %d; -x takes the id of a running one",
+				options->target);
+	return !options->command ||
+	       children_prepare_target(&session->children, &session->arena, options->command);
+}
+
+static void wait_for_background(const struct session *session)
+{
+	double deadline = seconds_now() + BACKGROUND_SECONDS;
+
+	while (session->children.background > 0 && seconds_now() < deadline)
+		usleep(2000);
+}
+
+static bool run_watched(struct session *session)
+{
+	struct watcher *watcher = watcher_start(session);
+	bool succeeded = watcher && load_and_run(session);
+
+	children_release_target(&session->children, false);
+	succeeded &= session->sink->close(session->sink);
+	if (session->status.state == STP_STATE_FINISHED)
+		report_totals(session);
+	wait_for_background(session);
+	if (watcher)
+		watcher_end(watcher);
+	return succeeded;
+}
+
+int session_run(const struct session_options *options, struct record_sink *sink)
+{
+	struct session session = { .options = options, .sink = sink, .file = -1 };
+	bool succeeded = prepare(&session) && sink->open(sink, &session) && run_watched(&session);
+
+	children_release_target(&session.children, false);
+	control_close(session.control);
+	buffer_free(&session.module.image);
+	arena_free(&session.arena);
+	return !succeeded || session.failed || (options->warnings_fail && session.warned);
+}

@@ -1,0 +1,70 @@
+/* One run of a module, from loading to unloading.
+ *
+ * Three threads share it.  The caller's takes the module through its steps, and begin and end
+ * probes run in it.  The reader's (stream.c) feeds the sink, and may be held up by it.  The
+ * watcher's (signals.c) waits for nothing but signals, so that a run can always be stopped. */
+#ifndef LOADER_SESSION_H
+#define LOADER_SESSION_H
+
+#include "loader/children.h"
+#include "loader/control.h"
+#include "loader/module.h"
+#include "loader/sink.h"
+
+#include <pthread.h>
+
+struct session_options {
+	const char *module_path;
+	text_list settings; /* name=value */
+	const char *command;
+	pid_t target;
+	double seconds;	      /* 0 for no limit */
+	uint32_t buffer_size; /* for each CPU; 0 leaves it to the module */
+	int verbosity;
+	bool unique_name, quiet, warnings_fail;
+};
+
+struct session {
+	struct arena arena; /* for the caller's thread only */
+	const struct session_options *options;
+	struct record_sink *sink;
+	struct module module;
+	struct children children;
+
+	/* While the module is loaded */
+	struct control *_Atomic control;
+	int file;
+	struct stp_layout layout;
+	struct stream *stream;
+	_Atomic pid_t reader_thread;
+	struct open_service *_Atomic services;
+
+	/* When it has finished */
+	struct stp_status status;
+	uint64_t delivered;
+
+	_Atomic bool failed, warned;
+
+	/* Counts the user's requests to end.  From the first on, a system call that blocks in the
+	 * caller's or the reader's thread fails with EINTR within a moment. */
+	_Atomic int interruptions;
+	_Atomic bool switch_wanted; /* SIGUSR2 came */
+};
+
+/* Runs a module to its end, and returns the status to exit with.  It takes over the process's
+ * signals and children. */
+int session_run(const struct session_options *options, struct record_sink *sink);
+
+/* Any thread may call the rest. */
+
+/* Stops the handlers; session_fail() also makes the exit status 1. */
+void session_stop(struct session *session);
+void session_fail(struct session *session);
+
+/* "WARNING: ..." on standard error, unless warnings are off. */
+void session_warn(struct session *session, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Hands the sink text in place of `record`.  For the reader's thread only. */
+void session_print(struct session *session, const struct record *record, const char *text);
+
+#endif

@@ -1,0 +1,33 @@
+/* What reads a module's records: text, a profile and a trace are each a sink. */
+#ifndef LOADER_SINK_H
+#define LOADER_SINK_H
+
+#include "common/base.h"
+
+/* Valid only during the call that it is passed to. */
+struct record {
+	uint32_t kind; /* an enum stp_record_kind; never padding or a time */
+	uint32_t cpu;
+	uint64_t time; /* of the handler run that wrote it */
+	const char *payload;
+	uint32_t size;
+};
+
+struct session;
+
+/* open() and close() run in the caller of session_run(), the others in the reader's thread. */
+struct record_sink {
+	/* Before the module is loaded.  If it fails it says why, and close() is not called. */
+	bool (*open)(struct record_sink *sink, struct session *session);
+
+	/* Records come in the order of their times, those of one handler run together. */
+	void (*take)(struct record_sink *sink, const struct record *record);
+
+	/* No record is waiting, so what has been held back should be shown. */
+	void (*flush)(struct record_sink *sink);
+
+	/* After the module is unloaded.  Returns false if anything was lost, having said so. */
+	bool (*close)(struct record_sink *sink);
+};
+
+#endif

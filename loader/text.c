@@ -1,0 +1,134 @@
+#include "loader/text.h"
+
+#include "loader/render.h"
+#include "stp_out.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define MOST_REMEMBERED_WARNINGS 4096
+#define MOST_BACKGROUND_COMMANDS 64
+
+static bool open_text(struct record_sink *sink, struct session *session)
+{
+	struct text_sink *text = (struct text_sink *)sink;
+	text_list formats = module_entries(&session->module, "format");
+
+	text->session = session;
+	vec_each(format, &formats)
+		vec_push(&text->arena, &text->formats, render_prepare(&text->arena, format));
+	if (output_open(&text->output, &text->options, session))
+		return true;
+	arena_free(&text->arena);
+	return false;
+}
+
+/* As in SystemTap, a warning is shown once, or each time under -vv. */
+static void warn_once(struct text_sink *text, const char *warning)
+{
+	if (text->session->options->verbosity < 2 && table_get(&text->warnings, warning))
+		return;
+	if (text->warnings.entries.count < MOST_REMEMBERED_WARNINGS)
+		table_put(&text->arena, &text->warnings, arena_strdup(&text->arena, warning), text);
+	output_flush(&text->output);
+	session_warn(text->session, "%s", warning);
+}
+
+/* A busy probe must not fill the process table, so records wait for earlier commands to end. */
+static void start_command(struct text_sink *text, const char *command)
+{
+	struct session *session = text->session;
+
+	output_flush(&text->output);
+	while (session->children.background >= MOST_BACKGROUND_COMMANDS) {
+		if (session->interruptions) {
+			warn_once(text, "some commands of system() were not started, since too many "
+					"were running when the run was interrupted");
+			return;
+		}
+		usleep(1000);
+	}
+	children_start_background(&session->children, command);
+}
+
+static bool show_gap(struct text_sink *text, const struct record *record)
+{
+	u64 count;
+
+	if (record->size < sizeof(count))
+		return false;
+	memcpy(&count, record->payload, sizeof(count));
+	output_flush(&text->output);
+	session_warn(text->session, "%llu records were dropped here", count);
+	return true;
+}
+
+static __attribute__((noinline)) bool take_other(struct text_sink *text,
+						 const struct record *record)
+{
+	switch (record->kind) {
+	case STP_RECORD_TEXT:
+		return render_text(&text->output.pending, record->payload, record->size);
+	case STP_RECORD_HISTOGRAM:
+		return render_histogram(&text->output.pending, record->payload, record->size);
+	case STP_RECORD_GAP:
+		return show_gap(text, record);
+	case STP_RECORD_SWITCH:
+		output_switch(&text->output);
+		return true;
+	case STP_RECORD_WARNING:
+	case STP_RECORD_COMMAND:
+		if (!memchr(record->payload, '\0', record->size))
+			return false;
+		if (record->kind == STP_RECORD_WARNING)
+			warn_once(text, record->payload);
+		else
+			start_command(text, record->payload);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void take_text(struct record_sink *sink, const struct record *record)
+{
+	struct text_sink *text = (struct text_sink *)sink;
+	uint32_t index = record->kind - STP_RECORD_FORMAT;
+	bool understood;
+
+	if (index < text->formats.count && text->formats.items[index])
+		understood = render_printf(&text->output.pending, text->formats.items[index],
+					   record->payload, record->size);
+	else
+		understood = take_other(text, record);
+	if (!understood && !text->damaged) {
+		complain("cannot read a record of kind %u; build the module again, or upgrade "
+			 "staprun if it is the older of the two",
+			 record->kind);
+		text->damaged = true;
+	}
+	if (text->output.pending.length >= OUTPUT_CHUNK)
+		output_flush_lines(&text->output);
+}
+
+static void flush_text(struct record_sink *sink)
+{
+	output_flush(&((struct text_sink *)sink)->output);
+}
+
+static bool close_text(struct record_sink *sink)
+{
+	struct text_sink *text = (struct text_sink *)sink;
+
+	arena_free(&text->arena);
+	return output_close(&text->output) && !text->damaged;
+}
+
+struct record_sink *text_sink_init(struct text_sink *text, const struct output_options *options)
+{
+	*text = (struct text_sink){
+		.sink = { open_text, take_text, flush_text, close_text },
+		.options = *options,
+	};
+	return &text->sink;
+}

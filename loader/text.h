@@ -1,0 +1,21 @@
+/* The sink that does what a script's records say: prints, warns and starts commands. */
+#ifndef LOADER_TEXT_H
+#define LOADER_TEXT_H
+
+#include "common/table.h"
+#include "loader/output.h"
+
+struct text_sink {
+	struct record_sink sink;
+	struct output_options options;
+	struct output output;
+	struct session *session;
+	struct arena arena;
+	VEC(const struct render_format *) formats;
+	struct table warnings; /* that have been shown */
+	bool damaged;
+};
+
+struct record_sink *text_sink_init(struct text_sink *text, const struct output_options *options);
+
+#endif

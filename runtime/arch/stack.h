@@ -1,0 +1,21 @@
+/* The kernel stack, on x86-64.  Context: any. */
+#ifndef STP_ARCH_STACK_H
+#define STP_ARCH_STACK_H
+
+#include <asm/asm.h>
+#include <linux/sched.h>
+
+#include "stp_types.h"
+
+STP_INLINE unsigned long stp_stack_pointer(void)
+{
+	return current_stack_pointer;
+}
+
+/* THREAD_SIZE or more on the stack of an interrupt or exception. */
+STP_INLINE unsigned long stp_task_stack_left(void)
+{
+	return stp_stack_pointer() - (unsigned long)current->stack;
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* Counted allocation, and the contexts. */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "core/hit.h"
+#include "core/session.h"
+
+/* Each block starts with its size, in a cache line of its own. */
+#define HEADER 64
+
+struct stp_context **stp_contexts __read_mostly;
+u32 stp_cpu_limit __read_mostly;
+DEFINE_PER_CPU(struct stp_context *, stp_this_context);
+u64 stp_memory_used;
+
+static void charge(s64 bytes)
+{
+	__atomic_fetch_add(&stp_memory_used, bytes, __ATOMIC_RELAXED);
+}
+
+static int check_room(u64 size, const char *purpose)
+{
+	u64 spare_kb = (u64)si_mem_available() / 4 * 3 * (PAGE_SIZE / 1024);
+	u64 limit_kb = stp_module.limits.memory_kb;
+	u64 size_kb = size / 1024 + 1;
+
+	if (size_kb > spare_kb)
+		return stp_start_error(-ENOMEM,
+				       "%s needs %llu KB, but this machine can spare only %llu KB; "
+				       "declare smaller arrays, or lower -DMAXMAPENTRIES or "
+				       "-DMAXSTRINGLEN",
+				       purpose, size_kb, spare_kb);
+	if (limit_kb && (stp_memory_used + size) / 1024 > limit_kb)
+		return stp_start_error(-ENOMEM,
+				       "%s needs %llu KB, which takes the script past its limit of "
+				       "%llu KB; raise it with -DSTP_MAXMEMORY=KB",
+				       purpose, size_kb, limit_kb);
+	return 0;
+}
+
+void *stp_alloc(u64 size, int cpu, const char *purpose)
+{
+	const gfp_t how = GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
+	int node = cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu);
+	u64 *block;
+
+	if (stp_injected_fault(purpose) || check_room(size, purpose))
+		return NULL;
+
+	/* The slabs that serve multiples of 128 are aligned to cache lines. */
+	size = round_up(size + HEADER, 128);
+	block = size <= 8 * PAGE_SIZE ? kmalloc_node(size, how, node) : NULL;
+	if (!block)
+		block = vzalloc_node(size, node);
+	if (!block) {
+		stp_start_error(-ENOMEM, "the kernel has no memory for %s (%llu KB)", purpose,
+				size / 1024 + 1);
+		return NULL;
+	}
+	*block = size;
+	charge(size);
+	return (char *)block + HEADER;
+}
+
+void stp_free(void *memory)
+{
+	u64 *block;
+
+	if (!memory)
+		return;
+	block = (u64 *)((char *)memory - HEADER);
+	charge(-*block);
+	kvfree(block);
+}
+
+u32 stp_error_text_size(void)
+{
+	return max_t(s64, stp_module.limits.string_size, STP_LEAST_ERROR_TEXT);
+}
+
+int stp_contexts_open(void)
+{
+	const char *purpose = "the handlers' working memory";
+	u64 own_size = round_up(stp_module.own_size, 64);
+	u64 size = sizeof(struct stp_context) + own_size + stp_module.frame_size;
+	int cpu;
+
+	stp_contexts = stp_alloc(nr_cpu_ids * sizeof(*stp_contexts), -1, purpose);
+	if (!stp_contexts)
+		return -ENOMEM;
+	stp_cpu_limit = nr_cpu_ids;
+	for_each_possible_cpu(cpu) {
+		struct stp_context *c = stp_alloc(size + stp_error_text_size(), cpu, purpose);
+
+		if (!c)
+			return -ENOMEM;
+		c->cpu = cpu;
+		c->frame = (char *)c->own + own_size;
+		c->error_text = (char *)c + size;
+		stp_contexts[cpu] = c;
+		per_cpu(stp_this_context, cpu) = c;
+	}
+	return 0;
+}
+
+void stp_contexts_close(void)
+{
+	while (stp_cpu_limit)
+		stp_free(stp_contexts[--stp_cpu_limit]);
+	stp_free(stp_contexts);
+	stp_contexts = NULL;
+}

@@ -1,0 +1,66 @@
+/* What the core and the transport ask of each other.  Private to those two. */
+#ifndef STP_CORE_SESSION_H
+#define STP_CORE_SESSION_H
+
+#include "stp_context.h"
+#include "stp_module.h"
+#include "stp_protocol.h"
+
+/* session.c: the life of a run.  Context: process, unless noted.  Those that can fail return a
+ * negative errno, and all but -EBUSY and -EINVAL, for a step out of turn, leave a message. */
+
+extern u32 stp_state; /* an enum stp_state */
+
+/* Makes the caller the loader, once, and sets up the contexts and buffers. */
+int stp_session_attach(const struct stp_settings *settings);
+
+/* Until the parts open: these return -EBUSY after that. */
+int stp_session_set(const char *name, const char *text, const s64 *number);
+int stp_session_resolve(u32 first, const void *addresses, u32 count);
+
+int stp_session_open(void);
+int stp_session_start(void);
+int stp_session_upload(const char *part, const void *data, u32 size);
+
+/* The one teardown, valid from any state, and harmless when repeated.  End or error probes run
+ * only `with_probes`. */
+void stp_session_finish(int with_probes);
+
+/* Gives back all that stp_session_attach() took.  Nothing may have the buffers mapped. */
+void stp_session_release(void);
+
+/* No further hit is handled.  Context: any. */
+void stp_session_stop(int failed);
+int stp_session_failed(void);
+
+/* memory.c */
+extern u64 stp_memory_used;
+int stp_contexts_open(void);
+void stp_contexts_close(void);
+u32 stp_error_text_size(void);
+
+/* hit.c */
+int stp_hits_open(void);
+void stp_hits_close(void);
+void stp_hits_count(struct stp_status *status);
+
+/* A context for the caller to use, and sleep with, while no probe can be handled. */
+struct stp_context *stp_borrow_context(void);
+void stp_return_context(struct stp_context *c);
+void stp_run_alone(struct stp_context *c, const struct stp_site *site);
+void stp_report_timing(struct stp_context *c);
+
+/* messages.c */
+#define STP_MESSAGE_SIZE 1024
+
+/* Queues a message for the loader.  One that is not `vital` is lost, and counted, when the queue
+ * is nearly full.  Context: any. */
+void stp_post(enum stp_message_kind kind, int vital, const struct stp_context *places,
+	      const char *format, ...) STP_PRINTF_LIKE(4, 5);
+
+/* The oldest message, or NULL; it stays until dropped.  One caller at a time. */
+const struct stp_message *stp_message_peek(void);
+void stp_message_drop(void);
+u64 stp_messages_lost(void);
+
+#endif

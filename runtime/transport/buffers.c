@@ -1,0 +1,323 @@
+/* The buffers, and the session file through which the loader reads them.
+ *
+ * Relay owns the memory and follows CPUs as they come online.  Its own positions go unused, since
+ * they have no commit step, and so do its files, since lockdown closes debugfs. */
+#include <linux/anon_inodes.h>
+#include <linux/irq_work.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/relay.h>
+#include <linux/uaccess.h>
+
+#include "transport/transport.h"
+
+#define MB (1U << 20)
+#define GATHER_MS 20
+
+u32 stp_buffer_size __read_mostly;
+
+static struct rchan *channel;
+static DECLARE_WAIT_QUEUE_HEAD(reader_wait);
+static DECLARE_WAIT_QUEUE_HEAD(control_wait);
+static DECLARE_WAIT_QUEUE_HEAD(room_wait);
+static DEFINE_MUTEX(reader_lock);
+static struct stp_exchange *exchange; /* the reader's request and our reply */
+static int flush_wanted;
+
+static void wake_loader(struct irq_work *work)
+{
+	wake_up_interruptible(&reader_wait);
+	if (stp_stopping() || stp_message_peek())
+		wake_up_interruptible(&control_wait);
+}
+
+static DEFINE_IRQ_WORK(wake_work, wake_loader);
+
+void stp_wake_loader(void)
+{
+	irq_work_queue(&wake_work);
+}
+
+static struct stp_writer *writer_of(u32 cpu)
+{
+	return stp_contexts[cpu] ? stp_contexts[cpu]->writer : NULL;
+}
+
+/* Given no file name, relay only checks that this is not NULL. */
+static struct dentry *create_no_file(const char *name, struct dentry *parent, umode_t mode,
+				     struct rchan_buf *buffer, int *is_global)
+{
+	return (struct dentry *)buffer;
+}
+
+static int remove_no_file(struct dentry *file)
+{
+	return 0;
+}
+
+static const struct rchan_callbacks relay_callbacks = {
+	.create_buf_file = create_no_file,
+	.remove_buf_file = remove_no_file,
+};
+
+static bool uses_relay(void)
+{
+	return !(stp_module.flags & STP_MODULE_NETLINK_ONLY);
+}
+
+char *stp_buffer_of(u32 cpu)
+{
+	struct rchan_buf *buffer;
+
+	if (cpu >= stp_cpu_limit || !writer_of(cpu))
+		return NULL;
+	if (!channel)
+		return writer_of(cpu)->data;
+	buffer = *per_cpu_ptr(channel->buf, cpu);
+	return buffer ? buffer->start : NULL;
+}
+
+static u32 usual_size(void)
+{
+	u64 all = min_t(u64, (u64)totalram_pages() * PAGE_SIZE / 16, 256 * MB);
+	u64 each = all / (uses_relay() ? num_online_cpus() : num_possible_cpus());
+	u64 size = stp_module.flags & STP_MODULE_STREAMS ? 4 * MB : MB;
+
+	size = max_t(u64, min(size, each), MB / 8);
+
+	/* A record is reserved as if each of its strings were full. */
+	return rounddown_pow_of_two(max_t(u64, size, 32 * stp_module.limits.string_size));
+}
+
+static int open_relay(void)
+{
+	u64 total = (u64)stp_buffer_size * num_online_cpus();
+	int error = stp_injected_fault("opening the output buffers");
+
+	if (error)
+		return error;
+	if (total / PAGE_SIZE < si_mem_available() / 4 * 3)
+		channel = relay_open(NULL, NULL, stp_buffer_size, 1, &relay_callbacks, NULL);
+	if (channel)
+		return 0;
+	return stp_start_error(-ENOMEM,
+			       "there is no memory for %llu KB of output buffers; ask for smaller "
+			       "ones with stap -s MB or staprun -b MB",
+			       total / 1024);
+}
+
+static size_t exchange_size(void)
+{
+	return sizeof(*exchange) + stp_cpu_limit * sizeof(exchange->positions[0]);
+}
+
+int stp_buffers_open(u32 size)
+{
+	const char *purpose = "the output buffers";
+	int cpu;
+
+	stp_buffer_size = size ? roundup_pow_of_two(size) : usual_size();
+	exchange = stp_alloc(exchange_size(), -1, purpose);
+	if (!exchange)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu) {
+		u64 inside = uses_relay() ? 0 : stp_buffer_size;
+		struct stp_writer *writer = stp_alloc(sizeof(*writer) + inside, cpu, purpose);
+
+		if (!writer)
+			return -ENOMEM;
+		writer->data = inside ? (char *)(writer + 1) : NULL;
+		stp_contexts[cpu]->writer = writer;
+	}
+	return uses_relay() ? open_relay() : 0;
+}
+
+void stp_buffers_close(void)
+{
+	irq_work_sync(&wake_work);
+	if (channel)
+		relay_close(channel);
+	channel = NULL;
+	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++)
+		stp_free(writer_of(cpu));
+	stp_free(exchange);
+	exchange = NULL;
+}
+
+void stp_buffers_count(struct stp_status *status)
+{
+	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++) {
+		const struct stp_writer *writer = writer_of(cpu);
+
+		if (!writer)
+			continue;
+		status->records += writer->written;
+		status->dropped_full += writer->dropped_full;
+		status->dropped_large += writer->dropped_large;
+		if (!uses_relay())
+			status->memory -= stp_buffer_size;
+	}
+	status->records += status->dropped_full + status->dropped_large;
+}
+
+int stp_wait_for_reader(struct stp_writer *writer, u64 tail)
+{
+	wake_up_interruptible(&reader_wait);
+	return wait_event_killable(room_wait, READ_ONCE(writer->tail) != tail);
+}
+
+static bool is_finished(void)
+{
+	return smp_load_acquire(&stp_state) == STP_STATE_FINISHED;
+}
+
+/* Asks each writer for a wake-up once `bytes` are unread, and says whether any has them now. */
+static bool has_unread(u64 bytes)
+{
+	bool found = READ_ONCE(flush_wanted) || is_finished();
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(writer_of(cpu)->wake_at, writer_of(cpu)->tail + bytes);
+	smp_mb(); /* pairs with start_run() */
+	for_each_possible_cpu(cpu) {
+		struct stp_writer *writer = writer_of(cpu);
+
+		/* One that is writing may have missed the mark, so the wait must have an end. */
+		found |= bytes == 1 && smp_load_acquire(&writer->writing);
+		found |= READ_ONCE(writer->head) - writer->tail >= bytes;
+	}
+	return found;
+}
+
+static int take_tails(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct stp_writer *writer = writer_of(cpu);
+		u64 tail = exchange->positions[cpu];
+
+		if (tail < writer->tail || tail > READ_ONCE(writer->head) || tail % 8)
+			return -EINVAL;
+		smp_store_release(&writer->tail, tail);
+	}
+	wake_up(&room_wait);
+	return 0;
+}
+
+static void give_heads(void)
+{
+	int cpu;
+
+	xchg(&flush_wanted, 0);
+	exchange->finished = is_finished();
+	exchange->watermark = exchange->finished ? U64_MAX : stp_clock_ns();
+	smp_mb(); /* pairs with start_run() */
+	for_each_possible_cpu(cpu) {
+		struct stp_writer *writer = writer_of(cpu);
+		u64 writing = smp_load_acquire(&writer->writing);
+
+		if (writing)
+			exchange->watermark = min(exchange->watermark, writing - 1);
+		exchange->positions[cpu] = smp_load_acquire(&writer->head);
+	}
+}
+
+/* A signal only cuts the wait short. */
+static int exchange_positions(void __user *user)
+{
+	if (copy_from_user(exchange, user, exchange_size()))
+		return -EFAULT;
+	if (exchange->wait > STP_WAIT_FOR_DATA || take_tails())
+		return -EINVAL;
+	if (exchange->wait == STP_WAIT_FOR_DATA)
+		wait_event_interruptible(reader_wait, has_unread(1));
+	else if (exchange->wait == STP_WAIT_BRIEFLY)
+		wait_event_interruptible_timeout(reader_wait, has_unread(stp_buffer_size / 8),
+						 msecs_to_jiffies(GATHER_MS));
+	give_heads();
+	return copy_to_user(user, exchange, exchange_size()) ? -EFAULT : 0;
+}
+
+static long session_ioctl(struct file *file, unsigned int request, unsigned long argument)
+{
+	long result;
+	u64 now;
+
+	switch (request) {
+	case STP_IOCTL_OPEN:
+		return stp_session_open();
+	case STP_IOCTL_START:
+		return stp_session_start();
+	case STP_IOCTL_FINISH:
+		stp_session_finish(1);
+		return 0;
+	case STP_IOCTL_EXCHANGE:
+		if (!mutex_trylock(&reader_lock))
+			return -EBUSY;
+		result = exchange_positions((void __user *)argument);
+		mutex_unlock(&reader_lock);
+		return result;
+	case STP_IOCTL_FLUSH:
+		now = stp_clock_ns();
+		xchg(&flush_wanted, 1);
+		wake_up_interruptible(&reader_wait);
+		return put_user(now, (u64 __user *)argument);
+	default:
+		return -ENOTTY;
+	}
+}
+
+static __poll_t session_poll(struct file *file, poll_table *table)
+{
+	poll_wait(file, &control_wait, table);
+	return stp_stopping() || stp_message_peek() ? EPOLLIN : 0;
+}
+
+static vm_fault_t map_page(struct vm_fault *fault)
+{
+	unsigned long pages = stp_buffer_size / PAGE_SIZE;
+	char *data = stp_buffer_of(min_t(unsigned long, fault->pgoff / pages, stp_cpu_limit));
+
+	if (!data)
+		return VM_FAULT_SIGBUS;
+	fault->page = vmalloc_to_page(data + fault->pgoff % pages * PAGE_SIZE);
+	get_page(fault->page);
+	return 0;
+}
+
+static const struct vm_operations_struct mapping_ops = { .fault = map_page };
+
+/* The file is open for reading only, so no mapping can write to the buffers. */
+static int session_mmap(struct file *file, struct vm_area_struct *area)
+{
+	if (!channel)
+		return -ENODEV;
+	area->vm_ops = &mapping_ops;
+	return 0;
+}
+
+static int session_release(struct inode *inode, struct file *file)
+{
+	/* Disarming may be slow, and needs no lock against commands. */
+	stp_session_finish(0);
+	mutex_lock(&stp_control_lock);
+	stp_session_release();
+	mutex_unlock(&stp_control_lock);
+	return 0;
+}
+
+static const struct file_operations session_ops = {
+	.owner = THIS_MODULE,
+	.unlocked_ioctl = session_ioctl,
+	.poll = session_poll,
+	.mmap = session_mmap,
+	.release = session_release,
+};
+
+struct file *stp_session_file(void)
+{
+	return anon_inode_getfile("[spile]", &session_ops, NULL, O_RDONLY);
+}

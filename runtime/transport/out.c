@@ -1,0 +1,156 @@
+/* The writing side of the buffers. */
+#include "stp_out.h"
+#include "transport/transport.h"
+
+#define HEADER sizeof(struct stp_record)
+#define NUMBER_RECORD (HEADER + sizeof(u64))
+
+STP_INLINE struct stp_record *next_record(const struct stp_writer *writer)
+{
+	return (struct stp_record *)(writer->data + (writer->next & (stp_buffer_size - 1)));
+}
+
+STP_INLINE void put_number_record(struct stp_writer *writer, u32 kind, u64 number)
+{
+	struct stp_record *record = next_record(writer);
+
+	*record = (struct stp_record){ NUMBER_RECORD, kind };
+	*(u64 *)(record + 1) = number;
+	writer->next += NUMBER_RECORD;
+}
+
+/* The exchange is a full barrier, and pairs with those in buffers.c: a reader that finds
+ * `writing` clear has read the clock, and set wake_at, before we look at either. */
+STP_INLINE void start_run(struct stp_context *c, struct stp_writer *writer)
+{
+	u64 time;
+
+	__atomic_exchange_n(&writer->writing, writer->last_time + 1, __ATOMIC_SEQ_CST);
+	time = stp_clock_ns();
+	if (stp_unlikely(time <= writer->last_time))
+		time = writer->last_time + 1;
+	writer->last_time = time;
+	put_number_record(writer, STP_RECORD_TIME, time);
+	c->printed = 1;
+}
+
+void stp_out_publish(struct stp_context *c)
+{
+	struct stp_writer *writer = c->writer;
+
+	c->printed = 0;
+	__atomic_store_n(&writer->head, writer->next, __ATOMIC_RELEASE);
+	__atomic_store_n(&writer->writing, 0, __ATOMIC_RELEASE);
+	if (stp_unlikely(writer->next >= __atomic_load_n(&writer->wake_at, __ATOMIC_RELAXED))) {
+		__atomic_store_n(&writer->wake_at, ~0ULL, __ATOMIC_RELAXED);
+		stp_wake_loader();
+	}
+}
+
+/* Returns how many bytes are free in one piece, having wrapped if fewer than `need` were. */
+static u64 find_room(struct stp_writer *writer, u64 tail, u64 need)
+{
+	u64 to_end = stp_buffer_size - (writer->next & (stp_buffer_size - 1));
+	u64 free = stp_buffer_size - (writer->next - tail);
+
+	if (free < to_end)
+		return free;
+	if (to_end >= need)
+		return to_end;
+	*next_record(writer) = (struct stp_record){ to_end, STP_RECORD_PADDING };
+	writer->next += to_end;
+	return free - to_end;
+}
+
+static int drop(struct stp_writer *writer, u64 *count)
+{
+	(*count)++;
+	writer->gap++;
+	writer->limit = 0;
+	return 0;
+}
+
+/* Returns 0 if the record has been dropped instead. */
+static __attribute__((__noinline__)) int make_room(struct stp_context *c, u64 span)
+{
+	struct stp_writer *writer = c->writer;
+	u64 need = span + 2 * NUMBER_RECORD;
+	u64 room;
+
+	if (need > stp_buffer_size / 2)
+		return drop(writer, &writer->dropped_large);
+	if (!writer->data && !(writer->data = stp_buffer_of(c->cpu)))
+		return drop(writer, &writer->dropped_full);
+	for (;;) {
+		u64 tail = __atomic_load_n(&writer->tail, __ATOMIC_ACQUIRE);
+
+		/* Once full it stays so, lest small records slip in between dropped ones. */
+		room = writer->full_tail == tail + 1 ? 0 : find_room(writer, tail, need);
+		if (room >= need)
+			break;
+		writer->full_tail = tail + 1;
+		if (!c->may_sleep)
+			return drop(writer, &writer->dropped_full);
+		stp_out_publish(c);
+		if (stp_wait_for_reader(writer, tail))
+			return drop(writer, &writer->dropped_full);
+	}
+	writer->limit = writer->next + room;
+	if (writer->gap) {
+		if (!c->printed)
+			start_run(c, writer);
+		put_number_record(writer, STP_RECORD_GAP, writer->gap);
+		writer->gap = 0;
+	}
+	return 1;
+}
+
+char *stp_out_reserve(struct stp_context *c, u32 size)
+{
+	struct stp_writer *writer = c->writer;
+	u64 span = HEADER + size + 7;
+
+	if (stp_unlikely(writer->next + NUMBER_RECORD + span > writer->limit) &&
+	    !make_room(c, span))
+		return STP_NULL;
+	if (!c->printed)
+		start_run(c, writer);
+	return (char *)(next_record(writer) + 1);
+}
+
+void stp_out_commit(struct stp_context *c, u32 kind, const char *end)
+{
+	struct stp_writer *writer = c->writer;
+	struct stp_record *record = next_record(writer);
+	u32 size = end - (char *)record;
+
+	*record = (struct stp_record){ size, kind };
+	writer->next += STP_RECORD_SPAN(size);
+	writer->written++;
+}
+
+void stp_out_text(struct stp_context *c, const char *text, u32 length)
+{
+	char *at = stp_out_reserve(c, sizeof(length) + length);
+
+	if (!at)
+		return;
+	__builtin_memcpy(at, &length, sizeof(length));
+	__builtin_memcpy(at + sizeof(length), text, length);
+	stp_out_commit(c, STP_RECORD_TEXT, at + sizeof(length) + length);
+}
+
+void stp_out_report_gaps(struct stp_context *c)
+{
+	u64 gap = 0;
+
+	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++) {
+		if (stp_contexts[cpu]) {
+			gap += stp_contexts[cpu]->writer->gap;
+			stp_contexts[cpu]->writer->gap = 0;
+		}
+	}
+	c->writer->gap = gap;
+	if (gap && make_room(c, 0))
+		stp_out_publish(c);
+}
