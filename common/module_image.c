@@ -86,7 +86,7 @@ static void rewrite_info(struct buffer *image, const char *old, const char *name
 
 const char *module_image_rename(struct buffer *image, const char *name)
 {
-	size_t size;
+	size_t size = 0;
 	char *module = module_image_section(image, ".gnu.linkonce.this_module", &size);
 	const char *old = module_image_info(image, "name=");
 

@@ -14,10 +14,11 @@
 /* First words that only a shell can run. */
 static bool is_shell_word(const char *word)
 {
-	static const char *const words[] = { "!",	".",	  ":",	   "alias", "case", "cd",
-					     "command", "eval",	  "exec",  "exit",  "export",
-					     "for",	"if",	  "read",  "set",   "trap", "type",
-					     "ulimit",	"umask",  "unset", "until", "wait", "while" };
+	static const char *const words[] = { "!",      ".",	  ":",	    "alias", "case",
+					     "cd",     "command", "eval",   "exec",  "exit",
+					     "export", "for",	  "if",	    "read",  "set",
+					     "trap",   "type",	  "ulimit", "umask", "unset",
+					     "until",  "wait",	  "while" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (same_text(word, words[i]))
@@ -98,7 +99,8 @@ void children_release_target(struct children *children, bool run)
 	if (!children->held)
 		return;
 
-	/* Our end must stay open until the child has seen the difference; its own closes at exec. */
+	/* Our end must stay open until the child has seen the difference; its own closes at exec.
+	 */
 	if (run && shutdown(children->gate, SHUT_WR) == 0)
 		poll(&wait, 1, -1);
 	close(children->gate);

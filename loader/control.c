@@ -80,8 +80,8 @@ static bool transact(struct control *control, const struct nlmsghdr *request, st
 	while (result == MNL_CB_OK) {
 		ssize_t length = receive(control);
 
-		result = length < 0 ? MNL_CB_ERROR :
-				      mnl_cb_run(control->packet, length, control->sequence, 0,
+		result = length < 0 ? MNL_CB_ERROR
+				    : mnl_cb_run(control->packet, length, control->sequence, 0,
 						 take_reply, list);
 	}
 	pthread_mutex_unlock(&control->lock);

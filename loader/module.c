@@ -58,10 +58,11 @@ static bool check_kernel(const struct module *module)
 	const char *running = *build_id ? running_build_id(module->arena) : "";
 
 	if (*running && !same_text(running, build_id))
-		return complain("%s was built for another build of kernel %s (build id %s, but %s "
-				"is running); reboot if the kernel was updated, or build the module "
-				"again from the running kernel's own files",
-				module->path, release, build_id, running);
+		return complain(
+			"%s was built for another build of kernel %s (build id %s, but %s "
+			"is running); reboot if the kernel was updated, or build the module "
+			"again from the running kernel's own files",
+			module->path, release, build_id, running);
 	return true;
 }
 
@@ -187,8 +188,8 @@ static const char *why_refused(const struct module *module, int error)
 	case EKEYREJECTED:
 	case ENOKEY:
 		return is_signed ? "the kernel does not trust the key of its signature; enrol the "
-				   "certificate with mokutil --import and reboot" :
-				   "the kernel enforces module signatures; sign it with a key "
+				   "certificate with mokutil --import and reboot"
+				 : "the kernel enforces module signatures; sign it with a key "
 				   "enrolled by mokutil --import";
 	case EEXIST:
 	case EBUSY:
@@ -199,7 +200,8 @@ static const char *why_refused(const struct module *module, int error)
 	case ENOEXEC:
 	case ENOENT:
 	case EINVAL:
-		return "it does not fit this kernel, or a parameter's value is wrong; dmesg has the "
+		return "it does not fit this kernel, or a parameter's value is wrong; dmesg has "
+		       "the "
 		       "details";
 	default:
 		return strerror(error);

@@ -151,8 +151,8 @@ bool render_printf(struct buffer *out, const struct render_format *format, const
 {
 	const char *end = at + size;
 	size_t room = format->room + size;
-	char *to = out->room - out->length > room ? out->data + out->length :
-						    buffer_reserve(out, room);
+	char *to = out->room - out->length > room ? out->data + out->length
+						  : buffer_reserve(out, room);
 	s64 number;
 
 	for (const struct step *step = format->steps;; step++) {

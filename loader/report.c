@@ -45,11 +45,12 @@ static void print_error(const struct module *module, const struct stp_message *e
 
 	if (length && error->text[length - 1] == '\n')
 		length--;
-	if (add_place(&line, module, "", first))
-		buffer_add_text(&line, ": ");
 	buffer_printf(&line, "ERROR: %.*s", (int)length, error->text);
-	if (error->place != first && add_place(&line, module, " (raised at ", error->place))
+	if (add_place(&line, module, " (at ", first)) {
+		if (error->place != first)
+			add_place(&line, module, ", in ", error->place);
 		buffer_add_char(&line, ')');
+	}
 	fprintf(stderr, "%s\n", line.data);
 }
 
@@ -151,7 +152,8 @@ void report_totals(struct session *session)
 	report_records(session);
 	if (session->options->verbosity)
 		fprintf(stderr,
-			"%s: %llu hits = %llu handled + %llu skipped; %llu records = %llu delivered "
+			"%s: %llu hits = %llu handled + %llu skipped; %llu records = %llu "
+			"delivered "
 			"+ %llu dropped; %llu KB of memory, and %u KB of buffer a CPU\n",
 			session->module.name, status->hits, status->handled,
 			status->hits - status->handled, status->records, (u64)session->delivered,

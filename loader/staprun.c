@@ -74,7 +74,8 @@ static void take_option(int flag, struct session_options *run, struct output_opt
 		break;
 	case 'S':
 		output->file_size = size_for('S', strsep(&value, ","), INT64_C(1) << 50);
-		output->file_count = value ? number_for('S', value, "a number of files", 100000) : 0;
+		output->file_count =
+			value ? number_for('S', value, "a number of files", 100000) : 0;
 		break;
 	case 'b':
 		run->buffer_size = size_for('b', value, STP_MOST_BUFFER);
@@ -129,8 +130,8 @@ int main(int argc, char **argv)
 	struct arena arena = { 0 };
 	struct text_sink text;
 
-	for (int flag;
-	     (flag = getopt_long(argc, argv, "-:c:x:T:o:S:b:RwWvVhLA", long_options, NULL)) != -1;) {
+	for (int flag; (flag = getopt_long(argc, argv, "-:c:x:T:o:S:b:RwWvVhLA", long_options,
+					   NULL)) != -1;) {
 		if (flag == 1)
 			take_word(&arena, &run, optarg);
 		else if (flag == '?' && optopt)

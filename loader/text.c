@@ -42,8 +42,9 @@ static void start_command(struct text_sink *text, const char *command)
 	output_flush(&text->output);
 	while (session->children.background >= MOST_BACKGROUND_COMMANDS) {
 		if (session->interruptions) {
-			warn_once(text, "some commands of system() were not started, since too many "
-					"were running when the run was interrupted");
+			warn_once(text,
+				  "some commands of system() were not started, since too many "
+				  "were running when the run was interrupted");
 			return;
 		}
 		usleep(1000);

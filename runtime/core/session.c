@@ -362,7 +362,8 @@ static int show_orphaned(char *text, const struct kernel_param *parameter)
 {
 	enum step now = READ_ONCE(step);
 	unsigned long since = READ_ONCE(loaded_at);
-	bool forgotten = now == STEP_LOADED && since && time_after(jiffies, since + ATTACH_PATIENCE);
+	bool forgotten =
+		now == STEP_LOADED && since && time_after(jiffies, since + ATTACH_PATIENCE);
 
 	return sprintf(text, "%c\n", now == STEP_RELEASED || forgotten ? 'Y' : 'N');
 }

@@ -9,9 +9,9 @@
  * called stp_NAME_part, and is linked only into modules that use it.  Every hook is optional and
  * runs in process context; one that fails says why with stp_start_error().
  *
- * A run goes: open all, arm all, begin probes, start all, hits, disarm all, a grace period, end or error
- * probes, close all.  Teardown is in reverse order.  disarm() is called if arm() was, and close()
- * if open() was, even when they failed halfway. */
+ * A run goes: open all, arm all, begin probes, start all, hits, disarm all, a grace period, end or
+ * error probes, close all.  Teardown is in reverse order.  disarm() is called if arm() was, and
+ * close() if open() was, even when they failed halfway. */
 struct stp_part {
 	const char *name;
 	int (*open)(const struct stp_site *sites, u32 count);

@@ -234,7 +234,10 @@ static const struct nla_policy policy[STP_ATTRIBUTE_LIMIT] = {
 	[STP_ATTRIBUTE_CPU] = { .type = NLA_U32 },
 };
 
-#define COMMAND(name) { .cmd = STP_COMMAND_##name, .doit = run_command }
+#define COMMAND(name)                                                                              \
+	{                                                                                          \
+		.cmd = STP_COMMAND_##name, .doit = run_command                                     \
+	}
 
 static const struct genl_small_ops commands[] = {
 	COMMAND(ATTACH), COMMAND(SET),	  COMMAND(RESOLVE), COMMAND(UPLOAD),
