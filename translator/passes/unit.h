@@ -17,6 +17,7 @@ enum storage {
 struct typing {
 	enum type type;
 	struct span at;
+	struct typing *same; /* during inference: another that must have this type */
 };
 
 struct variable {
@@ -45,6 +46,7 @@ struct function {
 	struct span script_place; /* the first place in the user's script that leads here */
 	const struct dbg_type *target_type;
 	bool bound, lowered, reached;
+	enum { PURITY_UNKNOWN, PURITY_PURE, PURITY_IMPURE } purity;
 	uint32_t id;
 	struct effects *effects;
 };
@@ -78,6 +80,7 @@ struct unit {
 	struct stp_limits limits;
 	struct syntax_env syntax;
 	struct library *library;
+	struct point_node *points; /* every pattern and alias, as a tree */
 	struct dbg *debuginfo; /* opened on first use, by translator/debuginfo */
 
 	VEC(struct script *) scripts; /* the user's, then the tapset files in use */
@@ -85,6 +88,7 @@ struct unit {
 	VEC(struct function *) functions;
 	VEC(struct global *) globals;
 	bool has_embedded_c;
+	uint32_t next_id; /* of a variable */
 
 	text_list parts;	/* of the runtime, beyond those of providers and functions */
 	struct table addresses; /* see unit_address() */

@@ -1,0 +1,372 @@
+/* In: a probe.  Out: a handler for each way that its points lead, through wildcards and aliases, to
+ * a provider.  Each has its own copy of the body, with prologues, epilogues and conditions. */
+#include "translator/passes/library.h"
+#include "translator/passes/passes.h"
+#include "translator/passes/points.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum { DEEPEST_ALIAS = 200, MOST_STEPS = 2000000, MOST_CHOICES_SHOWN = 12 };
+
+/* One step from the user's point towards a provider. */
+struct link {
+	const struct link *outer;
+	const struct probe *alias; /* NULL for the user's own point */
+	const struct expr *condition;
+	const char *name; /* pn(), once an alias has settled it */
+	unsigned depth;
+};
+
+struct deriving {
+	struct unit *u;
+	const struct probe *probe;
+	handler_list *out;
+	unsigned steps;
+
+	/* Why the point in hand matched nothing: the complaint that got furthest. */
+	const char *failure;
+	unsigned failure_rank;
+};
+
+/* A point part of the way down the tree: the components before `at` have lost their wildcards. */
+struct search {
+	const struct link *link;
+	struct probe_point point;
+	uint32_t at;
+};
+
+static bool derive_list(struct deriving *d, const point_list *points, struct link link,
+			const struct search *suffix_of);
+
+static const char *point_text(struct unit *u, const struct probe_point *point)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	unparse_point(&text, &(struct probe_point){ .components = point->components });
+	return arena_strdup(u->arena, buffer_text(&text));
+}
+
+static bool fail(struct deriving *d, const struct search *s, unsigned rank, const char *why)
+{
+	rank += s->link->depth * 1000;
+	if (d->failure && rank <= d->failure_rank)
+		return false;
+	d->failure_rank = rank;
+	d->failure = !s->link->alias ? why :
+				       arena_printf(d->u->arena, "it stands for %s, but %s",
+						    point_text(d->u, &s->point), why);
+	return false;
+}
+
+struct write_search {
+	const char *name;
+	bool found;
+};
+
+static bool find_write(struct expr *e, void *data)
+{
+	struct write_search *search = data;
+
+	if (e->kind == EXPR_ASSIGN || e->kind == EXPR_PREFIX || e->kind == EXPR_POSTFIX) {
+		const struct expr *place = kid(e, 0)->kind == EXPR_INDEX ? kid(kid(e, 0), 0) : kid(e, 0);
+
+		search->found |= place->kind == EXPR_VARIABLE && same_text(place->text, search->name);
+	}
+	return true;
+}
+
+static bool answer_probewrite(struct expr *e, void *data)
+{
+	if (e->kind == EXPR_PROBEWRITE) {
+		struct write_search search = { .name = e->text };
+
+		stmt_walk(data, find_write, &search);
+		*e = (struct expr){
+			.kind = EXPR_NUMBER, .type = TYPE_LONG, .span = e->span, .number = search.found
+		};
+	}
+	return true;
+}
+
+/* if (!condition) next */
+static struct stmt *guard(struct arena *arena, const struct expr *condition)
+{
+	struct stmt *s = stmt_new(arena, STMT_IF, condition->span);
+	struct expr *unmet =
+		expr_new(arena, EXPR_UNARY, condition->span, expr_clone(arena, condition), NULL);
+
+	unmet->op = OP_NOT;
+	vec_push(arena, &s->exprs, unmet);
+	vec_push(arena, &s->body, stmt_new(arena, STMT_NEXT, condition->span));
+	return s;
+}
+
+static void add_epilogues(struct arena *arena, const struct link *link, struct stmt *body)
+{
+	if (!link)
+		return;
+	add_epilogues(arena, link->outer, body);
+	if (link->alias && link->alias->epilogue)
+		vec_push(arena, &body->body, stmt_clone(arena, link->alias->epilogue));
+}
+
+static struct stmt *assemble(struct deriving *d, const struct link *innermost)
+{
+	struct arena *arena = d->u->arena;
+	struct stmt *body = stmt_new(arena, STMT_BLOCK, d->probe->body->span);
+
+	for (const struct link *link = innermost; link; link = link->outer)
+		if (link->condition)
+			vec_push(arena, &body->body, guard(arena, link->condition));
+	for (const struct link *link = innermost; link; link = link->outer) {
+		if (link->alias && link->alias->body)
+			vec_push(arena, &body->body, stmt_clone(arena, link->alias->body));
+		if (link->alias)
+			library_use(d->u, span_home(link->alias->span));
+	}
+	vec_push(arena, &body->body, stmt_clone(arena, d->probe->body));
+	add_epilogues(arena, innermost, body);
+	stmt_walk(body, answer_probewrite, d->probe->body);
+	return body;
+}
+
+static bool resolve(struct deriving *d, const struct search *s, const struct provider *provider)
+{
+	struct unit *u = d->u;
+	struct resolution r = { .unit = u, .provider = provider, .point = &s->point };
+
+	provider->resolve(&r);
+	if (!r.sites.count)
+		return fail(d, s, 999, r.failure ? r.failure : "nothing matches it");
+	struct handler *h = arena_new(u->arena, struct handler);
+
+	vec_each(site, &r.sites)
+		site->name = s->link->name ? s->link->name : site->point;
+	h->probe = d->probe;
+	h->provider = provider;
+	h->sites = r.sites;
+	h->script_place = u->diag->script_place;
+	h->body = assemble(d, s->link);
+	vec_push(u->arena, d->out, h);
+	return true;
+}
+
+/* Any components from s->at on are a suffix, which passes through to the alias's own points. */
+static bool expand_aliases(struct deriving *d, const struct search *s, const struct point_node *node)
+{
+	bool found = false;
+
+	vec_each(alias, &node->aliases) {
+		struct link link = {
+			.outer = s->link,
+			.alias = alias,
+			.name = s->link->name ? s->link->name : point_text(d->u, &s->point),
+			.depth = s->link->depth + 1,
+		};
+		bool is_loop = link.depth > DEEPEST_ALIAS;
+
+		for (const struct link *outer = s->link; outer; outer = outer->outer)
+			is_loop |= outer->alias == alias;
+		if (is_loop)
+			diag(d->u->diag, DIAG_ERROR, alias->names.items[0]->span,
+			     "recursive loop in alias expansion: %s leads back to itself, or through "
+			     "more than %d aliases",
+			     point_text(d->u, alias->names.items[0]), DEEPEST_ALIAS);
+		else
+			found |= derive_list(d, &alias->points, link, s);
+	}
+	return found;
+}
+
+/* A copy of the search whose component in hand is renamed, with another after it if `more`. */
+static struct search rename_component(struct arena *arena, const struct search *s, const char *name,
+				      const char *more)
+{
+	struct search copy = { .link = s->link, .at = s->at, .point.span = s->point.span };
+
+	vec_each(component, &s->point.components) {
+		if (component_index == s->at && more)
+			vec_push(arena, &copy.point.components,
+				 ((struct component){ .name = name, .span = component.span }));
+		if (component_index == s->at)
+			component.name = more ? more : name;
+		vec_push(arena, &copy.point.components, component);
+	}
+	return copy;
+}
+
+static const char *choices_under(struct deriving *d, const struct search *s,
+				 const struct point_node *node)
+{
+	struct arena *arena = d->u->arena;
+	text_list choices = { 0 };
+	text_list aliases = library_names(d->u, NAME_ALIAS);
+	struct probe_point head = s->point;
+
+	head.components.count = s->at;
+	const char *prefix = s->at ? arena_printf(arena, "%s.", point_text(d->u, &head)) : "";
+
+	vec_each(entry, &node->children.entries)
+		if (entry.key[0] != '_')
+			vec_push(arena, &choices, entry.key);
+	vec_each(alias, &aliases) {
+		const char *rest = starts_with(alias, prefix) ? alias + strlen(prefix) : "_";
+
+		if (*rest != '_' && *rest != '*')
+			vec_push(arena, &choices, arena_strndup(arena, rest, strcspn(rest, ".")));
+	}
+	text_list_sort_unique(&choices);
+	if (s->at < s->point.components.count) {
+		const char *spelling = component_spelling(arena, &s->point.components.items[s->at]);
+		const char *near = did_you_mean(arena, spelling, &choices);
+
+		if (*near)
+			return near;
+	}
+	if (!choices.count)
+		return "; nothing can come there";
+	if (choices.count > MOST_CHOICES_SHOWN)
+		return arena_printf(arena, "; list the choices with stap -l '%s**'", prefix);
+	return arena_printf(arena, "; the choices there are %s", text_list_join(arena, &choices, ", "));
+}
+
+static bool descend(struct deriving *d, const struct search *s, const struct point_node *node);
+
+static enum type argument_type(const struct component *component)
+{
+	if (!component->argument)
+		return TYPE_UNKNOWN;
+	return component->argument->kind == EXPR_STRING ? TYPE_STRING : TYPE_LONG;
+}
+
+static bool descend_glob(struct deriving *d, const struct search *s, const struct point_node *node)
+{
+	struct arena *arena = d->u->arena;
+	const struct component *wanted = &s->point.components.items[s->at];
+	const char *stars = strstr(wanted->name, "**");
+	bool found = false;
+
+	if (stars) {
+		/* a**b is a*b, or a* with **b after a dot. */
+		int head = (int)(stars - wanted->name) + 1;
+		const char *one = arena_printf(arena, "%.*s%s", head, wanted->name, stars + 2);
+		struct search within = rename_component(arena, s, one, NULL);
+		struct search across =
+			rename_component(arena, s, arena_strndup(arena, wanted->name, head), stars);
+
+		found = descend(d, &within, node);
+		return descend(d, &across, node) || found;
+	}
+	vec_each(entry, &node->children.entries) {
+		const struct point_node *child = entry.value;
+
+		if (child->argument != argument_type(wanted) || fnmatch(wanted->name, child->name, 0) ||
+		    (child->name[0] == '_' && wanted->name[0] != '_'))
+			continue;
+		struct search next = rename_component(arena, s, child->name, NULL);
+
+		next.at++;
+		found |= descend(d, &next, child);
+	}
+	return found;
+}
+
+static bool mismatch(struct deriving *d, const struct search *s, const struct point_node *node)
+{
+	struct arena *arena = d->u->arena;
+
+	if (d->failure && s->at + s->link->depth * 1000 <= d->failure_rank)
+		return false;
+	if (s->at == s->point.components.count)
+		return fail(d, s, s->at,
+			    arena_printf(arena, "it is not complete%s", choices_under(d, s, node)));
+	return fail(d, s, s->at,
+		    arena_printf(arena, "'%s' is not known%s%s",
+				 component_spelling(arena, &s->point.components.items[s->at]),
+				 s->at ? " in that place" : "", choices_under(d, s, node)));
+}
+
+static bool descend(struct deriving *d, const struct search *s, const struct point_node *node)
+{
+	if (++d->steps > MOST_STEPS) {
+		diag(d->u->diag, DIAG_ERROR, d->probe->span,
+		     "this probe's aliases and wildcards multiply past %d steps; name fewer points",
+		     MOST_STEPS);
+		return false;
+	}
+	if (s->at == s->point.components.count) {
+		if (!node->provider && !node->aliases.count)
+			return mismatch(d, s, node);
+		bool found = node->provider && resolve(d, s, node->provider);
+
+		return expand_aliases(d, s, node) || found;
+	}
+	const struct component *wanted = &s->point.components.items[s->at];
+	bool is_glob = strchr(wanted->name, '*') != NULL;
+	const struct point_node *child =
+		is_glob ? NULL : table_get(&node->children, component_spelling(d->u->arena, wanted));
+	struct search next = { .link = s->link, .point = s->point, .at = s->at + 1 };
+
+	if (is_glob ? descend_glob(d, s, node) : child && descend(d, &next, child))
+		return true;
+	/* An alias of the longer name, which did not resolve, is not second-guessed. */
+	if (child && child->aliases.count && next.at == s->point.components.count)
+		return false;
+	if (node->aliases.count && !strstr(wanted->name, "**"))
+		return expand_aliases(d, s, node);
+	return child ? false : mismatch(d, s, node);
+}
+
+static bool derive_point(struct deriving *d, const struct probe_point *point, struct link link,
+			 const struct search *suffix_of)
+{
+	struct search s = { .link = &link, .point.span = point->span };
+
+	link.condition = point->condition;
+	vec_each(component, &point->components)
+		vec_push(d->u->arena, &s.point.components, component);
+	for (uint32_t i = suffix_of ? suffix_of->at : 0;
+	     suffix_of && i < suffix_of->point.components.count; i++)
+		vec_push(d->u->arena, &s.point.components, suffix_of->point.components.items[i]);
+	library_load_aliases(d->u, &s.point);
+	return descend(d, &s, d->u->points);
+}
+
+/* The points of an alias.  It stands only if each that is not optional does. */
+static bool derive_list(struct deriving *d, const point_list *points, struct link link,
+			const struct search *suffix_of)
+{
+	uint32_t before = d->out->count;
+
+	vec_each(point, points) {
+		bool found = derive_point(d, point, link, suffix_of);
+
+		if (found && point->sufficient)
+			break;
+		if (!found && !point->optional) {
+			d->out->count = before;
+			break;
+		}
+	}
+	return d->out->count > before;
+}
+
+void derive_probe(struct unit *u, const struct probe *probe, handler_list *out)
+{
+	struct deriving d = { .u = u, .probe = probe, .out = out };
+
+	vec_each(point, &probe->points) {
+		unsigned errors = u->diag->errors;
+
+		d.failure = NULL;
+		u->diag->script_place = point->span;
+		bool found = derive_point(&d, point, (struct link){ 0 }, NULL);
+
+		if (found && point->sufficient)
+			break;
+		if (!found && !point->optional && u->diag->errors == errors)
+			diag(u->diag, DIAG_ERROR, point->span, "no match for the probe point %s: %s",
+			     point_text(u, point), d.failure ? d.failure : "nothing matches it");
+	}
+}

@@ -1,0 +1,45 @@
+/* What a handler or function does, with all that it calls. */
+#ifndef PASSES_EFFECTS_H
+#define PASSES_EFFECTS_H
+
+#include "translator/passes/global.h"
+
+struct access {
+	struct global *global;
+	unsigned use; /* enum use */
+
+	/* The one EXPR_INDEX or EXPR_IN whose keys all the accesses have; NULL if they differ, or if
+	 * a function makes any of them. */
+	const struct expr *keys;
+};
+
+enum script_lock { SCRIPT_LOCK_NONE, SCRIPT_LOCK_OWN_SHARE, SCRIPT_LOCK_ALL };
+
+struct effects {
+	VEC(struct access) accesses; /* by the globals' ids */
+	unsigned marks;		     /* MARK_PRINTS, MARK_REGISTERS, MARK_NAMES and MARK_SLOW */
+	bool writes_globals;
+	bool unbounded; /* it loops or recurses */
+	bool recursive;
+	int64_t statements; /* the most that it runs otherwise */
+	uint32_t height;    /* of the calls below it */
+
+	/* Of a handler, set by choose_sharing() */
+	enum script_lock script_lock;
+	VEC(struct access) locks; /* with keys for a shard */
+
+	/* Set by the emitter */
+	bool fails;
+	uint64_t frame_slots; /* strings, with those of its deepest calls */
+};
+
+/* Whether a statement is charged to the budget. */
+bool stmt_is_charged(const struct stmt *s);
+
+bool same_expr(const struct expr *a, const struct expr *b);
+
+/* Whether an expression uses a global that its handler locks, or writes a record. */
+bool expr_needs_locks(struct unit *u, struct expr *e);
+bool stmt_needs_locks(struct unit *u, struct stmt *s);
+
+#endif

@@ -1,0 +1,39 @@
+/* A global variable, and what the passes learn of it. */
+#ifndef PASSES_GLOBAL_H
+#define PASSES_GLOBAL_H
+
+#include "runtime/include/stp_stat.h"
+#include "translator/passes/unit.h"
+
+/* How handlers that run at once share a global.  See stp_lock.h and stp_map.h. */
+enum sharing {
+	SHARING_CONSTANT,    /* only begin, end and error probes write it */
+	SHARING_READ_MOSTLY, /* hot handlers only read it */
+	SHARING_SPLIT,	     /* hot handlers only add to it */
+	SHARING_SHARDED,     /* each hot handler uses one key of it */
+	SHARING_LOCKED,
+};
+
+struct global {
+	struct variable variable;
+	const struct global_decl *decl;
+	const struct source *source;
+	bool reached;
+	bool is_assigned; /* by -G */
+
+	bool has_arity;
+	uint32_t arity; /* 0 for a scalar */
+	struct span arity_at;
+	struct typing *keys;
+	int64_t capacity;
+
+	struct stp_stat_layout layout;
+	struct span shape_at;
+	bool needs_squares, needs_quantiles;
+
+	uint32_t sorted_walks, plain_walks; /* foreach statements over it */
+	enum sharing sharing;
+	bool taken_whole; /* some handler stops all others to use it */
+};
+
+#endif

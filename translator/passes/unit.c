@@ -1,0 +1,150 @@
+/* The unit's life, pass 2 as a list of steps, and the services that steps share. */
+#include "translator/debuginfo/debuginfo.h"
+#include "common/manifest.h"
+#include "translator/passes/library.h"
+#include "translator/passes/passes.h"
+
+#include <inttypes.h>
+
+void unit_open(struct unit *u, struct arena *arena, struct diagnostics *diag, struct kernel *kernel,
+	       const struct settings *settings)
+{
+	*u = (struct unit){ .arena = arena, .diag = diag, .kernel = kernel, .settings = settings };
+	u->syntax = (struct syntax_env){
+		.arena = arena,
+		.diag = diag,
+		.kernel = kernel,
+		.compatible = settings->compatible ? settings->compatible : SYSTEMTAP_VERSION,
+		.guru = settings->guru,
+		.arguments = settings->arguments,
+		.argument_used = arena_array(arena, bool, settings->arguments.count),
+		.find_macro = library_find_macro,
+		.find_macro_data = u,
+	};
+	limits_read(u);
+	library_open(u);
+}
+
+void unit_close(struct unit *u)
+{
+	dbg_close(u->debuginfo);
+	buffer_free(&u->manifest);
+}
+
+bool unit_parse(struct unit *u, const char *name, const char *bytes, size_t length)
+{
+	const struct source *source = syntax_source(&u->syntax, name, bytes, length, SOURCE_USER);
+	struct script *script = source ? syntax_parse(&u->syntax, source) : NULL;
+
+	if (script)
+		library_add_script(u, script);
+	return script && !u->diag->errors;
+}
+
+bool unit_elaborate(struct unit *u)
+{
+	static void (*const steps[])(struct unit *u) = {
+		reach_all,	    check_usage,	    infer_types,  lay_out_statistics,
+		display_unread_globals, find_effects, choose_sharing,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps) && !u->diag->errors; i++) {
+		steps[i](u);
+		u->diag->script_place = (struct span){ 0 };
+	}
+	return !u->diag->errors;
+}
+
+void each_routine(struct unit *u, void (*visit)(struct unit *u, const struct routine *routine))
+{
+	vec_each(h, &u->handlers) {
+		struct routine routine = { .body = h->entry, .scope = &h->scope, .handler = h };
+
+		u->diag->script_place = h->script_place;
+		if (h->entry)
+			visit(u, &routine);
+		routine.body = h->body;
+		visit(u, &routine);
+	}
+	vec_each(f, &u->functions) {
+		u->diag->script_place = f->script_place;
+		visit(u, &(struct routine){ .body = f->body, .scope = &f->scope, .function = f });
+	}
+}
+
+const struct source *span_home(struct span span)
+{
+	while (span.used_at)
+		span = *span.used_at;
+	return span.source;
+}
+
+bool span_is_users(struct span span)
+{
+	const struct source *home = span_home(span);
+
+	return home && home->origin == SOURCE_USER;
+}
+
+uint32_t unit_address(struct unit *u, const char *object, const char *symbol, int64_t offset)
+{
+	const char *number = arena_printf(u->arena, "%" PRId64, offset);
+	const char *key = arena_printf(u->arena, "%s %s %s", object, symbol, number);
+	uint32_t *index = table_get(&u->addresses, key);
+
+	if (!index) {
+		index = arena_new(u->arena, uint32_t);
+		*index = u->addresses.entries.count;
+		table_put(u->arena, &u->addresses, key, index);
+		manifest_add(&u->manifest, "address", object, symbol, number, NULL);
+	}
+	return *index;
+}
+
+void unit_use_part(struct unit *u, const char *name)
+{
+	if (!text_list_has(&u->parts, name))
+		vec_push(u->arena, &u->parts, name);
+}
+
+struct expr *unit_call_runtime(struct unit *u, struct span span, enum type result,
+			       const char *symbol, unsigned marks, ...)
+{
+	struct runtime_function *runtime = arena_new(u->arena, struct runtime_function);
+	struct expr *e = expr_new(u->arena, EXPR_RUNTIME, span, NULL);
+	va_list arguments;
+
+	runtime->symbol = symbol;
+	runtime->marks = marks;
+	e->runtime = runtime;
+	e->type = result;
+	va_start(arguments, marks);
+	for (struct expr *argument; (argument = va_arg(arguments, struct expr *));)
+		vec_push(u->arena, &e->kids, argument);
+	va_end(arguments);
+	return e;
+}
+
+struct expr *unit_invalid(struct unit *u, struct span span, const char *format, ...)
+{
+	struct expr *e = expr_new(u->arena, EXPR_INVALID, span, NULL);
+	va_list args;
+
+	va_start(args, format);
+	e->text = arena_vprintf(u->arena, format, args);
+	va_end(args);
+	return e;
+}
+
+struct expr *handler_save(struct unit *u, struct handler *h, struct expr *value)
+{
+	struct expr *saved = expr_new(u->arena, EXPR_VARIABLE, value->span, NULL);
+
+	if (!h->entry)
+		h->entry = stmt_new(u->arena, STMT_BLOCK, value->span);
+	/* No script can spell a name with `@`, and that is how binding knows a saved variable. */
+	saved->text = arena_printf(u->arena, "@entry%u", h->entry->body.count);
+	vec_push(u->arena, &h->entry->body,
+		 stmt_of_expr(u->arena, expr_assign(u->arena, expr_clone(u->arena, saved), value)));
+	return saved;
+}
