@@ -50,8 +50,10 @@ list_sources = (cd '$(srcdir)' && for folder in $$folders; do \
 	test ! -e "$$folder" || find "$$folder" -name .deps -prune -o -type f \
 		! -name '*.o' ! -name '*.ko' ! -name '*~' ! -name .dirstamp -print; done)
 
+# Every file of the runtime is compiled, so none may be left from an older version.  The other
+# folders may also hold the user's files.
 install-data-local:
-	rm -rf "$(DESTDIR)$(pkgdatadir)/runtime" "$(DESTDIR)$(pkgdatadir)/tapsets"
+	rm -rf "$(DESTDIR)$(pkgdatadir)/runtime"
 	$(AM_V_at)folders='$(DATA_FOLDERS)'; $(list_sources) | grep -v '/Makefile\.inc$$' | \
 	while read -r file; do \
 		$(INSTALL_DATA) -D "$(srcdir)/$$file" "$(DESTDIR)$(pkgdatadir)/$$file" || exit; \
@@ -63,7 +65,9 @@ install-data-local:
 	done
 
 uninstall-local:
-	for folder in $(DATA_FOLDERS); do rm -rf "$(DESTDIR)$(pkgdatadir)/$$folder"; done
+	$(AM_V_at)folders='$(DATA_FOLDERS)'; $(list_sources) | \
+	while read -r file; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
+	test ! -d "$(DESTDIR)$(pkgdatadir)" || find "$(DESTDIR)$(pkgdatadir)" -type d -empty -delete
 	$(AM_V_at)for page in '$(srcdir)'/man/*.[1-8] '$(srcdir)'/man/*.[1-8]stap; do \
 		section=$${page##*.}; \
 		rm -f "$(DESTDIR)$(mandir)/man$${section%stap}/$${page##*/}"; \

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: small-runtime FOLDER
+# Usage: small-runtime.sh FOLDER
 #
 # Makes a runtime of three files with the real one's build rules, for "stap -R FOLDER", and
 # FOLDER.c, a module on it.  Tests of a cold cache are then quick.
