@@ -26,7 +26,7 @@ enum stp_code_value {
 
 enum stp_code_option {
 	STP_CODE_OPTIONAL = 1 << 0,	   /* leave it out if the kernel refuses it */
-	STP_CODE_FTRACE_ONLY = 1 << 1,	   /* it may not be a C function: never use a breakpoint */
+	STP_CODE_FTRACE_ONLY = 1 << 1,	   /* leave it out unless it is an ftrace site */
 	STP_CODE_MAY_BE_INLINED = 1 << 2,  /* say so at exit, if it never fired */
 	STP_CODE_ABSOLUTE = 1 << 3,	   /* STP_CODE_PLACE is the address itself */
 	STP_CODE_RUNNING_INDEXED = 1 << 4, /* STP_CODE_RUNNING is 1 + an index into addresses[] */

@@ -1,6 +1,10 @@
 /* The kernel's kinds of probe point. */
-#include "translator/providers/provider.h"
+#include "translator/providers/kernel/kernel.h"
 
 const struct provider *const kernel_providers[] = {
-	NULL,
+	&timer_provider,      &profile_provider,
+	&function_provider,   &statement_provider,
+	&tracepoint_provider, &syscall_provider,
+	&watchpoint_provider, &procfs_provider,
+	&netfilter_provider,  NULL,
 };

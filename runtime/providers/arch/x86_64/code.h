@@ -1,0 +1,42 @@
+/* What the probes on code must know of x86-64. */
+#ifndef STP_PROVIDERS_ARCH_CODE_H
+#define STP_PROVIDERS_ARCH_CODE_H
+
+#include <linux/ftrace.h>
+#include <linux/uaccess.h>
+
+/* Where a probe at `address` really goes: past an endbr64, which must stay, or what the kernel
+ * has sealed one with.  Context, for these two: process. */
+static inline unsigned long arch_hook_address(unsigned long address)
+{
+	u32 word;
+
+	if (!IS_ENABLED(CONFIG_X86_KERNEL_IBT) ||
+	    copy_from_kernel_nofault(&word, (void *)address, sizeof(word)))
+		return address;
+	/* Complemented, or this comparison would itself hold an endbr64. */
+	word = ~word;
+	OPTIMIZER_HIDE_VAR(word);
+	if (word == ~0xfa1e0ff3U || word == ~0x001f0f66U || word == ~0xd6401f0fU)
+		return address + sizeof(word);
+	return address;
+}
+
+/* True for the no-op or the call that ftrace keeps at an entry.  Only ftrace knows for sure. */
+static inline bool arch_may_be_ftrace_site(unsigned long address)
+{
+	static const u8 nop[] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
+	u8 code[sizeof(nop)];
+
+	if (copy_from_kernel_nofault(code, (void *)address, sizeof(code)))
+		return false;
+	return code[0] == 0xe8 || code[0] == 0xcc || !memcmp(code, nop, sizeof(nop));
+}
+
+/* Without FTRACE_OPS_FL_SAVE_REGS, only the arguments, ax, bp, sp and ip are filled in. */
+static __always_inline struct pt_regs *arch_ftrace_registers(struct ftrace_regs *fregs)
+{
+	return (struct pt_regs *)fregs;
+}
+
+#endif

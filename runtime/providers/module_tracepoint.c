@@ -1,0 +1,69 @@
+/* Tracepoints that a module defines. */
+#include "providers/modules.h"
+#include "providers/tracepoint.h"
+#include "stp_context.h"
+#include "stp_module.h"
+
+static int prepare(struct stp_target *target)
+{
+	struct stp_trace_hook *hooks =
+		stp_alloc(target->count * sizeof(*hooks), -1, "tracepoint probes");
+
+	if (!hooks)
+		return -ENOMEM;
+	for (u32 i = 0; i < target->count; i++) {
+		hooks[i].site = target->sites[i];
+		hooks[i].name = stp_site_symbol(target->sites[i]);
+	}
+	target->data = hooks;
+	return 0;
+}
+
+static int attach(struct stp_target *target)
+{
+	struct stp_trace_hook *hooks = target->data;
+	int error = 0;
+
+	for (u32 i = 0; i < target->count && !error; i++)
+		error = stp_trace_attach(&hooks[i], target->module);
+	return error;
+}
+
+static void detach(struct stp_target *target)
+{
+	struct stp_trace_hook *hooks = target->data;
+
+	for (u32 i = 0; i < target->count; i++)
+		stp_trace_detach(&hooks[i]);
+	stp_trace_wait();
+}
+
+static struct stp_follower follower = { .prepare = prepare, .attach = attach, .detach = detach };
+
+static int open_modules(const struct stp_site *sites, u32 count)
+{
+	return stp_follower_open(&follower, sites, count);
+}
+
+static int arm_modules(void)
+{
+	return stp_follower_arm(&follower);
+}
+
+static void disarm_modules(void)
+{
+	stp_follower_disarm(&follower);
+}
+
+static void close_modules(void)
+{
+	stp_follower_close(&follower);
+}
+
+const struct stp_part stp_module_tracepoint_part = {
+	.name = "module_tracepoint",
+	.open = open_modules,
+	.arm = arm_modules,
+	.disarm = disarm_modules,
+	.close = close_modules,
+};

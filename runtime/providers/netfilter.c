@@ -1,0 +1,97 @@
+/* netfilter.hook(), in the network namespace of the loader. */
+#include <linux/netfilter.h>
+#include <linux/nsproxy.h>
+#include <net/net_namespace.h>
+
+#include "core/hit.h"
+#include "providers/attach.h"
+#include "stp_probes.h"
+
+STP_FUNCTION(s64, stp_netfilter_set_verdict, struct stp_context *c, s64 verdict)
+{
+	if (verdict < 0 || verdict > U32_MAX || (verdict & NF_VERDICT_MASK) > NF_MAX_VERDICT)
+		stp_fail(c,
+			 "%lld is no verdict; set $verdict to 0 to drop the packet, or 1 to accept "
+			 "it",
+			 verdict);
+	else
+		((u64 *)c->args)[STP_NETFILTER_VERDICT] = verdict;
+	return verdict;
+}
+
+#ifdef CONFIG_NETFILTER
+
+static struct nf_hook_ops *hooks;
+static u32 hook_count, registered;
+static struct net *network;
+
+/* Context: process or soft interrupt, under RCU. */
+static unsigned int on_packet(void *data, struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	const struct stp_site *site = data;
+	u64 args[STP_NETFILTER_ARGUMENTS] = {
+		[STP_NETFILTER_HOOKNUM] = state->hook,
+		[STP_NETFILTER_SKB] = (unsigned long)skb,
+		[STP_NETFILTER_IN] = (unsigned long)state->in,
+		[STP_NETFILTER_OUT] = (unsigned long)state->out,
+		[STP_NETFILTER_VERDICT] = NF_ACCEPT,
+	};
+
+	if (!stp_hit(site, site->handler, NULL, args, NULL))
+		return NF_ACCEPT;
+	return args[STP_NETFILTER_VERDICT];
+}
+
+/* Of hooks with one priority the kernel runs the newest first, so the list is reversed. */
+static int open_hooks(const struct stp_site *sites, u32 count)
+{
+	hooks = stp_alloc(count * sizeof(*hooks), -1, "netfilter probes");
+	if (!hooks)
+		return -ENOMEM;
+	hook_count = count;
+	for (u32 i = 0; i < count; i++)
+		hooks[count - 1 - i] = (struct nf_hook_ops){
+			.hook = on_packet,
+			.priv = (void *)&sites[i],
+			.pf = sites[i].values[STP_NETFILTER_FAMILY],
+			.hooknum = sites[i].values[STP_NETFILTER_HOOK],
+			.priority = sites[i].values[STP_NETFILTER_PRIORITY],
+		};
+	return 0;
+}
+
+static int arm_hooks(void)
+{
+	network = get_net(current->nsproxy->net_ns);
+	for (; registered < hook_count; registered++) {
+		struct nf_hook_ops *hook = &hooks[registered];
+		int error = stp_injected_fault("netfilter probes")
+				    ?: nf_register_net_hook(network, hook);
+
+		if (error)
+			return stp_attach_error(error, hook->priv, "the kernel refused the hook");
+	}
+	return 0;
+}
+
+static void disarm_hooks(void)
+{
+	nf_unregister_net_hooks(network, hooks, registered);
+	registered = 0;
+	put_net(network);
+}
+
+static void close_hooks(void)
+{
+	stp_free(hooks);
+}
+
+const struct stp_part stp_netfilter_part = {
+	.name = "netfilter",
+	.open = open_hooks,
+	.arm = arm_hooks,
+	.disarm = disarm_hooks,
+	.close = close_hooks,
+};
+
+#endif

@@ -1,0 +1,286 @@
+/* procfs("path").read and .write: files under /proc/systemtap/MODULE. */
+#include <linux/completion.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <linux/module.h>
+#include <linux/namei.h>
+#include <linux/proc_fs.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "core/hit.h"
+#include "providers/attach.h"
+#include "stp_probes.h"
+
+#define TOP "systemtap"
+
+/* $value.  Handlers get it as c->args[0]. */
+struct value {
+	u32 length, size; /* the size counts the NUL */
+	bool filled, cut;
+	struct mutex lock;
+	char text[];
+};
+
+static const struct stp_site *first_site, *end_site;
+static struct proc_dir_entry *folder;
+static int told_of_cut;
+
+/* Files exist before the begin probes have run, but wait for this. */
+static DECLARE_COMPLETION(begun);
+
+static struct value *value_of(struct stp_context *c)
+{
+	return (struct value *)c->args[0];
+}
+
+STP_FUNCTION(const char *, stp_procfs_value, struct stp_context *c, char *out)
+{
+	strscpy(out, value_of(c)->text, stp_module.limits.string_size);
+	return out;
+}
+
+STP_FUNCTION(const char *, stp_procfs_append, struct stp_context *c, char *out, const char *text)
+{
+	struct value *value = value_of(c);
+
+	while (*text && value->length + 1 < value->size)
+		value->text[value->length++] = *text++;
+	value->text[value->length] = '\0';
+	value->cut |= *text != '\0';
+	return stp_procfs_value(c, out);
+}
+
+STP_FUNCTION(const char *, stp_procfs_set, struct stp_context *c, char *out, const char *text)
+{
+	value_of(c)->length = 0;
+	return stp_procfs_append(c, out, text);
+}
+
+static bool is_for(const struct stp_site *site, const char *path, bool writes)
+{
+	return site->values[STP_PROCFS_WRITES] == writes && !strcmp(site->text, path);
+}
+
+/* The size of $value, or 0 if the file has no such probe. */
+static u32 value_size(const char *path, bool writes)
+{
+	s64 usual = (writes ? 0 : stp_module.limits.procfs_bytes) ?: stp_module.limits.string_size;
+	u32 size = 0;
+
+	for (const struct stp_site *site = first_site; site < end_site; site++)
+		if (is_for(site, path, writes))
+			size = max_t(u32, size, site->values[STP_PROCFS_SIZE] ?: usual);
+	return size;
+}
+
+static struct value *new_value(u32 size)
+{
+	struct value *value = kvzalloc(sizeof(*value) + size, GFP_KERNEL_ACCOUNT);
+
+	if (value) {
+		value->size = size;
+		mutex_init(&value->lock);
+	}
+	return value;
+}
+
+static int run_handlers(const char *path, bool writes, struct value *value)
+{
+	const u64 args[] = { (unsigned long)value };
+
+	if (wait_for_completion_interruptible(&begun))
+		return -ERESTARTSYS;
+	for (const struct stp_site *site = first_site; site < end_site; site++)
+		if (is_for(site, path, writes) && !stp_hit(site, site->handler, NULL, args, NULL))
+			return -EIO;
+	return 0;
+}
+
+static int open_file(struct inode *inode, struct file *file)
+{
+	const char *path = pde_data(inode);
+	u32 size = value_size(path, false);
+
+	if (((file->f_mode & FMODE_WRITE) && !value_size(path, true)) ||
+	    ((file->f_mode & FMODE_READ) && !size))
+		return -EACCES;
+	file->private_data = new_value(size);
+	return file->private_data ? 0 : -ENOMEM;
+}
+
+static int release_file(struct inode *inode, struct file *file)
+{
+	kvfree(file->private_data);
+	return 0;
+}
+
+/* The handlers run for each read from the start, so a reader may rewind and poll. */
+static ssize_t read_file(struct file *file, char __user *to, size_t count, loff_t *position)
+{
+	const char *path = pde_data(file_inode(file));
+	struct value *value = file->private_data;
+	ssize_t result = 0;
+
+	if (mutex_lock_interruptible(&value->lock))
+		return -ERESTARTSYS;
+	if (!*position || !value->filled) {
+		value->length = 0;
+		value->text[0] = '\0';
+		result = run_handlers(path, false, value);
+		value->filled = !result;
+		if (value->cut && !xchg(&told_of_cut, 1))
+			stp_notice("the procfs file \"%s\" was cut to %u bytes; raise its .maxsize",
+				   path, value->length);
+	}
+	if (!result)
+		result = simple_read_from_buffer(to, count, position, value->text, value->length);
+	mutex_unlock(&value->lock);
+	return result;
+}
+
+/* What does not fit one string is given to the handlers in pieces. */
+static ssize_t write_file(struct file *file, const char __user *from, size_t count,
+			  loff_t *position)
+{
+	struct value *value = new_value(stp_module.limits.string_size);
+	size_t done = 0;
+	int error = value ? 0 : -ENOMEM;
+
+	while (done < count && !error) {
+		value->length = min_t(size_t, count - done, value->size - 1);
+		value->text[value->length] = '\0';
+		if (copy_from_user(value->text, from + done, value->length))
+			error = -EFAULT;
+		else if (done && signal_pending(current))
+			error = -EINTR;
+		else
+			error = run_handlers(pde_data(file_inode(file)), true, value);
+		if (!error)
+			done += value->length;
+		cond_resched();
+	}
+	kvfree(value);
+	return done ? (ssize_t)done : error;
+}
+
+static const struct proc_ops file_ops = {
+	.proc_open = open_file,
+	.proc_release = release_file,
+	.proc_read = read_file,
+	.proc_write = write_file,
+	.proc_lseek = default_llseek,
+};
+
+static bool exists_in_procfs(const char *name)
+{
+	struct path path;
+	bool exists;
+
+	if (kern_path(name, 0, &path))
+		return false;
+	exists = path.dentry->d_sb->s_magic == PROC_SUPER_MAGIC;
+	path_put(&path);
+	return exists;
+}
+
+/* All scripts share the top folder, and making it twice is a kernel warning.  So it is made under
+ * a lock that all can reach, that of the kernel's own parameters, and is never removed. */
+static int make_top_folder(void)
+{
+	bool made;
+
+	if (!exists_in_procfs("/proc/fs"))
+		return stp_attach_error(-ENOENT, first_site,
+					"/proc is not mounted in full; mount it");
+	kernel_param_lock(NULL);
+	made = exists_in_procfs("/proc/" TOP) || proc_mkdir(TOP, NULL);
+	kernel_param_unlock(NULL);
+	return made ? 0 : stp_attach_error(-ENOMEM, first_site, "cannot make /proc/" TOP);
+}
+
+static bool earlier_path_starts_with(const struct stp_site *site, size_t length)
+{
+	for (const struct stp_site *other = first_site; other < site; other++)
+		if (!strncmp(other->text, site->text, length))
+			return true;
+	return false;
+}
+
+/* With the folders that lead to it, unless an earlier site has made them. */
+static bool make_file(const struct stp_site *site)
+{
+	const char *path = site->text;
+	umode_t mode = 0;
+
+	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+		char *name;
+		bool made;
+
+		if (earlier_path_starts_with(site, slash - path + 1))
+			continue;
+		name = kstrndup(path, slash - path, GFP_KERNEL);
+		made = name && proc_mkdir(name, folder);
+		kfree(name);
+		if (!made)
+			return false;
+	}
+	if (earlier_path_starts_with(site, strlen(path) + 1))
+		return true;
+	for (const struct stp_site *other = site; other < end_site; other++)
+		if (!strcmp(other->text, path))
+			mode |= other->values[STP_PROCFS_MODE];
+	/* procfs takes a mode with no permissions to mean readable by all. */
+	return proc_create_data(path, mode ?: 0400, folder, &file_ops, (void *)path);
+}
+
+static int open_procfs(const struct stp_site *sites, u32 count)
+{
+	first_site = sites;
+	end_site = sites + count;
+	for (const struct stp_site *file = first_site; file < end_site; file++)
+		for (const struct stp_site *site = first_site; site < end_site; site++)
+			if (str_has_prefix(site->text, file->text) &&
+			    site->text[strlen(file->text)] == '/')
+				return stp_attach_error(-ENOTDIR, site,
+							"another probe makes a file of its folder; "
+							"rename one of them");
+	return 0;
+}
+
+static int arm_procfs(void)
+{
+	char name[sizeof(TOP "/") + MODULE_NAME_LEN];
+	int error = stp_injected_fault("procfs probes") ?: make_top_folder();
+
+	if (error)
+		return error;
+	snprintf(name, sizeof(name), TOP "/%s", THIS_MODULE->name);
+	folder = proc_mkdir(name, NULL);
+	for (const struct stp_site *site = first_site; site < end_site; site++)
+		if (!folder || !make_file(site))
+			return stp_attach_error(-ENOMEM, site, "cannot make its file");
+	return 0;
+}
+
+static void start_procfs(void)
+{
+	complete_all(&begun);
+}
+
+/* proc_remove() waits for calls in progress, and releases the files that are still open. */
+static void disarm_procfs(void)
+{
+	if (!completion_done(&begun))
+		complete_all(&begun);
+	proc_remove(folder);
+	folder = NULL;
+}
+
+const struct stp_part stp_procfs_part = {
+	.name = "procfs",
+	.open = open_procfs,
+	.arm = arm_procfs,
+	.start = start_procfs,
+	.disarm = disarm_procfs,
+};

@@ -1,0 +1,254 @@
+/* The one dispatcher of system call probes, on the tracepoints sys_enter and sys_exit. */
+#include <linux/sched.h>
+#include <linux/tracepoint.h>
+
+#include "providers/arch/x86_64/syscall.h"
+#include "providers/saved.h"
+#include "providers/thread_store.h"
+#include "providers/tracepoint.h"
+#include "stp_probes.h"
+
+/* What is wanted of one row.  The lists are in the script's order, and end with NULL. */
+struct call {
+	const struct stp_site **entries, **returns;
+	bool remembered; /* its return needs a struct record */
+	bool forks;
+};
+
+/* A call in progress.  A thread has at most one, so its key in the store is 0. */
+struct record {
+	u32 slot;
+	s32 number;
+	u64 shares[];
+};
+
+struct hook {
+	const char *name;
+	void *callback;
+	bool wanted;
+	struct tracepoint *registered;
+};
+
+static struct call *calls;
+static const struct stp_site **lists;
+static struct stp_thread_store records;
+
+/* By slot; NULL where the tracepoint has nothing to do. */
+static const struct call *at_entry[STP_SYSCALL_SLOTS], *at_exit[STP_SYSCALL_SLOTS];
+
+static __always_inline u32 native_slot(u32 number)
+{
+	return likely(number < STP_SYSCALL_NUMBERS) ? number : STP_SLOT_UNKNOWN;
+}
+
+static __always_inline void describe(u64 *args, int number, u32 slot, bool compat)
+{
+	args[STP_SYSCALL_NUMBER] = (s64)number;
+	args[STP_SYSCALL_COMPAT] = compat;
+	args[STP_SYSCALL_SLOT] = slot;
+}
+
+static noinline void remember(const struct call *call, struct pt_regs *regs, const u64 *args)
+{
+	struct record *record = stp_thread_store_take(&records, 0);
+	u64 *share;
+
+	if (!record) {
+		for (const struct stp_site **site = call->returns; *site; site++)
+			stp_count_skipped(STP_SKIP_NO_SLOT, !!(*site)->entry);
+		return;
+	}
+	record->slot = args[STP_SYSCALL_SLOT];
+	record->number = args[STP_SYSCALL_NUMBER];
+	share = record->shares;
+	for (const struct stp_site **site = call->returns; *site; site++)
+		share = stp_run_entry_half(*site, regs, args, share);
+}
+
+/* Context, for these two: the calling thread, which newer kernels may preempt. */
+static void on_enter(void *data, struct pt_regs *regs, long id)
+{
+	u64 args[STP_SYSCALL_ARGUMENTS];
+	bool compat = arch_call_is_compat();
+	u32 slot = unlikely(compat) ? arch_compat_call(regs, id, args) : native_slot(id);
+	const struct call *call = at_entry[slot];
+
+	if (!call)
+		return;
+	if (likely(!compat))
+		arch_native_arguments(regs, args);
+	describe(args, id, slot, compat);
+	for (const struct stp_site **site = call->entries; *site; site++)
+		stp_hit(*site, (*site)->handler, regs, args, NULL);
+	if (call->remembered)
+		remember(call, regs, args);
+}
+
+static void on_exit(void *data, struct pt_regs *regs, long result)
+{
+	u64 args[STP_SYSCALL_ARGUMENTS];
+	int number = arch_call_number(regs);
+	bool compat = arch_call_is_compat();
+	u32 slot = unlikely(compat) ? arch_compat_call(regs, number, args) : native_slot(number);
+	const struct call *call = at_exit[slot];
+	struct record *record = NULL;
+	u64 *share = NULL;
+
+	/* A 32-bit call's slot may depend on user memory, and so differ from that at its entry. */
+	if ((call && call->remembered) || (unlikely(compat) && records.entries))
+		record = stp_thread_store_find(&records, 0);
+	if (record) {
+		/* sigreturn() wipes its number, and execve() may change it. */
+		slot = record->slot;
+		number = record->number;
+		call = at_exit[slot];
+		share = record->shares;
+	} else if (!call || (call->forks && !result)) {
+		return; /* a new thread comes this way too, though it made no call */
+	}
+	if (likely(!compat))
+		arch_native_arguments(regs, args);
+	describe(args, number, slot, compat);
+	args[STP_SYSCALL_RESULT] = result;
+	for (const struct stp_site **site = call->returns; *site; site++)
+		share = stp_run_return_half(*site, regs, args, share);
+	if (record)
+		stp_thread_store_release(record);
+}
+
+static struct hook hooks[] = {
+	{ "sys_enter", on_enter },
+	{ "sys_exit", on_exit },
+};
+
+/* Adds the list of a row's entry or return sites at *next. */
+static const struct stp_site **list_sites(const struct stp_site ***next, u32 row, u32 returns,
+					  const struct stp_site *sites, u32 count)
+{
+	const struct stp_site **list = *next;
+
+	for (u32 i = 0; i < count; i++)
+		if ((sites[i].flags & STP_SITE_RETURN) == returns &&
+		    (sites[i].values[0] == row || sites[i].values[0] == STP_SYSCALL_ANY))
+			*(*next)++ = &sites[i];
+	*(*next)++ = NULL;
+	return list;
+}
+
+/* Returns the size of the row's record, or 0 if it needs none. */
+static u32 record_size(const struct call *call, u32 row)
+{
+	bool loses_number =
+		row == STP_ROW_rt_sigreturn || row == STP_ROW_sigreturn || row == STP_ROW_execveat;
+	u32 size = 0;
+
+	if (!*call->returns || row == STP_ROW_exit || row == STP_ROW_exit_group)
+		return 0;
+	for (const struct stp_site **site = call->returns; *site; site++)
+		size += stp_saved_share(*site);
+	return size || loses_number ? sizeof(struct record) + size : 0;
+}
+
+static void fill_slots(bool has_records)
+{
+	for (u32 slot = 0; slot < STP_SYSCALL_SLOTS; slot++) {
+		u32 row = stp_syscall_rows[slot];
+		struct call *call = &calls[row];
+		/* The return of a remembered call may show as one of these. */
+		bool disguise = has_records && (row == STP_ROW_UNKNOWN || row == STP_ROW_execve);
+
+		call->remembered |= disguise;
+		if (*call->entries || call->remembered) {
+			at_entry[slot] = call;
+			hooks[0].wanted = true;
+		}
+		if (*call->returns || call->remembered) {
+			at_exit[slot] = call;
+			hooks[1].wanted = true;
+		}
+	}
+}
+
+static int open_syscalls(const struct stp_site *sites, u32 count)
+{
+	const struct stp_site **next;
+	u64 length = 2 * STP_SYSCALL_ROWS;
+	u32 largest = 0;
+
+	for (u32 i = 0; i < count; i++)
+		length += sites[i].values[0] == STP_SYSCALL_ANY ? STP_SYSCALL_ROWS : 1;
+	calls = stp_alloc(STP_SYSCALL_ROWS * sizeof(*calls), -1, "system call probes");
+	next = lists = stp_alloc(length * sizeof(*lists), -1, "system call probes");
+	if (!calls || !lists)
+		return -ENOMEM;
+
+	for (u32 row = 0; row < STP_SYSCALL_ROWS; row++) {
+		struct call *call = &calls[row];
+		u32 size;
+
+		call->entries = list_sites(&next, row, 0, sites, count);
+		call->returns = list_sites(&next, row, STP_SITE_RETURN, sites, count);
+		call->forks = row == STP_ROW_fork || row == STP_ROW_vfork || row == STP_ROW_clone ||
+			      row == STP_ROW_clone3;
+		size = record_size(call, row);
+		call->remembered = size;
+		largest = max(largest, size);
+	}
+	fill_slots(largest);
+	if (!largest)
+		return 0;
+	return stp_thread_store_open(&records, largest, "the @entry values of system calls");
+}
+
+/* sys_exit goes first, so that no record is taken that would never be released. */
+static int arm_syscalls(void)
+{
+	for (int i = ARRAY_SIZE(hooks) - 1; i >= 0; i--) {
+		struct hook *hook = &hooks[i];
+		struct tracepoint *tracepoint;
+		int error;
+
+		if (!hook->wanted)
+			continue;
+		tracepoint = stp_find_tracepoint(NULL, hook->name);
+		if (!tracepoint)
+			return stp_start_error(
+				-ENOENT,
+				"system call probes need the tracepoint %s, which this "
+				"kernel lacks; it needs CONFIG_TRACEPOINTS",
+				hook->name);
+		error = stp_injected_fault(hook->name)
+				?: tracepoint_probe_register(tracepoint, hook->callback, NULL);
+		if (error)
+			return stp_start_error(error,
+					       "cannot attach to the tracepoint %s: error %d",
+					       hook->name, error);
+		hook->registered = tracepoint;
+	}
+	return 0;
+}
+
+static void disarm_syscalls(void)
+{
+	for (u32 i = 0; i < ARRAY_SIZE(hooks); i++) {
+		if (hooks[i].registered)
+			tracepoint_probe_unregister(hooks[i].registered, hooks[i].callback, NULL);
+		hooks[i].registered = NULL;
+	}
+	tracepoint_synchronize_unregister();
+}
+
+static void close_syscalls(void)
+{
+	stp_thread_store_close(&records);
+	stp_free(lists);
+	stp_free(calls);
+}
+
+const struct stp_part stp_syscall_part = {
+	.name = "syscall",
+	.open = open_syscalls,
+	.arm = arm_syscalls,
+	.disarm = disarm_syscalls,
+	.close = close_syscalls,
+};

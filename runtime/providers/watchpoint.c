@@ -1,0 +1,118 @@
+/* kernel.data(): a debug register on every CPU. */
+#include <linux/cpuhotplug.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+
+#include "core/hit.h"
+#include "providers/attach.h"
+#include "providers/watching.h"
+#include "stp_probes.h"
+
+static const struct stp_site *watched;
+static u32 watched_count;
+static struct perf_event **events; /* watched_count for each CPU */
+static int hotplug_state;
+static bool armed;
+
+/* Context: the debug exception, which is as an NMI. */
+static void on_access(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	const struct stp_site *site = event->overflow_handler_context;
+
+	if (stp_rcu_is_idle())
+		stp_count_skipped(STP_SKIP_IDLE, 1);
+	else
+		stp_hit(site, site->handler, regs, NULL, NULL);
+}
+
+static struct perf_event *watch(const struct stp_site *site, unsigned int cpu)
+{
+	struct perf_event_attr attr;
+
+	hw_breakpoint_init(&attr);
+	attr.bp_addr = site->values[STP_WATCHPOINT_PLACE];
+	if (!site->values[STP_WATCHPOINT_ABSOLUTE])
+		attr.bp_addr = stp_module.addresses[attr.bp_addr];
+	attr.bp_len = site->values[STP_WATCHPOINT_LENGTH];
+	attr.bp_type = site->values[STP_WATCHPOINT_READS] ? HW_BREAKPOINT_RW : HW_BREAKPOINT_W;
+	return perf_event_create_kernel_counter(&attr, cpu, NULL, on_access, (void *)site);
+}
+
+static const char *why_refused(int error)
+{
+	if (error == -ENOSPC)
+		return "no debug register is free; watch fewer places, or stop a debugger";
+	return "the processor cannot watch it; the address must be a multiple of the length";
+}
+
+/* Context, for these two: the hotplug thread of `cpu`. */
+static int on_cpu_offline(unsigned int cpu)
+{
+	struct perf_event **own = &events[cpu * watched_count];
+
+	for (u32 i = 0; i < watched_count; i++) {
+		if (own[i])
+			perf_event_release_kernel(own[i]);
+		own[i] = NULL;
+	}
+	return 0;
+}
+
+static int on_cpu_online(unsigned int cpu)
+{
+	for (u32 i = 0; i < watched_count; i++) {
+		struct perf_event *event = watch(&watched[i], cpu);
+
+		if (!IS_ERR(event)) {
+			events[cpu * watched_count + i] = event;
+		} else if (armed) {
+			/* An error would keep the CPU from coming online. */
+			stp_notice("%s does not watch CPU %u: %s", watched[i].point, cpu,
+				   why_refused(PTR_ERR(event)));
+		} else {
+			on_cpu_offline(cpu);
+			return stp_attach_error(PTR_ERR(event), &watched[i],
+						why_refused(PTR_ERR(event)));
+		}
+	}
+	return 0;
+}
+
+static int open_watchpoints(const struct stp_site *sites, u32 count)
+{
+	watched = sites;
+	watched_count = count;
+	events = stp_alloc((u64)count * stp_cpu_limit * sizeof(*events), -1, "watchpoints");
+	return events ? 0 : -ENOMEM;
+}
+
+static int arm_watchpoints(void)
+{
+	hotplug_state = stp_injected_fault("watchpoints")
+				?: cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "spile/watchpoint:online",
+						     on_cpu_online, on_cpu_offline);
+	if (hotplug_state < 0)
+		return stp_attach_error(hotplug_state, watched, "the kernel refused it");
+	armed = true;
+	return 0;
+}
+
+static void disarm_watchpoints(void)
+{
+	if (armed)
+		cpuhp_remove_state(hotplug_state);
+	armed = false;
+}
+
+static void close_watchpoints(void)
+{
+	stp_free(events);
+}
+
+const struct stp_part stp_watchpoint_part = {
+	.name = "watchpoint",
+	.open = open_watchpoints,
+	.arm = arm_watchpoints,
+	.disarm = disarm_watchpoints,
+	.close = close_watchpoints,
+};

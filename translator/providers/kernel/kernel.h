@@ -1,0 +1,51 @@
+/* What the kernel's providers share. */
+#ifndef PROVIDERS_KERNEL_KERNEL_H
+#define PROVIDERS_KERNEL_KERNEL_H
+
+#include "runtime/include/stp_probes.h"
+#include "translator/debuginfo/debuginfo.h"
+#include "translator/providers/provider.h"
+
+extern const struct provider timer_provider, profile_provider, function_provider,
+	statement_provider, tracepoint_provider, syscall_provider, watchpoint_provider,
+	procfs_provider, netfilter_provider;
+
+/* Reports a point that is wrong in itself, at the component of that name. */
+void point_error(struct resolution *r, const char *component, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* False, with the failure set, if the kernel's configuration is known and lacks `option`. */
+bool kernel_has(struct resolution *r, const char *option);
+
+bool is_glob(const char *text);
+
+/* As in a script. */
+const char *quoted(struct arena *arena, const char *text);
+
+/* The kernel, or the modules that the point names.  Sets the failure if there are none. */
+dbg_object_list point_objects(struct resolution *r);
+
+/* `kernel` or `module("m")`, as the start of a site's point. */
+const char *object_component(struct resolution *r, const struct dbg_object *object);
+
+/* The text of a site in a module: see stp_probes.h. */
+const char *module_site_text(struct unit *u, struct dbg_object *module, const char *name);
+
+/* Adds the names of the installed modules that export a symbol which matches. */
+void modules_exporting(struct unit *u, const char *glob, text_list *names);
+
+/* What reads c->args[index]. */
+struct expr *read_argument(struct unit *u, struct span span, int64_t index);
+
+/* Why no probe may go there, or NULL if one may. */
+const char *why_blocked(struct unit *u, const struct dbg_site *code, bool at_return);
+
+/* Adds a site at `code`, with `suffix` after its object in the point.  `options` are those of
+ * enum stp_code_option. */
+struct site *add_code_site(struct resolution *r, const struct dbg_site *code, uint32_t options,
+			   const char *suffix);
+
+/* "name@file:line", or just the name where there is no DWARF; quoted. */
+const char *code_label(struct arena *arena, const struct dbg_site *code);
+
+#endif

@@ -1,0 +1,109 @@
+/* procfs("path").read and .write. */
+#include "translator/providers/kernel/kernel.h"
+
+#include <limits.h>
+#include <string.h>
+
+#define MOST_BYTES (1 << 26)
+#define READ_VALUE "stp_procfs_value"
+
+static const char *why_path_is_bad(const char *path)
+{
+	for (const char *name = path;; name++) {
+		size_t length = strcspn(name, "/");
+
+		if (!length)
+			return "must not be empty, start or end with '/', or hold '//'";
+		if (length <= 2 && strspn(name, ".") == length)
+			return "must not hold '.' or '..'";
+		if (length > NAME_MAX)
+			return "must not hold a name longer than 255 bytes";
+		name += length;
+		if (!*name)
+			return NULL;
+	}
+}
+
+static void resolve_procfs(struct resolution *r)
+{
+	const char *path = point_string(r->point, "procfs", "command");
+	const char *why = why_path_is_bad(path);
+	int64_t mask = point_number(r->point, "umask", 077);
+	int64_t size = point_number(r->point, "maxsize", 0);
+	bool writes = point_find(r->point, "write");
+	struct site *site;
+
+	if (why) {
+		point_error(r, "procfs", "a path under /proc/systemtap/MODULE %s", why);
+	} else if (mask < 0 || mask > 0777) {
+		point_error(r, "umask", "a umask must be from 0 to 0777, in octal as here");
+	} else if (point_find(r->point, "maxsize") && (size < 1 || size > MOST_BYTES)) {
+		point_error(r, "maxsize", "maxsize must be from 1 to %d", MOST_BYTES);
+	} else if (kernel_has(r, "CONFIG_PROC_FS")) {
+		site = resolution_add(r);
+		site->text = path;
+		site->values[STP_PROCFS_WRITES] = writes;
+		site->values[STP_PROCFS_MODE] = (writes ? 0222 : 0444) & ~mask;
+		site->values[STP_PROCFS_SIZE] = size;
+	}
+}
+
+static void list_variables(struct unit *u, const struct site *site, text_list *names)
+{
+	(void)site;
+	vec_push(u->arena, names, "value");
+}
+
+static struct expr *read_variable(struct unit *u, const struct site *site, const char *name,
+				  struct span span)
+{
+	(void)site;
+	if (!same_text(name, "value"))
+		return NULL;
+	return unit_call_runtime(u, span, TYPE_STRING, READ_VALUE, MARK_PURE, NULL);
+}
+
+static bool is_append(const struct expr *value)
+{
+	return value->kind == EXPR_BINARY && value->op == OP_CONCAT &&
+	       kid(value, 0)->kind == EXPR_RUNTIME &&
+	       same_text(kid(value, 0)->runtime->symbol, READ_VALUE);
+}
+
+static struct expr *write_variable(struct unit *u, const struct site *site, const char *name,
+				   struct expr *value)
+{
+	const char *function = "stp_procfs_set";
+
+	if (!same_text(name, "value"))
+		return NULL;
+	if (site->values[STP_PROCFS_WRITES])
+		return unit_invalid(u, value->span,
+				    "in a .write probe $value is what was written, and cannot be "
+				    "set; copy it to a variable");
+	/* Appending in place lets $value grow past the longest string. */
+	if (is_append(value)) {
+		function = "stp_procfs_append";
+		value = kid(value, 1);
+	}
+	value->type = TYPE_STRING;
+	return unit_call_runtime(u, value->span, TYPE_STRING, function, 0, value, NULL);
+}
+
+static const char *const patterns[] = {
+	"procfs(string)[.umask(number)].read[.maxsize(number)]",
+	"procfs(string)[.umask(number)].write",
+	"procfs[.umask(number)].read[.maxsize(number)]",
+	"procfs[.umask(number)].write",
+	NULL,
+};
+
+const struct provider procfs_provider = {
+	.patterns = patterns,
+	.part = "procfs",
+	.phase = PHASE_COLD,
+	.resolve = resolve_procfs,
+	.list_variables = list_variables,
+	.read_variable = read_variable,
+	.write_variable = write_variable,
+};

@@ -1,0 +1,77 @@
+/* kernel.data(): hardware watchpoints. */
+#include "translator/providers/kernel/kernel.h"
+
+#define LONGEST 8
+
+/* The processor watches 1, 2, 4 or 8 bytes. */
+static int64_t round_length(int64_t length)
+{
+	int64_t rounded = 1;
+
+	while (rounded < length)
+		rounded *= 2;
+	return rounded;
+}
+
+static bool find_data(struct resolution *r, const char *name, struct dbg_symbol *symbol)
+{
+	dbg_object_list objects = point_objects(r);
+
+	if (!objects.count)
+		return false;
+	if (!dbg_find_symbol(objects.items[0], name, symbol))
+		resolution_fail(r, "the kernel has no symbol '%s'; /proc/kallsyms lists them",
+				name);
+	else if (symbol->is_per_cpu)
+		resolution_fail(r, "'%s' has an address for each CPU; watch one of those", name);
+	else if (symbol->is_function)
+		resolution_fail(r, "'%s' is code; use kernel.function(\"%s\")", name, name);
+	else
+		return true;
+	return false;
+}
+
+static void resolve_watchpoint(struct resolution *r)
+{
+	const struct expr *place = point_find(r->point, "data")->argument;
+	int64_t length = point_number(r->point, "length", 1);
+	struct dbg_symbol symbol = { .address = (uint64_t)place->number };
+	struct site *site;
+
+	if (length < 1 || length > LONGEST) {
+		point_error(r, "length", "a watchpoint's length must be from 1 to %d", LONGEST);
+		return;
+	}
+	length = round_length(length);
+	if (!kernel_has(r, "CONFIG_HAVE_HW_BREAKPOINT") ||
+	    (place->kind == EXPR_STRING && !find_data(r, place->text, &symbol)))
+		return;
+	if (symbol.address % (uint64_t)length) {
+		point_error(r, "data", "the address must be a multiple of the length, %lld",
+			    (long long)length);
+		return;
+	}
+	site = resolution_add(r);
+	site->values[STP_WATCHPOINT_ABSOLUTE] = place->kind == EXPR_NUMBER;
+	site->values[STP_WATCHPOINT_PLACE] =
+		place->kind == EXPR_NUMBER
+			? place->number
+			: unit_address(r->unit, "kernel", symbol.anchor, symbol.offset);
+	site->values[STP_WATCHPOINT_LENGTH] = length;
+	site->values[STP_WATCHPOINT_READS] = point_find(r->point, "rw") != NULL;
+}
+
+static const char *const patterns[] = {
+	"kernel.data(string)[.length(number)].write",
+	"kernel.data(string)[.length(number)].rw",
+	"kernel.data(number)[.length(number)].write",
+	"kernel.data(number)[.length(number)].rw",
+	NULL,
+};
+
+const struct provider watchpoint_provider = {
+	.patterns = patterns,
+	.part = "watchpoint",
+	.phase = PHASE_HOT,
+	.resolve = resolve_watchpoint,
+};
