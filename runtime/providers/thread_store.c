@@ -3,6 +3,8 @@
 #include <linux/errno.h>
 #include <linux/hash.h>
 #include <linux/log2.h>
+#include <linux/math.h>
+#include <linux/minmax.h>
 #include <asm/current.h>
 
 #include "providers/thread_store.h"
