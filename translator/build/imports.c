@@ -28,7 +28,7 @@ static bool in_table(struct section table, const char *name)
 {
 	const struct symbol_version *versions = (const void *)table.data;
 
-	for (size_t i = 0; i < table.size / sizeof(*versions); i++)
+	for (size_t i = 0; versions && i < table.size / sizeof(*versions); i++)
 		if (strncmp(versions[i].name, name, sizeof(versions[i].name)) == 0)
 			return true;
 	return false;

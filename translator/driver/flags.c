@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -150,20 +149,26 @@ static bool add_loader_flag(struct options *o, char letter, const char *value)
 
 static bool set_timeout(struct options *o, const struct flag *flag, const char *value)
 {
-	int64_t seconds;
+	char *end;
+	double seconds = strtod(value, &end);
 
-	if (!read_count(value, 1, INT32_MAX, &seconds))
-		return refuse(o, flag, value, "a whole number of seconds above 0");
-	return add_loader_flag(o, 'T', arena_printf(o->job.arena, "%" PRId64, seconds));
+	if (*end || value[strspn(value, DIGITS ".")] || seconds <= 0)
+		return refuse(o, flag, value, "a number of seconds above 0");
+	return add_loader_flag(o, 'T', value);
+}
+
+/* Megabytes, or kilobytes with a K.  staprun knows the largest that it can take. */
+static bool is_size(const char *text)
+{
+	const char *unit = text + strspn(text, DIGITS);
+
+	return text[0] >= '1' && text[0] <= '9' && (!*unit || strcasecmp(unit, "k") == 0);
 }
 
 static bool set_buffer_size(struct options *o, const struct flag *flag, const char *value)
 {
-	int64_t megabytes;
-
-	if (!read_count(value, 1, 4095, &megabytes))
-		return refuse(o, flag, value, "a size from 1 to 4095 megabytes");
-	return add_loader_flag(o, 'b', arena_printf(o->job.arena, "%" PRId64, megabytes));
+	return is_size(value) ? add_loader_flag(o, 'b', value)
+			      : refuse(o, flag, value, "a number of megabytes above 0");
 }
 
 static bool set_rotation(struct options *o, const struct flag *flag, const char *value)
@@ -172,8 +177,7 @@ static bool set_rotation(struct options *o, const struct flag *flag, const char 
 	const char *size = strsep(&files, ",");
 	int64_t count;
 
-	if (!read_count(size, 1, INT32_MAX, &count) ||
-	    (files && !read_count(files, 0, INT32_MAX, &count)))
+	if (!is_size(size) || (files && !read_count(files, 1, INT32_MAX, &count)))
 		return refuse(o, flag, value, "MEGABYTES or MEGABYTES,FILES");
 	return add_loader_flag(o, 'S', value);
 }

@@ -79,7 +79,9 @@ static bool complain_of_word(struct arena *arena, const struct grammar *g, int c
 			break;
 		const char *spelling = arena_printf(arena, "--%s", option.name);
 
-		vec_push(arena, starts_with(spelling, name) ? &longer : &known, spelling);
+		vec_push(arena, &known, spelling);
+		if (starts_with(spelling, name))
+			vec_push(arena, &longer, spelling);
 	}
 	if (longer.count)
 		return complain("%s is ambiguous: it could be %s", name,
