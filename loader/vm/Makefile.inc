@@ -21,3 +21,13 @@ stap-vm-init: $(VM_INIT_C) $(VM_INIT_H)
 	$(AM_V_CCLD)$(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -Os -static -s -o $@ $(VM_INIT_C)
 EXTRA_DIST += $(VM_INIT_C) $(VM_INIT_H)
 CLEANFILES += stap-vm-init
+
+# The test builds an initrd, and looks for its first process beside itself.
+check_PROGRAMS += testsuite/unit/vm
+TESTS += testsuite/unit/vm
+testsuite_unit_vm_SOURCES = testsuite/unit/vm.c
+testsuite_unit_vm_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)
+EXTRA_testsuite_unit_vm_DEPENDENCIES = testsuite/unit/stap-vm-init
+testsuite/unit/stap-vm-init: stap-vm-init
+	@$(MKDIR_P) $(@D) && cp $< $@
+CLEANFILES += testsuite/unit/stap-vm-init

@@ -26,9 +26,9 @@
 #define KVM_FIRST_LINE_SECONDS 2.0
 #define KVM_BOOT_SECONDS 15.0
 
-#define BOOT_ARGUMENTS                                                                             \
-	"console=ttyS0 panic=-1 oops=panic cryptomgr.notests no_timer_check noreplace-smp "        \
-	"rcupdate.rcu_expedited=1"
+/* The older board routes interrupts by an ACPI method that costs 0.2 s for each device. */
+#define BOARD "q35,sata=off,smbus=off,smm=off,vmport=off"
+#define BOOT_ARGUMENTS "console=ttyS0 panic=-1 oops=panic cryptomgr.notests no_timer_check"
 
 bool machine_find_programs(struct machine *machine)
 {
@@ -220,8 +220,10 @@ static const char *boot_arguments(const struct machine *machine)
 {
 	const struct vm_options *options = machine->options;
 
-	return arena_printf(machine->arena, BOOT_ARGUMENTS " loglevel=%d %s %s",
+	return arena_printf(machine->arena, BOOT_ARGUMENTS " loglevel=%d %s %s %s",
 			    options->log ? 8 : 5, machine->use_kvm ? "" : "tsc=reliable",
+			    /* Quicker, but it would flatter what is measured. */
+			    options->instruction_clock ? "" : "rcupdate.rcu_expedited=1",
 			    text_list_join(machine->arena, &options->boot_arguments, " "));
 }
 
@@ -234,7 +236,7 @@ bool machine_start(struct machine *machine)
 	int ends[2];
 
 	add_processors(machine, &qemu);
-	command_add(arena, &qemu, "-machine", "pc,memory-backend=ram,smm=off,vmport=off", "-m",
+	command_add(arena, &qemu, "-machine", BOARD ",memory-backend=ram", "-m",
 		    arena_printf(arena, "%uM", memory), "-object",
 		    arena_printf(arena, "memory-backend-memfd,id=ram,size=%uM,share=on", memory),
 		    "-initrd", machine->initrd, "-append", boot_arguments(machine), NULL);
