@@ -4,7 +4,7 @@ libloader_a_SOURCES += \
 	%D%/machine.h \
 	%D%/options.c \
 	%D%/qemu.c \
-	%D%/session.c \
+	%D%/serve.c \
 	%D%/vm.c \
 	%D%/vm.h
 

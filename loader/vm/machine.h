@@ -41,8 +41,8 @@ enum ending {
 	ENDING_DIED
 };
 
-/* session.c: gives a started machine its job and serves it to the end, then stops the machine.
+/* serve.c: gives a started machine its job and serves it to the end, then stops the machine.
  * Sets `status` for ENDING_EXITED and ENDING_ABORTED. */
-enum ending session_run(struct machine *machine, const text_list *words, int *status);
+enum ending machine_serve(struct machine *machine, const text_list *words, int *status);
 
 #endif

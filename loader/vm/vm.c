@@ -141,7 +141,7 @@ int vm_run(struct kernel *kernel, const struct vm_options *options, const text_l
 	fflush(NULL);
 	if (prepare(&machine, kernel) && machine_start(&machine)) {
 		enum ending ending =
-			session_run(&machine, options->shell ? &shell_words : words, &status);
+			machine_serve(&machine, options->shell ? &shell_words : words, &status);
 
 		status = judge(&machine, ending, status);
 	}

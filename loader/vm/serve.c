@@ -236,7 +236,7 @@ static void serve(struct session *session)
 	}
 }
 
-enum ending session_run(struct machine *machine, const text_list *words, int *status)
+enum ending machine_serve(struct machine *machine, const text_list *words, int *status)
 {
 	static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
 	struct session session = { .machine = machine, .words = words };
