@@ -33,3 +33,10 @@ EXTRA_DIST += %D%/grammar.y %D%/lexer.l
 
 %D%/conditions.$(OBJEXT) %D%/feed.$(OBJEXT) %D%/lexer.$(OBJEXT) %D%/literals.$(OBJEXT) \
 %D%/mistakes.$(OBJEXT) %D%/preprocess.$(OBJEXT): %D%/grammar.h
+
+check_PROGRAMS += testsuite/unit/syntax testsuite/unit/round_trip
+TESTS += testsuite/unit/syntax testsuite/unit/round_trip
+testsuite_unit_syntax_SOURCES = testsuite/unit/syntax.c testsuite/unit/parsing.h
+testsuite_unit_syntax_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)
+testsuite_unit_round_trip_SOURCES = testsuite/unit/round_trip.c
+testsuite_unit_round_trip_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)

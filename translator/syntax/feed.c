@@ -4,6 +4,8 @@
 #include "translator/syntax/grammar.h"
 #include "translator/syntax/preprocess.h"
 
+#include <ctype.h>
+
 void parser_error(struct parser *p, struct span span, const char *format, ...)
 {
 	va_list args;
@@ -49,7 +51,8 @@ static bool is_word(const struct token *token)
 
 static bool continues_component(const struct token *token)
 {
-	return token->touches && (is_word(token) || token->kind == '*' || token->kind == T_NUMBER);
+	return token->kind != T_END && token->touches &&
+	       (is_word(token) || token->kind == '*' || isdigit((unsigned char)token->spelling[0]));
 }
 
 static void glue_component(struct parser *p, struct token *token)

@@ -142,6 +142,8 @@ point_list points_join(struct parser *p, struct span span, point_list left, poin
 point_list points_finish(struct parser *p, struct span span, point_list points, int mark,
 			 struct expr *condition)
 {
+	struct survey survey = { .p = p };
+
 	if ((!mark && !condition) || !charge_parts(p, span, points.count - 1))
 		return points;
 	vec_each(point, &points) {
@@ -152,9 +154,13 @@ point_list points_finish(struct parser *p, struct span span, point_list points, 
 		}
 		point->optional |= mark != 0;
 		point->sufficient |= mark == '!';
-		if (condition && !copy_condition(p, point, condition))
+		if (condition && !point_index)
+			point->condition = condition;
+		else if (condition && !copy_condition(p, point, condition))
 			break;
 	}
+	if (condition)
+		survey_expr(&survey, condition, 1, false);
 	return points;
 }
 

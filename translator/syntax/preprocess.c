@@ -468,7 +468,8 @@ static void rename_own_variable(struct preprocessor *pp, struct token *token)
 
 	if (run->scope && run->place.source->origin == SOURCE_STANDARD &&
 	    starts_with(token->text, "_own_"))
-		token->text = arena_printf(pp->env->arena, "%s_%u", token->text, run->scope->serial);
+		token->text =
+			arena_printf(pp->env->arena, "%s_%u", token->text, run->scope->serial);
 }
 
 static bool passes(struct preprocessor *pp, struct token *token)
