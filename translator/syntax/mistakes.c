@@ -41,8 +41,8 @@ static const char *describe_expected(struct parser *p, struct expected expected)
 {
 	text_list names = { 0 };
 
-	if (allows(expected, T_PROBE))
-		return "'probe', 'function' or 'global'";
+	if (allows(expected, T_END))
+		return p->salvaging ? "a statement or '}'" : "'probe', 'function' or 'global'";
 	if (allows(expected, T_WHILE))
 		return allows(expected, '}') ? "a statement or '}'" : "a statement";
 	if (allows(expected, T_CONTEXT))
@@ -50,9 +50,9 @@ static const char *describe_expected(struct parser *p, struct expected expected)
 	if (allows(expected, T_COMPONENT))
 		return p->previous.kind == '.' ? "the rest of the probe point" : "a probe point";
 	if (allows(expected, T_EPILOGUE))
-		return "'{' to start the handler, or ',' and another probe point";
+		return "',' or the handler's '{'";
 	if (allows(expected, T_RUNTIME))
-		return "'{' to start the function's body";
+		return "the function's '{'";
 	if (allows(expected, T_HISTOGRAM))
 		return "the name of an array";
 	for (size_t i = 0; i < expected.count; i++) {
@@ -85,7 +85,7 @@ static const char *hint(struct parser *p, struct expected expected)
 {
 	int found = p->current.kind;
 	int before = p->previous.kind;
-	bool at_top = allows(expected, T_PROBE);
+	bool at_top = allows(expected, T_END) && !p->salvaging;
 
 	if (at_top && found == ';')
 		return "; outside a body, only a list of globals may end with ';'";
@@ -99,7 +99,8 @@ static const char *hint(struct parser *p, struct expected expected)
 		return "; a ';' after a '}' or another ';' ends the 'if', so remove it";
 	if (found == T_ELSE)
 		return "; an 'if' with several statements needs braces round them";
-	if (found == ',' && allows(expected, T_WHILE))
+	if (found == ',' &&
+	    (allows(expected, T_WHILE) || (p->salvaging && allows(expected, T_END))))
 		return "; there is no comma operator, so use ';'";
 	if (found == T_CLOSE || found == T_OTHERWISE || found == T_THEN)
 		return "; no conditional is open here";

@@ -434,6 +434,9 @@ static bool open_conditional(struct preprocessor *pp, const struct token *token)
 		holds = condition_holds(pp);
 		pp->condition_depth--;
 	}
+	if (pp->stopped && token->touches && !pp->condition_depth)
+		diag(pp->env->diag, DIAG_NOTE, token->span,
+		     "'%%(' starts a conditional; for a remainder, write '%% ('");
 	if (pp->condition_depth == SYNTAX_MOST_MACRO_DEPTH ||
 	    pp->conditional_count == SYNTAX_MOST_MACRO_DEPTH)
 		return preprocessor_stop(
