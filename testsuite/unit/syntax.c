@@ -201,7 +201,7 @@ static void limits_hold(void **state)
 		{ { "probe ", "{a,b}.", "c", "", "{}" }, 10, 64, "multiply out to more than" },
 		{ { "", "%( 1 == 1 %? ", "", " %)", "" }, 250, 300, "conditionals are nested" },
 		{ { "%( ", "%( ", "1", " == 1 %? 1 %)", " == 1 %? %)" }, 250, 300, "are nested" },
-		{ { "@define d(x) %( @x;@x %) probe a {", "@d(", "1", ")", "}" },
+		{ { "@define d(x) %( @x;@x %) probe a {", "@d(", "1+1+1+1", ")", "}" },
 		  12,
 		  60,
 		  "expand to more than 500000 tokens" },
