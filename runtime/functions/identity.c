@@ -133,22 +133,7 @@ CREDENTIAL(euid, from_kuid_munged)
 CREDENTIAL(gid, from_kgid_munged)
 CREDENTIAL(egid, from_kgid_munged)
 
-static kuid_t owner;
-
 STP_FUNCTION(s64, stp_is_myproc, struct stp_context *c)
 {
-	return uid_eq(current_euid(), owner);
+	return current_euid().val == stp_loader_uid;
 }
-
-/* Parts are opened by the loader's own task. */
-static int note_owner(const struct stp_site *sites, u32 count)
-{
-	owner = current_uid();
-	return 0;
-}
-
-extern const struct stp_part stp_owner_part;
-const struct stp_part stp_owner_part = {
-	.name = "owner",
-	.open = note_owner,
-};
