@@ -49,10 +49,15 @@ static bool is_word(const struct token *token)
 	return token->kind == T_NAME || token_is_keyword(token);
 }
 
+static bool starts_component(const struct token *token)
+{
+	return is_word(token) || token->kind == '*' || token->kind == T_CONTEXT;
+}
+
 static bool continues_component(const struct token *token)
 {
 	return token->kind != T_END && token->touches &&
-	       (is_word(token) || token->kind == '*' || isdigit((unsigned char)token->spelling[0]));
+	       (starts_component(token) || isdigit((unsigned char)token->spelling[0]));
 }
 
 static void glue_component(struct parser *p, struct token *token)
@@ -71,7 +76,7 @@ static void glue_component(struct parser *p, struct token *token)
 
 static void classify_in_points(struct parser *p, struct token *token)
 {
-	if (p->wants_part && (is_word(token) || token->kind == '*'))
+	if (p->wants_part && starts_component(token))
 		glue_component(p, token);
 	else if (p->wants_part && token->kind == '{')
 		token->kind = T_GROUP;

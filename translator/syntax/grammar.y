@@ -77,7 +77,7 @@ static void grammar_error(const struct span *span, struct parser *p, const char 
 %type <struct expr *> literal number size initial condition limit message embedded
 %type <expr_list> arguments some_arguments keys slice
 %type <struct stmt *> stmt simple block stmts epilogue
-%type <point_list> points point parts part
+%type <point_list> names epilogue_names points point parts part
 %type <struct function_decl *> function signature parameters some_parameters
 %type <struct parameter> parameter
 %type <struct loop_head *> loop_head loop_keys some_loop_keys
@@ -106,9 +106,9 @@ items: %empty | items item;
 item:
   T_PROBE points block
 	{ add_probe(p, (struct probe){ .points = $2, .body = $3, .span = span_join(@1, @2) }); }
-| T_PROBE points '=' points block epilogue
+| T_PROBE names '=' points block epilogue
 	{ add_probe(p, (struct probe){ $2, $4, $5, $6, span_join(@1, @2) }); }
-| T_PROBE points T_EPILOGUE points block
+| T_PROBE epilogue_names T_EPILOGUE points block
 	{ add_probe(p, (struct probe){ $2, $4, NULL, $5, span_join(@1, @2) }); }
 | function		{ add_function(p, $1); }
 | T_PRIVATE function	{ $2->is_private = true; add_function(p, $2); }
@@ -122,6 +122,11 @@ epilogue: %empty { $$ = NULL; } | ',' block { $$ = $2; };
 embedded: T_EMBEDDED { $$ = node_named(p, EXPR_EMBEDDED, @$, $1); };
 
 /* Probe points */
+
+/* An alias may have several names: `probe a = b = POINT`. */
+names: points | names '=' points { $$ = points_append(p, @3, $1, $3); };
+
+epilogue_names: names | epilogue_names T_EPILOGUE points { $$ = points_append(p, @3, $1, $3); };
 
 points: point | points ',' point { $$ = points_append(p, @3, $1, $3); };
 
@@ -186,7 +191,11 @@ signature:
 	}
 ;
 
-parameters: %empty { $$ = arena_new(p->arena, struct function_decl); } | some_parameters;
+parameters:
+  %empty { $$ = arena_new(p->arena, struct function_decl); }
+| some_parameters
+| some_parameters ','
+;
 
 some_parameters:
   parameter
@@ -283,6 +292,7 @@ expr:
 | expr '&' expr			{ $$ = BINARY(OP_BIT_AND, $1, $3); }
 | expr T_IN array		{ $$ = expr_new(p->arena, EXPR_IN, @$, $3, $1, NULL); }
 | '[' keys ']' T_IN array	{ $$ = node_keyed(p, EXPR_IN, @$, $5, $2); }
+| '[' keys ']' %prec STOP	{ $$ = node_lone_key(p, @$, $2); }
 | expr T_COMPARE expr		{ $$ = node_compare(p, $2, $1, $3); }
 | expr T_SHIFT expr		{ $$ = BINARY($2, $1, $3); }
 | expr '.' expr			{ $$ = BINARY(OP_CONCAT, $1, $3); }

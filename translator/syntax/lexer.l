@@ -57,10 +57,10 @@ TRAIL		[\x80-\xbf]
 "catch"		ADD(T_CATCH, 0);
 
 [A-Za-z_]{WORD}*		ADD(T_NAME, 0);
-"$"([0-9]{WORD}*|"#")		|
+"$"([0-9][A-Za-z0-9_]*|"#")	|
 "@"([0-9]+|"#")			ADD(T_ARGUMENT, 0);
 "$"|"$$"			ADD(T_PRETTY, 0);
-"$"{WORD}+			ADD(T_CONTEXT, 0);
+"$"[A-Za-z_$]{WORD}*		ADD(T_CONTEXT, 0);
 "@"[A-Za-z_]{WORD}*		ADD(T_OPERATOR, 0);
 [0-9][A-Za-z0-9]*		ADD(T_NUMBER, 0);
 \"{STRING_TEXT}\"		ADD(T_STRING, 0);

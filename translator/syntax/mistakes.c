@@ -49,7 +49,8 @@ static const char *describe_expected(struct parser *p, struct expected expected)
 		return "an expression";
 	if (allows(expected, T_COMPONENT))
 		return p->previous.kind == '.' ? "the rest of the probe point" : "a probe point";
-	if (allows(expected, T_EPILOGUE))
+	if (allows(expected, T_EPILOGUE) ||
+	    (p->in_points && !p->parentheses && allows(expected, '{')))
 		return "',' or the handler's '{'";
 	if (allows(expected, T_RUNTIME))
 		return "the function's '{'";

@@ -292,6 +292,16 @@ struct expr *node_keyed(struct parser *p, enum expr_kind kind, struct span span,
 	return e;
 }
 
+/* Brackets round one value, with no `in` after them, only group it. */
+struct expr *node_lone_key(struct parser *p, struct span span, expr_list keys)
+{
+	if (keys.count == 1 && keys.items[0]->kind != EXPR_WILDCARD)
+		return keys.items[0];
+	parser_error(p, span,
+		     "a list of keys needs 'in' and an array after it, or an array before it");
+	return expr_number(p->arena, span, 0);
+}
+
 struct expr *node_pretty(struct parser *p, struct span span, struct expr *operand, int64_t depth)
 {
 	struct expr *e = expr_new(p->arena, EXPR_PRETTY, span, operand, NULL);

@@ -61,6 +61,7 @@ struct expr *node_negate(struct parser *p, struct span span, struct expr *operan
 struct expr *node_compare(struct parser *p, enum op op, struct expr *left, struct expr *right);
 struct expr *node_keyed(struct parser *p, enum expr_kind kind, struct span span, struct expr *array,
 			expr_list keys);
+struct expr *node_lone_key(struct parser *p, struct span span, expr_list keys);
 struct expr *node_call(struct parser *p, struct span span, const char *name, expr_list arguments);
 struct expr *node_operator(struct parser *p, struct span span, const char *name,
 			   expr_list arguments);
