@@ -23,7 +23,8 @@ libloader_a_SOURCES += \
 	%D%/stream.c \
 	%D%/stream.h \
 	%D%/text.c \
-	%D%/text.h
+	%D%/text.h \
+	%D%/zone.c
 
 bin_PROGRAMS += staprun
 staprun_SOURCES = %D%/staprun.c

@@ -7,6 +7,7 @@ struct open_service {
 };
 
 static const struct service *const services[] = {
+	&zone_service,
 	NULL,
 };
 

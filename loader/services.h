@@ -21,6 +21,8 @@ struct service {
 	void (*close)(struct session *session, void *state);
 };
 
+extern const struct service zone_service;
+
 bool services_open(struct session *session);
 bool services_take(struct session *session, const struct record *record);
 void services_close(struct session *session);

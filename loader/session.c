@@ -12,7 +12,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 /* How long the commands of system() get to finish, once the run has. */
@@ -77,16 +76,10 @@ static bool attach(struct session *session)
 		.buffer_size = options->buffer_size,
 		.target = session->children.target ?: options->target,
 	};
-	time_t now = time(NULL);
-	struct tm local;
 	int64_t size;
 
 	if (!settings.buffer_size && megabytes && parse_integer(megabytes, &size) && size > 0)
 		settings.buffer_size = MIN(size, STP_MOST_BUFFER >> 20) << 20;
-	if (localtime_r(&now, &local)) {
-		settings.zone_offset = local.tm_gmtoff;
-		snprintf(settings.zone_name, sizeof(settings.zone_name), "%s", local.tm_zone);
-	}
 	session->control = control_open(session->module.name);
 	if (!session->control)
 		return complain("cannot reach module %s by netlink: %m", session->module.name);

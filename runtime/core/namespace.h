@@ -6,7 +6,7 @@
 
 #include <linux/sched.h>
 
-#include "stp_protocol.h"
+#include "stp_types.h"
 
 /* NULL if the loader is in the initial namespace. */
 extern struct pid_namespace *stp_pid_namespace;
@@ -17,9 +17,6 @@ extern s64 stp_target_id;
 
 /* The loader's process, and its real user in the initial user namespace. */
 extern s64 stp_loader_id, stp_loader_uid;
-
-/* What the loader passed, such as its time zone. */
-extern struct stp_settings stp_settings;
 
 s64 stp_id_in_namespace(struct task_struct *task, bool of_process);
 

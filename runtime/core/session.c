@@ -24,7 +24,6 @@ u32 stp_state __read_mostly;
 struct pid_namespace *stp_pid_namespace __read_mostly;
 struct pid *stp_target_process;
 s64 stp_target_id __read_mostly, stp_loader_id, stp_loader_uid;
-struct stp_settings stp_settings;
 
 static DEFINE_MUTEX(step_lock); /* held through a step, which may wait for the reader */
 static enum step step;
@@ -107,8 +106,6 @@ static int meet_loader(const struct stp_settings *settings)
 {
 	struct pid_namespace *namespace = task_active_pid_ns(current);
 
-	stp_settings = *settings;
-	stp_settings.zone_name[sizeof(stp_settings.zone_name) - 1] = '\0';
 	if (namespace != &init_pid_ns)
 		stp_pid_namespace = get_pid_ns(namespace);
 	stp_loader_id = task_tgid_vnr(current);

@@ -70,8 +70,6 @@ enum stp_attribute {
 struct stp_settings {
 	u32 buffer_size; /* for each CPU; 0 leaves it to the module */
 	u32 target;	 /* a pid in the sender's namespace, or 0 */
-	s64 zone_offset; /* seconds east of UTC */
-	char zone_name[16];
 };
 
 struct stp_layout {
