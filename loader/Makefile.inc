@@ -28,4 +28,4 @@ libloader_a_SOURCES += \
 
 bin_PROGRAMS += staprun
 staprun_SOURCES = %D%/staprun.c
-staprun_LDADD = libloader.a libcommon.a $(ELF_LIBS) $(MNL_LIBS) -pthread
+staprun_LDADD = libloader.a libcommon.a $(ELF_LIBS) $(MNL_LIBS) -lpthread
