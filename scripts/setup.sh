@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # shares its variables with ./dev
 # Gets the machine ready: packages, kernels and the build.  Does nothing that is already done.
 
 say() { echo "dev: $*" >&2; }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # shares its variables with ./dev
 # ./dev test
 
 # Debug symbols are a large download, so they wait for a chosen case that needs them.

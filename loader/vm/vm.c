@@ -24,8 +24,8 @@ static void read_whole(int fd, struct buffer *out)
 			buffer_add_char(out, raw.data[i]);
 }
 
-/* The start of the first line that tells of a fault; NULL if there is none. */
-static const char *first_fault(const char *log)
+/* Where the first line that tells of a fault starts; -1 if there is none. */
+static regoff_t first_fault(const char *log)
 {
 	regex_t pattern;
 	regmatch_t match;
@@ -35,22 +35,23 @@ static const char *first_fault(const char *log)
 	bool found = regexec(&pattern, log, 1, &match, 0) == 0;
 
 	regfree(&pattern);
-	return found ? log + match.rm_so : NULL;
+	return found ? match.rm_so : -1;
 }
 
 /* The lines from the first fault on, or else the last ones. */
 static void show_log(const char *title, const char *log)
 {
-	const char *from = first_fault(log);
+	regoff_t fault = first_fault(log);
+	const char *from = log + (fault >= 0 ? (size_t)fault : strlen(log));
 	const char *to = from;
 
-	if (from) {
+	if (fault >= 0) {
 		for (int lines = 0; *to && lines < LOG_LINES; to++)
 			lines += *to == '\n';
 	} else {
-		from = to = log + strlen(log);
-		for (int lines = 0; from > log && lines <= LOG_LINES; from--)
-			lines += from[-1] == '\n';
+		for (int lines = 0; from > log; from--)
+			if (from[-1] == '\n' && ++lines > LOG_LINES)
+				break;
 	}
 	if (to > from)
 		fprintf(stderr, "%s:\n%.*s%s", title, (int)(to - from), from,
@@ -67,7 +68,7 @@ static int judge(const struct machine *machine, enum ending ending, int status)
 	case ENDING_ABORTED:
 		return status;
 	case ENDING_EXITED:
-		if (!first_fault(buffer_text(&log)))
+		if (first_fault(buffer_text(&log)) < 0)
 			return status;
 		complain("the guest's kernel logged a fault");
 		status = VM_STATUS_FAULT;

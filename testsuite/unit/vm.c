@@ -80,7 +80,8 @@ static void modules_are_unpacked_after_what_they_need(void **state)
 	const char *last = initrd.data;
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
-		const char *found = memmem(initrd.data, initrd.length, order[i], strlen(order[i]));
+		const char *found =
+			memmem(buffer_text(&initrd), initrd.length, order[i], strlen(order[i]));
 
 		assert_true(found && found > last);
 		last = found;
