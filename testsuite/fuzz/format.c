@@ -27,7 +27,7 @@ static s64 take_number(struct supply *supply)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char memory[STP_FORMAT_MOST_MEMORY] = "some \"bytes\"\n\377";
-	AUTO_FREE char *format = strndup((const char *)data, size);
+	AUTO_FREE char *format = text_of(data, size);
 	AUTO_FREE union stp_value *args = xcalloc(size + 1, sizeof(*args));
 	struct supply supply = { data + strlen(format), data + size };
 	struct stp_piece piece;

@@ -2,10 +2,17 @@
 #ifndef TESTSUITE_FUZZ_H
 #define TESTSUITE_FUZZ_H
 
+#include "common/base.h"
+
 #include <assert.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The input with a NUL after it, on the heap. */
+static inline char *text_of(const uint8_t *data, size_t size)
+{
+	return memcpy(xcalloc(1, size + 1), data, size);
+}
 
 #endif

@@ -24,8 +24,8 @@ static void search(const u32 *program, const char *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	AUTO_FREE char *input = strndup((const char *)data, size);
-	AUTO_FREE char *pattern = strndup(input, strcspn(input, "\n"));
+	AUTO_FREE char *input = text_of(data, size);
+	AUTO_FREE char *pattern = xasprintf("%.*s", (int)strcspn(input, "\n"), input);
 	const char *text = input + strlen(pattern);
 	struct regex_program program = { 0 };
 	struct arena arena = { 0 };

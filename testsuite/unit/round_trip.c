@@ -104,7 +104,7 @@ static const char *const *const rules[128] = {
 static void generate(struct buffer *out, uint64_t *seed, char rule, unsigned depth)
 {
 	const char *const *forms = rules[(int)rule];
-	unsigned count = 0;
+	unsigned count = 1;
 
 	while (forms[count])
 		count++;

@@ -9,11 +9,14 @@ libtranslator_a_SOURCES += \
 	%D%/parser.h \
 	%D%/preprocess.c \
 	%D%/preprocess.h \
+	%D%/runs.c \
 	%D%/syntax.h \
 	%D%/token.h \
 	%D%/tree.c \
 	%D%/tree.h \
-	%D%/unparse.c
+	%D%/unparse.c \
+	%D%/unparse.h \
+	%D%/unparse_expr.c
 
 # Automake's own rules for these would put the generated C in the source tree's distribution, and
 # cannot say that other objects need the parser's header.
@@ -32,7 +35,7 @@ EXTRA_DIST += %D%/grammar.y %D%/lexer.l
 	$(AM_V_GEN)$(MKDIR_P) %D% && $(LEX) -o $@ $(srcdir)/%D%/lexer.l
 
 %D%/conditions.$(OBJEXT) %D%/feed.$(OBJEXT) %D%/lexer.$(OBJEXT) %D%/literals.$(OBJEXT) \
-%D%/mistakes.$(OBJEXT) %D%/preprocess.$(OBJEXT): %D%/grammar.h
+%D%/mistakes.$(OBJEXT) %D%/preprocess.$(OBJEXT) %D%/runs.$(OBJEXT): %D%/grammar.h
 
 check_PROGRAMS += testsuite/unit/syntax testsuite/unit/round_trip
 TESTS += testsuite/unit/syntax testsuite/unit/round_trip

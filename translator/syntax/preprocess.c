@@ -23,138 +23,6 @@ struct expansion {
 	VEC(struct run) arguments;
 };
 
-bool preprocessor_stop(struct preprocessor *pp, struct span span, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	AUTO_FREE char *text = xvasprintf(format, args);
-	va_end(args);
-	if (!pp->stopped)
-		diag(pp->env->diag, DIAG_ERROR, span, "%s", text);
-	pp->stopped = true;
-	return false;
-}
-
-bool preprocessor_expected(struct preprocessor *pp, const char *expected, const struct token *found)
-{
-	if (found->kind == T_BAD)
-		return preprocessor_stop(pp, found->span, "%s", found->text);
-	return preprocessor_stop(pp, found->span, "expected %s, but found %s", expected,
-				 token_describe(pp->env->arena, found));
-}
-
-static struct run *top(struct preprocessor *pp)
-{
-	return &pp->runs[pp->run_count - 1];
-}
-
-static struct span span_of(const struct run *run, const struct lexeme *lexeme)
-{
-	struct span span = run->place;
-
-	if (!run->is_pasted) {
-		span.offset = lexeme->offset;
-		span.length = lexeme->length;
-	}
-	return span;
-}
-
-/* Where the file's own text has been read to: an error about expansion as a whole goes here. */
-static struct span place_in_file(const struct preprocessor *pp)
-{
-	const struct run *file = &pp->runs[0];
-
-	if (file->next == (const struct lexeme *)pp->lexemes.data)
-		return file->place;
-	return span_of(file, file->next - 1);
-}
-
-/* The next lexeme of the innermost run; NULL at its end. */
-static const struct lexeme *take(struct preprocessor *pp)
-{
-	struct run *run = top(pp);
-
-	if (pp->stopped || run->next == run->end)
-		return NULL;
-	if (++pp->steps > SYNTAX_MOST_MACRO_STEPS) {
-		preprocessor_stop(pp, place_in_file(pp),
-				  "expanding macros takes more than %d steps, which is the limit; "
-				  "use functions in their place",
-				  SYNTAX_MOST_MACRO_STEPS);
-		return NULL;
-	}
-	return run->next++;
-}
-
-static const struct lexeme *take_from_any(struct preprocessor *pp)
-{
-	while (pp->run_count > 1 && top(pp)->next == top(pp)->end)
-		pp->run_count--;
-	return take(pp);
-}
-
-static bool take_if(struct preprocessor *pp, int kind)
-{
-	return top(pp)->next != top(pp)->end && top(pp)->next->kind == kind && take(pp);
-}
-
-static bool charge_bytes(struct preprocessor *pp, size_t bytes)
-{
-	pp->bytes += bytes;
-	return pp->bytes <= SYNTAX_MOST_EXPANDED_BYTES ||
-	       preprocessor_stop(pp, place_in_file(pp),
-				 "macros and arguments expand to more than %d MiB, which is the "
-				 "limit; use functions in their place",
-				 SYNTAX_MOST_EXPANDED_BYTES >> 20);
-}
-
-/* `lexeme` is the one just taken, or NULL for the end. */
-static void make_token(struct preprocessor *pp, const struct lexeme *lexeme, struct token *token)
-{
-	const struct run *run = top(pp);
-
-	if (!lexeme || !charge_bytes(pp, lexeme->length)) {
-		*token = (struct token){ .kind = T_END, .span = place_in_file(pp) };
-		token->span.offset += token->span.length;
-		token->span.length = 0;
-		return;
-	}
-	*token = (struct token){
-		.kind = lexeme->kind,
-		.op = lexeme->kind == T_BAD ? OP_NONE : lexeme->detail,
-		.touches = lexeme->touches,
-		.starts_line = lexeme->starts_line,
-		.from_user = run->is_pasted || run->place.source->origin == SOURCE_USER,
-		.spelling = run->text + lexeme->offset,
-		.spelling_length = lexeme->length,
-		.span = span_of(run, lexeme),
-	};
-	token_decode(pp->env->arena, token, lexeme->detail);
-}
-
-static bool expect(struct preprocessor *pp, int kind, const char *expected, struct token *token)
-{
-	make_token(pp, take(pp), token);
-	return token->kind == kind || preprocessor_expected(pp, expected, token);
-}
-
-/* Reads `run` in place of `replaced`. */
-static void push(struct preprocessor *pp, const struct token *replaced, struct run run)
-{
-	if (pp->run_count == SYNTAX_MOST_MACRO_DEPTH) {
-		preprocessor_stop(pp, place_in_file(pp),
-				  "macros are nested more than %d deep, which is the limit; does "
-				  "'%.*s' use itself?",
-				  SYNTAX_MOST_MACRO_DEPTH, (int)replaced->spelling_length,
-				  replaced->spelling);
-		return;
-	}
-	pp->runs[pp->run_count++] = run;
-	if (!pp->replaced.kind)
-		pp->replaced = *replaced;
-}
-
 /* Script arguments.  Each function that takes a token returns whether it is to be passed on. */
 
 static bool paste_text(struct preprocessor *pp, struct token *token, const char *text)
@@ -163,16 +31,16 @@ static bool paste_text(struct preprocessor *pp, struct token *token, const char 
 	size_t length = strlen(text);
 	struct run run = { .text = text, .place = token->span, .is_pasted = true };
 
-	if (!charge_bytes(pp, length))
+	if (!run_charge(pp, length))
 		return false;
 	if (!lex(text, length, &lexemes))
 		return preprocessor_stop(pp, token->span, "this argument has more than %d tokens",
 					 SYNTAX_MOST_TOKENS);
-	if (!charge_bytes(pp, lexemes.length))
+	if (!run_charge(pp, lexemes.length))
 		return false;
 	run.next = arena_copy(pp->env->arena, lexemes.data, lexemes.length);
 	run.end = run.next + lexemes.length / sizeof(struct lexeme);
-	push(pp, token, run);
+	run_push(pp, token, run);
 	return false;
 }
 
@@ -184,7 +52,7 @@ static bool paste_argument(struct preprocessor *pp, struct token *token)
 	char *rest = spelling + 2;
 	const char *text;
 
-	if (top(pp)->is_pasted) {
+	if (run_in_hand(pp)->is_pasted) {
 		token_spoil(env->arena, token, "an argument cannot itself use %.20s", spelling);
 		return true;
 	}
@@ -216,22 +84,28 @@ static bool paste_argument(struct preprocessor *pp, struct token *token)
 	token->kind = T_STRING;
 	token->text = text;
 	token->text_length = strlen(text);
-	return charge_bytes(pp, token->text_length);
+	return run_charge(pp, token->text_length);
 }
 
 /* Macros */
+
+static bool expect(struct preprocessor *pp, int kind, const char *expected, struct token *token)
+{
+	run_make_token(pp, run_take(pp), token);
+	return token->kind == kind || preprocessor_expected(pp, expected, token);
+}
 
 static bool read_parameters(struct preprocessor *pp, struct macro *macro)
 {
 	struct arena *arena = pp->env->arena;
 	struct token token;
 
-	if (take_if(pp, ')'))
+	if (run_take_if(pp, ')'))
 		return true;
 	do {
 		uint32_t position = macro->parameters.entries.count;
 
-		make_token(pp, take(pp), &token);
+		run_make_token(pp, run_take(pp), &token);
 		if (token.kind != T_NAME && !token_is_keyword(&token))
 			return preprocessor_expected(pp, "a parameter's name, without '@'", &token);
 		char *name =
@@ -243,7 +117,7 @@ static bool read_parameters(struct preprocessor *pp, struct macro *macro)
 						 name + 1);
 		table_put(arena, &macro->parameters, name,
 			  arena_copy(arena, &position, sizeof(position)));
-	} while (take_if(pp, ','));
+	} while (run_take_if(pp, ','));
 	return expect(pp, ')', "',' or ')'", &token);
 }
 
@@ -253,9 +127,9 @@ static bool read_body(struct preprocessor *pp, struct macro *macro)
 
 	if (!expect(pp, T_OPEN, "'%(' to start the macro's body", &open))
 		return false;
-	macro->body = *top(pp);
+	macro->body = *run_in_hand(pp);
 	for (uint32_t depth = 1; depth;) {
-		const struct lexeme *lexeme = take(pp);
+		const struct lexeme *lexeme = run_take(pp);
 
 		if (!lexeme)
 			return preprocessor_stop(pp, open.span,
@@ -263,7 +137,7 @@ static bool read_body(struct preprocessor *pp, struct macro *macro)
 		depth += (lexeme->kind == T_OPEN) - (lexeme->kind == T_CLOSE);
 	}
 	/* A library's macros outlive its lexemes. */
-	size_t count = top(pp)->next - 1 - macro->body.next;
+	size_t count = run_in_hand(pp)->next - 1 - macro->body.next;
 
 	macro->body.next =
 		arena_copy(pp->env->arena, macro->body.next, count * sizeof(struct lexeme));
@@ -277,10 +151,10 @@ static bool define(struct preprocessor *pp, const struct token *keyword)
 	struct macro *macro = arena_new(arena, struct macro);
 	struct token token;
 
-	if (top(pp)->scope)
+	if (run_in_hand(pp)->scope)
 		return preprocessor_stop(pp, keyword->span,
 					 "a macro cannot be defined inside another; move it out");
-	make_token(pp, take(pp), &token);
+	run_make_token(pp, run_take(pp), &token);
 	if (token.kind != T_NAME && !token_is_keyword(&token))
 		return preprocessor_expected(pp, "the macro's name, without '@'", &token);
 	char *name = arena_printf(arena, "@%.*s", (int)token.spelling_length, token.spelling);
@@ -294,7 +168,7 @@ static bool define(struct preprocessor *pp, const struct token *keyword)
 	if (same_text(name, "@define"))
 		return preprocessor_stop(pp, token.span, "a macro cannot be named 'define'");
 	macro->span = token.span;
-	macro->has_parentheses = take_if(pp, '(');
+	macro->has_parentheses = run_take_if(pp, '(');
 	if ((!macro->has_parentheses || read_parameters(pp, macro)) && read_body(pp, macro))
 		table_put(arena, pp->macros, name, macro);
 	return false;
@@ -303,12 +177,12 @@ static bool define(struct preprocessor *pp, const struct token *keyword)
 /* Reads from after the `(` to the `)`.  Returns false if there is none. */
 static bool read_arguments(struct preprocessor *pp, struct expansion *expansion)
 {
-	struct run argument = *top(pp);
+	struct run argument = *run_in_hand(pp);
 	uint32_t depth = 0;
 
-	if (!expansion->macro->parameters.entries.count && take_if(pp, ')'))
+	if (!expansion->macro->parameters.entries.count && run_take_if(pp, ')'))
 		return true;
-	for (const struct lexeme *lexeme; (lexeme = take(pp));) {
+	for (const struct lexeme *lexeme; (lexeme = run_take(pp));) {
 		int kind = lexeme->kind;
 
 		if (kind == '(' || kind == '[' || kind == T_OPEN) {
@@ -319,7 +193,7 @@ static bool read_arguments(struct preprocessor *pp, struct expansion *expansion)
 			argument.end = lexeme;
 			vec_push(pp->env->arena, &expansion->arguments, argument);
 			argument.next = lexeme + 1;
-			if (!charge_bytes(pp, sizeof(argument)) || kind == ')')
+			if (!run_charge(pp, sizeof(argument)) || kind == ')')
 				return true;
 		}
 	}
@@ -336,7 +210,7 @@ static bool expand(struct preprocessor *pp, struct token *token, const struct ma
 	expansion->macro = macro;
 	expansion->use = token->span;
 	expansion->serial = pp->steps;
-	if (macro->has_parentheses && take_if(pp, '(') && !read_arguments(pp, expansion))
+	if (macro->has_parentheses && run_take_if(pp, '(') && !read_arguments(pp, expansion))
 		return preprocessor_stop(pp, token->span,
 					 "the arguments of '%s' are never closed with ')'",
 					 token->text);
@@ -348,19 +222,19 @@ static bool expand(struct preprocessor *pp, struct token *token, const struct ma
 	}
 	body.scope = expansion;
 	body.place.used_at = &expansion->use;
-	if (charge_bytes(pp, sizeof(*expansion)))
-		push(pp, token, body);
+	if (run_charge(pp, sizeof(*expansion)))
+		run_push(pp, token, body);
 	return false;
 }
 
 static bool replace_name(struct preprocessor *pp, struct token *token)
 {
 	struct syntax_env *env = pp->env;
-	const struct expansion *scope = top(pp)->scope;
+	const struct expansion *scope = run_in_hand(pp)->scope;
 	const uint32_t *position = scope ? table_get(&scope->macro->parameters, token->text) : NULL;
 
 	if (position) {
-		push(pp, token, scope->arguments.items[*position]);
+		run_push(pp, token, scope->arguments.items[*position]);
 		return false;
 	}
 	if (same_text(token->text, "@define"))
@@ -387,10 +261,11 @@ static bool never_closed(struct preprocessor *pp)
 /* An argument that only a dropped branch mentions is not one that the user gave by mistake. */
 static void note_dropped_argument(struct preprocessor *pp, const struct lexeme *lexeme)
 {
-	unsigned long number = strtoul(top(pp)->text + lexeme->offset + 1, NULL, 10);
+	unsigned long number = strtoul(run_in_hand(pp)->text + lexeme->offset + 1, NULL, 10);
 
-	if (charge_bytes(pp, lexeme->length) && pp->env->argument_used && number &&
-	    number <= pp->env->arguments.count && top(pp)->place.source->origin == SOURCE_USER)
+	if (run_charge(pp, lexeme->length) && pp->env->argument_used && number &&
+	    number <= pp->env->arguments.count &&
+	    run_in_hand(pp)->place.source->origin == SOURCE_USER)
 		pp->env->argument_used[number - 1] = true;
 }
 
@@ -405,7 +280,7 @@ static bool drop_branch(struct preprocessor *pp)
 	struct conditional *conditional = &pp->conditionals[pp->conditional_count - 1];
 	uint32_t depth = 0;
 
-	for (const struct lexeme *lexeme; (lexeme = take_from_any(pp));) {
+	for (const struct lexeme *lexeme; (lexeme = run_take_from_any(pp));) {
 		if (lexeme->kind == T_ARGUMENT) {
 			note_dropped_argument(pp, lexeme);
 		} else if (lexeme->kind == T_OPEN) {
@@ -417,7 +292,7 @@ static bool drop_branch(struct preprocessor *pp)
 			return false;
 		} else if (lexeme->kind == T_OTHERWISE) {
 			if (conditional->in_otherwise)
-				return second_otherwise(pp, span_of(top(pp), lexeme));
+				return second_otherwise(pp, run_span(run_in_hand(pp), lexeme));
 			conditional->in_otherwise = true;
 			return false;
 		}
@@ -467,7 +342,7 @@ static bool end_branch(struct preprocessor *pp, const struct token *token)
  * handler need not agree on its type. */
 static void rename_own_variable(struct preprocessor *pp, struct token *token)
 {
-	const struct run *run = top(pp);
+	const struct run *run = run_in_hand(pp);
 
 	if (run->scope && run->place.source->origin == SOURCE_STANDARD &&
 	    starts_with(token->text, "_own_"))
@@ -502,7 +377,7 @@ static bool passes(struct preprocessor *pp, struct token *token)
 void preprocessor_next(struct preprocessor *pp, struct token *token)
 {
 	do
-		make_token(pp, take_from_any(pp), token);
+		run_make_token(pp, run_take_from_any(pp), token);
 	while (!passes(pp, token));
 	if (pp->replaced.kind) {
 		token->touches = pp->replaced.touches;
@@ -511,7 +386,7 @@ void preprocessor_next(struct preprocessor *pp, struct token *token)
 	}
 	if (token->kind != T_END && ++pp->tokens > SYNTAX_MOST_TOKENS)
 		preprocessor_stop(
-			pp, place_in_file(pp),
+			pp, run_place_in_file(pp),
 			"macros and arguments expand to more than %d tokens, which is the "
 			"limit; use functions in their place",
 			SYNTAX_MOST_TOKENS);

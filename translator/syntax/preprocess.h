@@ -48,7 +48,29 @@ bool preprocessor_stop(struct preprocessor *pp, struct span span, const char *fo
 bool preprocessor_expected(struct preprocessor *pp, const char *expected,
 			   const struct token *found);
 
-/* Reads what follows a `%(`, up to and including the `%?`, and says whether it holds. */
+/* runs.c */
+struct run *run_in_hand(struct preprocessor *pp);
+struct span run_span(const struct run *run, const struct lexeme *lexeme);
+
+/* Where the file's own text has been read to: an error about expansion as a whole goes here. */
+struct span run_place_in_file(const struct preprocessor *pp);
+
+/* The next lexeme of the innermost run; NULL at its end. */
+const struct lexeme *run_take(struct preprocessor *pp);
+const struct lexeme *run_take_from_any(struct preprocessor *pp);
+bool run_take_if(struct preprocessor *pp, int kind);
+
+/* Counts bytes against the limit on expansion.  Returns false, and stops, once it is passed. */
+bool run_charge(struct preprocessor *pp, size_t bytes);
+
+/* `lexeme` is the one just taken, or NULL for the end. */
+void run_make_token(struct preprocessor *pp, const struct lexeme *lexeme, struct token *token);
+
+/* Reads `run` in place of `replaced`. */
+void run_push(struct preprocessor *pp, const struct token *replaced, struct run run);
+
+/* conditions.c.  Reads what follows a `%(`, up to and including the `%?`, and says whether it
+ * holds. */
 bool condition_holds(struct preprocessor *pp);
 
 #endif
