@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# For the run lines of cases that keep a loader in the background.
+
+# await COMMAND...: retries for up to 20 seconds.
+await() {
+	for _ in {1..400}; do
+		"$@" && return
+		sleep 0.05
+	done
+	echo "never came true: $*" >&2
+	return 1
+}
+
+# start OUTPUT ARGUMENT...: runs the case's module, and waits for its probes.  Sets $loader.
+start() {
+	: >log
+	staprun -v "$MODULE" "${@:2}" >"$1" 2>log &
+	loader=$!
+	await grep -q 'probes are armed' log
+}
+
+# finish: presses Ctrl-C, and returns the loader's status.
+finish() {
+	kill -INT "$loader"
+	wait "$loader"
+}
+
+is_unloaded() {
+	test ! -e /sys/module/spile_test
+}
+
+# Two processes on different CPUs, each making that many reads of one byte.
+pinned_reads() {
+	taskset -c 0 reads "$1" 2>/dev/null &
+	taskset -c 1 reads "$1" 2>/dev/null
+	wait $!
+}
+
+# total WORD: the number before that word in the loader's accounts, such as "dropped".
+total() {
+	grep ' hits = ' log | grep -oE "[0-9]+ $1" | head -n 1 | cut -d ' ' -f 1
+}
