@@ -174,6 +174,8 @@ static bool run_attached(struct session *session)
 			fprintf(stderr, "%s: probes are armed\n", session->module.name);
 		release_command(session);
 		wait_for_end(session);
+		session_stop(session);
+		report_messages(session);
 	}
 	ioctl(session->file, STP_IOCTL_FINISH, 0);
 	session->delivered = stream_close(session->stream);
