@@ -17,6 +17,7 @@ void stp_over_budget(struct stp_context *c)
 {
 	const struct stp_limits *limits = &stp_module.limits;
 
+	c->budget = STP_BUDGET_SPENT;
 	if (c->may_sleep)
 		stp_fail(c,
 			 "MAXACTION exceeded: a begin, end or error probe may run %lld statements; "

@@ -169,7 +169,8 @@ int stp_row_in_slice(const struct stp_map *map, const struct stp_row *row, struc
 
 		if (!(slice.given >> i & 1))
 			continue;
-		if (map->keys[i].is_string ? !stp_string_equal(key, slice.keys[i].text)
+		if (map->keys[i].is_string ? !stp_string_equal(key, slice.keys[i].text,
+							       stp_module.limits.string_size)
 					   : *(const s64 *)key != slice.keys[i].number)
 			return 0;
 	}

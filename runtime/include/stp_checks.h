@@ -9,6 +9,7 @@
 #define STP_STATEMENT 32
 #define STP_ROWS_A_UNIT 64
 #define STP_NO_BUDGET (1LL << 62)
+#define STP_BUDGET_SPENT (-STP_NO_BUDGET)
 
 #define STP_COLD __attribute__((__cold__))
 
@@ -35,6 +36,12 @@ void stp_need_stack(struct stp_context *c, u32 bytes);
 
 void stp_divided_by_zero(struct stp_context *c) STP_COLD;
 void stp_no_overload_left(struct stp_context *c, const char *function) STP_COLD;
+
+/* A spent budget unwinds like an error, but catching it would let a loop run on. */
+STP_INLINE int stp_can_catch(const struct stp_context *c)
+{
+	return !c->failed || (c->failed != STP_ABORTING && c->budget != STP_BUDGET_SPENT);
+}
 
 /* Ends the error in hand, and returns its message. */
 STP_INLINE const char *stp_catch(struct stp_context *c)

@@ -10,4 +10,17 @@
 #include "stp_regex.h"
 #include "stp_values.h"
 
+#define STP_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* The compiler inlines these where it pays. */
+#define STP_LOCAL static __inline__ __attribute__((__unused__))
+
+/* The argument of a %m or %M, in a record. */
+STP_INLINE char *stp_put_bytes(char *at, const char *bytes, u32 length)
+{
+	__builtin_memcpy(at, &length, sizeof(length));
+	__builtin_memcpy(at + sizeof(length), bytes, length);
+	return at + sizeof(length) + length;
+}
+
 #endif

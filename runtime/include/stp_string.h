@@ -11,12 +11,15 @@ const char *stp_string_join(char *to, const char *first, const char *second, u32
 /* Below, at or above 0, by unsigned bytes. */
 int stp_string_compare(const char *a, const char *b) __attribute__((__pure__));
 
-STP_INLINE int stp_string_equal(const char *a, const char *b)
+/* Text that differs only past the end of a buffer is equal, as it would be once stored. */
+STP_INLINE int stp_string_equal(const char *a, const char *b, u32 size)
 {
-	for (u64 i = 0; a[i] == b[i]; i++)
+	u64 i = 0;
+
+	for (; a[i] == b[i]; i++)
 		if (!a[i])
 			return 1;
-	return 0;
+	return i >= size - 1;
 }
 
 /* A key's hash is built up from 0, one part at a time, and then finished. */

@@ -1,0 +1,13 @@
+libtranslator_a_SOURCES += \
+	%D%/calls.c \
+	%D%/embedded.c \
+	%D%/emit.c \
+	%D%/emit.h \
+	%D%/exprs.c \
+	%D%/globals.c \
+	%D%/places.c \
+	%D%/prints.c \
+	%D%/routine.c \
+	%D%/stmts.c \
+	%D%/tables.c \
+	%D%/writer.c

@@ -18,7 +18,9 @@ static struct variable *declare(struct binding *b, const char *name, struct span
 {
 	struct variable *v = arena_new(b->u->arena, struct variable);
 
-	*v = (struct variable){ .name = name, .storage = storage, .span = span, .id = b->u->next_id++ };
+	*v = (struct variable){
+		.name = name, .storage = storage, .span = span, .id = b->u->next_id++
+	};
 	vec_push(b->u->arena, &b->scope->variables, v);
 	table_put(b->u->arena, &b->scope->names, name, v);
 	return v;
@@ -34,8 +36,9 @@ static struct variable *look_up(struct binding *b, const struct expr *e)
 
 	if (global)
 		return &global->variable;
-	return local ? local :
-		       declare(b, e->text, e->span, e->text[0] == '@' ? STORAGE_SAVED : STORAGE_LOCAL);
+	return local ? local
+		     : declare(b, e->text, e->span,
+			       e->text[0] == '@' ? STORAGE_SAVED : STORAGE_LOCAL);
 }
 
 static bool bind_name(struct expr *e, void *data)

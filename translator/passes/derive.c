@@ -7,7 +7,11 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum { DEEPEST_ALIAS = 200, MOST_STEPS = 2000000, MOST_CHOICES_SHOWN = 12 };
+enum {
+	DEEPEST_ALIAS = 200,
+	MOST_STEPS = 2000000,
+	MOST_CHOICES_SHOWN = 12
+};
 
 /* One step from the user's point towards a provider. */
 struct link {
@@ -53,8 +57,8 @@ static bool fail(struct deriving *d, const struct search *s, unsigned rank, cons
 	if (d->failure && rank <= d->failure_rank)
 		return false;
 	d->failure_rank = rank;
-	d->failure = !s->link->alias ? why :
-				       arena_printf(d->u->arena, "it stands for %s, but %s",
+	d->failure = !s->link->alias ? why
+				     : arena_printf(d->u->arena, "it stands for %s, but %s",
 						    point_text(d->u, &s->point), why);
 	return false;
 }
@@ -69,9 +73,11 @@ static bool find_write(struct expr *e, void *data)
 	struct write_search *search = data;
 
 	if (e->kind == EXPR_ASSIGN || e->kind == EXPR_PREFIX || e->kind == EXPR_POSTFIX) {
-		const struct expr *place = kid(e, 0)->kind == EXPR_INDEX ? kid(kid(e, 0), 0) : kid(e, 0);
+		const struct expr *place =
+			kid(e, 0)->kind == EXPR_INDEX ? kid(kid(e, 0), 0) : kid(e, 0);
 
-		search->found |= place->kind == EXPR_VARIABLE && same_text(place->text, search->name);
+		search->found |=
+			place->kind == EXPR_VARIABLE && same_text(place->text, search->name);
 	}
 	return true;
 }
@@ -82,9 +88,10 @@ static bool answer_probewrite(struct expr *e, void *data)
 		struct write_search search = { .name = e->text };
 
 		stmt_walk(data, find_write, &search);
-		*e = (struct expr){
-			.kind = EXPR_NUMBER, .type = TYPE_LONG, .span = e->span, .number = search.found
-		};
+		*e = (struct expr){ .kind = EXPR_NUMBER,
+				    .type = TYPE_LONG,
+				    .span = e->span,
+				    .number = search.found };
 	}
 	return true;
 }
@@ -153,7 +160,8 @@ static bool resolve(struct deriving *d, const struct search *s, const struct pro
 }
 
 /* Any components from s->at on are a suffix, which passes through to the alias's own points. */
-static bool expand_aliases(struct deriving *d, const struct search *s, const struct point_node *node)
+static bool expand_aliases(struct deriving *d, const struct search *s,
+			   const struct point_node *node)
 {
 	bool found = false;
 
@@ -170,7 +178,8 @@ static bool expand_aliases(struct deriving *d, const struct search *s, const str
 			is_loop |= outer->alias == alias;
 		if (is_loop)
 			diag(d->u->diag, DIAG_ERROR, alias->names.items[0]->span,
-			     "recursive loop in alias expansion: %s leads back to itself, or through "
+			     "recursive loop in alias expansion: %s leads back to itself, or "
+			     "through "
 			     "more than %d aliases",
 			     point_text(d->u, alias->names.items[0]), DEEPEST_ALIAS);
 		else
@@ -228,7 +237,8 @@ static const char *choices_under(struct deriving *d, const struct search *s,
 		return "; nothing can come there";
 	if (choices.count > MOST_CHOICES_SHOWN)
 		return arena_printf(arena, "; list the choices with stap -l '%s**'", prefix);
-	return arena_printf(arena, "; the choices there are %s", text_list_join(arena, &choices, ", "));
+	return arena_printf(arena, "; the choices there are %s",
+			    text_list_join(arena, &choices, ", "));
 }
 
 static bool descend(struct deriving *d, const struct search *s, const struct point_node *node);
@@ -261,7 +271,8 @@ static bool descend_glob(struct deriving *d, const struct search *s, const struc
 	vec_each(entry, &node->children.entries) {
 		const struct point_node *child = entry.value;
 
-		if (child->argument != argument_type(wanted) || fnmatch(wanted->name, child->name, 0) ||
+		if (child->argument != argument_type(wanted) ||
+		    fnmatch(wanted->name, child->name, 0) ||
 		    (child->name[0] == '_' && wanted->name[0] != '_'))
 			continue;
 		struct search next = rename_component(arena, s, child->name, NULL);
@@ -305,7 +316,8 @@ static bool descend(struct deriving *d, const struct search *s, const struct poi
 	const struct component *wanted = &s->point.components.items[s->at];
 	bool is_glob = strchr(wanted->name, '*') != NULL;
 	const struct point_node *child =
-		is_glob ? NULL : table_get(&node->children, component_spelling(d->u->arena, wanted));
+		is_glob ? NULL
+			: table_get(&node->children, component_spelling(d->u->arena, wanted));
 	struct search next = { .link = s->link, .point = s->point, .at = s->at + 1 };
 
 	if (is_glob ? descend_glob(d, s, node) : child && descend(d, &next, child))
@@ -366,7 +378,8 @@ void derive_probe(struct unit *u, const struct probe *probe, handler_list *out)
 		if (found && point->sufficient)
 			break;
 		if (!found && !point->optional && u->diag->errors == errors)
-			diag(u->diag, DIAG_ERROR, point->span, "no match for the probe point %s: %s",
-			     point_text(u, point), d.failure ? d.failure : "nothing matches it");
+			diag(u->diag, DIAG_ERROR, point->span,
+			     "no match for the probe point %s: %s", point_text(u, point),
+			     d.failure ? d.failure : "nothing matches it");
 	}
 }

@@ -50,8 +50,9 @@ void unit_describe(const struct unit *u, struct buffer *out)
 	buffer_add_text(out, "# probes\n");
 	vec_each(h, &u->handlers) {
 		vec_each(site, &h->sites)
-			buffer_printf(out, same_text(site->point, site->name) ? "%s\n" : "%s # from %s\n",
-				      site->point, site->name);
+			buffer_printf(
+				out, same_text(site->point, site->name) ? "%s\n" : "%s # from %s\n",
+				site->point, site->name);
 		if (h->entry) {
 			buffer_add_text(out, "  # at entry\n");
 			describe_body(&(struct scope){ 0 }, h->entry, out);
@@ -134,8 +135,9 @@ static const char *variables_at(struct unit *u, const struct handler *h, const s
 	vec_each(v, &copy.scope.variables)
 		if (v->storage == STORAGE_LOCAL && v->name[0] != '_' && !strchr(v->name, '.') &&
 		    v->value.type != TYPE_UNKNOWN)
-			vec_push(u->arena, &words,
-				 arena_printf(u->arena, "%s:%s", v->name, type_name(v->value.type)));
+			vec_push(
+				u->arena, &words,
+				arena_printf(u->arena, "%s:%s", v->name, type_name(v->value.type)));
 	values_list(u, site, &words);
 	return text_list_join(u->arena, &words, " ");
 }
@@ -154,7 +156,8 @@ bool unit_list_points(struct unit *u, bool with_variables, struct buffer *out)
 			if (table_get(&listed, site->name))
 				continue;
 			table_put(u->arena, &listed, site->name, site);
-			vec_push(u->arena, &lines, with_variables ? variables_at(u, h, site) : site->name);
+			vec_push(u->arena, &lines,
+				 with_variables ? variables_at(u, h, site) : site->name);
 		}
 	}
 	add_lines(&lines, out);

@@ -62,8 +62,9 @@ static struct stmt *print_line(struct display *d, const char *rest, const enum e
 
 	for (uint32_t i = 0; i < d->keys.count; i++)
 		vec_push(arena, &keys, d->global->keys[i].type == TYPE_STRING ? "\"%s\"" : "%d");
-	print->format = arena_printf(arena, "%s%s%s%s%s\n", d->global->decl->name, keys.count ? "[" : "",
-				     text_list_join(arena, &keys, ","), keys.count ? "]" : "", rest);
+	print->format =
+		arena_printf(arena, "%s%s%s%s%s\n", d->global->decl->name, keys.count ? "[" : "",
+			     text_list_join(arena, &keys, ","), keys.count ? "]" : "", rest);
 	e->print = print;
 	add_keys(d, &e->kids);
 	for (size_t i = 0; i < count; i++)
@@ -117,7 +118,8 @@ static struct global *unread_global(struct unit *u, const struct script *script,
 {
 	struct global *global = library_global(u, script->source, decl->name);
 
-	return global->reached && global->variable.writes && !global->variable.reads ? global : NULL;
+	return global->reached && global->variable.writes && !global->variable.reads ? global
+										     : NULL;
 }
 
 static void add_last_site(struct unit *u, struct handler *h)
@@ -147,7 +149,8 @@ void display_unread_globals(struct unit *u)
 		if (script->source->origin != SOURCE_USER)
 			continue;
 		vec_each(decl, &script->globals) {
-			struct display d = { u, h, unread_global(u, script, decl), .span = decl->span };
+			struct display d = { u, h, unread_global(u, script, decl),
+					     .span = decl->span };
 
 			if (d.global)
 				vec_push(u->arena, &h->body->body, print_global(&d));

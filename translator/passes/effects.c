@@ -7,7 +7,9 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_CALL_CHAIN = 1000 };
+enum {
+	LONGEST_CALL_CHAIN = 1000
+};
 
 #define MOST_STATEMENTS (INT64_C(1) << 50)
 #define INHERITED_MARKS (MARK_PRINTS | MARK_REGISTERS | MARK_NAMES | MARK_SLOW)
@@ -30,7 +32,8 @@ bool same_expr(const struct expr *a, const struct expr *b)
 	if (a->kind != b->kind || a->op != b->op || a->number != b->number ||
 	    a->kids.count != b->kids.count || !same_text(a->text, b->text) ||
 	    (a->kind == EXPR_VARIABLE && a->variable != b->variable) ||
-	    (a->kind == EXPR_CALL && a->callees->functions.items[0] != b->callees->functions.items[0]) ||
+	    (a->kind == EXPR_CALL &&
+	     a->callees->functions.items[0] != b->callees->functions.items[0]) ||
 	    (a->kind == EXPR_RUNTIME && !same_text(a->runtime->symbol, b->runtime->symbol)))
 		return false;
 	vec_each(child, &a->kids)
@@ -54,7 +57,8 @@ static void gather_use(struct use_walk *walk, struct expr *name, const struct ex
 
 	if (name->variable->global)
 		vec_push(g->u->arena, &g->effects->accesses,
-			 ((struct access){ name->variable->global, use, use & USE_WHOLE ? NULL : keys }));
+			 ((struct access){ name->variable->global, use,
+					   use & USE_WHOLE ? NULL : keys }));
 }
 
 static void gather_callee(struct gathering *g, const struct effects *callee)
@@ -67,6 +71,7 @@ static void gather_callee(struct gathering *g, const struct effects *callee)
 	}
 	effects->marks |= callee->marks;
 	effects->unbounded |= callee->unbounded;
+	effects->catches |= callee->catches;
 	if (effects->statements < MOST_STATEMENTS)
 		effects->statements += callee->statements;
 	if (effects->height <= callee->height)
@@ -99,6 +104,7 @@ static void gather_stmts(struct effects *effects, const struct stmt *s)
 {
 	effects->statements += stmt_is_charged(s);
 	effects->unbounded |= s->kind == STMT_LOOP || s->kind == STMT_FOREACH;
+	effects->catches |= s->kind == STMT_TRY;
 	vec_each(inner, &s->body)
 		gather_stmts(effects, inner);
 }
@@ -129,7 +135,8 @@ static void finish(struct gathering *g)
 			vec_push(g->u->arena, &effects->accesses,
 				 ((struct access){ .global = access.global, .use = access.use }));
 	if (effects->accesses.count)
-		qsort(effects->accesses.items, effects->accesses.count, sizeof(struct access), by_global);
+		qsort(effects->accesses.items, effects->accesses.count, sizeof(struct access),
+		      by_global);
 	vec_each(access, &effects->accesses) {
 		struct access *last = kept ? &effects->accesses.items[kept - 1] : NULL;
 
@@ -175,13 +182,17 @@ static void finish_group(struct search *s, uint32_t first)
 			g.effects->marks |= f->decl->runtime->marks & INHERITED_MARKS;
 		} else {
 			g.effects->marks |= INHERITED_MARKS;
-			uses_of_embedded(&(struct use_walk){ gather_use, s->u, &g }, f->decl->embedded);
+			uses_of_embedded(&(struct use_walk){ gather_use, s->u, &g },
+					 f->decl->embedded);
 		}
 		f->id = s->done.count;
 		vec_push(s->u->arena, &s->done, f);
 	}
 	s->stack.count = first;
 	finish(&g);
+	vec_each(access, &g.effects->accesses)
+		access.global->is_walked_recursively |=
+			g.effects->recursive && (access.use & USE_WHOLE);
 }
 
 struct callee_list {
@@ -209,7 +220,8 @@ static uint32_t search_from(struct search *s, struct function *f, uint32_t depth
 		return f->effects ? UINT32_MAX : f->id;
 	if (depth > LONGEST_CALL_CHAIN) {
 		diag(s->u->diag, DIAG_ERROR, f->decl->span,
-		     "calls lead here through more than %d functions, which no kernel stack can hold",
+		     "calls lead here through more than %d functions, which no kernel stack can "
+		     "hold",
 		     LONGEST_CALL_CHAIN);
 		return UINT32_MAX;
 	}

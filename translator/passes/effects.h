@@ -8,19 +8,23 @@ struct access {
 	struct global *global;
 	unsigned use; /* enum use */
 
-	/* The one EXPR_INDEX or EXPR_IN whose keys all the accesses have; NULL if they differ, or if
-	 * a function makes any of them. */
+	/* The one EXPR_INDEX or EXPR_IN whose keys all the accesses have; NULL if they differ, or
+	 * if a function makes any of them. */
 	const struct expr *keys;
 };
 
-enum script_lock { SCRIPT_LOCK_NONE, SCRIPT_LOCK_OWN_SHARE, SCRIPT_LOCK_ALL };
+enum script_lock {
+	SCRIPT_LOCK_NONE,
+	SCRIPT_LOCK_OWN_SHARE,
+	SCRIPT_LOCK_ALL
+};
 
 struct effects {
 	VEC(struct access) accesses; /* by the globals' ids */
 	unsigned marks;		     /* MARK_PRINTS, MARK_REGISTERS, MARK_NAMES and MARK_SLOW */
 	bool writes_globals;
 	bool unbounded; /* it loops or recurses */
-	bool recursive;
+	bool recursive, catches;
 	int64_t statements; /* the most that it runs otherwise */
 	uint32_t height;    /* of the calls below it */
 
@@ -30,7 +34,8 @@ struct effects {
 
 	/* Set by the emitter */
 	bool fails;
-	uint64_t frame_slots; /* strings, with those of its deepest calls */
+	uint64_t frame_slots;			/* strings, with those of its deepest calls */
+	uint64_t level_slots, last_level_slots; /* if recursive: alone, and with other calls */
 };
 
 /* Whether a statement is charged to the budget. */

@@ -54,27 +54,57 @@ static bool calculate(enum op op, int64_t a, int64_t b, int64_t *result)
 	uint64_t value;
 
 	switch (op) {
-	case OP_ADD: value = left + right; break;
-	case OP_SUBTRACT: value = left - right; break;
-	case OP_MULTIPLY: value = left * right; break;
+	case OP_ADD:
+		value = left + right;
+		break;
+	case OP_SUBTRACT:
+		value = left - right;
+		break;
+	case OP_MULTIPLY:
+		value = left * right;
+		break;
 	case OP_DIVIDE:
 	case OP_REMAINDER:
 		if (!b)
 			return false;
 		value = op == OP_DIVIDE ? stp_divide(a, b) : stp_remainder(a, b);
 		break;
-	case OP_SHIFT_LEFT: value = left << (right & 63); break;
-	case OP_SHIFT_RIGHT: value = a >> (right & 63); break;
-	case OP_SHIFT_RIGHT_UNSIGNED: value = left >> (right & 63); break;
-	case OP_BIT_AND: value = left & right; break;
-	case OP_BIT_OR: value = left | right; break;
-	case OP_BIT_XOR: value = left ^ right; break;
-	case OP_AND: value = a && b; break;
-	case OP_OR: value = a || b; break;
-	case OP_NEGATE: value = 0 - left; break;
-	case OP_PLUS: value = left; break;
-	case OP_NOT: value = !a; break;
-	case OP_COMPLEMENT: value = ~left; break;
+	case OP_SHIFT_LEFT:
+		value = left << (right & 63);
+		break;
+	case OP_SHIFT_RIGHT:
+		value = a >> (right & 63);
+		break;
+	case OP_SHIFT_RIGHT_UNSIGNED:
+		value = left >> (right & 63);
+		break;
+	case OP_BIT_AND:
+		value = left & right;
+		break;
+	case OP_BIT_OR:
+		value = left | right;
+		break;
+	case OP_BIT_XOR:
+		value = left ^ right;
+		break;
+	case OP_AND:
+		value = a && b;
+		break;
+	case OP_OR:
+		value = a || b;
+		break;
+	case OP_NEGATE:
+		value = 0 - left;
+		break;
+	case OP_PLUS:
+		value = left;
+		break;
+	case OP_NOT:
+		value = !a;
+		break;
+	case OP_COMPLEMENT:
+		value = ~left;
+		break;
 	default:
 		return compare(op, (a > b) - (a < b), result);
 	}
@@ -107,9 +137,9 @@ static void fold_binary(struct unit *u, struct expr *e)
 					  arena_printf(u->arena, "%s%s", left->text, right->text));
 		else if (compare(e->op, strncmp(left->text, right->text, longest), &value))
 			*e = *expr_number(u->arena, e->span, value);
-	} else if (left->kind == EXPR_NUMBER && right->kind == EXPR_NUMBER ?
-			   calculate(e->op, left->number, right->number, &value) :
-			   is_settled(u, e)) {
+	} else if (left->kind == EXPR_NUMBER && right->kind == EXPR_NUMBER
+			   ? calculate(e->op, left->number, right->number, &value)
+			   : is_settled(u, e)) {
 		*e = *expr_number(u->arena, e->span, value);
 	}
 }
@@ -141,8 +171,8 @@ static void fold_within(const struct folding *f, struct stmt *s)
 		return;
 	uint32_t taken = s->exprs.items[0]->number ? 0 : 1;
 
-	*s = taken < s->body.count ? *s->body.items[taken] :
-				     (struct stmt){ .kind = STMT_BLOCK, .span = s->span };
+	*s = taken < s->body.count ? *s->body.items[taken]
+				   : (struct stmt){ .kind = STMT_BLOCK, .span = s->span };
 }
 
 void fold_stmt(struct unit *u, struct stmt *s)

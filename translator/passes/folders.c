@@ -10,9 +10,9 @@
 /* A folder named for another processor, runtime or kernel release is not for us. */
 static bool is_foreign(const struct unit *u, const char *folder)
 {
-	static const char *const others[] = { "i386",  "arm",	"arm64",   "aarch64", "powerpc",
-					      "ppc64", "s390",	"ia64",	   "mips",    "riscv",
-					      "bpf",   "dyninst" };
+	static const char *const others[] = { "i386",	 "arm",	  "arm64", "aarch64",
+					      "powerpc", "ppc64", "s390",  "ia64",
+					      "mips",	 "riscv", "bpf",   "dyninst" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		if (same_text(folder, others[i]))
@@ -84,8 +84,8 @@ text_list tapsets_given(struct unit *u)
 
 	vec_each(folder, &u->settings->tapset_folders) {
 		if (!is_folder(folder))
-			diag(u->diag, DIAG_WARNING, (struct span){ 0 }, "-I %s: there is no such folder",
-			     folder);
+			diag(u->diag, DIAG_WARNING, (struct span){ 0 },
+			     "-I %s: there is no such folder", folder);
 		add_applications(u, folder, &paths);
 	}
 	if (from_environment && *from_environment)
@@ -96,13 +96,15 @@ text_list tapsets_given(struct unit *u)
 text_list tapsets_of_applications(struct unit *u)
 {
 	const char *setting = getenv("XDG_DATA_DIRS");
-	char *rest = arena_printf(u->arena, "%s:/usr/local/share:/usr/share", setting ? setting : "");
+	char *rest =
+		arena_printf(u->arena, "%s:/usr/local/share:/usr/share", setting ? setting : "");
 	text_list seen = { 0 };
 	text_list paths = { 0 };
 
 	while (rest) {
 		const char *base = strsep(&rest, ":");
-		AUTO_FREE char *folder = realpath(arena_printf(u->arena, "%s/systemtap/tapset", base), NULL);
+		AUTO_FREE char *folder =
+			realpath(arena_printf(u->arena, "%s/systemtap/tapset", base), NULL);
 
 		if (!*base || !folder || text_list_has(&seen, folder))
 			continue;

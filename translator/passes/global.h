@@ -32,8 +32,10 @@ struct global {
 	bool needs_squares, needs_quantiles;
 
 	uint32_t sorted_walks, plain_walks; /* foreach statements over it */
+	bool is_walked_recursively;
 	enum sharing sharing;
-	bool taken_whole; /* some handler stops all others to use it */
+	uint64_t own_offset; /* if split: of its place in each context's own[] */
+	bool taken_whole;    /* some handler stops all others to use it */
 };
 
 #endif

@@ -258,7 +258,8 @@ static void infer_foreach(struct inference *in, const struct stmt *s)
 	struct typing *value = infer(in, over);
 
 	for (uint32_t i = 0; i < s->loop->key_count; i++) {
-		struct typing *key = expr_is_histogram(over) ? value : &over->variable->global->keys[i];
+		struct typing *key =
+			expr_is_histogram(over) ? value : &over->variable->global->keys[i];
 
 		want_same(in, foreach_key(s, i), key);
 		if (s->loop->slice_count)
@@ -337,7 +338,8 @@ static void report_not_a_value(struct inference *in, struct expr *e)
 
 	if (e->type == TYPE_STATISTIC)
 		diag(u->diag, DIAG_ERROR, e->span,
-		     "type mismatch: %s is a statistic, not a value; read it with @count(), @sum(), "
+		     "type mismatch: %s is a statistic, not a value; read it with @count(), "
+		     "@sum(), "
 		     "@avg() or their kin",
 		     subject(in, e));
 	else if (e->kind == EXPR_CALL || e->kind == EXPR_PRINT)
@@ -347,9 +349,9 @@ static void report_not_a_value(struct inference *in, struct expr *e)
 	else if (place_name(e))
 		diag(u->diag, DIAG_ERROR, e->span,
 		     "unresolved type: nothing makes %s a long or a string%s", subject(in, e),
-		     *near_variable(u, in->routine->scope, place_name(e)->text) ?
-			     near_variable(u, in->routine->scope, place_name(e)->text) :
-			     "; assign to it somewhere");
+		     *near_variable(u, in->routine->scope, place_name(e)->text)
+			     ? near_variable(u, in->routine->scope, place_name(e)->text)
+			     : "; assign to it somewhere");
 }
 
 /* Whether a child must be a long or a string. */
@@ -357,8 +359,9 @@ static bool is_operand(const struct expr *e, uint32_t index, bool value_wanted)
 {
 	if (e->kind == EXPR_TERNARY)
 		return value_wanted;
-	return index > 0 || !(e->kind == EXPR_INDEX || e->kind == EXPR_IN || e->kind == EXPR_EXTRACT ||
-			      expr_is_histogram(e) || (e->kind == EXPR_ASSIGN && e->op == OP_SAMPLE));
+	return index > 0 ||
+	       !(e->kind == EXPR_INDEX || e->kind == EXPR_IN || e->kind == EXPR_EXTRACT ||
+		 expr_is_histogram(e) || (e->kind == EXPR_ASSIGN && e->op == OP_SAMPLE));
 }
 
 static void settle_expr(struct inference *in, struct expr *e, bool value_wanted)
@@ -376,8 +379,9 @@ static void settle_stmt(struct inference *in, const struct stmt *s)
 {
 	vec_each(e, &s->exprs)
 		settle_expr(in, e,
-			    s->kind == STMT_FOREACH ? e_index > 0 :
-						      s->kind != STMT_EXPR && s->kind != STMT_DELETE);
+			    s->kind == STMT_FOREACH
+				    ? e_index > 0
+				    : s->kind != STMT_EXPR && s->kind != STMT_DELETE);
 	vec_each(inner, &s->body)
 		settle_stmt(in, inner);
 }

@@ -77,9 +77,9 @@ static void index_files(struct unit *u, const text_list *paths, enum source_orig
 		vec_push(u->arena, &u->library->files, file);
 		/* Others' files may be in any encoding that a script may. */
 		const struct source *decoded =
-			origin == SOURCE_STANDARD ?
-				NULL :
-				syntax_source(&u->syntax, path, text.data, text.length, origin);
+			origin == SOURCE_STANDARD
+				? NULL
+				: syntax_source(&u->syntax, path, text.data, text.length, origin);
 
 		outline_scan(decoded ? decoded->text : buffer_text(&text), index_name,
 			     &(struct indexing){ .u = u, .file = file });
@@ -181,8 +181,8 @@ static void open_file(struct unit *u, struct file *file)
 	file->opened = true;
 	if (!read_tapset(u, file->path, &text))
 		return;
-	const struct source *source =
-		syntax_source(&u->syntax, file->path, buffer_text(&text), text.length, file->origin);
+	const struct source *source = syntax_source(&u->syntax, file->path, buffer_text(&text),
+						    text.length, file->origin);
 
 	if (source && ends_with(file->path, ".stpm"))
 		syntax_read_macros(&u->syntax, source);
@@ -284,8 +284,8 @@ static bool has_next(const struct stmt *s)
 
 bool function_may_pass(const struct function_decl *decl)
 {
-	return decl->body ? has_next(decl->body) :
-			    decl->embedded && strstr(decl->embedded->text, "STAP_NEXT");
+	return decl->body ? has_next(decl->body)
+			  : decl->embedded && strstr(decl->embedded->text, "STAP_NEXT");
 }
 
 static void insert_overload(struct unit *u, struct overloads *overloads, struct function *f)

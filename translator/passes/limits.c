@@ -36,7 +36,8 @@ static bool evaluate(struct arena *arena, const char *text, int64_t *value)
 		factor += strspn(factor, "( ");
 		for (size_t end = strlen(factor); end && strchr(") uUlL", factor[end - 1]);)
 			factor[--end] = '\0';
-		if (!parse_integer(factor, &number) || __builtin_mul_overflow(*value, number, value))
+		if (!parse_integer(factor, &number) ||
+		    __builtin_mul_overflow(*value, number, value))
 			return false;
 	}
 	return true;

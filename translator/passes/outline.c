@@ -3,7 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_ALIAS = 256, MOST_NAMES = 32 };
+enum {
+	LONGEST_ALIAS = 256,
+	MOST_NAMES = 32
+};
 
 struct scanner {
 	const char *at;

@@ -103,9 +103,10 @@ static void list_patterns(struct arena *arena, const struct point_node *node, co
 		vec_push(arena, out, path);
 	vec_each(entry, &node->children.entries)
 		if (entry.key[0] != '_')
-			list_patterns(arena, entry.value,
-				      arena_printf(arena, "%s%s%s", path, *path ? "." : "", entry.key),
-				      out);
+			list_patterns(
+				arena, entry.value,
+				arena_printf(arena, "%s%s%s", path, *path ? "." : "", entry.key),
+				out);
 }
 
 text_list points_patterns(struct unit *u)

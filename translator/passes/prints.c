@@ -9,8 +9,9 @@ bool format_read(struct unit *u, const struct expr *print, format_arguments *out
 
 	for (const char *rest = print->print->format; (rest = stp_format_next(rest, &piece));) {
 		if (piece.error) {
-			diag(u->diag, DIAG_ERROR, print->span, "bad conversion '%.*s' in the format: %s",
-			     (int)piece.length, piece.text, piece.error);
+			diag(u->diag, DIAG_ERROR, print->span,
+			     "bad conversion '%.*s' in the format: %s", (int)piece.length,
+			     piece.text, piece.error);
 			return false;
 		}
 		if (!piece.conversion)
@@ -20,7 +21,8 @@ bool format_read(struct unit *u, const struct expr *print, format_arguments *out
 		if (piece.precision == STP_FORMAT_ARGUMENT)
 			vec_push(u->arena, out, star);
 		vec_push(u->arena, out,
-			 ((struct format_argument){ piece.conversion == 's' ? TYPE_STRING : TYPE_LONG,
+			 ((struct format_argument){ piece.conversion == 's' ? TYPE_STRING
+									    : TYPE_LONG,
 						    piece.conversion }));
 	}
 	if (out->count == print->kids.count)

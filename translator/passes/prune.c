@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { DEEPEST_INQUIRY = 64 };
+enum {
+	DEEPEST_INQUIRY = 64
+};
 
 struct purity {
 	struct unit *u;

@@ -19,14 +19,16 @@ static void report_unknown_call(struct unit *u, const struct expr *e)
 	if (arities.count) {
 		const char *counts = text_list_join(u->arena, &arities, " or ");
 
-		diag(u->diag, DIAG_ERROR, e->span, "'%s' takes %s argument%s, but is given %u", e->text,
-		     counts, same_text(counts, "1") ? "" : "s", e->kids.count);
+		diag(u->diag, DIAG_ERROR, e->span, "'%s' takes %s argument%s, but is given %u",
+		     e->text, counts, same_text(counts, "1") ? "" : "s", e->kids.count);
 	} else if (namesakes.count) {
-		diag(u->diag, DIAG_ERROR, e->span, "unknown function '%s': it is private to %s", e->text,
-		     span_home(namesakes.items[0]->decl->span)->name);
+		diag(u->diag, DIAG_ERROR, e->span, "unknown function '%s': it is private to %s",
+		     e->text, span_home(namesakes.items[0]->decl->span)->name);
 	} else {
-		static const char *const built_in[] = { "print",   "printf",   "println", "printd",
-							"sprintf", "sprintln", "sprint",  "printdln" };
+		static const char *const built_in[] = {
+			"print",   "printf",   "println", "printd",
+			"sprintf", "sprintln", "sprint",  "printdln"
+		};
 		text_list names = library_names(u, NAME_FUNCTION);
 
 		for (size_t i = 0; i < ARRAY_SIZE(built_in); i++)
@@ -46,8 +48,8 @@ static void use_parts(struct unit *u, const struct runtime_function *runtime)
 
 bool function_needs_guru(const struct function_decl *decl)
 {
-	return decl->runtime ? decl->runtime->marks & MARK_GURU :
-			       decl->embedded && embedded_has_mark(decl->embedded, "guru");
+	return decl->runtime ? decl->runtime->marks & MARK_GURU
+			     : decl->embedded && embedded_has_mark(decl->embedded, "guru");
 }
 
 static void reach_call(struct unit *u, const struct expr *e)
@@ -84,7 +86,8 @@ static bool reach_expr(struct expr *e, void *unit)
 	else if (e->kind == EXPR_INVALID)
 		diag(u->diag, DIAG_ERROR, e->span, "%s", e->text);
 	else if (e->kind == EXPR_PROBEWRITE)
-		diag(u->diag, DIAG_ERROR, e->span, "@probewrite has no meaning outside a probe or alias");
+		diag(u->diag, DIAG_ERROR, e->span,
+		     "@probewrite has no meaning outside a probe or alias");
 	return true;
 }
 
@@ -122,7 +125,8 @@ static void reach_function(struct unit *u, struct function *f)
 		use_parts(u, f->decl->runtime);
 	if (f->decl->embedded) {
 		u->has_embedded_c = true;
-		uses_of_embedded(&(struct use_walk){ .visit = reach_variable, .u = u }, f->decl->embedded);
+		uses_of_embedded(&(struct use_walk){ .visit = reach_variable, .u = u },
+				 f->decl->embedded);
 	}
 }
 
@@ -159,8 +163,9 @@ static void reach_assigned(struct unit *u, const char *assignment)
 		global->is_assigned = true;
 		reach_global(u, global);
 	} else {
-		diag(u->diag, DIAG_ERROR, (struct span){ 0 }, "-G %s: the script has no global '%s'%s",
-		     assignment, name, did_you_mean(u->arena, name, &names));
+		diag(u->diag, DIAG_ERROR, (struct span){ 0 },
+		     "-G %s: the script has no global '%s'%s", assignment, name,
+		     did_you_mean(u->arena, name, &names));
 	}
 }
 
@@ -179,6 +184,7 @@ void reach_all(struct unit *u)
 	}
 	if (!u->handlers.count && !u->diag->errors)
 		diag(u->diag, DIAG_ERROR, (struct span){ 0 },
-		     "no probes found: the script needs at least one probe whose point exists, such as "
+		     "no probes found: the script needs at least one probe whose point exists, "
+		     "such as "
 		     "'probe begin { println(\"hello\") }'");
 }

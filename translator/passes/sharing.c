@@ -205,8 +205,9 @@ static void plan_locks(struct planning *p, enum phase phase, struct stmt *body,
 }
 
 /* Over the handlers that can run beside others. */
-static void each_rival(struct planning *p, void (*visit)(struct planning *p, enum phase phase,
-							 struct stmt *body, struct effects *effects))
+static void each_rival(struct planning *p,
+		       void (*visit)(struct planning *p, enum phase phase, struct stmt *body,
+				     struct effects *effects))
 {
 	vec_each(h, &p->u->handlers) {
 		if (h->provider->phase == PHASE_ALONE)

@@ -60,13 +60,15 @@ static void outline_text(struct outline *o, const char *text)
 /* A pattern, a histogram's bounds and a quantile must stay literals. */
 static bool keeps_literals(const struct expr *e, uint32_t index)
 {
-	return index > 0 && (e->kind == EXPR_EXTRACT || e->kind == EXPR_HIST_LINEAR ||
-			     (e->kind == EXPR_BINARY && (e->op == OP_MATCH || e->op == OP_NOT_MATCH)));
+	return index > 0 &&
+	       (e->kind == EXPR_EXTRACT || e->kind == EXPR_HIST_LINEAR ||
+		(e->kind == EXPR_BINARY && (e->op == OP_MATCH || e->op == OP_NOT_MATCH)));
 }
 
 static void outline_expr(struct outline *o, struct expr *e, bool fixed)
 {
-	outline_number(o, (uint64_t)e->kids.count << 24 | e->kind << 16 | e->op << 8 | e->extractor);
+	outline_number(o,
+		       (uint64_t)e->kids.count << 24 | e->kind << 16 | e->op << 8 | e->extractor);
 	if ((e->kind == EXPR_NUMBER || e->kind == EXPR_STRING) && !fixed) {
 		vec_push(o->arena, &o->literals, e);
 		return;
@@ -145,7 +147,8 @@ static void finish_group(struct unit *u, const struct group *group)
 		expr_list constants = { 0 };
 
 		vec_each(index, &varying)
-			vec_push(u->arena, &constants, expr_clone(u->arena, site->constants.items[index]));
+			vec_push(u->arena, &constants,
+				 expr_clone(u->arena, site->constants.items[index]));
 		site->constants = constants;
 	}
 	vec_each(index, &varying) {

@@ -23,7 +23,8 @@ static bool read_shape(struct unit *u, const struct expr *e, struct stp_shape *s
 
 	if (steps > STP_MOST_BUCKETS - 3) {
 		diag(u->diag, DIAG_ERROR, e->span,
-		     "a histogram has %d buckets at most, counting one for each side; use a step of "
+		     "a histogram has %d buckets at most, counting one for each side; use a step "
+		     "of "
 		     "%" PRIu64 " or more",
 		     STP_MOST_BUCKETS,
 		     ((uint64_t)shape->high - (uint64_t)shape->low) / (STP_MOST_BUCKETS - 2) + 1);
@@ -45,7 +46,8 @@ static void note_histogram(struct unit *u, struct expr *e)
 		global->shape_at = e->span;
 	} else if (memcmp(&shape, &global->layout.shape, sizeof(shape)) != 0) {
 		diag(u->diag, DIAG_ERROR, e->span,
-		     "'%s' can have only one shape of histogram; keep a second statistic for this one",
+		     "'%s' can have only one shape of histogram; keep a second statistic for this "
+		     "one",
 		     global->decl->name);
 		diag(u->diag, DIAG_NOTE, global->shape_at, "it has another shape here");
 	}
@@ -55,9 +57,11 @@ static void note_quantile(struct unit *u, struct expr *e)
 {
 	if (e->kids.count == 2)
 		vec_push(u->arena, &e->kids, expr_number(u->arena, e->span, 100));
-	if (kid(e, 2)->number <= 0 || kid(e, 1)->number < 0 || kid(e, 1)->number > kid(e, 2)->number)
+	if (kid(e, 2)->number <= 0 || kid(e, 1)->number < 0 ||
+	    kid(e, 1)->number > kid(e, 2)->number)
 		diag(u->diag, DIAG_ERROR, e->span,
-		     "a quantile is from 0 to 100, or from 0 to its denominator: @quantile(s, 99) or "
+		     "a quantile is from 0 to 100, or from 0 to its denominator: @quantile(s, 99) "
+		     "or "
 		     "@quantile(s, 999, 1000)");
 	place_name(kid(e, 0))->variable->global->needs_quantiles = true;
 }
@@ -81,7 +85,8 @@ static void note_sorts(struct unit *u, const struct stmt *s)
 		s->exprs.items[0]->variable->global->needs_squares = true;
 	if (by == EXTRACT_QUANTILE)
 		diag(u->diag, DIAG_ERROR, s->span,
-		     "a loop cannot be sorted by @quantile; copy the quantiles to an array and sort that");
+		     "a loop cannot be sorted by @quantile; copy the quantiles to an array and "
+		     "sort that");
 	vec_each(inner, &s->body)
 		note_sorts(u, inner);
 }
@@ -111,6 +116,7 @@ void lay_out_statistics(struct unit *u)
 		layout->words = STP_STAT_WORDS;
 		layout->squares = add_words(layout, global->needs_squares ? 2 : 0);
 		layout->histogram = add_words(layout, layout->shape.buckets);
-		layout->quantiles = add_words(layout, global->needs_quantiles ? STP_QUANTILE_WORDS : 0);
+		layout->quantiles =
+			add_words(layout, global->needs_quantiles ? STP_QUANTILE_WORDS : 0);
 	}
 }

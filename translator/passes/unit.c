@@ -43,9 +43,14 @@ bool unit_parse(struct unit *u, const char *name, const char *bytes, size_t leng
 
 bool unit_elaborate(struct unit *u)
 {
-	static void (*const steps[])(struct unit *u) = {
-		reach_all,	    check_usage,	    infer_types,  lay_out_statistics,
-		display_unread_globals, find_effects, choose_sharing,
+	static void (*const steps[])(struct unit * u) = {
+		reach_all,
+		check_usage,
+		infer_types,
+		lay_out_statistics,
+		display_unread_globals,
+		find_effects,
+		choose_sharing,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps) && !u->diag->errors; i++) {

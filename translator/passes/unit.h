@@ -27,6 +27,7 @@ struct variable {
 	struct typing value;
 	uint32_t id;
 	uint32_t reads, writes;
+	uint32_t slot;			    /* of a local string, in its frame */
 	struct global *global;		    /* for STORAGE_GLOBAL */
 	const struct dbg_type *target_type; /* what it points to in the probed code, if known */
 };
@@ -46,7 +47,11 @@ struct function {
 	struct span script_place; /* the first place in the user's script that leads here */
 	const struct dbg_type *target_type;
 	bool bound, lowered, reached;
-	enum { PURITY_UNKNOWN, PURITY_PURE, PURITY_IMPURE } purity;
+	enum {
+		PURITY_UNKNOWN,
+		PURITY_PURE,
+		PURITY_IMPURE
+	} purity;
 	uint32_t id;
 	struct effects *effects;
 };
@@ -81,7 +86,7 @@ struct unit {
 	struct syntax_env syntax;
 	struct library *library;
 	struct point_node *points; /* every pattern and alias, as a tree */
-	struct dbg *debuginfo; /* opened on first use, by translator/debuginfo */
+	struct dbg *debuginfo;	   /* opened on first use, by translator/debuginfo */
 
 	VEC(struct script *) scripts; /* the user's, then the tapset files in use */
 	VEC(struct handler *) handlers;

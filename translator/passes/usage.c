@@ -5,7 +5,9 @@
 #include "translator/passes/uses.h"
 #include "translator/regex/regex.h"
 
-enum { MOST_KEYS = 32 };
+enum {
+	MOST_KEYS = 32
+};
 
 struct usage {
 	struct unit *u;
@@ -15,8 +17,8 @@ struct usage {
 
 static const char *describe_arity(struct unit *u, uint32_t arity)
 {
-	return !arity ? "with no key" :
-			arena_printf(u->arena, "with %u key%s", arity, arity == 1 ? "" : "s");
+	return !arity ? "with no key"
+		      : arena_printf(u->arena, "with %u key%s", arity, arity == 1 ? "" : "s");
 }
 
 static const char *near_global(struct unit *u, const char *name)
@@ -36,8 +38,9 @@ static bool require_global(struct unit *u, const struct expr *name, const char *
 		return true;
 	const char *near = near_global(u, name->text);
 
-	diag(u->diag, DIAG_ERROR, name->span, "'%s' is used as %s, which must be global%s", name->text,
-	     what, *near ? near : arena_printf(u->arena, "; add 'global %s'", name->text));
+	diag(u->diag, DIAG_ERROR, name->span, "'%s' is used as %s, which must be global%s",
+	     name->text, what,
+	     *near ? near : arena_printf(u->arena, "; add 'global %s'", name->text));
 	return false;
 }
 
@@ -48,7 +51,8 @@ static void set_arity(struct unit *u, const struct expr *name, uint32_t arity)
 	if (arity ? !require_global(u, name, "an array") : !global)
 		return;
 	if (arity > MOST_KEYS) {
-		diag(u->diag, DIAG_ERROR, name->span, "an array can have %d keys at most", MOST_KEYS);
+		diag(u->diag, DIAG_ERROR, name->span, "an array can have %d keys at most",
+		     MOST_KEYS);
 	} else if (!global->has_arity) {
 		global->has_arity = true;
 		global->arity = arity;
@@ -56,11 +60,13 @@ static void set_arity(struct unit *u, const struct expr *name, uint32_t arity)
 	} else if (global->arity != arity) {
 		diag(u->diag, DIAG_ERROR, name->span, "inconsistent arity: '%s' is used %s here",
 		     name->text, describe_arity(u, arity));
-		diag(u->diag, DIAG_NOTE, global->arity_at, "but %s here", describe_arity(u, global->arity));
+		diag(u->diag, DIAG_NOTE, global->arity_at, "but %s here",
+		     describe_arity(u, global->arity));
 	}
 }
 
-static void note_use(struct use_walk *walk, struct expr *name, const struct expr *keys, unsigned use)
+static void note_use(struct use_walk *walk, struct expr *name, const struct expr *keys,
+		     unsigned use)
 {
 	name->variable->reads += (use & USE_READ) != 0;
 	name->variable->writes += (use & (USE_WRITE | USE_ADD)) != 0;
@@ -70,14 +76,16 @@ static void note_use(struct use_walk *walk, struct expr *name, const struct expr
 
 static bool is_place(const struct expr *e)
 {
-	return e->kind == EXPR_VARIABLE || (e->kind == EXPR_INDEX && kid(e, 0)->kind == EXPR_VARIABLE);
+	return e->kind == EXPR_VARIABLE ||
+	       (e->kind == EXPR_INDEX && kid(e, 0)->kind == EXPR_VARIABLE);
 }
 
 static void require_statistic(struct unit *u, struct expr *place)
 {
 	if (!is_place(place))
 		diag(u->diag, DIAG_ERROR, place->span,
-		     "this is not a statistic; name a global, or an element of one, that <<< fills");
+		     "this is not a statistic; name a global, or an element of one, that <<< "
+		     "fills");
 	else if (place->kind == EXPR_VARIABLE)
 		require_global(u, place, "a statistic");
 }
@@ -98,7 +106,8 @@ static void check_expr(struct unit *u, struct expr *e, bool may_slice, bool may_
 
 	if (expr_is_histogram(e) && !may_be_histogram)
 		diag(u->diag, DIAG_ERROR, e->span,
-		     "a histogram is not a value; pass it alone to print(), index it, or loop over it");
+		     "a histogram is not a value; pass it alone to print(), index it, or loop over "
+		     "it");
 	if (expr_is_histogram(e) || e->kind == EXPR_EXTRACT ||
 	    (e->kind == EXPR_ASSIGN && e->op == OP_SAMPLE))
 		require_statistic(u, kid(e, 0));
@@ -108,14 +117,17 @@ static void check_expr(struct unit *u, struct expr *e, bool may_slice, bool may_
 	if (has_keys && expr_has_wildcard(e) && !may_slice && e->kind != EXPR_IN)
 		diag(u->diag, DIAG_ERROR, e->span,
 		     "'*' can stand for a key only with 'delete', 'in' and 'foreach'");
-	if (has_keys && expr_is_histogram(kid(e, 0)) && (e->kids.count != 2 || expr_has_wildcard(e)))
-		diag(u->diag, DIAG_ERROR, e->span, "a histogram takes one key, the number of a bucket");
+	if (has_keys && expr_is_histogram(kid(e, 0)) &&
+	    (e->kids.count != 2 || expr_has_wildcard(e)))
+		diag(u->diag, DIAG_ERROR, e->span,
+		     "a histogram takes one key, the number of a bucket");
 	if (e->kind == EXPR_BINARY && (e->op == OP_MATCH || e->op == OP_NOT_MATCH))
 		check_pattern(u, kid(e, 1));
 	vec_each(child, &e->kids)
-		check_expr(u, child, false,
-			   (has_keys && child_index == 0) ||
-				   (e->kind == EXPR_PRINT && e->kids.count == 1 && !e->print->format));
+		check_expr(
+			u, child, false,
+			(has_keys && child_index == 0) ||
+				(e->kind == EXPR_PRINT && e->kids.count == 1 && !e->print->format));
 }
 
 static void check_foreach(struct unit *u, const struct stmt *s)
@@ -145,7 +157,8 @@ static void check_stmt(struct usage usage, const struct stmt *s)
 	struct unit *u = usage.u;
 
 	if ((s->kind == STMT_BREAK || s->kind == STMT_CONTINUE) && !usage.loops)
-		diag(u->diag, DIAG_ERROR, s->span, "'%s' is not inside a loop; 'next' leaves a probe",
+		diag(u->diag, DIAG_ERROR, s->span,
+		     "'%s' is not inside a loop; 'next' leaves a probe",
 		     s->kind == STMT_BREAK ? "break" : "continue");
 	if (s->kind == STMT_RETURN && !usage.routine->function)
 		diag(u->diag, DIAG_ERROR, s->span, "a probe cannot 'return'; leave it with 'next'");
@@ -193,11 +206,13 @@ const char *near_variable(struct unit *u, const struct scope *scope, const char 
 
 static void warn_of_locals(struct unit *u, const struct routine *routine)
 {
-	enum { MOST_WARNINGS = 100 };
+	enum {
+		MOST_WARNINGS = 100
+	};
 
 	vec_each(v, &routine->scope->variables)
-		if (v->storage == STORAGE_LOCAL && v->reads && !v->writes && span_is_users(v->span) &&
-		    u->diag->warnings < MOST_WARNINGS)
+		if (v->storage == STORAGE_LOCAL && v->reads && !v->writes &&
+		    span_is_users(v->span) && u->diag->warnings < MOST_WARNINGS)
 			diag(u->diag, DIAG_WARNING, v->span, "never-assigned local variable '%s'%s",
 			     v->name, near_variable(u, routine->scope, v->name));
 }
@@ -207,12 +222,14 @@ static void settle_global(struct unit *u, struct global *global)
 	const struct global_decl *decl = global->decl;
 
 	if (!global->arity && global->has_arity && (decl->size || decl->wraps)) {
-		diag(u->diag, DIAG_ERROR, global->arity_at, "'%s' is used with no key here", decl->name);
+		diag(u->diag, DIAG_ERROR, global->arity_at, "'%s' is used with no key here",
+		     decl->name);
 		diag(u->diag, DIAG_NOTE, decl->span, "but it is declared as an array");
 	}
 	if (global->arity && (decl->initial || global->is_assigned)) {
 		diag(u->diag, DIAG_ERROR, decl->span,
-		     "'%s' is an array, so it cannot have an initial value; fill it in a begin probe",
+		     "'%s' is an array, so it cannot have an initial value; fill it in a begin "
+		     "probe",
 		     decl->name);
 		diag(u->diag, DIAG_NOTE, global->arity_at, "it is used as an array here");
 	}

@@ -75,7 +75,8 @@ static void uses_of_place(struct use_walk *walk, struct expr *place, unsigned us
 	if (place->kind == EXPR_VARIABLE) {
 		walk->visit(walk, place, NULL, use);
 	} else if (has_keys && kid(place, 0)->kind == EXPR_VARIABLE) {
-		walk->visit(walk, kid(place, 0), place, expr_has_wildcard(place) ? use | USE_WHOLE : use);
+		walk->visit(walk, kid(place, 0), place,
+			    expr_has_wildcard(place) ? use | USE_WHOLE : use);
 		for (uint32_t i = 1; i < place->kids.count; i++)
 			uses_of_expr(walk, kid(place, i), true);
 	} else {
@@ -106,7 +107,8 @@ void uses_of_head(struct use_walk *walk, struct stmt *s)
 
 		if (is_foreach && e_index == 0)
 			uses_of_place(walk, e,
-				      USE_READ | USE_WHOLE | (s->loop->order != SORT_NONE ? USE_SORT : 0));
+				      USE_READ | USE_WHOLE |
+					      (s->loop->order != SORT_NONE ? USE_SORT : 0));
 		else if (is_foreach && (e_index <= s->loop->key_count || e == foreach_value(s)))
 			uses_of_place(walk, e, USE_WRITE);
 		else if (s->kind == STMT_DELETE && e->kind == EXPR_VARIABLE)

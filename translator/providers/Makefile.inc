@@ -1,0 +1,4 @@
+libtranslator_a_SOURCES += \
+	%D%/provider.c \
+	%D%/provider.h \
+	%D%/script/phase.c

@@ -17,7 +17,7 @@ struct site {
 	uint32_t flags;			 /* enum stp_site_flag */
 	const struct dbg_site *code;	 /* what its $variables are read from, or NULL */
 	const void *data;		 /* the provider's own */
-	int64_t order; /* a part gets its sites by this, then in script order */
+	int64_t order;			 /* a part gets its sites by this, then in script order */
 	expr_list constants;		 /* set when handlers are merged */
 };
 

@@ -1,0 +1,164 @@
+/* The storage of each global, and the look-up of an array's keys, which is inlined for speed. */
+#include "translator/emit/emit.h"
+
+#include <inttypes.h>
+
+/* Nested and recursive loops over one array share its space for ordering rows. */
+enum {
+	MOST_WALKS_AT_ONCE = 8
+};
+
+const char *global_name(struct emitter *em, const struct global *global)
+{
+	return textf(em, "g%u", global->variable.id);
+}
+
+static void emit_layout(struct emitter *em, const struct global *global, const char *g)
+{
+	const struct stp_stat_layout *layout = &global->layout;
+
+	emit_open(em, "static const struct stp_stat_layout %s_layout =", g);
+	emit(em, ".name = %s, .words = %u, .squares = %u, .histogram = %u, .quantiles = %u,",
+	     c_string(em, global->decl->name), layout->words, layout->squares, layout->histogram,
+	     layout->quantiles);
+	emit(em, ".shape = { %u, %u, %s, %s, %s },", layout->shape.kind, layout->shape.buckets,
+	     c_number(em, layout->shape.low), c_number(em, layout->shape.high),
+	     c_number(em, layout->shape.step));
+	emit_close(em, ";");
+}
+
+static const char *storage(struct emitter *em, const struct global *global, enum type type,
+			   const char *name)
+{
+	if (type == TYPE_STATISTIC)
+		return textf(em, "s64 %s[%u]", name, global->layout.words);
+	return textf(em, type == TYPE_STRING ? "char %s[STP_STRING]" : "s64 %s", name);
+}
+
+static void emit_scalar(struct emitter *em, const struct global *global, const char *g)
+{
+	const struct expr *initial = global->decl->initial;
+	const char *declaration = storage(em, global, global->variable.value.type, g);
+
+	if (!initial)
+		emit(em, "static %s;", declaration);
+	else
+		emit(em, "static %s = %s;", declaration,
+		     initial->kind == EXPR_STRING ? c_value_string(em, initial->text)
+						  : c_number(em, initial->number));
+}
+
+static void emit_key_members(struct emitter *em, const struct global *global, enum type type)
+{
+	for (uint32_t i = 0; i < global->arity; i++)
+		if (global->keys[i].type == type)
+			emit(em, "%s;", storage(em, global, type, textf(em, "k%u", i)));
+}
+
+static void emit_map(struct emitter *em, const struct global *global, const char *g)
+{
+	enum type type = global->variable.value.type;
+	uint32_t walks = global->sorted_walks;
+
+	/* Strings go last, so that a short key's row is read in few cache lines. */
+	emit_open(em, "struct %s_row", g);
+	emit(em, "struct stp_row head;");
+	emit_key_members(em, global, TYPE_LONG);
+	emit(em, "%s __attribute__((__aligned__(8)));", storage(em, global, type, "value"));
+	emit_key_members(em, global, TYPE_STRING);
+	emit_close(em, ";");
+
+	emit_open(em, "static const struct stp_key %s_keys[] =", g);
+	for (uint32_t i = 0; i < global->arity; i++)
+		emit(em, "{ __builtin_offsetof(struct %s_row, k%u), %d },", g, i,
+		     global->keys[i].type == TYPE_STRING);
+	emit_close(em, ";");
+
+	if (global->sharing == SHARING_SHARDED)
+		walks += global->plain_walks;
+	if (walks && (walks > MOST_WALKS_AT_ONCE || global->is_walked_recursively))
+		walks = MOST_WALKS_AT_ONCE;
+	emit_open(em, "static struct stp_map %s =", g);
+	emit(em, ".name = %s, .keys = %s_keys, .key_count = %u, .capacity = %" PRId64 ",",
+	     c_string(em, global->decl->name), g, global->arity, global->capacity);
+	emit(em, ".row_size = sizeof(struct %s_row),", g);
+	emit(em, ".value_offset = __builtin_offsetof(struct %s_row, value),", g);
+	emit(em, ".value_size = sizeof(((struct %s_row *)0)->value),", g);
+	if (type == TYPE_STATISTIC)
+		emit(em, ".stat = &%s_layout,", g);
+	emit(em, ".walks = %u, .shares_offset = %" PRIu64 ", .holds_strings = %d, .wraps = %d,",
+	     walks, global->own_offset, type == TYPE_STRING, global->decl->wraps);
+	emit(em, ".is_sharded = %d, .is_split = %d, .is_sized = %d,",
+	     global->sharing == SHARING_SHARDED, global->sharing == SHARING_SPLIT,
+	     global->decl->size != 0);
+	emit_close(em, ";");
+}
+
+static void emit_look_up(struct emitter *em, const struct global *global, const char *g)
+{
+	text_list parameters = { 0 }, names = { 0 }, values = { 0 }, tests = { 0 };
+	const char *hash = "0";
+
+	vec_push(em->arena, &tests, "row->head.hash == hash");
+	for (uint32_t i = 0; i < global->arity; i++) {
+		enum type type = global->keys[i].type;
+
+		vec_push(em->arena, &parameters, textf(em, "%sk%u", c_type(type), i));
+		vec_push(em->arena, &names, textf(em, "k%u", i));
+		vec_push(em->arena, &values, textf(em, "{ .%s = k%u }", c_member(type), i));
+		vec_push(em->arena, &tests,
+			 textf(em,
+			       type == TYPE_STRING ? "stp_string_equal(row->k%u, k%u, STP_STRING)"
+						   : "row->k%u == k%u",
+			       i, i));
+		hash = textf(em, "stp_hash_%s(%s, k%u)", type_name(type), hash, i);
+	}
+	const char *keys = c_list(em, NULL, &names);
+
+	emit_open(em, "STP_INLINE u32 %s_hash(%s)", g, c_list(em, NULL, &parameters));
+	emit(em, "return stp_hash_finish(%s);", hash);
+	emit_close(em, "");
+
+	emit_open(em, "STP_INLINE struct %s_row *%s_look(%s)", g, g,
+		  c_list(em, "u32 hash", &parameters));
+	emit(em, "struct %s_row *row = (void *)stp_map_chain(&%s, hash);", g, g);
+	emit(em, "while (row && !(%s))", text_list_join(em->arena, &tests, " && "));
+	emit(em, "\trow = (void *)row->head.chain;");
+	emit(em, "return row;");
+	emit_close(em, "");
+
+	emit_open(em, "STP_LOCAL struct %s_row *%s_find(%s)", g, g, c_list(em, NULL, &parameters));
+	emit(em, "return %s_look(%s_hash(%s), %s);", g, g, keys, keys);
+	emit_close(em, "");
+
+	emit_open(em, "STP_LOCAL struct %s_row *%s_make(%s)", g, g,
+		  c_list(em, "struct stp_context *c", &parameters));
+	emit(em, "u32 hash = %s_hash(%s);", g, keys);
+	emit(em, "struct %s_row *row = %s_look(hash, %s);", g, g, keys);
+	emit(em,
+	     "return row ? row : (void *)stp_map_insert(c, &%s, hash, (union stp_value[]){ %s });",
+	     g, c_list(em, NULL, &values));
+	emit_close(em, "");
+}
+
+void emit_global(struct emitter *em, struct global *global)
+{
+	const char *g = global_name(em, global);
+
+	emit(em, "\n%s", c_comment(em, textf(em, "global %s", global->decl->name)));
+	if (global->sharing == SHARING_SPLIT) {
+		global->own_offset = em->own_size;
+		em->own_size += sizeof(s64) *
+				(global->arity || !global->layout.words ? 1 : global->layout.words);
+	}
+	if (global->sharing == SHARING_LOCKED)
+		emit(em, "static u32 %s_lock __attribute__((__aligned__(64)));", g);
+	if (global->variable.value.type == TYPE_STATISTIC)
+		emit_layout(em, global, g);
+	if (global->arity) {
+		emit_map(em, global, g);
+		emit_look_up(em, global, g);
+	} else {
+		emit_scalar(em, global, g);
+	}
+}

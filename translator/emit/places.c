@@ -1,0 +1,291 @@
+/* Reading, writing and deleting variables and the elements of arrays. */
+#include "translator/emit/emit.h"
+#include "translator/passes/uses.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+const char *variable_name(struct emitter *em, const struct variable *v)
+{
+	int length = 0;
+
+	while (length < 32 && (isalnum((unsigned char)v->name[length]) || v->name[length] == '_'))
+		length++;
+	return textf(em, "v%u_%.*s", v->id, length, v->name);
+}
+
+static struct variable *variable_of(const struct expr *place)
+{
+	return place_name((struct expr *)place)->variable;
+}
+
+static bool is_split(const struct variable *v)
+{
+	return v->global && v->global->sharing == SHARING_SPLIT;
+}
+
+const char *layout_of(struct emitter *em, const struct expr *place)
+{
+	const struct global *global = variable_of(place)->global;
+
+	return global->layout.words ? textf(em, "&%s_layout", global_name(em, global)) : "STP_NULL";
+}
+
+text_list emit_keys(struct emitter *em, const struct expr *place)
+{
+	text_list keys = { 0 };
+
+	for (uint32_t i = 1; i < place->kids.count; i++)
+		vec_push(em->arena, &keys, emit_expr(em, kid(place, i)));
+	return keys;
+}
+
+/* The whole value of a scalar, as a C lvalue. */
+static const char *scalar(struct emitter *em, const struct expr *place)
+{
+	const struct variable *v = place->variable;
+
+	if (v->storage == STORAGE_SAVED)
+		return textf(em, "((struct saved%u *)c->saved)->%s", em->r.handler->id,
+			     variable_name(em, v));
+	if (!v->global)
+		return variable_name(em, v);
+	const char *g = global_name(em, v->global);
+
+	if (is_split(v))
+		emit(em, "stp_gather_all((s64 *)&%s, %" PRIu64 ", %s);", g, v->global->own_offset,
+		     layout_of(em, place));
+	return g;
+}
+
+/* The row with those keys, or none; with `make`, a new row or an error. */
+static const char *emit_row(struct emitter *em, const struct expr *place, const text_list *keys,
+			    bool make)
+{
+	const char *g = global_name(em, variable_of(place)->global);
+	const char *row = new_name(em, "row");
+
+	emit(em, "struct %s_row *%s = %s_%s(%s);", g, row, g, make ? "make" : "find",
+	     c_list(em, make ? "c" : NULL, keys));
+	if (make)
+		emit_raise_if(em, place->span, textf(em, "!%s", row), NULL);
+	return row;
+}
+
+static const char *emit_whole_row(struct emitter *em, const struct expr *place,
+				  const text_list *keys, bool make)
+{
+	const char *row = emit_row(em, place, keys, make);
+	const struct variable *v = variable_of(place);
+
+	if (is_split(v))
+		emit(em, "stp_map_gather(&%s, (void *)%s);", global_name(em, v->global), row);
+	return row;
+}
+
+static const char *keep(struct emitter *em, enum type type, const char *value)
+{
+	if (type == TYPE_STRING && em->r.strings_may_change)
+		value = textf(em, "stp_string_copy(%s, %s, STP_STRING)", take_slots(em, 1), value);
+	return emit_temporary(em, type, "%s", value);
+}
+
+const char *emit_read(struct emitter *em, const struct expr *place)
+{
+	if (place->kind == EXPR_VARIABLE)
+		return keep(em, place->type, scalar(em, place));
+	text_list keys = emit_keys(em, place);
+	const char *row = emit_whole_row(em, place, &keys, false);
+
+	return keep(em, place->type,
+		    textf(em, "%s ? %s->value : %s", row, row,
+			  place->type == TYPE_STRING ? "\"\"" : "0"));
+}
+
+const char *emit_statistic(struct emitter *em, const struct expr *place)
+{
+	if (place->kind == EXPR_VARIABLE)
+		return scalar(em, place);
+	text_list keys = emit_keys(em, place);
+	const char *row = emit_whole_row(em, place, &keys, false);
+
+	return textf(em, "%s ? %s->value : (s64 *)0", row, row);
+}
+
+static bool is_local(const struct expr *place)
+{
+	return place->kind == EXPR_VARIABLE && (place->variable->storage == STORAGE_LOCAL ||
+						place->variable->storage == STORAGE_PARAMETER);
+}
+
+static const char *lvalue(struct emitter *em, const struct expr *place, const text_list *keys)
+{
+	if (place->kind == EXPR_VARIABLE)
+		return scalar(em, place);
+	return textf(em, "%s->value", emit_whole_row(em, place, keys, true));
+}
+
+/* This CPU's share of a split counter or statistic. */
+static const char *own_share(struct emitter *em, const struct expr *place, const text_list *keys)
+{
+	const struct global *global = variable_of(place)->global;
+
+	if (place->kind == EXPR_VARIABLE)
+		return textf(em, "(s64 *)(c->own + %" PRIu64 ")", global->own_offset);
+	return textf(em, "*(s64 **)(c->own + %" PRIu64 ") + (u64)%s->head.index * %u",
+		     global->own_offset, emit_row(em, place, keys, true),
+		     global->layout.words ? global->layout.words : 1);
+}
+
+static void store(struct emitter *em, const struct expr *place, const char *to, const char *value)
+{
+	if (place->type != TYPE_STRING)
+		emit(em, "%s = %s;", to, value);
+	else if (is_local(place))
+		emit(em, "%s = stp_string_copy(%s, %s, STP_STRING);", to,
+		     slot_at(em, place->variable->slot), value);
+	else
+		emit(em, "stp_string_copy(%s, %s, STP_STRING);", to, value);
+}
+
+void emit_set_variable(struct emitter *em, const struct expr *variable, const char *value)
+{
+	store(em, variable, scalar(em, variable), value);
+}
+
+static bool mentions(const struct expr *e, const struct variable *v)
+{
+	vec_each(child, &e->kids)
+		if (mentions(child, v))
+			return true;
+	return e->kind == EXPR_EMBEDDED || (e->kind == EXPR_VARIABLE && e->variable == v);
+}
+
+/* A literal needs no copy, and a new string can be built right in the variable's slot, unless
+ * the old value is still wanted: by the expression, or by a `catch` after it fails. */
+static bool emit_quick_string(struct emitter *em, const struct expr *place,
+			      const struct expr *value)
+{
+	bool is_literal = value->kind == EXPR_STRING || value->kind == EXPR_CONSTANT;
+	bool is_new = value->kind == EXPR_CALL || value->kind == EXPR_RUNTIME ||
+		      value->kind == EXPR_PRINT || value->kind == EXPR_BINARY;
+
+	if (!is_local(place) || place->type != TYPE_STRING ||
+	    !(is_literal || (is_new && !em->r.in_try && !mentions(value, place->variable))))
+		return false;
+	const char *built = emit_expr_into(em, value, slot_at(em, place->variable->slot));
+
+	emit(em, "%s = %s;", variable_name(em, place->variable), built);
+	return true;
+}
+
+static void emit_add(struct emitter *em, const struct expr *e, const text_list *keys,
+		     const char *value)
+{
+	const struct expr *place = kid(e, 0);
+	bool split = is_split(variable_of(place));
+	const char *to = split ? own_share(em, place, keys) : lvalue(em, place, keys);
+
+	if (e->op == OP_SAMPLE)
+		emit(em, "stp_stat_add(%s, %s, %s);", to, layout_of(em, place), value);
+	else
+		emit(em, split ? "*(%s) %s= %s;" : "%s %s= %s;", to, op_name(e->op), value);
+}
+
+const char *emit_modify(struct emitter *em, const struct expr *e, bool value_wanted)
+{
+	const struct expr *place = kid(e, 0);
+
+	if (e->op == OP_NONE && !value_wanted && emit_quick_string(em, place, kid(e, 1)))
+		return "0";
+	text_list keys = emit_keys(em, place);
+	const char *value = e->kind == EXPR_ASSIGN ? emit_expr(em, kid(e, 1)) : "1LL";
+
+	if (expr_only_adds(e, value_wanted)) {
+		emit_add(em, e, &keys, value);
+		return value;
+	}
+	const char *to = lvalue(em, place, &keys);
+
+	if (e->op == OP_NONE) {
+		store(em, place, to, value);
+		return value;
+	}
+	if (e->op == OP_CONCAT) {
+		if (is_local(place))
+			emit(em, "%s = stp_string_join(%s, %s, %s, STP_STRING);", to,
+			     slot_at(em, place->variable->slot), to, value);
+		else
+			emit(em, "stp_string_join(%s, %s, %s, STP_STRING);", to, to, value);
+		return value_wanted ? keep(em, TYPE_STRING, to) : "0";
+	}
+	const char *before = emit_temporary(em, TYPE_LONG, "%s", to);
+	const char *after = emit_arithmetic(em, e, before, value);
+
+	emit(em, "%s = %s;", to, after);
+	return e->kind == EXPR_POSTFIX ? before : after;
+}
+
+const char *emit_slice(struct emitter *em, struct expr *const *keys, uint32_t count)
+{
+	text_list values = { 0 };
+	uint32_t given = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		if (keys[i]->kind == EXPR_WILDCARD)
+			continue;
+		const char *value = emit_expr(em, keys[i]);
+
+		vec_push(em->arena, &values,
+			 textf(em, "[%u].%s = %s", i, c_member(keys[i]->type), value));
+		given |= 1U << i;
+	}
+	if (!given)
+		return "(struct stp_slice){ STP_NULL, 0 }";
+	const char *name = new_name(em, "keys");
+
+	emit(em, "const union stp_value %s[] = { %s };", name, c_list(em, NULL, &values));
+	return textf(em, "(struct stp_slice){ %s, %#x }", name, given);
+}
+
+const char *emit_in(struct emitter *em, const struct expr *e)
+{
+	const struct global *global = variable_of(e)->global;
+
+	if (expr_has_wildcard(e)) {
+		const char *slice = emit_slice(em, e->kids.items + 1, e->kids.count - 1);
+
+		return emit_temporary(em, TYPE_LONG, "stp_map_has_slice(c, &%s, %s)",
+				      global_name(em, global), slice);
+	}
+	text_list keys = emit_keys(em, e);
+
+	if (expr_is_histogram(kid(e, 0)))
+		return emit_temporary(em, TYPE_LONG, "(u64)%s < %u", keys.items[0],
+				      global->layout.shape.buckets);
+	return emit_temporary(em, TYPE_LONG, "!!%s", emit_row(em, e, &keys, false));
+}
+
+void emit_delete(struct emitter *em, const struct expr *place)
+{
+	const struct global *global = variable_of(place)->global;
+
+	if (global && global->arity && (place->kind == EXPR_VARIABLE || expr_has_wildcard(place))) {
+		uint32_t count = place->kind == EXPR_INDEX ? global->arity : 0;
+		const char *slice = emit_slice(em, count ? place->kids.items + 1 : NULL, count);
+
+		emit(em, "stp_map_remove_slice(c, &%s, %s);", global_name(em, global), slice);
+	} else if (place->kind == EXPR_INDEX) {
+		text_list keys = emit_keys(em, place);
+
+		emit(em, "stp_map_remove(&%s, (void *)%s);", global_name(em, global),
+		     emit_row(em, place, &keys, false));
+	} else if (variable_of(place)->value.type == TYPE_STATISTIC) {
+		const char *whole = scalar(em, place);
+
+		emit(em, "__builtin_memset(%s, 0, sizeof(%s));", whole, whole);
+	} else {
+		emit_set_variable(em, place, place->type == TYPE_STRING ? "\"\"" : "0");
+	}
+}
