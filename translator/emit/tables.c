@@ -1,5 +1,6 @@
 /* The sites, the descriptor and the manifest. */
 #include "common/manifest.h"
+#include "runtime/include/stp_module.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/emit/emit.h"
 #include "translator/passes/passes.h"
