@@ -162,9 +162,9 @@ const char *vm_output(struct arena *arena, struct vm_options *options, const cha
 		return NULL;
 	}
 	/* A link has to be followed here, since the guest would follow it into its own files. */
-	AUTO_FREE char *target = realpath(path, NULL);
+	AUTO_FREE char *target = strchr(path, '%') ? NULL : realpath(path, NULL);
 	const char *whole = target ? target : path;
-	size_t name = strcspn(whole, "%");
+	size_t name = target ? strlen(whole) : strcspn(whole, "%");
 
 	while (name > 0 && (whole[name - 1] != '/' || whole[name] == '/' || !whole[name]))
 		name--;

@@ -121,6 +121,9 @@ static void outputs_share_the_nearest_folder(void **state)
 	check_output("logs/old", "logs", "old");
 	check_output("logs/new/", "logs", "new/");
 	check_output("link", "logs", "real");
+	assert_true(make_folders("100%", 0755) && replace_file("100%/real", "", 0, 0644));
+	assert_int_equal(symlink("100%", "full"), 0);
+	check_output("full/real", "100%", "real");
 }
 
 int main(void)
