@@ -29,3 +29,8 @@ libloader_a_SOURCES += \
 bin_PROGRAMS += staprun
 staprun_SOURCES = %D%/staprun.c
 staprun_LDADD = libloader.a libcommon.a $(ELF_LIBS) $(MNL_LIBS) -lpthread
+
+check_PROGRAMS += testsuite/unit/loader
+TESTS += testsuite/unit/loader
+testsuite_unit_loader_SOURCES = testsuite/unit/loader.c testsuite/unit/seeded.h
+testsuite_unit_loader_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)
