@@ -72,7 +72,10 @@ static int fill_heap(struct stp_context *c, struct stp_walk *walk, struct stp_or
 struct stp_walk stp_walk_start(struct stp_context *c, struct stp_map *map, struct stp_slice slice,
 			       struct stp_order order)
 {
-	struct stp_walk walk = { .map = map, .slice = slice, .direction = order.direction };
+	struct stp_walk walk = { .map = map,
+				 .slice = slice,
+				 .direction = order.direction,
+				 .times_emptied = map->times_emptied };
 
 	if (!order.direction && !map->is_sharded) {
 		walk.next = map->shards->oldest;
@@ -96,6 +99,8 @@ struct stp_row *stp_walk_next(struct stp_walk *walk)
 {
 	struct stp_row *row = walk->next;
 
+	if (walk->times_emptied != walk->map->times_emptied)
+		return STP_NULL;
 	if (walk->left) {
 		row = walk->heap[0].row;
 		walk->heap[0] = walk->heap[--walk->left];

@@ -57,6 +57,7 @@ struct stp_map {
 	/* Written as rows come and go, so kept away from what every hit reads. */
 	u32 rows_used __attribute__((__aligned__(64)));
 	u64 clock;
+	u64 times_emptied;
 	struct stp_walk_entry *walk_space;
 	u64 walk_space_used;
 };
@@ -102,12 +103,13 @@ struct stp_walk_entry {
 	struct stp_row *row;
 };
 
-/* A foreach.  The array does not change meanwhile: the translator sees to that. */
+/* A foreach.  The translator sees to it that the array is at most emptied meanwhile. */
 struct stp_walk {
 	struct stp_map *map;
 	struct stp_slice slice;
 	struct stp_row *next;	     /* when following the rows as they were added */
 	struct stp_walk_entry *heap; /* otherwise */
+	u64 times_emptied;
 	u32 left, taken;
 	s32 direction;
 	u8 by_string;

@@ -89,7 +89,7 @@ static struct stmt *print_value(struct display *d)
 	vec_push(arena, &s->exprs, value_of(d, EXTRACT_COUNT));
 	vec_push(arena, &s->body,
 		 print_line(d, " @count=%d @min=%d @max=%d @sum=%d @avg=%d", all, ARRAY_SIZE(all)));
-	vec_push(arena, &s->body, print_line(d, " @count=0", NULL, 0));
+	vec_push(arena, &s->body, print_line(d, " @count=0x0", NULL, 0));
 	return s;
 }
 

@@ -140,7 +140,7 @@ static void finish(struct gathering *g)
 	vec_each(access, &effects->accesses) {
 		struct access *last = kept ? &effects->accesses.items[kept - 1] : NULL;
 
-		effects->writes_globals |= (access.use & (USE_WRITE | USE_ADD)) != 0;
+		effects->writes_globals |= (access.use & USE_CHANGE) != 0;
 		if (!last || last->global != access.global) {
 			effects->accesses.items[kept++] = access;
 			continue;
@@ -279,6 +279,7 @@ static bool find_changing_call(struct expr *e, void *data)
 	return true;
 }
 
+/* Emptying the array is allowed, and ends the loop. */
 static void check_loops(struct unit *u, struct stmt *s)
 {
 	if (s->kind == STMT_FOREACH) {

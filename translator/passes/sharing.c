@@ -7,7 +7,7 @@
 /* Every CPU has a share of each row of a split array, so a large one is not split. */
 #define LARGEST_SHARE (INT64_C(16) << 20)
 
-#define CHANGES (USE_WRITE | USE_ADD | USE_SORT)
+#define CHANGES (USE_CHANGE | USE_SORT)
 
 struct demand {
 	unsigned hot_use, cold_use;

@@ -69,7 +69,7 @@ static void note_use(struct use_walk *walk, struct expr *name, const struct expr
 		     unsigned use)
 {
 	name->variable->reads += (use & USE_READ) != 0;
-	name->variable->writes += (use & (USE_WRITE | USE_ADD)) != 0;
+	name->variable->writes += (use & USE_CHANGE) != 0;
 	if (keys || !(use & USE_WHOLE))
 		set_arity(walk->u, name, keys ? keys->kids.count - 1 : 0);
 }

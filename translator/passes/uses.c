@@ -112,7 +112,7 @@ void uses_of_head(struct use_walk *walk, struct stmt *s)
 		else if (is_foreach && (e_index <= s->loop->key_count || e == foreach_value(s)))
 			uses_of_place(walk, e, USE_WRITE);
 		else if (s->kind == STMT_DELETE && e->kind == EXPR_VARIABLE)
-			uses_of_place(walk, e, USE_WRITE | USE_WHOLE);
+			uses_of_place(walk, e, USE_CLEAR | USE_WHOLE);
 		else if (s->kind == STMT_DELETE || s->kind == STMT_TRY)
 			uses_of_place(walk, e, USE_WRITE);
 		else

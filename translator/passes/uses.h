@@ -10,6 +10,9 @@ enum use {
 	USE_ADD = 1 << 2,   /* <<<, or ++, --, += or -= as a statement */
 	USE_WHOLE = 1 << 3, /* of an array, with no single key */
 	USE_SORT = 1 << 4,
+	USE_CLEAR = 1 << 5, /* `delete` with no keys */
+
+	USE_CHANGE = USE_WRITE | USE_ADD | USE_CLEAR,
 };
 
 struct use_walk {
