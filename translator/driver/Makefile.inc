@@ -17,6 +17,4 @@ stap_SOURCES = \
 	%D%/main.c \
 	%D%/options.c \
 	%D%/options.h
-stap_LDADD = $(ALL_LIBS) libpending.a
-noinst_LIBRARIES += libpending.a
-libpending_a_SOURCES = %D%/pending.c
+stap_LDADD = $(ALL_LIBS)
