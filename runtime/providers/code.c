@@ -50,10 +50,8 @@ static noinline void run_hook(struct stp_hook *hook, struct pt_regs *regs)
 {
 	unsigned long ip = instruction_pointer(regs);
 
-	if (stp_rcu_is_idle()) {
-		stp_count_skipped(STP_SKIP_IDLE, hook->end - hook->sites);
+	if (stp_skip_if_idle(hook->end - hook->sites))
 		return;
-	}
 	note_firing(hook);
 	/* The call or breakpoint that brought us here has moved it on. */
 	if (hook->way != STP_HOOK_FTRACE)

@@ -79,6 +79,8 @@ void stp_catch_return(const struct stp_hook *hook, struct pt_regs *regs)
 	struct kprobe *kprobe = &hook->pool->kretprobe.kp;
 	unsigned long flags;
 
+	if (READ_ONCE(stp_state) != STP_STATE_RUNNING)
+		return;
 	raw_local_irq_save(flags);
 	preempt_disable_notrace();
 	if (unlikely(__this_cpu_read(catching)) || inside_a_kprobe(hook)) {

@@ -11,9 +11,7 @@
 /* Context: any. */
 static noinline void deliver(const struct stp_site *site, const u64 *args)
 {
-	if (stp_rcu_is_idle())
-		stp_count_skipped(STP_SKIP_IDLE, 1);
-	else
+	if (!stp_skip_if_idle(1))
 		stp_hit(site, site->handler, NULL, args, NULL);
 }
 

@@ -5,11 +5,18 @@
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
 
-/* True if no handler may run here.  Outside the idle task, RCU stops watching only in code that
- * cannot be probed, so the call is seldom needed.  Context: any. */
-static __always_inline bool stp_rcu_is_idle(void)
+#include "core/hit.h"
+
+/* True if no handler may run here; then it has counted the `hits` as skipped.  Outside the idle
+ * task, RCU stops watching only in code that cannot be probed, so the call is seldom needed.
+ * Context: any. */
+static __always_inline bool stp_skip_if_idle(u64 hits)
 {
-	return unlikely(is_idle_task(current)) && !rcu_is_watching();
+	if (likely(!is_idle_task(current)) || rcu_is_watching())
+		return false;
+	if (READ_ONCE(stp_state) == STP_STATE_RUNNING)
+		stp_count_skipped(STP_SKIP_IDLE, hits);
+	return true;
 }
 
 #endif

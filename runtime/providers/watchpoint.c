@@ -19,9 +19,7 @@ static void on_access(struct perf_event *event, struct perf_sample_data *data, s
 {
 	const struct stp_site *site = event->overflow_handler_context;
 
-	if (stp_rcu_is_idle())
-		stp_count_skipped(STP_SKIP_IDLE, 1);
-	else
+	if (!stp_skip_if_idle(1))
 		stp_hit(site, site->handler, regs, NULL, NULL);
 }
 
