@@ -104,13 +104,15 @@ static void start_helper(struct machine *machine, struct command *command)
 	machine->handed.count = 0;
 }
 
+/* QEMU goes first, or it would complain of losing its file servers. */
 void machine_stop(struct machine *machine)
 {
-	vec_each(pid, &machine->helpers)
+	while (machine->helpers.count > 0) {
+		pid_t pid = machine->helpers.items[--machine->helpers.count];
+
 		kill(pid, SIGKILL);
-	vec_each(pid, &machine->helpers)
 		command_wait(pid);
-	machine->helpers.count = 0;
+	}
 }
 
 /* virtiofsd wants a socket that listens.  It has a name only until our one client is queued. */
