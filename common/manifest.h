@@ -1,4 +1,7 @@
-/* The manifest: all that the loader must know of a module, kept in its ELF section ".spile".
+/* The manifest: all that the loader must know of a module, kept in its ELF section
+ * ".comment.spile".
+ *
+ * (kbuild lets a section of that name stay out of memory without a warning.)
  *
  * It is text.  Each line is an entry: fields parted by one space, the first naming its kind.  In
  * a field, '%', space and control bytes are written %XX.  Readers skip kinds and trailing fields
@@ -20,7 +23,7 @@
 #include "common/arena.h"
 #include "common/buffer.h"
 
-#define MANIFEST_SECTION ".spile"
+#define MANIFEST_SECTION ".comment.spile"
 #define MANIFEST_VERSION 1
 
 struct manifest {
