@@ -1,17 +1,54 @@
-/* Reading the probed code's registers and memory.  Context: a handler.  Nothing here faults. */
+/* Reading the probed code's registers and memory.  Context: a handler.  Nothing here faults.
+ * `user` chooses the current task's memory over the kernel's; neither reaches into the other. */
 #ifndef STP_VALUES_H
 #define STP_VALUES_H
 
 #include "stp_module.h"
 #include "stp_context.h"
 
-/* Copies from kernel memory, or from the current task's if `user`.  Raises an error on a bad
- * address. */
+/* Raises an error on a bad address. */
 void stp_copy_memory(struct stp_context *c, void *to, s64 address, s64 length, int user);
+
+/* These return 0 on a bad address, and raise no error.  Context: any. */
+int stp_try_read(void *to, s64 address, s64 length, int user);
+int stp_try_write(s64 address, const void *from, s64 length, int user);
+
+/* Copies up to size - 1 characters and a NUL, and reads no page after the string's last.  Returns
+ * the length, or -1 on a bad address.  Context: any. */
+s64 stp_try_read_string(char *to, s64 size, s64 address, int user);
+
+void stp_read_fault(struct stp_context *c, s64 address, int user);
+void stp_write_fault(struct stp_context *c, s64 address, int user);
+
+/* The current task's struct pt_regs in user mode; NULL in a kernel thread. */
+void *stp_user_registers(struct stp_context *c);
+
+/* Whether the current task's pointers and longs have 32 bits. */
+s64 stp_user_is_32_bit(struct stp_context *c);
 
 STP_INLINE s64 stp_argument(struct stp_context *c, s64 index)
 {
 	return (s64)c->args[index];
+}
+
+/* For sites that are known to have registers.  A slot counts the words of struct pt_regs. */
+STP_INLINE s64 stp_register_slot(struct stp_context *c, s64 slot)
+{
+	return ((const s64 *)c->regs)[slot];
+}
+
+STP_INLINE s64 stp_set_register_slot(struct stp_context *c, s64 slot, s64 value)
+{
+	return ((s64 *)c->regs)[slot] = value;
+}
+
+/* An address that the loader has looked up. */
+STP_INLINE s64 stp_symbol_address(struct stp_context *c, s64 index, const char *name)
+{
+	if (stp_unlikely(!stp_module.addresses[index]))
+		stp_fail(c, "the address of '%s' is not known; load its module before the script",
+			 name);
+	return (s64)stp_module.addresses[index];
 }
 
 #endif

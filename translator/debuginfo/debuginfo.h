@@ -46,6 +46,8 @@ struct dbg_object *dbg_kernel(struct dbg *dbg, const char **why);
  * Their files are read only when they are asked about.  *why is set if there are none. */
 dbg_object_list dbg_modules(struct dbg *dbg, const char *glob, const char **why);
 
+bool dbg_module_is_built_in(struct dbg *dbg, const char *name);
+
 /* A program or shared library.  The same file gives the same object. */
 struct dbg_object *dbg_user_object(struct dbg *dbg, const char *path, const char **why);
 
@@ -79,6 +81,7 @@ enum dbg_site_flag {
 	DBG_CLONE = 1 << 5,	  /* f.isra.N or f.constprop.N: all of f, with other arguments */
 	DBG_SHARED_NAME = 1 << 6, /* another function of this object has the same symbol */
 	DBG_NO_RETURN = 1 << 7,	  /* DWARF says that it never returns */
+	DBG_C_FUNCTION = 1 << 8,  /* BTF or DWARF describes it, or a compiler named it */
 };
 
 struct dbg_site {
@@ -100,7 +103,9 @@ struct dbg_site {
 	int64_t offset;
 	uint64_t address; /* as the object's debug information counts */
 
-	uint64_t die; /* private to this folder */
+	/* Private to this folder. */
+	uint64_t die;
+	bool is_past_entry;
 };
 
 typedef VEC(struct dbg_site *) dbg_site_list;
@@ -110,8 +115,9 @@ enum dbg_find {
 	DBG_FIND_INLINED = 1 << 1, /* none without DWARF */
 	DBG_FIND_PIECES = 1 << 2,  /* also DBG_COLD and DBG_PART symbols */
 
-	/* An entry of unoptimised user code moves past the prologue, where its parameters are in
-	 * place.  Leave it out for return probes, which must sit at the first instruction. */
+	/* An entry of unoptimised user code moves past the prologue, if only there can all of its
+	 * parameters be read.  Leave it out for return probes, which must sit at the first
+	 * instruction. */
 	DBG_FIND_SKIP_PROLOGUE = 1 << 3,
 	DBG_FIND_SYMBOLS_ONLY = 1 << 4, /* never open DWARF, as for kprobe.function */
 };
@@ -153,6 +159,10 @@ struct dbg_symbol {
 	const char *anchor;		  /* these two as in struct dbg_site */
 	int64_t offset;
 };
+
+/* The symbols whose names match, by name. */
+typedef VEC(struct dbg_symbol) dbg_symbol_list;
+dbg_symbol_list dbg_match_symbols(struct dbg_object *object, const char *glob);
 
 /* Prefers a global symbol to a static one of the same name. */
 bool dbg_find_symbol(struct dbg_object *object, const char *name, struct dbg_symbol *out);

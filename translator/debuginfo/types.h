@@ -28,6 +28,7 @@ struct dbg_type {
 	uint64_t size;	  /* in bytes; 0 for an array, typedef or qualifier: use dbg_type_size() */
 	uint64_t count;	  /* of an array's elements; 0 if that is open */
 	bool is_signed, is_char, is_class;
+	bool is_vector;		   /* an array that travels in a vector register */
 	bool is_declaration;	   /* a struct whose members are not known */
 	struct dbg_object *object; /* whose memory it describes */
 
@@ -44,12 +45,14 @@ struct dbg_member {
 	uint64_t bit_offset;
 	uint32_t bit_size; /* 0 unless it is a bit field */
 	bool is_base;
-	int64_t value; /* of an enumerator, which has no type */
+	bool is_virtual; /* in a virtual base class, so its offset is not known */
+	int64_t value;	 /* of an enumerator, which has no type */
 };
 
 typedef VEC(struct dbg_member) dbg_member_list;
 
-/* `name` is as in C: "task_struct", "struct page", "pid_t", "unsigned long", "ns::Class". */
+/* DWARF is asked only if the object has no BTF; a module also has the kernel's types.  `name` is as
+ * in C: "task_struct", "struct page", "pid_t", "unsigned long", "ns::Class". */
 const struct dbg_type *dbg_find_type(struct dbg_object *object, const char *name, const char **why);
 
 /* The same, from headers spelled "<a.h><b.h>", which are the kernel's if `in_kernel`.  They are
@@ -57,6 +60,12 @@ const struct dbg_type *dbg_find_type(struct dbg_object *object, const char *name
 struct dbg;
 const struct dbg_type *dbg_find_header_type(struct dbg *dbg, const char *headers, bool in_kernel,
 					    const char *name, const char **why);
+
+/* The next struct or union of the same name, where unrelated files each define one; or NULL. */
+const struct dbg_type *dbg_type_namesake(const struct dbg_type *type);
+
+/* Appends the names of the object's types, for suggestions. */
+void dbg_type_names(struct dbg_object *object, text_list *out);
 
 bool dbg_find_enumerator(struct dbg_object *object, const char *name, int64_t *value);
 

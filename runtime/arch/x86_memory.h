@@ -1,0 +1,41 @@
+/* Which addresses are the kernel's, and what the current task is, on x86-64. */
+#ifndef STP_ARCH_X86_MEMORY_H
+#define STP_ARCH_X86_MEMORY_H
+
+#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include <asm/vsyscall.h>
+
+#include "arch/x86_registers.h"
+
+static_assert(sizeof(struct pt_regs) == STP_SLOTS * sizeof(long));
+static_assert(offsetof(struct pt_regs, di) == STP_DI * sizeof(long));
+
+/* Whether a word may be loaded from there.  The exception table would catch a non-canonical
+ * address, but with a kernel warning; and a fault on the vsyscall page counts as a user's. */
+static __always_inline bool stp_is_kernel_address(unsigned long address)
+{
+	if (unlikely(address >= VSYSCALL_ADDR - sizeof(long)))
+		return false;
+	return likely((long)address >> 47 == -1) || (long)address >> __VIRTUAL_MASK_SHIFT == -1;
+}
+
+static inline bool stp_task_is_32_bit(struct pt_regs *user_regs)
+{
+	return (current_thread_info()->status & TS_COMPAT) || (u16)user_regs->cs == __USER32_CS;
+}
+
+static inline unsigned long stp_task_thread_pointer(void)
+{
+	unsigned long base;
+
+	/* With FSGSBASE a program can move it behind the kernel's back. */
+	if (!static_cpu_has(X86_FEATURE_FSGSBASE))
+		return current->thread.fsbase;
+	asm volatile("rdfsbase %0" : "=r"(base));
+	return base;
+}
+
+#endif

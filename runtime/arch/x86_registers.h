@@ -1,0 +1,42 @@
+/* The words of x86-64's struct pt_regs, for code that includes no kernel header.  The translator
+ * includes this too. */
+#ifndef STP_ARCH_X86_REGISTERS_H
+#define STP_ARCH_X86_REGISTERS_H
+
+enum stp_slot {
+	STP_R15,
+	STP_R14,
+	STP_R13,
+	STP_R12,
+	STP_BP,
+	STP_BX,
+	STP_R11,
+	STP_R10,
+	STP_R9,
+	STP_R8,
+	STP_AX,
+	STP_CX,
+	STP_DX,
+	STP_SI,
+	STP_DI,
+	STP_ORIG_AX,
+	STP_IP,
+	STP_CS,
+	STP_FLAGS,
+	STP_SP,
+	STP_SS,
+	STP_SLOTS,
+};
+
+#define STP_REGISTER_ARGUMENTS 6
+
+/* Initialisers: the slots of a function's arguments, of a system call's, and of DWARF's register
+ * numbers. */
+#define STP_ARGUMENT_SLOTS STP_DI, STP_SI, STP_DX, STP_CX, STP_R8, STP_R9
+#define STP_SYSCALL_SLOTS STP_DI, STP_SI, STP_DX, STP_R10, STP_R8, STP_R9
+#define STP_DWARF_SLOTS                                                                            \
+	STP_AX, STP_DX, STP_CX, STP_BX, STP_SI, STP_DI, STP_BP, STP_SP, STP_R8, STP_R9, STP_R10,   \
+		STP_R11, STP_R12, STP_R13, STP_R14, STP_R15, STP_IP
+#define STP_DWARF_SLOTS_32 STP_AX, STP_CX, STP_DX, STP_BX, STP_SP, STP_BP, STP_SI, STP_DI, STP_IP
+
+#endif

@@ -1,0 +1,235 @@
+/* Registers, arguments and results with no debug information.  Context: any, NMI included. */
+#include "arch/x86_registers.h"
+#include "stp_probes.h"
+#include "stp_values.h"
+
+#define COUNT(array) ((s64)(sizeof(array) / sizeof((array)[0])))
+
+static s64 *registers(struct stp_context *c)
+{
+	if (!c->regs)
+		stp_fail(c, "there are no registers at %s; test registers_valid() first",
+			 c->site->point);
+	return c->regs;
+}
+
+STP_FUNCTION(s64, stp_registers_valid, struct stp_context *c)
+{
+	return c->regs != STP_NULL;
+}
+
+static int same(const char *a, const char *b)
+{
+	for (; *a == *b; a++, b++)
+		if (!*a)
+			return 1;
+	return 0;
+}
+
+/* Takes "ax", "rax" and "eax" alike.  Returns -1 for no such register. */
+static int slot_named(const char *name, int *narrow)
+{
+	static const char names[STP_SLOTS][9] = {
+		"r15", "r14", "r13", "r12", "bp",      "bx", "r11", "r10",   "r9", "r8", "ax",
+		"cx",  "dx",  "si",  "di",  "orig_ax", "ip", "cs",  "flags", "sp", "ss",
+	};
+
+	*narrow = name[0] == 'e' || same(name, "orig_eax");
+	if (same(name, "orig_rax") || same(name, "orig_eax"))
+		return STP_ORIG_AX;
+	for (int slot = 0; slot < STP_SLOTS; slot++) {
+		int segment = slot == STP_CS || slot == STP_SS;
+		int prefixed = segment ? name[0] == 'x' : name[0] == 'r' || name[0] == 'e';
+
+		if (same(name, names[slot]) ||
+		    (prefixed && names[slot][0] != 'r' && same(name + 1, names[slot])))
+			return slot;
+	}
+	return -1;
+}
+
+static s64 named_register(struct stp_context *c, const char *name, int is_signed)
+{
+	int narrow, slot = slot_named(name, &narrow);
+	const s64 *regs;
+
+	if (slot < 0) {
+		stp_fail(c, "there is no register '%s'; try rax, eax, r8, rip or flags", name);
+		return 0;
+	}
+	regs = registers(c);
+	if (!regs)
+		return 0;
+	if (slot == STP_CS || slot == STP_SS)
+		return (u16)regs[slot];
+	if (!narrow)
+		return regs[slot];
+	return is_signed ? (s64)(s32)regs[slot] : (s64)(u32)regs[slot];
+}
+
+STP_FUNCTION(s64, stp_register, struct stp_context *c, const char *name)
+{
+	return named_register(c, name, 1);
+}
+
+STP_FUNCTION(s64, stp_register_unsigned, struct stp_context *c, const char *name)
+{
+	return named_register(c, name, 0);
+}
+
+static s64 *numbered_register(struct stp_context *c, s64 number, s64 user)
+{
+	static const u8 slots[] = { STP_DWARF_SLOTS };
+	s64 *regs = user ? stp_user_registers(c) : registers(c);
+
+	if (!regs)
+		stp_fail(c, "a kernel thread has no user registers; test pid() or user_mode()");
+	else if (number < 0 || number >= COUNT(slots))
+		stp_fail(c, "there is no register %lld; DWARF numbers them from 0 to %lld", number,
+			 COUNT(slots) - 1);
+	else
+		return &regs[slots[number]];
+	return STP_NULL;
+}
+
+STP_FUNCTION(s64, stp_dwarf_register, struct stp_context *c, s64 number, s64 user)
+{
+	const s64 *place = numbered_register(c, number, user);
+
+	return place ? *place : 0;
+}
+
+STP_FUNCTION(s64, stp_set_dwarf_register, struct stp_context *c, s64 number, s64 user, s64 value)
+{
+	s64 *place = numbered_register(c, number, user);
+
+	if (place)
+		*place = value;
+	return value;
+}
+
+static int has_32_bit_words(struct stp_context *c)
+{
+	if (c->site->flags & STP_SITE_SYSCALL)
+		return c->args[STP_SYSCALL_COMPAT];
+	return (c->site->flags & STP_SITE_USER) && stp_user_is_32_bit(c);
+}
+
+/* Where argument n is: in a register, or else on the stack at *address, or 0 after an error. */
+static s64 *argument_place(struct stp_context *c, s64 n, s64 *address)
+{
+	static const u8 slots[] = { STP_ARGUMENT_SLOTS };
+	s64 most = c->site->flags & STP_SITE_SYSCALL ? STP_REGISTER_ARGUMENTS : 127;
+	s64 *regs;
+
+	*address = 0;
+	if (n < 1 || n > most) {
+		stp_fail(c, "there is no argument %lld; they count from 1 to %lld", n, most);
+		return STP_NULL;
+	}
+	if (c->site->flags & STP_SITE_SYSCALL)
+		return (s64 *)&c->args[n - 1];
+	regs = registers(c);
+	if (!regs)
+		return STP_NULL;
+	if (has_32_bit_words(c))
+		*address = (u32)regs[STP_SP] + 4 * n;
+	else if (n > STP_REGISTER_ARGUMENTS)
+		*address = regs[STP_SP] + 8 * (n - STP_REGISTER_ARGUMENTS);
+	return *address ? STP_NULL : &regs[slots[n - 1]];
+}
+
+STP_FUNCTION(s64, stp_arg_ulong, struct stp_context *c, s64 n)
+{
+	s64 address, value = 0;
+	const s64 *place = argument_place(c, n, &address);
+
+	if (place)
+		return *place;
+	if (address)
+		stp_copy_memory(c, &value, address, has_32_bit_words(c) ? 4 : 8,
+				c->site->flags & STP_SITE_USER);
+	return value;
+}
+
+STP_FUNCTION(s64, stp_arg_long, struct stp_context *c, s64 n)
+{
+	s64 value = stp_arg_ulong(c, n);
+
+	return has_32_bit_words(c) ? (s32)value : value;
+}
+
+STP_FUNCTION(s64, stp_arg_int, struct stp_context *c, s64 n)
+{
+	return (s32)stp_arg_ulong(c, n);
+}
+
+STP_FUNCTION(s64, stp_arg_uint, struct stp_context *c, s64 n)
+{
+	return (u32)stp_arg_ulong(c, n);
+}
+
+STP_FUNCTION(s64, stp_arg_s64, struct stp_context *c, s64 n)
+{
+	s64 low = stp_arg_ulong(c, n);
+
+	if (!has_32_bit_words(c) || n == STP_REGISTER_ARGUMENTS)
+		return low;
+	return low | (u64)stp_arg_ulong(c, n + 1) << 32;
+}
+
+static s64 *syscall_argument_register(struct stp_context *c, s64 n)
+{
+	static const u8 slots[] = { STP_SYSCALL_SLOTS };
+
+	if (!c->args[STP_SYSCALL_COMPAT])
+		return (s64 *)c->regs + slots[n - 1];
+	stp_fail(c, "the arguments of a 32-bit system call cannot be changed");
+	return STP_NULL;
+}
+
+STP_FUNCTION(void, stp_set_argument, struct stp_context *c, s64 n, s64 value)
+{
+	int user = c->site->flags & STP_SITE_USER;
+	s64 address, *place = argument_place(c, n, &address);
+
+	/* c->args is a copy: the kernel takes a call's arguments from the user's registers. */
+	if (place && (c->site->flags & STP_SITE_SYSCALL)) {
+		*place = value;
+		place = syscall_argument_register(c, n);
+	}
+	if (place)
+		*place = value;
+	else if (address && !stp_try_write(address, &value, has_32_bit_words(c) ? 4 : 8, user))
+		stp_write_fault(c, address, user);
+}
+
+STP_FUNCTION(s64, stp_return_value, struct stp_context *c)
+{
+	const s64 *regs = c->regs;
+
+	if (!(c->site->flags & STP_SITE_RETURN) &&
+	    (!regs || (c->site->flags & (STP_SITE_SYSCALL | STP_SITE_ENTRY)))) {
+		stp_fail(c, "there is no return value at %s; use a .return probe", c->site->point);
+		return 0;
+	}
+	if (c->site->flags & STP_SITE_SYSCALL)
+		return c->args[STP_SYSCALL_RESULT];
+	return has_32_bit_words(c) ? (s32)regs[STP_AX] : regs[STP_AX];
+}
+
+/* The bits of the double that has the value of a float. */
+STP_FUNCTION(s64, stp_widen_float, struct stp_context *c, s64 bits)
+{
+	u64 sign = (u64)(bits >> 31 & 1) << 63, fraction = bits & 0x7fffff;
+	s64 exponent = bits >> 23 & 0xff;
+
+	if (exponent == 0xff)
+		return sign | 0x7ffULL << 52 | fraction << 29;
+	if (!exponent && !fraction)
+		return sign;
+	if (!exponent)
+		for (exponent = 1; !(fraction & 0x800000); exponent--)
+			fraction <<= 1;
+	return sign | (u64)(exponent - 127 + 1023) << 52 | (fraction & 0x7fffff) << 29;
+}

@@ -1,0 +1,314 @@
+/* x86-64, and the i386 programs that it runs: images, registers and the calling convention. */
+#include "runtime/arch/x86_registers.h"
+#include "translator/debuginfo/arch.h"
+#include "translator/debuginfo/terms.h"
+#include "translator/debuginfo/type_reader.h"
+
+#include <string.h>
+
+#define KERNEL_MAP UINT64_C(0xffffffff80000000)
+#define IN_VECTOR_REGISTER "is in a floating-point register, which probes do not save"
+
+bool arch_runs_machine(unsigned elf_machine)
+{
+	return elf_machine == EM_X86_64 || elf_machine == EM_386;
+}
+
+bool arch_kernel_payload(const char **data, size_t *size)
+{
+	/* Offsets in the header of the boot protocol. */
+	enum {
+		SETUP_SECTORS = 0x1f1,
+		MAGIC = 0x202,
+		PAYLOAD = 0x248,
+		HEADER_END = 0x250,
+		SECTOR = 512
+	};
+	struct {
+		uint32_t offset, length;
+	} payload;
+
+	if (*size < HEADER_END || memcmp(*data, ELFMAG, SELFMAG) == 0 ||
+	    memcmp(*data + MAGIC, "HdrS", 4) != 0)
+		return false;
+	memcpy(&payload, *data + PAYLOAD, sizeof(payload));
+	size_t start = ((size_t)(uint8_t)(*data)[SETUP_SECTORS] + 1) * SECTOR + payload.offset;
+	bool is_whole = start + payload.length <= *size;
+
+	*data += is_whole ? start : 0;
+	*size = is_whole ? payload.length : 0;
+	return true;
+}
+
+uint64_t arch_kernel_link_address(struct kernel *kernel)
+{
+	int64_t start, alignment;
+
+	if (!parse_integer(kernel_config(kernel, "CONFIG_PHYSICAL_START"), &start) ||
+	    !parse_integer(kernel_config(kernel, "CONFIG_PHYSICAL_ALIGN"), &alignment))
+		start = alignment = 0x1000000;
+	return KERNEL_MAP + ((start + alignment - 1) & -alignment);
+}
+
+size_t arch_absolute_relocation_size(unsigned type)
+{
+	return type == R_X86_64_64 ? 8 : type == R_X86_64_32 || type == R_X86_64_32S ? 4 : 0;
+}
+
+int arch_register_slot(const struct object *o, uint64_t number)
+{
+	static const int slots[] = { STP_DWARF_SLOTS }, slots_32[] = { STP_DWARF_SLOTS_32 };
+
+	if (o->is_32_bit)
+		return number < ARRAY_SIZE(slots_32) ? slots_32[number] : -1;
+	return number < ARRAY_SIZE(slots) ? slots[number] : -1;
+}
+
+static const int argument_slots[] = { STP_ARGUMENT_SLOTS };
+
+bool dbg_slot_is_always_saved(int64_t slot)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(argument_slots); i++)
+		if (slot == argument_slots[i])
+			return true;
+	return slot == STP_AX || slot == STP_SP;
+}
+
+struct dbg_term dbg_program_counter(void)
+{
+	return (struct dbg_term){ .kind = DBG_TERM_REGISTER, .number = STP_IP };
+}
+
+static const struct dbg_term *slot_term(struct object *o, int slot)
+{
+	return term_new(o->arena, DBG_TERM_REGISTER, slot);
+}
+
+const struct dbg_term *arch_entry_frame_address(struct object *o)
+{
+	return term_with(o->arena, slot_term(o, STP_SP), OP_ADD, o->is_32_bit ? 4 : 8);
+}
+
+/* A library that uses the static model has the dynamic linker fill a word with the distance from
+ * the thread pointer to one of its own variables. */
+static const struct dbg_term *library_block(struct object *o)
+{
+	Elf_Data *entries = elf_getdata(elf_file_section(o->file, ".rela.dyn", NULL), NULL);
+	GElf_Rela entry;
+
+	for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
+		if (entry.r_info != GELF_R_INFO(0, R_X86_64_TPOFF64))
+			continue;
+		const struct dbg_term *word =
+			term_new(o->arena, DBG_TERM_ADDRESS, (int64_t)entry.r_offset);
+
+		return term_with(o->arena, term_load(o->arena, word, 8), OP_ADD, -entry.r_addend);
+	}
+	return NULL;
+}
+
+/* A program's own block ends at the thread pointer. */
+static const struct dbg_term *program_block(struct object *o)
+{
+	Elf_Data *entries = elf_getdata(elf_file_section(o->file, ".dynamic", NULL), NULL);
+	bool is_program = o->file->header.e_type == ET_EXEC;
+	GElf_Phdr segment;
+	GElf_Dyn entry;
+
+	for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++)
+		is_program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
+	for (int i = 0; is_program && gelf_getphdr(o->file->elf, i, &segment); i++)
+		if (segment.p_type == PT_TLS)
+			return term_new(o->arena, DBG_TERM_NUMBER,
+					-(int64_t)segment.p_memsz &
+						-(int64_t)(segment.p_align ?: 1));
+	return NULL;
+}
+
+const struct dbg_term *arch_thread_local(struct object *o, const struct dbg_term *offset)
+{
+	if (o->handle.kind != DBG_USER || o->is_32_bit)
+		return NULL;
+	const struct dbg_term *block = program_block(o) ?: library_block(o);
+
+	if (!block)
+		return NULL;
+	return term_binary(o->arena, OP_ADD, term_new(o->arena, DBG_TERM_THREAD_LOCAL, 0),
+			   term_binary(o->arena, OP_ADD, block, offset));
+}
+
+/* How each eight bytes of a value travel; where fields share them, the later class here wins. */
+enum word_class {
+	WORD_PADDING,
+	WORD_VECTOR,
+	WORD_INTEGER,
+	WORD_MEMORY,
+};
+
+struct passing {
+	enum word_class words[2];
+	uint64_t size, alignment;
+	bool in_memory, by_reference, is_x87, is_unknown;
+};
+
+static void classify_scalar(struct passing *p, const struct dbg_type *type, uint64_t bit_offset,
+			    uint64_t bit_size)
+{
+	uint64_t size = dbg_type_size(type), bits = bit_size ?: 8 * size;
+	bool is_complex = type->kind == DBG_FLOAT && type->name && strstr(type->name, "complex");
+	uint64_t alignment = is_complex ? size / 2 : size;
+	enum word_class class =
+		type->kind == DBG_FLOAT || type->is_vector ? WORD_VECTOR : WORD_INTEGER;
+
+	if (alignment > p->alignment)
+		p->alignment = alignment;
+	if (type->kind == DBG_FLOAT && type->name && strstr(type->name, "long double"))
+		p->is_x87 = true;
+	if (!bit_size && alignment && bit_offset % (8 * alignment) != 0)
+		class = WORD_MEMORY;
+	for (uint64_t word = bit_offset / 64; word < 2 && word * 64 < bit_offset + bits; word++)
+		if (class > p->words[word])
+			p->words[word] = class;
+}
+
+static void classify(struct passing *p, const struct dbg_type *type, uint64_t bit_offset, int depth)
+{
+	type = dbg_type_strip(type);
+	if (type->is_declaration || depth > 32) {
+		p->is_unknown = true;
+	} else if (dbg_type_is_aggregate(type)) {
+		p->by_reference |= type->reader->has_copy_code && type->reader->has_copy_code(type);
+		vec_each(member, dbg_type_members(type)) {
+			if (member.bit_size)
+				classify_scalar(p, dbg_type_strip(member.type),
+						bit_offset + member.bit_offset, member.bit_size);
+			else
+				classify(p, member.type, bit_offset + member.bit_offset, depth + 1);
+		}
+	} else if (type->kind == DBG_ARRAY && !type->is_vector) {
+		const struct dbg_type *element = dbg_type_target(type);
+
+		for (uint64_t i = 0; i < type->count && i < 16; i++)
+			classify(p, element, bit_offset + i * 8 * dbg_type_size(element),
+				 depth + 1);
+	} else {
+		classify_scalar(p, type, bit_offset, 0);
+	}
+}
+
+static struct passing passing_of(const struct dbg_type *type)
+{
+	struct passing p = { .size = dbg_type_size(type), .alignment = 8 };
+
+	classify(&p, type, 0, 0);
+	p.in_memory = p.size > 16 || p.words[0] == WORD_MEMORY || p.words[1] == WORD_MEMORY;
+	return p;
+}
+
+static unsigned count_words(const struct passing *p, enum word_class class)
+{
+	return (p->words[0] == class) + (p->words[1] == class);
+}
+
+static void place_in_registers(struct object *o, struct dbg_variable *variable,
+			       const struct passing *p, const int *slots)
+{
+	for (uint64_t word = 0; word == 0 || word * 8 < p->size; word++) {
+		if (p->words[word] == WORD_INTEGER)
+			piece_add(variable, DBG_PIECE_VALUE, slot_term(o, *slots++), 64);
+		else
+			piece_add_missing(variable,
+					  p->words[word] == WORD_VECTOR ? IN_VECTOR_REGISTER
+									: "holds no data",
+					  64);
+	}
+}
+
+static bool is_returned_by_pointer(const struct object *o, const struct dbg_type *type,
+				   const struct passing *p)
+{
+	return dbg_type_is_aggregate(type) && (o->is_32_bit || p->in_memory || p->by_reference);
+}
+
+struct caller {
+	struct object *object;
+	unsigned integers, vectors;
+	uint64_t stack;
+};
+
+static const struct dbg_term *take_stack(struct caller *c, uint64_t size, uint64_t alignment)
+{
+	uint64_t at = (c->stack + alignment - 1) / alignment * alignment;
+
+	c->stack = at + size;
+	return term_with(c->object->arena, arch_entry_frame_address(c->object), OP_ADD,
+			 (int64_t)at);
+}
+
+static const struct dbg_term *take_pointer(struct caller *c)
+{
+	int64_t size = c->object->is_32_bit ? 4 : 8;
+
+	if (!c->object->is_32_bit && c->integers < ARRAY_SIZE(argument_slots))
+		return slot_term(c->object, argument_slots[c->integers++]);
+	return term_load(c->object->arena, take_stack(c, size, size), size);
+}
+
+static void place_parameter(struct caller *c, struct dbg_variable *parameter,
+			    const struct passing *p)
+{
+	unsigned integers = count_words(p, WORD_INTEGER), vectors = count_words(p, WORD_VECTOR);
+
+	if (p->by_reference) {
+		piece_add(parameter, DBG_PIECE_MEMORY, take_pointer(c), 0);
+	} else if (c->object->is_32_bit) {
+		piece_add(parameter, DBG_PIECE_MEMORY, take_stack(c, p->size, 4), 0);
+	} else if (p->in_memory || p->is_x87 || c->vectors + vectors > 8 ||
+		   c->integers + integers > ARRAY_SIZE(argument_slots)) {
+		piece_add(parameter, DBG_PIECE_MEMORY, take_stack(c, p->size, p->alignment), 0);
+	} else {
+		place_in_registers(c->object, parameter, p, argument_slots + c->integers);
+		c->integers += integers;
+		c->vectors += vectors;
+	}
+}
+
+void arch_place_parameters(struct object *o, const struct dbg_type *result,
+			   struct dbg_variable *parameters, size_t count)
+{
+	struct passing p = passing_of(result);
+	struct caller caller = { .object = o };
+	bool is_lost = p.is_unknown;
+
+	if (is_returned_by_pointer(o, result, &p))
+		take_pointer(&caller);
+	for (size_t i = 0; i < count; i++) {
+		p = passing_of(parameters[i].type);
+		is_lost |= p.is_unknown;
+		if (is_lost)
+			piece_add_missing(
+				&parameters[i],
+				"cannot be found: a type in the prototype is only declared", 0);
+		else
+			place_parameter(&caller, &parameters[i], &p);
+	}
+}
+
+void arch_place_result(struct object *o, struct dbg_variable *result)
+{
+	static const int slots[] = { STP_AX, STP_DX };
+	struct passing p = passing_of(result->type);
+
+	if (p.is_unknown) {
+		piece_add_missing(result, "cannot be found: its type is only declared", 0);
+	} else if (is_returned_by_pointer(o, result->type, &p)) {
+		piece_add(result, DBG_PIECE_MEMORY, slot_term(o, STP_AX), 0);
+	} else if (p.is_x87 || p.in_memory) {
+		piece_add_missing(result, IN_VECTOR_REGISTER, 0);
+	} else if (o->is_32_bit && p.words[0] == WORD_INTEGER) {
+		piece_add(result, DBG_PIECE_VALUE, slot_term(o, STP_AX), 32);
+		piece_add(result, DBG_PIECE_VALUE, slot_term(o, STP_DX), 32);
+	} else {
+		place_in_registers(o, result, &p, slots);
+	}
+}

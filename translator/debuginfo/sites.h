@@ -1,0 +1,34 @@
+/* Making sites, and the specs that choose them.  Private to this folder. */
+#ifndef DEBUGINFO_SITES_H
+#define DEBUGINFO_SITES_H
+
+#include "translator/debuginfo/dwarf.h"
+#include "translator/debuginfo/symbols.h"
+
+struct line_range {
+	uint32_t first, last;
+	bool is_relative;
+};
+
+struct spec {
+	const char *name;
+	const char *file; /* or NULL */
+	VEC(struct line_range) lines;
+};
+
+bool spec_parse(struct arena *arena, const char *text, struct spec *spec, const char **why);
+
+/* A glob may leave out leading folders. */
+bool file_matches(const char *glob, const char *path);
+
+/* NULL if the address cannot be found at run time. */
+struct dbg_site *site_new(struct object *o, enum dbg_site_kind kind, uint64_t address);
+
+/* Sorts by address, and keeps one site of each kind and name at each. */
+void sites_sort(dbg_site_list *sites);
+
+/* The entries, inlined copies and pieces that fit the spec's name and file, whatever its lines. */
+dbg_site_list sites_matching(struct object *o, const struct spec *spec, unsigned find);
+const char *why_no_function(struct object *o, const struct spec *spec, unsigned find);
+
+#endif

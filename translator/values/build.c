@@ -1,0 +1,185 @@
+/* The small expressions that reading a value comes down to. */
+#include "translator/values/place.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct expr *build_binary(struct lowering *l, enum op op, struct expr *left, struct expr *right)
+{
+	struct expr *e = expr_new(l->arena, EXPR_BINARY, left->span, left, right, NULL);
+
+	e->op = op;
+	return e;
+}
+
+struct expr *build_with(struct lowering *l, struct expr *left, enum op op, int64_t right)
+{
+	if (left->kind == EXPR_INVALID ||
+	    (op == OP_MULTIPLY ? right == 1 : op != OP_BIT_AND && !right))
+		return left;
+	if (op == OP_ADD && left->kind == EXPR_NUMBER)
+		return expr_number(l->arena, left->span, (int64_t)((uint64_t)left->number + right));
+	return build_binary(l, op, left, expr_number(l->arena, left->span, right));
+}
+
+struct expr *build_choice(struct lowering *l, struct expr *condition, struct expr *then,
+			  struct expr *otherwise)
+{
+	return expr_new(l->arena, EXPR_TERNARY, then->span, condition, then, otherwise, NULL);
+}
+
+struct expr *build_bits(struct lowering *l, struct expr *value, uint64_t shift, uint64_t bits,
+			bool is_signed)
+{
+	if (bits >= 64)
+		return value;
+	if (is_signed)
+		return build_with(l,
+				  build_with(l, value, OP_SHIFT_LEFT, (int64_t)(64 - bits - shift)),
+				  OP_SHIFT_RIGHT, (int64_t)(64 - bits));
+	return build_with(l, build_with(l, value, OP_SHIFT_RIGHT_UNSIGNED, (int64_t)shift),
+			  OP_BIT_AND, (int64_t)((UINT64_C(1) << bits) - 1));
+}
+
+struct expr *build_load(struct lowering *l, struct expr *address, uint64_t size, bool is_signed,
+			bool is_user)
+{
+	bool quiet = l->quiet || l->u->settings->skip_bad_variables;
+
+	if (address->kind == EXPR_INVALID)
+		return address;
+	const char *symbol =
+		arena_printf(l->arena, "stp_%s_%c%" PRIu64 "%s", is_user ? "user" : "kernel",
+			     is_signed || size == 8 ? 's' : 'u', 8 * size, quiet ? "_or_zero" : "");
+
+	return unit_call_runtime(l->u, address->span, TYPE_LONG, symbol,
+				 quiet ? MARK_PURE : MARKS_READ, address, NULL);
+}
+
+static struct expr *build_inline(struct lowering *l, struct span span, const char *symbol,
+				 int64_t index, unsigned marks)
+{
+	/* Only a guru can change a register, or what a tracepoint was given. */
+	marks |= MARK_PURE | MARK_INLINE | (l->u->settings->guru ? 0 : MARK_STABLE);
+	return unit_call_runtime(l->u, span, TYPE_LONG, symbol, marks,
+				 expr_number(l->arena, span, index), NULL);
+}
+
+static struct expr *build_kernel_address(struct lowering *l, struct dbg_object *object,
+					 uint64_t address, const struct place *owner)
+{
+	const char *anchor;
+	int64_t offset;
+
+	if (!dbg_anchor_address(object, address, &anchor, &offset))
+		return unit_invalid(
+			l->u, owner->span,
+			"%s cannot be found at run time: module %s has no symbol near it",
+			owner->name, object->name);
+	if (!anchor || l->probing)
+		return expr_number(l->arena, owner->span, offset);
+	uint32_t index = unit_address(l->u, object->name, anchor, offset);
+
+	return unit_call_runtime(l->u, owner->span, TYPE_LONG, "stp_symbol_address",
+				 MARKS_READ | MARK_STABLE | MARK_INLINE,
+				 expr_number(l->arena, owner->span, index),
+				 expr_string(l->arena, owner->span, owner->name), NULL);
+}
+
+static struct expr *build_user_address(struct lowering *l, struct dbg_object *object,
+				       uint64_t address, const struct place *owner)
+{
+	struct dbg_mapping mapping = dbg_user_mapping(object);
+	const struct dbg_term counter = dbg_program_counter();
+
+	if (!l->code || l->code->object != object) {
+		struct expr *start = unit_call_runtime(
+			l->u, owner->span, TYPE_LONG, "stp_user_mapping", MARKS_READ | MARK_SLOW,
+			expr_string(l->arena, owner->span, basename(object->path)),
+			expr_number(l->arena, owner->span, (int64_t)mapping.file_size), NULL);
+
+		return build_with(l, start, OP_ADD, (int64_t)(address - mapping.first_address));
+	}
+	if (mapping.is_fixed)
+		return expr_number(l->arena, owner->span, (int64_t)address);
+	/* The site is in the same file, so it has moved by as much. */
+	struct expr *site = build_term(l, &counter, owner);
+
+	return build_with(l, at_return(l) ? save_at_entry(l, site) : site, OP_ADD,
+			  (int64_t)(address - l->code->address));
+}
+
+struct expr *build_term(struct lowering *l, const struct dbg_term *term, const struct place *owner)
+{
+	struct dbg_object *object = owner->variable->object;
+	struct expr *operands[ARRAY_SIZE(term->operands)] = { 0 }, *e;
+
+	for (size_t i = 0; i < ARRAY_SIZE(operands) && term->operands[i]; i++) {
+		operands[i] = build_term(l, term->operands[i], owner);
+		if (operands[i]->kind == EXPR_INVALID)
+			return operands[i];
+	}
+	switch (term->kind) {
+	case DBG_TERM_NUMBER:
+		break;
+	case DBG_TERM_REGISTER:
+		return build_inline(l, owner->span, "stp_register_slot", term->number,
+				    dbg_slot_is_always_saved(term->number) ? 0 : MARK_REGISTERS);
+	case DBG_TERM_ARGUMENT:
+		return build_inline(l, owner->span, "stp_argument", term->number, 0);
+	case DBG_TERM_ADDRESS:
+		return object->kind == DBG_USER
+			       ? build_user_address(l, object, term->number, owner)
+			       : build_kernel_address(l, object, term->number, owner);
+	case DBG_TERM_THREAD_LOCAL:
+		return unit_call_runtime(l->u, owner->span, TYPE_LONG, "stp_thread_pointer",
+					 MARK_PURE | MARK_STABLE, NULL);
+	case DBG_TERM_LOAD:
+		return build_load(l, operands[0], term->number, false, object->kind == DBG_USER);
+	case DBG_TERM_AT_ENTRY:
+		return build_entry_value(l, term->number, owner);
+	case DBG_TERM_UNARY:
+		e = expr_new(l->arena, EXPR_UNARY, owner->span, operands[0], NULL);
+		e->op = term->op;
+		return e;
+	case DBG_TERM_BINARY:
+		return build_binary(l, term->op, operands[0], operands[1]);
+	case DBG_TERM_CHOICE:
+		return build_choice(l, operands[0], operands[1], operands[2]);
+	}
+	return expr_number(l->arena, owner->span, term->number);
+}
+
+static bool is_trivial(const struct expr *e)
+{
+	if (e->kind == EXPR_BINARY)
+		return is_trivial(kid(e, 0)) && is_trivial(kid(e, 1));
+	return e->kind == EXPR_NUMBER || e->kind == EXPR_VARIABLE || e->kind == EXPR_INVALID ||
+	       (e->kind == EXPR_RUNTIME && (e->runtime->marks & MARK_INLINE) &&
+		(e->runtime->marks & MARK_PURE));
+}
+
+struct expr *build_shared(struct lowering *l, struct expr **value)
+{
+	if (is_trivial(*value))
+		return NULL;
+	struct expr *temporary = expr_new(l->arena, EXPR_VARIABLE, (*value)->span, NULL);
+
+	/* No script can spell a name with a dot. */
+	temporary->text = arena_printf(l->arena, "value.%u", l->temporaries++);
+	struct expr *assignment = expr_assign(l->arena, expr_clone(l->arena, temporary), *value);
+
+	*value = temporary;
+	return assignment;
+}
+
+struct expr *build_after(struct lowering *l, struct expr *assignment, struct expr *value,
+			 enum type type)
+{
+	if (!assignment || value->kind == EXPR_INVALID)
+		return value;
+	/* The language has no comma operator, but a condition does come before its branches. */
+	return build_choice(l, build_with(l, assignment, OP_BIT_OR, 1), value,
+			    type == TYPE_STRING ? expr_string(l->arena, value->span, "")
+						: expr_number(l->arena, value->span, 0));
+}

@@ -1,0 +1,499 @@
+/* The walk over a body, in the order that it runs.  On the way it notes what each variable and
+ * each function's result points to, so that `->` can follow them. */
+#include "translator/passes/passes.h"
+#include "translator/values/place.h"
+
+#include <string.h>
+
+const struct dbg_type mixed_type;
+
+bool at_return(const struct lowering *l)
+{
+	return l->site && (l->site->flags & STP_SITE_RETURN) && !l->at_entry;
+}
+
+struct search {
+	enum expr_kind kind;
+	bool found;
+};
+
+static bool look_for(struct expr *e, void *data)
+{
+	struct search *search = data;
+
+	search->found |= e->kind == search->kind;
+	return !search->found;
+}
+
+static bool has_kind(struct expr *e, enum expr_kind kind)
+{
+	struct search search = { .kind = kind };
+
+	expr_walk(e, look_for, &search);
+	return search.found;
+}
+
+bool has_invalid(struct expr *e)
+{
+	return has_kind(e, EXPR_INVALID);
+}
+
+struct expr *save_at_entry(struct lowering *l, struct expr *value)
+{
+	if (l->probing || value->kind == EXPR_NUMBER || value->kind == EXPR_STRING ||
+	    has_invalid(value))
+		return value;
+	return handler_save(l->u, l->handler, arena_copy(l->arena, value, sizeof(*value)));
+}
+
+static bool same_type(const struct dbg_type *a, const struct dbg_type *b)
+{
+	if (a == &mixed_type || b == &mixed_type)
+		return false;
+	a = dbg_type_strip(a);
+	b = dbg_type_strip(b);
+	/* BTF and each unit of DWARF have their own copies of a type. */
+	return a == b || (same_text(dbg_type_name(a), dbg_type_name(b)) && a->size == b->size &&
+			  (a->object->kind == DBG_USER) == (b->object->kind == DBG_USER));
+}
+
+/* A value of no known type, such as 0, is taken to be of the other. */
+static const struct dbg_type *either_type(const struct dbg_type *a, const struct dbg_type *b)
+{
+	return !a ? b : !b || same_type(a, b) ? a : &mixed_type;
+}
+
+static struct variable *variable_in(const struct expr *e)
+{
+	if (e->kind == EXPR_INDEX)
+		e = kid(e, 0);
+	return e->kind == EXPR_VARIABLE ? e->variable : NULL;
+}
+
+static void retype(struct lowering *l, struct variable *v, const struct dbg_type *type)
+{
+	if (!v || !type || l->probing ||
+	    (type != &mixed_type && dbg_type_strip(type)->kind == DBG_VOID))
+		return;
+	if (v->storage == STORAGE_GLOBAL)
+		type = either_type(v->target_type, type);
+	else
+		vec_push(l->arena, &l->retypings, ((struct retyping){ v, v->target_type }));
+	v->target_type = type;
+}
+
+/* After code that may not have run, a variable may also still have its earlier type. */
+static void join_types(struct lowering *l, uint32_t since)
+{
+	for (uint32_t i = since; i < l->retypings.count; i++) {
+		const struct retyping *change = &l->retypings.items[i];
+
+		change->variable->target_type =
+			either_type(change->variable->target_type, change->before);
+	}
+}
+
+/* Works out a condition made of what @defined() gave, whose other operands may be unknown. */
+static bool is_settled(const struct expr *e, bool *truth)
+{
+	if (e->kind == EXPR_NUMBER) {
+		*truth = e->number != 0;
+		return true;
+	}
+	if (e->kind == EXPR_UNARY && e->op == OP_NOT && is_settled(kid(e, 0), truth)) {
+		*truth = !*truth;
+		return true;
+	}
+	if (e->kind != EXPR_BINARY || (e->op != OP_AND && e->op != OP_OR) ||
+	    !is_settled(kid(e, 0), truth))
+		return false;
+	return *truth == (e->op == OP_OR) || is_settled(kid(e, 1), truth);
+}
+
+/* Lowers a condition.  Returns whether @defined() has settled it. */
+static bool lower_condition(struct lowering *l, struct expr *condition, bool *truth)
+{
+	bool asks = has_kind(condition, EXPR_DEFINED);
+
+	lower_expr(l, condition);
+	return asks && is_settled(condition, truth);
+}
+
+static const struct dbg_type *lower_branch(struct lowering *l, struct expr *e)
+{
+	uint32_t since = l->retypings.count;
+	const struct dbg_type *type = lower_expr(l, e);
+
+	join_types(l, since);
+	return type;
+}
+
+static const struct dbg_type *lower_ternary(struct lowering *l, struct expr *e)
+{
+	bool truth;
+
+	if (lower_condition(l, kid(e, 0), &truth)) {
+		*e = *kid(e, truth ? 1 : 2);
+		return lower_expr(l, e);
+	}
+	const struct dbg_type *type = lower_branch(l, kid(e, 1));
+
+	return either_type(type, lower_branch(l, kid(e, 2)));
+}
+
+static void lower_logic(struct lowering *l, struct expr *e)
+{
+	bool truth;
+
+	if (lower_condition(l, kid(e, 0), &truth) && truth == (e->op == OP_OR))
+		*e = *expr_number(l->arena, e->span, truth);
+	else
+		lower_branch(l, kid(e, 1));
+}
+
+static bool is_chain(const struct expr *e)
+{
+	return e->kind >= EXPR_CONTEXT && e->kind <= EXPR_PRETTY;
+}
+
+/* The $variable that a chain starts from, or NULL. */
+static const struct expr *context_under(const struct expr *e)
+{
+	while (e->kind >= EXPR_MEMBER && e->kind <= EXPR_PRETTY)
+		e = kid(e, 0);
+	return e->kind == EXPR_CONTEXT ? e : NULL;
+}
+
+/* A function's own variables are gone by the time that it has returned. */
+static bool is_gone(struct lowering *l, const struct expr *context)
+{
+	return context && at_return(l) && l->code && !same_text(context->text, "return") &&
+	       !same_text(context->text, "$return") &&
+	       !provided_variable(l, context->text, context->span);
+}
+
+static const struct dbg_type *lower_at_entry(struct lowering *l, struct expr *e, struct expr *value)
+{
+	l->at_entry = true;
+	const struct dbg_type *type = lower_expr(l, value);
+
+	l->at_entry = false;
+	*e = *save_at_entry(l, value);
+	return type;
+}
+
+static const struct dbg_type *lower_as_it_was(struct lowering *l, struct expr *e)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct span span = e->span;
+
+	unparse_expr(&text, e);
+	const struct dbg_type *type = lower_at_entry(l, e, e);
+
+	if (e->kind == EXPR_VARIABLE && span_is_users(span))
+		diag(l->u->diag, DIAG_WARNING, span,
+		     "in a .return probe, %s is what it was when the function was entered; write "
+		     "@entry(%s) to say so",
+		     buffer_text(&text), buffer_text(&text));
+	return type;
+}
+
+static struct expr *read_chain(struct lowering *l, struct expr *e, const struct dbg_type **pointee)
+{
+	bool is_pretty = e->kind == EXPR_PRETTY;
+	struct expr *operand = is_pretty || e->kind == EXPR_ADDRESS ? kid(e, 0) : e;
+	int depth = is_pretty ? (int)e->number : 0;
+
+	if (e->kind != EXPR_ADDRESS && operand->kind == EXPR_CONTEXT && l->site &&
+	    is_group_name(operand->text))
+		return provided_variable(l, operand->text, e->span)
+			       ?: pretty_group(l, operand->text, depth, e->span);
+	l->quiet = is_pretty;
+	struct place place = place_of_expr(l, operand);
+
+	l->quiet = false;
+	if (is_pretty)
+		return pretty_place(l, place, depth);
+	if (e->kind != EXPR_ADDRESS) {
+		*pointee = place_pointee(&place);
+		return place_read(l, place);
+	}
+	if (place.kind != PLACE_INVALID && !place.is_per_cpu)
+		*pointee = place_is(&place, DBG_REFERENCE)
+				   ? dbg_type_target(dbg_type_strip(place.type))
+				   : place.type;
+	return place_address(l, place);
+}
+
+/* Under --skip-badvars, what cannot be read or written is 0. */
+static void replace(struct lowering *l, struct expr *e, struct expr *with, bool is_text)
+{
+	if (l->u->settings->skip_bad_variables && !l->probing && has_invalid(with))
+		with = is_text ? expr_string(l->arena, e->span, "?")
+			       : expr_number(l->arena, e->span, 0);
+	*e = *with;
+}
+
+static const struct dbg_type *lower_chain(struct lowering *l, struct expr *e)
+{
+	const struct dbg_type *pointee = NULL;
+
+	if (is_gone(l, context_under(e)))
+		return lower_as_it_was(l, e);
+	replace(l, e, read_chain(l, e, &pointee), e->kind == EXPR_PRETTY);
+	return pointee;
+}
+
+static bool find_unknown(struct expr *e, void *found)
+{
+	*(bool *)found |= e->kind == EXPR_INVALID || (e->kind == EXPR_CALL && !e->callees);
+	return true;
+}
+
+static void lower_defined(struct lowering *l, struct expr *e)
+{
+	bool was_probing = l->probing, is_unknown = false;
+
+	l->probing = true;
+	lower_expr(l, kid(e, 0));
+	l->probing = was_probing;
+	expr_walk(kid(e, 0), find_unknown, &is_unknown);
+	*e = *expr_number(l->arena, e->span, !is_unknown);
+}
+
+static const struct dbg_type *lower_entry(struct lowering *l, struct expr *e)
+{
+	if (l->at_entry) {
+		*e = *kid(e, 0);
+		return lower_expr(l, e);
+	}
+	if (at_return(l))
+		return lower_at_entry(l, e, kid(e, 0));
+	*e = *unit_invalid(l->u, e->span, "@entry() can be used only in a .return probe%s",
+			   l->site ? "" : "; use it there, and pass its value to this function");
+	return NULL;
+}
+
+static struct expr *machine_memory(struct lowering *l, struct expr *e, struct expr *value)
+{
+	const struct expr *size = kid(e, 0);
+	bool is_user = e->text[0] == 'u';
+
+	if (size->kind != EXPR_NUMBER || size->number < 1 || size->number > 8 ||
+	    (size->number & (size->number - 1)))
+		return unit_invalid(l->u, size->span,
+				    "the size given to @%s() must be 1, 2, 4 or 8", e->text);
+	if (!value)
+		return build_load(l, kid(e, 1), size->number, false, is_user);
+	return unit_call_runtime(l->u, e->span, TYPE_LONG, "stp_store", MARK_FAILS, kid(e, 1), size,
+				 expr_number(l->arena, e->span, is_user), value, NULL);
+}
+
+/* Reads it, or sets it to `value` if that is not NULL.  The operands are lowered already. */
+static struct expr *machine_access(struct lowering *l, struct expr *e, struct expr *value)
+{
+	if (ends_with(e->text, "deref"))
+		return machine_memory(l, e, value);
+	if (ends_with(e->text, "register"))
+		return unit_call_runtime(
+			l->u, e->span, TYPE_LONG,
+			value ? "stp_set_dwarf_register" : "stp_dwarf_register",
+			(value ? MARK_FAILS : MARKS_READ) | MARK_REGISTERS, kid(e, 0),
+			expr_number(l->arena, e->span, e->text[0] == 'u'), value, NULL);
+	if (value || kid(e, 0)->kind != EXPR_STRING)
+		return unit_invalid(l->u, e->span,
+				    "@%s() takes a literal name, and can only be read", e->text);
+	if (same_text(e->text, "enum"))
+		return lower_enumerator(l, kid(e, 0)->text,
+					e->kids.count > 1 ? kid(e, 1)->text : NULL, e->span);
+	/* A provider that can read counters takes "@perf:NAME" as the name of a variable. */
+	return provided_variable(l, arena_printf(l->arena, "@perf:%s", kid(e, 0)->text), e->span)
+		       ?: unit_invalid(l->u, e->span,
+				       "@perf() can be used only in a process's function or "
+				       "statement probe");
+}
+
+static void lower_children(struct lowering *l, struct expr *e)
+{
+	vec_each(child, &e->kids)
+		lower_expr(l, child);
+}
+
+static struct expr *combine(struct lowering *l, enum op op, struct expr *old, struct expr *value)
+{
+	return op == OP_NONE		   ? value
+	       : old->kind == EXPR_INVALID ? old
+					   : build_binary(l, op, old, value);
+}
+
+static struct expr *write_provided(struct lowering *l, const struct expr *target, enum op op,
+				   struct expr *value)
+{
+	if (target->kind != EXPR_CONTEXT || !l->site || !l->site->provider->write_variable)
+		return NULL;
+	struct expr *old = op == OP_NONE
+				   ? NULL
+				   : place_read(l, place_of_context(l, target->text, target->span));
+
+	return l->site->provider->write_variable(l->u, l->site, target->text,
+						 combine(l, op, old, value));
+}
+
+static struct expr *write_target(struct lowering *l, struct expr *target, enum op op,
+				 struct expr *value)
+{
+	struct expr *e = write_provided(l, target, op, value), *assignment = NULL, *old = NULL;
+
+	if (e)
+		return e;
+	if (!l->u->settings->guru && span_is_users(target->span))
+		return unit_invalid(l->u, target->span,
+				    "changing the probed code's data needs guru mode; run with -g");
+	if (op == OP_SAMPLE || op == OP_CONCAT || target->kind == EXPR_ADDRESS ||
+	    target->kind == EXPR_PRETTY)
+		return unit_invalid(l->u, target->span,
+				    "only a number can be assigned, to a variable or a member");
+	if (is_gone(l, context_under(target)))
+		return unit_invalid(
+			l->u, target->span,
+			"a function's variables are gone when it returns; change $return, or "
+			"probe its entry");
+	if (target->kind == EXPR_MACHINE) {
+		lower_children(l, target);
+		assignment = build_shared(l, &target->kids.items[target->kids.count - 1]);
+		old = machine_access(l, expr_clone(l->arena, target), NULL);
+		return build_after(l, assignment,
+				   machine_access(l, target, combine(l, op, old, value)),
+				   TYPE_LONG);
+	}
+	struct place place = place_settle(l, place_of_expr(l, target)), copy = place;
+
+	if (place.kind == PLACE_MEMORY) {
+		assignment = build_shared(l, &place.expr);
+		copy.expr = expr_clone(l->arena, place.expr);
+	}
+	if (op != OP_NONE)
+		old = place_read(l, copy);
+	return build_after(l, assignment, place_write(l, place, combine(l, op, old, value)),
+			   TYPE_LONG);
+}
+
+static const struct dbg_type *lower_assignment(struct lowering *l, struct expr *e)
+{
+	struct expr *target = kid(e, 0);
+	bool is_step = e->kind != EXPR_ASSIGN;
+	const struct dbg_type *type = is_step ? NULL : lower_expr(l, kid(e, 1));
+
+	if (!is_chain(target) && target->kind != EXPR_MACHINE) {
+		lower_expr(l, target);
+		if (e->op != OP_NONE)
+			return NULL;
+		retype(l, variable_in(target), type);
+		return type;
+	}
+	struct expr *written = write_target(
+		l, target, e->op, is_step ? expr_number(l->arena, e->span, 1) : kid(e, 1));
+
+	if (e->kind == EXPR_POSTFIX)
+		written = build_with(l, written, OP_ADD, e->op == OP_ADD ? -1 : 1);
+	replace(l, e, written, false);
+	return NULL;
+}
+
+static const struct dbg_type *lower_call(struct lowering *l, struct expr *e)
+{
+	const struct dbg_type *type = NULL;
+
+	lower_children(l, e);
+	if (!e->callees)
+		return NULL;
+	vec_each(f, &e->callees->functions) {
+		values_lower_function(l->u, f);
+		type = either_type(type, f->target_type);
+	}
+	return type;
+}
+
+const struct dbg_type *lower_expr(struct lowering *l, struct expr *e)
+{
+	const struct dbg_type *type = NULL;
+	bool was_quiet = l->quiet;
+
+	l->quiet = false;
+	if (is_chain(e)) {
+		type = lower_chain(l, e);
+	} else if (e->kind == EXPR_DEFINED) {
+		lower_defined(l, e);
+	} else if (e->kind == EXPR_ENTRY) {
+		type = lower_entry(l, e);
+	} else if (e->kind == EXPR_TERNARY) {
+		type = lower_ternary(l, e);
+	} else if (e->kind == EXPR_BINARY && (e->op == OP_AND || e->op == OP_OR)) {
+		lower_logic(l, e);
+	} else if (e->kind == EXPR_ASSIGN || e->kind == EXPR_PREFIX || e->kind == EXPR_POSTFIX) {
+		type = lower_assignment(l, e);
+	} else if (e->kind == EXPR_CALL) {
+		type = lower_call(l, e);
+	} else {
+		lower_children(l, e);
+		if (e->kind == EXPR_MACHINE)
+			*e = *machine_access(l, e, NULL);
+		else if (variable_in(e))
+			type = variable_in(e)->target_type;
+	}
+	l->quiet = was_quiet;
+	return type;
+}
+
+static void lower_stmt(struct lowering *l, struct stmt *s)
+{
+	bool truth;
+
+	if (s->kind == STMT_IF && lower_condition(l, s->exprs.items[0], &truth)) {
+		*s = truth		 ? *s->body.items[0]
+		     : s->body.count > 1 ? *s->body.items[1]
+					 : *stmt_new(l->arena, STMT_BLOCK, s->span);
+		lower_stmt(l, s);
+		return;
+	}
+	/* A loop's start comes before its condition, and its step after its body. */
+	if (s->kind == STMT_LOOP)
+		lower_stmt(l, s->body.items[0]);
+	for (uint32_t i = s->kind == STMT_IF; i < s->exprs.count; i++) {
+		const struct dbg_type *type = lower_expr(l, s->exprs.items[i]);
+
+		if (s->kind == STMT_RETURN && l->function)
+			l->function->target_type = either_type(l->function->target_type, type);
+	}
+	if (s->kind == STMT_FOREACH && foreach_value(s) && variable_in(s->exprs.items[0]))
+		retype(l, variable_in(foreach_value(s)),
+		       variable_in(s->exprs.items[0])->target_type);
+	for (uint32_t i = 0; i < s->body.count - (s->kind == STMT_LOOP); i++) {
+		uint32_t since = l->retypings.count;
+
+		lower_stmt(l, s->body.items[s->kind == STMT_LOOP ? 2 - i : i]);
+		if (s->kind != STMT_BLOCK)
+			join_types(l, since);
+	}
+}
+
+void values_lower_handler(struct unit *u, struct handler *h, const struct site *site)
+{
+	struct lowering l = {
+		.u = u, .arena = u->arena, .handler = h, .site = site, .code = site->code
+	};
+
+	lower_stmt(&l, h->body);
+}
+
+void values_lower_function(struct unit *u, struct function *f)
+{
+	struct lowering l = { .u = u, .arena = u->arena, .function = f };
+
+	if (f->lowered)
+		return;
+	f->lowered = true;
+	bind_function(u, f);
+	if (f->body)
+		lower_stmt(&l, f->body);
+}

@@ -1,0 +1,139 @@
+/* Places: the typed things that a chain such as $file->f_path->dentry passes through.  Private to
+ * this folder. */
+#ifndef VALUES_PLACE_H
+#define VALUES_PLACE_H
+
+#include "translator/debuginfo/variables.h"
+#include "translator/values/values.h"
+
+struct retyping {
+	struct variable *variable;
+	const struct dbg_type *before;
+};
+
+struct lowering {
+	struct unit *u;
+	struct arena *arena;
+	struct handler *handler; /* one of these two is NULL */
+	struct function *function;
+	const struct site *site;     /* NULL in a function */
+	const struct dbg_site *code; /* or NULL */
+	bool at_entry;		     /* what is made now will run when the function is entered */
+	bool probing;		     /* it will only be looked at, and must leave no trace */
+	bool quiet;		     /* a load from a bad address gives 0 */
+	unsigned temporaries;
+	VEC(struct retyping) retypings;
+};
+
+enum place_kind {
+	PLACE_INVALID,	/* expr is the EXPR_INVALID */
+	PLACE_VALUE,	/* expr is the value */
+	PLACE_MEMORY,	/* at bit_offset from the address expr */
+	PLACE_VARIABLE, /* at bit_offset in the pieces of variable */
+};
+
+struct place {
+	enum place_kind kind;
+	const struct dbg_type *type; /* NULL if not known */
+	const char *name;	     /* as the script spells it */
+	struct span span;
+	struct expr *expr;
+	const struct dbg_variable *variable;
+	int64_t bit_offset;
+	uint32_t bit_size; /* of a bit field; else 0 */
+	bool is_user, is_per_cpu;
+	bool is_cast; /* straight from @cast, so it may also stand for its address */
+};
+
+#define MARKS_READ (MARK_PURE | MARK_FAILS)
+
+/* lower.c */
+
+/* Rewrites e in place.  Returns the type that its value points to, or NULL. */
+const struct dbg_type *lower_expr(struct lowering *l, struct expr *e);
+
+/* What a variable or a function points to, once it has been given more than one type. */
+extern const struct dbg_type mixed_type;
+
+bool at_return(const struct lowering *l);
+bool has_invalid(struct expr *e);
+
+/* Reads, at a return, what `value` was at the entry. */
+struct expr *save_at_entry(struct lowering *l, struct expr *value);
+
+/* build.c */
+
+struct expr *build_binary(struct lowering *l, enum op op, struct expr *left, struct expr *right);
+struct expr *build_with(struct lowering *l, struct expr *left, enum op op, int64_t right);
+struct expr *build_choice(struct lowering *l, struct expr *condition, struct expr *then,
+			  struct expr *otherwise);
+
+/* `bits` bits of value, from bit `shift` up, extended to 64. */
+struct expr *build_bits(struct lowering *l, struct expr *value, uint64_t shift, uint64_t bits,
+			bool is_signed);
+struct expr *build_load(struct lowering *l, struct expr *address, uint64_t size, bool is_signed,
+			bool is_user);
+struct expr *build_term(struct lowering *l, const struct dbg_term *term, const struct place *owner);
+
+/* Makes *value safe to copy.  If that takes a temporary, returns its assignment, which
+ * build_after() puts before the code that uses it; else NULL. */
+struct expr *build_shared(struct lowering *l, struct expr **value);
+struct expr *build_after(struct lowering *l, struct expr *assignment, struct expr *value,
+			 enum type type);
+
+/* entry_values.c: a register as it was when the function around the site was entered. */
+struct expr *build_entry_value(struct lowering *l, int64_t slot, const struct place *owner);
+
+/* place.c */
+
+struct place place_invalid(struct lowering *l, struct span span, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+struct place place_of_variable(const struct dbg_variable *variable, const char *name,
+			       struct span span);
+struct place place_at(struct expr *address, const struct dbg_type *type, const char *name,
+		      struct span span);
+
+/* What a pointer or a reference leads to. */
+struct place place_behind(struct lowering *l, struct place pointer);
+struct place place_field(struct place whole, const struct dbg_member *member);
+struct place place_member(struct lowering *l, struct place whole, const char *name,
+			  struct span span);
+struct place place_element(struct lowering *l, struct place whole, struct expr *index,
+			   struct span span);
+
+/* Turns a variable's part into PLACE_MEMORY, if all of it is in memory. */
+struct place place_settle(struct lowering *l, struct place place);
+bool place_is(const struct place *place, enum dbg_type_kind kind);
+uint64_t place_bits(const struct place *place);
+
+/* access.c.  Each gives an EXPR_INVALID where it cannot. */
+
+struct expr *place_address(struct lowering *l, struct place place);
+struct expr *place_location(struct lowering *l, struct place place); /* on this CPU */
+struct expr *place_read(struct lowering *l, struct place place);
+struct expr *place_write(struct lowering *l, struct place place, struct expr *value);
+
+/* What the value of the place points to, or NULL. */
+const struct dbg_type *place_pointee(const struct place *place);
+
+/* names.c */
+
+/* The place that an expression names.  Any other expression is lowered, and is a value. */
+struct place place_of_expr(struct lowering *l, struct expr *e);
+struct place place_of_context(struct lowering *l, const char *name, struct span span);
+
+/* What the site's provider makes of a $variable, or NULL. */
+struct expr *provided_variable(struct lowering *l, const char *name, struct span span);
+struct expr *lower_enumerator(struct lowering *l, const char *name, const char *modules,
+			      struct span span);
+
+/* pretty.c */
+
+/* `depth` is 1 for a trailing `$`, 2 for `$$`, and for a group also 0 for neither. */
+struct expr *pretty_place(struct lowering *l, struct place place, int depth);
+
+/* Whether it is "$parms", "$locals", "$vars" or "$return". */
+bool is_group_name(const char *name);
+struct expr *pretty_group(struct lowering *l, const char *name, int depth, struct span span);
+
+#endif
