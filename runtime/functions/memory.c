@@ -167,14 +167,6 @@ DEFINE_LOADS(s32)
 DEFINE_LOADS(u32)
 DEFINE_LOADS(s64)
 
-/* Stores the low `size` bytes of value, and returns value. */
-STP_FUNCTION(s64, stp_store, struct stp_context *c, s64 address, s64 size, s64 user, s64 value)
-{
-	if (!stp_try_write(address, &value, min_t(s64, size, sizeof(value)), user))
-		stp_write_fault(c, address, user);
-	return value;
-}
-
 /* Whether the first and the last byte of an object can be read. */
 STP_FUNCTION(s64, stp_readable, struct stp_context *c, s64 address, s64 size, s64 user)
 {

@@ -41,18 +41,6 @@ STP_FUNCTION(const char *, stp_user_string, struct stp_context *c, char *out, s6
 	return stp_read_string(c, out, address, stp_module.limits.string_size, 1);
 }
 
-STP_FUNCTION(void, stp_write_string, struct stp_context *c, s64 address, s64 most, s64 user,
-	     const char *text)
-{
-	s64 length = 0;
-
-	while (length < most && text[length])
-		length++;
-	if (!stp_try_write(address, text, length, user) ||
-	    !stp_try_write(address + length, "", 1, user))
-		stp_write_fault(c, address, user);
-}
-
 #define WINDOW 32
 
 /* Reads a little ahead, but never into a page that was not asked for. */

@@ -188,7 +188,7 @@ static s64 *syscall_argument_register(struct stp_context *c, s64 n)
 	return STP_NULL;
 }
 
-STP_FUNCTION(void, stp_set_argument, struct stp_context *c, s64 n, s64 value)
+STP_FUNCTION(void, stp_set_arg_long, struct stp_context *c, s64 n, s64 value)
 {
 	int user = c->site->flags & STP_SITE_USER;
 	s64 address, *place = argument_place(c, n, &address);
@@ -202,6 +202,16 @@ STP_FUNCTION(void, stp_set_argument, struct stp_context *c, s64 n, s64 value)
 		*place = value;
 	else if (address && !stp_try_write(address, &value, has_32_bit_words(c) ? 4 : 8, user))
 		stp_write_fault(c, address, user);
+}
+
+STP_FUNCTION(void, stp_set_arg_int, struct stp_context *c, s64 n, s64 value)
+{
+	stp_set_arg_long(c, n, (s32)value);
+}
+
+STP_FUNCTION(void, stp_set_arg_uint, struct stp_context *c, s64 n, s64 value)
+{
+	stp_set_arg_long(c, n, (u32)value);
 }
 
 STP_FUNCTION(s64, stp_return_value, struct stp_context *c)
