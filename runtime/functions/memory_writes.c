@@ -1,7 +1,8 @@
 /* What only a guru may do: change the probed code's memory.  Context: any, NMI included. */
 #include "stp_format.h"
-#include "stp_out.h"
 #include "stp_values.h"
+
+void stp_warn(struct stp_context *c, const char *message);
 
 /* Stores the low `size` bytes of value, and returns value. */
 STP_FUNCTION(s64, stp_store, struct stp_context *c, s64 address, s64 size, s64 user, s64 value)
