@@ -202,6 +202,6 @@ const struct stp_module stp_module = {
 	.use_count = ARRAY_SIZE(_stp_uses),
 };
 
-static const char _stp_manifest[] __used __section(".spile") = "spile 1\nuses phase\n";
+static const char _stp_manifest[] __used __section(".comment.spile") = "spile 1\nuses phase\n";
 
 #endif
