@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +24,12 @@
 #define STALE_SECONDS (90L * 24 * 3600)
 
 /* Only these are cleaned, since the cache may have been put in a folder that holds other things. */
-static const char *const kinds[] = { CACHE_MODULES, CACHE_RUNTIMES, CACHE_OBJECTS, CACHE_SOURCES };
+static const struct kind {
+	const char *folder, *pattern;
+} kinds[] = {
+	{ CACHE_MODULES, "stap_*" }, { CACHE_RUNTIMES, "stap_*" }, { CACHE_OBJECTS, "stap_*" },
+	{ CACHE_SOURCES, "stap_*" }, { "debuginfo", "*.[0-9]" },   { "vm", "initrd-*" },
+};
 
 struct entry {
 	const char *path;
@@ -106,9 +112,9 @@ static int64_t bytes_under(struct arena *arena, const char *folder)
 	return bytes;
 }
 
-static void list_entries(struct arena *arena, const char *kind, entry_list *entries)
+static void list_entries(struct arena *arena, const struct kind *kind, entry_list *entries)
 {
-	const char *folder = cache_folder(arena, kind);
+	const char *folder = cache_folder(arena, kind->folder);
 	DIR *stream = opendir(folder);
 
 	if (!stream)
@@ -117,9 +123,13 @@ static void list_entries(struct arena *arena, const char *kind, entry_list *entr
 		struct entry entry = { arena_printf(arena, "%s/%s", folder, found->d_name), 0, 0 };
 		struct stat status;
 
-		if (!starts_with(found->d_name, "stap_") || lstat(entry.path, &status) != 0)
+		if (fnmatch(kind->pattern, found->d_name, 0) != 0 ||
+		    lstat(entry.path, &status) != 0)
 			continue;
-		entry.used = status.st_mtime;
+		/* Not every reader calls cache_use(). */
+		bool read_since = S_ISREG(status.st_mode) && status.st_atime > status.st_mtime;
+
+		entry.used = read_since ? status.st_atime : status.st_mtime;
 		entry.bytes = S_ISDIR(status.st_mode) ? bytes_under(arena, entry.path)
 						      : status.st_blocks * 512;
 		vec_push(arena, entries, entry);
@@ -152,7 +162,7 @@ static void shrink(struct arena *arena, time_t spare_after, unsigned verbosity)
 	unsigned removed = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		list_entries(arena, kinds[i], &entries);
+		list_entries(arena, &kinds[i], &entries);
 	if (entries.count)
 		qsort(entries.items, entries.count, sizeof(struct entry), by_use);
 	vec_each(entry, &entries)
