@@ -8,10 +8,21 @@
 #include "providers/tracepoint.h"
 #include "stp_probes.h"
 
+/* For a function whose one array is filled by fixed indexes, and so needs neither to be cleared
+ * nor guarded.  Those two would be a tenth of the cost of a hit. */
+#if __has_attribute(__uninitialized__) && __has_attribute(__no_stack_protector__)
+#define FULLY_SET __attribute__((__uninitialized__))
+#define FULLY_SET_FRAME __attribute__((__no_stack_protector__))
+#else
+#define FULLY_SET
+#define FULLY_SET_FRAME
+#endif
+
 /* What is wanted of one row.  The lists are in the script's order, and end with NULL. */
 struct call {
 	const struct stp_site **entries, **returns;
-	bool remembered; /* its return needs a struct record */
+	const struct stp_site *only; /* its entry site, if that is all there is to do at entry */
+	bool remembered;	     /* its return needs a struct record */
 	bool forks;
 };
 
@@ -65,8 +76,9 @@ static noinline void remember(const struct call *call, struct pt_regs *regs, con
 		share = stp_run_entry_half(*site, regs, args, share);
 }
 
-/* Context, for these two: the calling thread, which newer kernels may preempt. */
-static void on_enter(void *data, struct pt_regs *regs, long id)
+/* Context, down to on_exit(): the calling thread, which newer kernels may preempt. */
+
+static noinline void enter_any_call(struct pt_regs *regs, int id)
 {
 	u64 args[STP_SYSCALL_ARGUMENTS];
 	bool compat = arch_call_is_compat();
@@ -82,6 +94,34 @@ static void on_enter(void *data, struct pt_regs *regs, long id)
 		stp_hit(*site, (*site)->handler, regs, args, NULL);
 	if (call->remembered)
 		remember(call, regs, args);
+}
+
+static noinline FULLY_SET_FRAME void enter_simple_call(const struct stp_site *site,
+						       struct pt_regs *regs, u32 number)
+{
+	u64 args[STP_SYSCALL_ARGUMENTS] FULLY_SET;
+
+	arch_native_arguments(regs, args);
+	describe(args, number, number, false);
+	args[STP_SYSCALL_RESULT] = 0;
+	stp_hit(site, site->handler, regs, args, NULL);
+}
+
+static void on_enter(void *data, struct pt_regs *regs, long id)
+{
+	const struct call *call;
+
+	if (unlikely((unsigned long)id >= STP_SYSCALL_NUMBERS || arch_call_is_compat())) {
+		enter_any_call(regs, id);
+		return;
+	}
+	call = at_entry[id];
+	if (!call)
+		return;
+	if (call->only)
+		enter_simple_call(call->only, regs, id);
+	else
+		enter_any_call(regs, id);
 }
 
 static void on_exit(void *data, struct pt_regs *regs, long result)
@@ -158,6 +198,8 @@ static void fill_slots(bool has_records)
 		bool disguise = has_records && (row == STP_ROW_UNKNOWN || row == STP_ROW_execve);
 
 		call->remembered |= disguise;
+		if (call->entries[0] && !call->entries[1] && !call->remembered)
+			call->only = call->entries[0];
 		if (*call->entries || call->remembered) {
 			at_entry[slot] = call;
 			hooks[0].wanted = true;
