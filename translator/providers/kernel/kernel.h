@@ -4,6 +4,7 @@
 
 #include "runtime/include/stp_probes.h"
 #include "translator/debuginfo/debuginfo.h"
+#include "translator/debuginfo/pack.h"
 #include "translator/providers/provider.h"
 
 extern const struct provider timer_provider, profile_provider, function_provider,
@@ -16,8 +17,6 @@ void point_error(struct resolution *r, const char *component, const char *format
 
 /* False, with the failure set, if the kernel's configuration is known and lacks `option`. */
 bool kernel_has(struct resolution *r, const char *option);
-
-bool is_glob(const char *text);
 
 /* As in a script. */
 const char *quoted(struct arena *arena, const char *text);

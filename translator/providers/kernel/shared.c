@@ -29,11 +29,6 @@ bool kernel_has(struct resolution *r, const char *option)
 	return false;
 }
 
-bool is_glob(const char *text)
-{
-	return strpbrk(text, "*?[");
-}
-
 const char *quoted(struct arena *arena, const char *text)
 {
 	AUTO_BUFFER struct buffer out = { 0 };
