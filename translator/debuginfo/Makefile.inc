@@ -7,10 +7,18 @@ libtranslator_a_SOURCES += \
 	%D%/debuginfo.h \
 	%D%/demangle.c \
 	%D%/dwarf.h \
+	%D%/dwarf_die.c \
+	%D%/dwarf_index.c \
+	%D%/dwarf_lines.c \
+	%D%/dwarf_location.c \
 	%D%/dwarf_open.c \
-	%D%/dwarf_pending.c \
+	%D%/dwarf_reader.h \
+	%D%/dwarf_scan.c \
+	%D%/dwarf_types.c \
+	%D%/dwarf_variables.c \
 	%D%/elf_file.c \
 	%D%/elf_file.h \
+	%D%/headers.c \
 	%D%/kallsyms.c \
 	%D%/load.c \
 	%D%/object.h \

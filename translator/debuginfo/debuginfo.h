@@ -105,7 +105,7 @@ struct dbg_site {
 
 	/* Private to this folder. */
 	uint64_t die;
-	bool is_past_entry;
+	bool is_past_entry, is_tail;
 };
 
 typedef VEC(struct dbg_site *) dbg_site_list;

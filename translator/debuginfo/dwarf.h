@@ -16,6 +16,7 @@ enum copy_flag {
 	COPY_INLINED = 1 << 0,
 	COPY_EXTERNAL = 1 << 1,
 	COPY_NO_RETURN = 1 << 2,
+	COPY_TAIL = 1 << 3, /* the rest of the copy around it, and no call of its own */
 };
 
 /* One copy of a function's code. */

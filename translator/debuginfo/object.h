@@ -19,6 +19,7 @@ struct dbg {
 	struct table objects;	   /* by path */
 	struct table module_paths; /* by name */
 	bool modules_walked;
+	struct table refused; /* debug files that have been warned of */
 	VEC(struct cleanup) cleanups;
 };
 

@@ -130,6 +130,7 @@ static void describe_copy(struct dbg_site *site, const struct function_copy *cop
 	site->file = *copy->file ? copy->file : NULL;
 	site->line = copy->line;
 	site->die = copy->die;
+	site->is_tail = copy->flags & COPY_TAIL;
 	site->flags |= DBG_C_FUNCTION | (copy->flags & COPY_NO_RETURN ? DBG_NO_RETURN : 0);
 }
 
@@ -308,6 +309,8 @@ static void search_copies(struct search *s)
 		struct function_copy copy = dwarf_copy_by_rank(s->o, rank);
 
 		if (!(s->find & (copy.flags & COPY_INLINED ? DBG_FIND_INLINED : DBG_FIND_ENTRIES)))
+			continue;
+		if ((copy.flags & COPY_TAIL) && !(s->find & FIND_TAILS))
 			continue;
 		/* The copies of one function follow each other, and share their strings. */
 		if (copy.name != name)

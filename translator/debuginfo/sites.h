@@ -27,6 +27,9 @@ struct dbg_site *site_new(struct object *o, enum dbg_site_kind kind, uint64_t ad
 /* Sorts by address, and keeps one site of each kind and name at each. */
 void sites_sort(dbg_site_list *sites);
 
+/* Beside enum dbg_find: also the copies that are COPY_TAIL. */
+#define FIND_TAILS (1U << 16)
+
 /* The entries, inlined copies and pieces that fit the spec's name and file, whatever its lines. */
 dbg_site_list sites_matching(struct object *o, const struct spec *spec, unsigned find);
 const char *why_no_function(struct object *o, const struct spec *spec, unsigned find);
