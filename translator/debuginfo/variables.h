@@ -84,7 +84,6 @@ struct dbg_site *dbg_site_entry(const struct dbg_site *site);
 
 /* Whether every way of probing a function's entry saves this slot. */
 bool dbg_slot_is_always_saved(int64_t slot);
-struct dbg_term dbg_program_counter(void);
 
 /* Where a link-time address is, for the loader.  A kernel or module address that no symbol can
  * anchor gives false; one that never moves has no anchor. */

@@ -53,7 +53,8 @@ struct expr *build_load(struct lowering *l, struct expr *address, uint64_t size,
 			     is_signed || size == 8 ? 's' : 'u', 8 * size, quiet ? "_or_zero" : "");
 
 	return unit_call_runtime(l->u, address->span, TYPE_LONG, symbol,
-				 quiet ? MARK_PURE : MARKS_READ, address, NULL);
+				 (quiet ? MARK_PURE : MARKS_READ) | (is_user ? MARK_USER : 0),
+				 address, NULL);
 }
 
 static struct expr *build_inline(struct lowering *l, struct span span, const char *symbol,
@@ -90,7 +91,6 @@ static struct expr *build_user_address(struct lowering *l, struct dbg_object *ob
 				       uint64_t address, const struct place *owner)
 {
 	struct dbg_mapping mapping = dbg_user_mapping(object);
-	const struct dbg_term counter = dbg_program_counter();
 
 	if (!l->code || l->code->object != object) {
 		struct expr *start = unit_call_runtime(
@@ -102,10 +102,9 @@ static struct expr *build_user_address(struct lowering *l, struct dbg_object *ob
 	}
 	if (mapping.is_fixed)
 		return expr_number(l->arena, owner->span, (int64_t)address);
-	/* The site is in the same file, so it has moved by as much. */
-	struct expr *site = build_term(l, &counter, owner);
-
-	return build_with(l, at_return(l) ? save_at_entry(l, site) : site, OP_ADD,
+	/* The site is in the same file, so it has moved by as much.  Its part passes its address.
+	 */
+	return build_with(l, build_inline(l, owner->span, "stp_argument", 0, 0), OP_ADD,
 			  (int64_t)(address - l->code->address));
 }
 

@@ -74,11 +74,6 @@ bool dbg_slot_is_always_saved(int64_t slot)
 	return slot == STP_AX || slot == STP_SP;
 }
 
-struct dbg_term dbg_program_counter(void)
-{
-	return (struct dbg_term){ .kind = DBG_TERM_REGISTER, .number = STP_IP };
-}
-
 static const struct dbg_term *slot_term(struct object *o, int slot)
 {
 	return term_new(o->arena, DBG_TERM_REGISTER, slot);
