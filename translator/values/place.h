@@ -46,6 +46,7 @@ struct place {
 };
 
 #define MARKS_READ (MARK_PURE | MARK_FAILS)
+#define MARK_USER_MEMORY 0
 
 /* lower.c */
 
