@@ -7,6 +7,8 @@ libcommon_a_SOURCES += \
 	%D%/buffer.h \
 	%D%/files.c \
 	%D%/files.h \
+	%D%/identity.c \
+	%D%/identity.h \
 	%D%/kernel.c \
 	%D%/kernel.h \
 	%D%/manifest.c \

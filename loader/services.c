@@ -8,6 +8,7 @@ struct open_service {
 
 static const struct service *const services[] = {
 	&zone_service,
+	&user_files_service,
 	NULL,
 };
 

@@ -22,6 +22,7 @@ struct service {
 };
 
 extern const struct service zone_service;
+extern const struct service user_files_service;
 
 bool services_open(struct session *session);
 bool services_take(struct session *session, const struct record *record);

@@ -16,6 +16,7 @@ enum stp_site_flag {
 	/* Set from what the handler does */
 	STP_SITE_REGISTERS = 1 << 8, /* needs every register, not only the arguments */
 	STP_SITE_SLOW = 1 << 9,	     /* has loops or slow calls: time each hit, not a sample */
+	STP_SITE_READS_USER = 1 << 10,
 };
 
 struct stp_context;

@@ -90,7 +90,8 @@ static void emit_site(struct emitter *em, const struct site *site, const struct 
 
 	buffer_printf(&line, ".handler = handler%u, .flags = %#x, ", h->id,
 		      site->flags | (marks & MARK_REGISTERS ? STP_SITE_REGISTERS : 0) |
-			      (marks & MARK_SLOW ? STP_SITE_SLOW : 0));
+			      (marks & MARK_SLOW ? STP_SITE_SLOW : 0) |
+			      (marks & MARK_USER ? STP_SITE_READS_USER : 0));
 	if (h->entry)
 		buffer_printf(&line, ".entry = entry%u, .saved_size = sizeof(struct saved%u), ",
 			      h->id, h->id);
@@ -223,6 +224,15 @@ static void write_manifest(struct emitter *em, const struct table *parts, struct
 		manifest_add(out, "place", span.source->name, textf(em, "%u", at.line),
 			     textf(em, "%u", at.column), NULL);
 	}
+	vec_each(object, &u->settings->symbol_objects) {
+		AUTO_FREE char *real = realpath(object, NULL);
+
+		manifest_add(out, "object", real ? real : object, "", NULL);
+	}
+	if (u->settings->with_libraries)
+		manifest_add(out, "option", "ldd", "1", NULL);
+	if (u->settings->all_modules)
+		manifest_add(out, "option", "all-modules", "1", NULL);
 	buffer_add_text(out, buffer_text(&u->manifest));
 }
 

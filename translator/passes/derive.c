@@ -118,10 +118,14 @@ static void add_epilogues(struct arena *arena, const struct link *link, struct s
 		vec_push(arena, &body->body, stmt_clone(arena, link->alias->epilogue));
 }
 
-static struct stmt *assemble(struct deriving *d, const struct link *innermost)
+static struct stmt *assemble(struct deriving *d, const struct link *innermost,
+			     const struct expr *filter)
 {
 	struct arena *arena = d->u->arena;
 	struct stmt *body = stmt_new(arena, STMT_BLOCK, d->probe->body->span);
+
+	if (filter)
+		vec_push(arena, &body->body, guard(arena, filter));
 
 	for (const struct link *link = innermost; link; link = link->outer)
 		if (link->condition)
@@ -154,7 +158,7 @@ static bool resolve(struct deriving *d, const struct search *s, const struct pro
 	h->provider = provider;
 	h->sites = r.sites;
 	h->script_place = u->diag->script_place;
-	h->body = assemble(d, s->link);
+	h->body = assemble(d, s->link, r.filter);
 	vec_push(u->arena, d->out, h);
 	return true;
 }

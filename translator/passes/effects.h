@@ -21,7 +21,7 @@ enum script_lock {
 
 struct effects {
 	VEC(struct access) accesses; /* by the globals' ids */
-	unsigned marks;		     /* MARK_PRINTS, MARK_REGISTERS, MARK_NAMES and MARK_SLOW */
+	unsigned marks;		     /* those that a caller inherits, such as MARK_PRINTS */
 	bool writes_globals;
 	bool unbounded; /* it loops or recurses */
 	bool recursive, catches;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static const struct provider *const *const families[] = { script_providers, kernel_providers };
+static const struct provider *const *const families[] = { script_providers, kernel_providers,
+							  user_providers };
 
 static struct point_node *child_of(struct arena *arena, struct point_node *parent,
 				   const char *spelling)

@@ -96,6 +96,7 @@ struct unit {
 	uint32_t next_id; /* of a variable */
 
 	text_list parts;	/* of the runtime, beyond those of providers and functions */
+	struct table files;	/* of user code: see user_file() */
 	struct table addresses; /* see unit_address() */
 	struct buffer manifest; /* entries that passes add */
 };

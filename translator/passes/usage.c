@@ -58,8 +58,9 @@ static void set_arity(struct unit *u, const struct expr *name, uint32_t arity)
 		global->arity = arity;
 		global->arity_at = name->span;
 	} else if (global->arity != arity) {
-		diag(u->diag, DIAG_ERROR, name->span, "inconsistent arity: '%s' is used %s here",
-		     name->text, describe_arity(u, arity));
+		diag(u->diag, DIAG_ERROR, name->span, "inconsistent arity: '%s' is used %s here%s",
+		     name->text, describe_arity(u, arity),
+		     arity ? "" : "; it is an array, so index it or loop over it");
 		diag(u->diag, DIAG_NOTE, global->arity_at, "but %s here",
 		     describe_arity(u, global->arity));
 	}

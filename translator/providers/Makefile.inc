@@ -1,4 +1,15 @@
 libtranslator_a_SOURCES += \
 	%D%/provider.c \
 	%D%/provider.h \
-	%D%/script/phase.c
+	%D%/script/phase.c \
+	%D%/user/code.c \
+	%D%/user/events.c \
+	%D%/user/marker.c \
+	%D%/user/notes.c \
+	%D%/user/notes.h \
+	%D%/user/plt.c \
+	%D%/user/sites.c \
+	%D%/user/targets.c \
+	%D%/user/user.h \
+	%D%/user/x86_64.c
+libloader_a_SOURCES += loader/user_files.c

@@ -27,6 +27,7 @@ struct resolution {
 	const struct probe_point *point; /* fits one of the patterns, and has no `*` in its names */
 	site_list sites;
 	const char *failure; /* the cause and the remedy, if there are no sites */
+	struct expr *filter; /* if set, the handler runs only when this holds */
 };
 
 enum phase {
@@ -58,6 +59,7 @@ struct provider {
 /* Each folder of providers lists its own, ended by NULL. */
 extern const struct provider *const script_providers[];
 extern const struct provider *const kernel_providers[];
+extern const struct provider *const user_providers[];
 
 /* Adds a site whose `point` is the text of r->point. */
 struct site *resolution_add(struct resolution *r);

@@ -104,7 +104,9 @@ void diag(struct diagnostics *d, enum diag_level level, struct span span, const 
 			d->errors++;
 		d->warnings += level == DIAG_WARNING && !d->hiding;
 	}
-	if (d->hiding || !d->stream)
+	/* The inside of a standard tapset explains nothing about the script. */
+	if (d->hiding || !d->stream ||
+	    (level == DIAG_NOTE && shown.source && shown.source->origin == SOURCE_STANDARD))
 		return;
 	if (d->errors > MOST_ERRORS) {
 		show(d, DIAG_NOTE, (struct span){ 0 }, "there are more errors; mend these first");

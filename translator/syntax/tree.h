@@ -69,6 +69,7 @@ enum mark {
 	MARK_INLINE = 1 << 6,	 /* stp_script.h defines it, so it needs no prototype */
 	MARK_NAMES = 1 << 7,	 /* reads the names of the probe point from the site */
 	MARK_SLOW = 1 << 8,	 /* may take long enough that each hit should be timed */
+	MARK_USER = 1 << 9,	 /* reads user memory */
 };
 
 /* `@runtime("stp_pid", "pure stable")` as a function's body, or a call that a pass made.  The

@@ -1,0 +1,6 @@
+#include <linux/uprobes.h>
+
+static inline void test_uprobe_handles(void)
+{
+	uprobe_unregister_sync();
+}

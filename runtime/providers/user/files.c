@@ -1,0 +1,145 @@
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/sched/signal.h>
+#include <linux/tracepoint.h>
+
+#include "core/hit.h"
+#include "core/namespace.h"
+#include "providers/tracepoint.h"
+#include "providers/user/user.h"
+
+static struct file **files;
+static u32 file_count, file_room;
+
+/* A bit for each process that descends from the target, even once its parent has gone. */
+static unsigned long *family;
+static struct tracepoint *forks;
+
+struct file *stp_user_file(s64 number)
+{
+	return number > 0 && number <= READ_ONCE(file_count) ? files[number - 1] : NULL;
+}
+
+static bool runs_program(struct mm_struct *mm, const struct file *program)
+{
+	const struct file *running;
+	bool same;
+
+	rcu_read_lock();
+	running = rcu_dereference(mm->exe_file);
+	same = running && program && file_inode(running) == file_inode(program);
+	rcu_read_unlock();
+	return same;
+}
+
+bool stp_user_wants(struct task_struct *task, s64 process)
+{
+	u32 pid = (u32)process;
+	u32 program = (u64)process >> 32;
+
+	if (!task->mm || (task->flags & PF_KTHREAD))
+		return false;
+	if (pid)
+		return stp_visible_pid(task) == pid;
+	if (family && !test_bit(task->tgid, family))
+		return false;
+	return !program || runs_program(task->mm, stp_user_file(program));
+}
+
+STP_FUNCTION(s64, stp_user_wants_current, struct stp_context *c, s64 process)
+{
+	return stp_user_wants(current, process);
+}
+
+/* Context: the parent, before the child first runs.  Clearing the bit allows for a reused id. */
+static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	assign_bit(child->tgid, family, test_bit(parent->tgid, family));
+}
+
+static void mark_descendants(void)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	for_each_process(task) {
+		struct task_struct *ancestor = task;
+
+		while (ancestor->pid && task_tgid(ancestor) != stp_target_process)
+			ancestor = rcu_dereference(ancestor->real_parent);
+		if (ancestor->pid)
+			set_bit(task->tgid, family);
+	}
+	rcu_read_unlock();
+}
+
+/* Context, for the rest: a part's hooks.  This part arms before those that probe processes. */
+static int arm_family(void)
+{
+	struct tracepoint *tracepoint;
+	int error;
+
+	if (!stp_target_process)
+		return 0;
+	family = stp_alloc(PID_MAX_LIMIT / 8, -1, "the target's descendants");
+	if (!family)
+		return -ENOMEM;
+	tracepoint = stp_find_tracepoint(NULL, "sched_process_fork");
+	error = stp_injected_fault("sched_process_fork");
+	if (!error)
+		error = tracepoint ? tracepoint_probe_register(tracepoint, on_fork, NULL) : -ENOENT;
+	if (error)
+		return stp_start_error(error, "cannot follow the target's children: error %d",
+				       error);
+	forks = tracepoint;
+	mark_descendants();
+	return 0;
+}
+
+static void disarm_family(void)
+{
+	if (!forks)
+		return;
+	tracepoint_probe_unregister(forks, on_fork, NULL);
+	tracepoint_synchronize_unregister();
+	forks = NULL;
+}
+
+static int receive_file(const void *data, u32 size)
+{
+	struct stp_user_file given;
+
+	if (size != sizeof(given))
+		return -EINVAL;
+	memcpy(&given, data, sizeof(given));
+	if (!files) {
+		files = stp_alloc((u64)given.count * sizeof(*files), -1, "the probed files");
+		if (!files)
+			return -ENOMEM;
+		file_room = given.count;
+	}
+	if (file_count == file_room)
+		return -EINVAL;
+	files[file_count] = fget(given.fd);
+	if (!files[file_count])
+		return -EBADF;
+	/* Pairs with the read in stp_user_file(). */
+	smp_store_release(&file_count, file_count + 1);
+	return 0;
+}
+
+static void close_files(void)
+{
+	while (file_count)
+		fput(files[--file_count]);
+	stp_free(files);
+	stp_free(family);
+}
+
+const struct stp_part stp_user_files_part = {
+	.name = "user_files",
+	.arm = arm_family,
+	.disarm = disarm_family,
+	.close = close_files,
+	.receive = receive_file,
+};

@@ -1,0 +1,227 @@
+/* Probes on the instructions of programs and libraries.  c->args[0] is where the probed instruction
+ * is in this process, at a return as well. */
+#include <linux/fs.h>
+#include <linux/pagemap.h>
+#include <linux/tracepoint.h>
+
+#include "compat/uprobes.h"
+#include "providers/arch/x86_64/uprobe.h"
+#include "providers/attach.h"
+#include "providers/saved.h"
+#include "providers/thread_store.h"
+#include "providers/tracepoint.h"
+#include "providers/user/user.h"
+
+struct probe {
+	struct uprobe_consumer consumer;
+	const struct stp_site *site;
+	struct inode *inode; /* while it is registered */
+	struct uprobe *handle;
+};
+
+static struct probe *probes;
+static u32 probe_count;
+static struct stp_thread_store calls;
+
+static struct probe *probe_of(struct uprobe_consumer *consumer)
+{
+	return container_of(consumer, struct probe, consumer);
+}
+
+/* A handler cannot wait for a page, so bring in those that the arguments point at: a string literal
+ * is often passed before anything has touched its page. */
+static noinline void fault_in_arguments(struct pt_regs *regs)
+{
+	unsigned long values[ARCH_POINTER_REGISTERS];
+
+	arch_likely_pointers(regs, values);
+	for (int i = 0; i < ARCH_POINTER_REGISTERS; i++)
+		if (values[i] >= SZ_64K && values[i] < TASK_SIZE)
+			fault_in_readable((const char __user *)values[i], 1);
+}
+
+/* One call of one site.  User addresses leave the top bits free. */
+static u64 call_key(const struct probe *probe, unsigned long stack_at_entry)
+{
+	return stack_at_entry ^ (u64)(probe - probes) << 47;
+}
+
+static void remember_call(const struct probe *probe, struct pt_regs *regs, const u64 *args)
+{
+	u64 key = call_key(probe, user_stack_pointer(regs));
+	/* A longjmp() or an exception leaves an entry behind, which the next call there takes over.
+	 */
+	u64 *share = stp_thread_store_find(&calls, key) ?: stp_thread_store_take(&calls, key);
+
+	if (share)
+		stp_run_entry_half(probe->site, regs, args, share);
+	else
+		stp_count_skipped(STP_SKIP_NO_SLOT, 1);
+}
+
+/* Context, for these two: the probed thread; they may sleep. */
+static int on_instruction(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer,
+						struct pt_regs *regs))
+{
+	const struct probe *probe = probe_of(consumer);
+	const struct stp_site *site = probe->site;
+	u64 address = instruction_pointer(regs);
+
+	if (!stp_user_wants(current, site->values[STP_USER_PROCESS]))
+		return 0;
+	if (site->flags & STP_SITE_READS_USER)
+		fault_in_arguments(regs);
+	if (site->flags & STP_SITE_RETURN)
+		remember_call(probe, regs, &address);
+	else
+		stp_hit(site, site->handler, regs, &address, NULL);
+	return 0;
+}
+
+static int on_return(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer, unsigned long function,
+					   struct pt_regs *regs))
+{
+	const struct probe *probe = probe_of(consumer);
+	const struct stp_site *site = probe->site;
+	u64 address = function;
+	u64 *share = NULL;
+
+	if (!stp_user_wants(current, site->values[STP_USER_PROCESS]))
+		return 0;
+	if (site->flags & STP_SITE_READS_USER)
+		fault_in_arguments(regs);
+	if (site->entry)
+		share = stp_thread_store_find(&calls, call_key(probe, arch_stack_at_entry(regs)));
+	stp_run_return_half(site, regs, &address, share);
+	if (share)
+		stp_thread_store_release(share);
+	return 0;
+}
+
+/* Keeps breakpoints out of the processes that the script has no interest in. */
+static bool wants_breakpoint(STP_UPROBE_FILTER_PARAMETERS(struct uprobe_consumer *consumer,
+							  struct mm_struct *mm))
+{
+	s64 process = probe_of(consumer)->site->values[STP_USER_PROCESS];
+	struct task_struct *task;
+	bool wanted = false;
+
+	if (current->mm == mm)
+		return stp_user_wants(current, process);
+	rcu_read_lock();
+	for_each_process(task) {
+		/* A leader that has exited no longer shows whose memory its threads use. */
+		if (READ_ONCE(task->mm) != mm && !(task->exit_state && !thread_group_empty(task)))
+			continue;
+		task_lock(task);
+		wanted |= !task->mm || stp_user_wants(task, process);
+		task_unlock(task);
+	}
+	rcu_read_unlock();
+	return wanted;
+}
+
+/* Calls that never return would otherwise hold their entries for good. */
+static void on_exit(void *data, struct task_struct *task)
+{
+	stp_thread_store_forget(&calls);
+}
+
+static struct tracepoint *exits;
+
+static int open_uprobes(const struct stp_site *sites, u32 count)
+{
+	u32 largest = 0;
+
+	probes = stp_alloc((u64)count * sizeof(*probes), -1, "process probes");
+	if (!probes)
+		return -ENOMEM;
+	probe_count = count;
+	for (u32 i = 0; i < count; i++) {
+		bool is_return = sites[i].flags & STP_SITE_RETURN;
+
+		probes[i].site = &sites[i];
+		probes[i].consumer.handler = !is_return || sites[i].entry ? on_instruction : NULL;
+		probes[i].consumer.ret_handler = is_return ? on_return : NULL;
+		probes[i].consumer.filter = wants_breakpoint;
+		largest = max(largest, stp_saved_share(&sites[i]));
+	}
+	return largest ? stp_thread_store_open(&calls, largest,
+					       "the @entry values of process probes")
+		       : 0;
+}
+
+static int register_probe(struct probe *probe)
+{
+	const s64 *values = probe->site->values;
+	struct file *file = stp_user_file(values[STP_USER_FILE]);
+	/* On overlayfs, it is the file beneath that processes have mapped. */
+	struct inode *inode = file ? d_real_inode(file->f_path.dentry) : NULL;
+	int error = stp_injected_fault("a uprobe");
+
+	if (!inode)
+		return stp_attach_error(-ENOENT, probe->site, "the loader did not pass its file");
+	probe->handle = error ? ERR_PTR(error)
+			      : stp_uprobe_register(inode, values[STP_USER_OFFSET],
+						    values[STP_USER_SEMAPHORE], &probe->consumer);
+	if (!IS_ERR(probe->handle)) {
+		probe->inode = inode;
+		return 0;
+	}
+	error = PTR_ERR(probe->handle);
+	if (error != -ENOTSUPP && error != -EOPNOTSUPP && error != -ENOEXEC)
+		return stp_attach_error(error, probe->site, "the kernel refused the uprobe");
+	stp_notice("%s is left out: the kernel cannot probe the instruction there",
+		   probe->site->point);
+	return 0;
+}
+
+/* The kernel runs an instruction's consumers newest first, so they go in backwards. */
+static int arm_uprobes(void)
+{
+	struct tracepoint *tracepoint = stp_find_tracepoint(NULL, "sched_process_exit");
+	int error = 0;
+
+	if (calls.entries && tracepoint) {
+		error = tracepoint_probe_register(tracepoint, on_exit, NULL);
+		if (error)
+			return stp_start_error(error, "cannot follow thread exits: error %d",
+					       error);
+		exits = tracepoint;
+	}
+	for (u32 i = probe_count; !error && i-- > 0 && !stp_stopping();)
+		error = register_probe(&probes[i]);
+	return error;
+}
+
+static void disarm_uprobes(void)
+{
+	for (u32 i = 0; i < probe_count; i++) {
+		struct probe *probe = &probes[i];
+
+		if (probe->inode)
+			stp_uprobe_unregister(probe->handle, probe->inode,
+					      probe->site->values[STP_USER_OFFSET],
+					      &probe->consumer);
+		probe->inode = NULL;
+	}
+	stp_uprobes_wait();
+	if (exits) {
+		tracepoint_probe_unregister(exits, on_exit, NULL);
+		tracepoint_synchronize_unregister();
+	}
+}
+
+static void close_uprobes(void)
+{
+	stp_thread_store_close(&calls);
+	stp_free(probes);
+}
+
+const struct stp_part stp_uprobe_part = {
+	.name = "uprobe",
+	.open = open_uprobes,
+	.arm = arm_uprobes,
+	.disarm = disarm_uprobes,
+	.close = close_uprobes,
+};

@@ -1,0 +1,17 @@
+/* The part "user_files": the files that process probes name, and the choice of processes. */
+#ifndef STP_PROVIDERS_USER_H
+#define STP_PROVIDERS_USER_H
+
+#include "stp_user.h"
+
+struct file;
+struct task_struct;
+
+/* NULL if the loader has not passed it.  Context: any. */
+struct file *stp_user_file(s64 number);
+
+/* Whether a task is one of those that stp_user_process() described.  Context: any; the task is
+ * `current`, or is locked with task_lock(). */
+bool stp_user_wants(struct task_struct *task, s64 process);
+
+#endif

@@ -1,0 +1,158 @@
+/* Makes the sites of process probes, and lists the files that they need for the loader. */
+#include "common/identity.h"
+#include "common/manifest.h"
+#include "translator/providers/user/user.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <inttypes.h>
+#include <string.h>
+
+const struct provider *const user_providers[] = {
+	&user_code_provider,	 &marker_provider,	    &plt_provider,
+	&process_event_provider, &process_syscall_provider, NULL,
+};
+
+/* Its number in the part "user_files". */
+static uint32_t user_file(struct unit *u, struct dbg_object *object)
+{
+	uint32_t *number = table_get(&u->files, object->path);
+
+	if (number)
+		return *number;
+	AUTO_CLOSE int fd = open(object->path, O_RDONLY | O_CLOEXEC);
+
+	number = arena_new(u->arena, uint32_t);
+	table_put(u->arena, &u->files, object->path, number);
+	*number = u->files.entries.count;
+	manifest_add(&u->manifest, "file", object->path, file_identity(u->arena, fd) ?: "", NULL);
+	manifest_add(&u->manifest, "object", object->path, dbg_build_id(object), NULL);
+	return *number;
+}
+
+int64_t target_processes(struct unit *u, const struct user_target *target)
+{
+	unit_use_part(u, "user_files");
+	return stp_user_process(
+		target->pid, target->program && !target->pid ? user_file(u, target->program) : 0);
+}
+
+const char *target_label(struct resolution *r, const struct user_target *target)
+{
+	struct arena *arena = r->unit->arena;
+	const struct dbg_object *program = target->program ? target->program : target->object;
+	const char *process = "process";
+
+	if (target->pid)
+		process = arena_printf(arena, "process(%" PRId64 ")", target->pid);
+	else if (program)
+		process = arena_printf(arena, "process(%s)", quoted(arena, program->path));
+	if (!target->program || target->program == target->object)
+		return process;
+	return arena_printf(arena, "%s.library(%s)", process, quoted(arena, target->object->path));
+}
+
+struct site *add_uprobe(struct resolution *r, const struct user_target *target,
+			const struct dbg_site *code, const char *suffix)
+{
+	struct site *site = resolution_add(r);
+	bool is_return = point_find(r->point, "return");
+
+	site->point = arena_printf(r->unit->arena, "%s.%s%s", target_label(r, target), suffix,
+				   is_return ? ".return" : "");
+	site->function = code->name;
+	site->code = code;
+	site->flags = STP_SITE_USER | (is_return ? STP_SITE_RETURN : 0);
+	if (!is_return && code->kind == DBG_SITE_ENTRY && !code->symbol_offset)
+		site->flags |= STP_SITE_ENTRY;
+	site->values[STP_USER_PROCESS] = target_processes(r->unit, target);
+	site->values[STP_USER_FILE] = user_file(r->unit, target->object);
+	site->values[STP_USER_OFFSET] = code->offset;
+	return site;
+}
+
+struct dbg_site *bare_code(struct unit *u, struct dbg_object *object, const char *name,
+			   uint64_t address)
+{
+	struct dbg_site *code = arena_new(u->arena, struct dbg_site);
+	uint64_t offset;
+
+	if (!dbg_file_offset(object, address, &offset))
+		return NULL;
+	*code = (struct dbg_site){
+		.object = object,
+		.kind = DBG_SITE_STATEMENT,
+		.name = name,
+		.offset = (int64_t)offset,
+		.address = address,
+	};
+	return code;
+}
+
+const unsigned char *section_bytes(struct dbg_object *object, const char *name, uint64_t *address,
+				   size_t *size)
+{
+	Elf *elf = dbg_elf(object);
+	size_t names;
+
+	if (!elf || elf_getshdrstrndx(elf, &names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+
+		if (!gelf_getshdr(section, &header) ||
+		    !same_text(elf_strptr(elf, names, header.sh_name), name))
+			continue;
+		Elf_Data *data = elf_rawdata(section, NULL);
+
+		*address = header.sh_addr;
+		*size = data ? data->d_size : 0;
+		return data ? data->d_buf : NULL;
+	}
+	return NULL;
+}
+
+static bool has_section(struct dbg_object *object, const char *name)
+{
+	return section_bytes(object, name, &(uint64_t){ 0 }, &(size_t){ 0 }) != NULL;
+}
+
+static bool throws_exceptions(struct dbg_object *object)
+{
+	static const char thrower[] = "__cxa_throw";
+	size_t size;
+	const unsigned char *names = section_bytes(object, ".dynstr", &(uint64_t){ 0 }, &size);
+
+	return names && memmem(names, size, thrower, sizeof(thrower));
+}
+
+/* A return probe puts an address of the kernel's in place of the return address. */
+bool allows_return_probes(struct resolution *r, struct dbg_object *object)
+{
+	if (has_section(object, ".go.buildinfo") || has_section(object, ".note.go.buildid") ||
+	    has_section(object, ".gopclntab")) {
+		resolution_fail(
+			r,
+			"%s is a Go program, and a return probe would crash it: it replaces the "
+			"return address, which Go reads whenever it grows a stack; put a "
+			".statement probe on the function's return line instead",
+			object->path);
+		return false;
+	}
+	if (throws_exceptions(object))
+		diag(r->unit->diag, DIAG_WARNING, r->point->span,
+		     "%s throws C++ exceptions, and one that passes through a function with a "
+		     "return "
+		     "probe ends the program; probe only functions that let none out",
+		     object->path);
+	return true;
+}
+
+bool returns_twice(const char *function)
+{
+	const char *name = function + strspn(function, "_");
+
+	return same_text(name, "setjmp") || same_text(name, "sigsetjmp") ||
+	       same_text(name, "vfork") || same_text(name, "getcontext") ||
+	       same_text(name, "swapcontext");
+}

@@ -1,0 +1,251 @@
+/* Finds the files that process() and library() name. */
+#include "common/files.h"
+#include "common/process.h"
+#include "translator/providers/user/user.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
+#define LIBRARY_FOLDERS "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib:/lib64:/lib"
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/* The path by which we reach what a process, perhaps in a container, knows as `path`. */
+static const char *as_seen_by(struct arena *arena, int64_t pid, const char *path)
+{
+	const char *inside = arena_printf(arena, "/proc/%" PRId64 "/root%s", pid, path);
+
+	return pid && path[0] == '/' && file_exists(inside) && !same_file(inside, path) ? inside
+											: path;
+}
+
+static const char *program_of(struct resolution *r, int64_t pid)
+{
+	struct arena *arena = r->unit->arena;
+	const char *link = arena_printf(arena, "/proc/%" PRId64 "/exe", pid);
+	char path[PATH_MAX] = "";
+
+	if (readlink(link, path, sizeof(path) - 1) < 0) {
+		resolution_fail(r, "cannot find the program of process %" PRId64 ": %m", pid);
+		return NULL;
+	}
+	/* The file may have been replaced or removed since the process started. */
+	return same_file(path, link) ? arena_strdup(arena, path) : link;
+}
+
+static const char *program_of_command(struct resolution *r, const char *command)
+{
+	const char *name = NULL;
+	wordexp_t words;
+
+	if (!wordexp(command, &words, WRDE_NOCMD)) {
+		for (size_t i = 0; !name && i < words.we_wordc; i++)
+			if (!strchr(words.we_wordv[i], '='))
+				name = arena_strdup(r->unit->arena, words.we_wordv[i]);
+		wordfree(&words);
+	}
+	if (!name)
+		resolution_fail(r, "the command of -c has shell syntax, so it is not clear which "
+				   "program is meant; name it, as in process(\"PATH\")");
+	return name;
+}
+
+static const char *find_library(struct arena *arena, const char *name)
+{
+	const char *own = getenv("LD_LIBRARY_PATH");
+
+	for (char *rest = arena_printf(arena, "%s:" LIBRARY_FOLDERS, own ? own : ""); rest;) {
+		const char *folder = strsep(&rest, ":");
+		const char *path = arena_printf(arena, "%s/%s", folder, name);
+
+		if (*folder && file_exists(path) && !is_folder(path))
+			return path;
+	}
+	return NULL;
+}
+
+/* A script is probed in its interpreter. */
+static const char *interpreter_of(struct arena *arena, const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char head[256] = "";
+	char *rest;
+
+	if (fd < 0 || read(fd, head, sizeof(head) - 1) < 2 || !starts_with(head, "#!"))
+		return path;
+	head[strcspn(head, "\r\n")] = '\0';
+	const char *word = strtok_r(head + 2, " \t", &rest);
+
+	if (word && ends_with(word, "/env"))
+		do
+			word = strtok_r(NULL, " \t", &rest);
+		while (word && word[0] == '-');
+	word = word ? find_program(arena, arena_strdup(arena, word)) : NULL;
+	return word ? word : path;
+}
+
+static void add_paths(struct arena *arena, const char *name, int64_t pid, text_list *paths)
+{
+	glob_t matches;
+
+	if (!strchr(name, '/') && !is_glob(name)) {
+		const char *found = find_program(arena, name) ?: find_library(arena, name);
+
+		vec_push(arena, paths, as_seen_by(arena, pid, found ? found : name));
+	} else if (!is_glob(name) || file_exists(name)) {
+		vec_push(arena, paths, as_seen_by(arena, pid, name));
+	} else if (!glob(name, 0, NULL, &matches)) {
+		for (size_t i = 0; i < matches.gl_pathc; i++)
+			vec_push(arena, paths, arena_strdup(arena, matches.gl_pathv[i]));
+		globfree(&matches);
+	}
+}
+
+static void add_target(struct resolution *r, const char *path, struct user_target target,
+		       target_list *targets)
+{
+	const char *why = NULL;
+
+	target.object = dbg_user_object(dbg_of(r->unit), path, &why);
+	if (!target.object) {
+		resolution_fail(r, "%s", why);
+		return;
+	}
+	vec_each(known, targets)
+		if (known.object == target.object && known.program == target.program)
+			return;
+	vec_push(r->unit->arena, targets, target);
+}
+
+target_list point_programs(struct resolution *r)
+{
+	const struct settings *settings = r->unit->settings;
+	const struct expr *given = point_find(r->point, "process")->argument;
+	const char *name = point_string(r->point, "process", NULL);
+	int64_t pid = point_number(r->point, "process", 0);
+	target_list targets = { 0 };
+	text_list paths = { 0 };
+
+	if (given && !name && (pid <= 0 || pid > INT32_MAX))
+		resolution_fail(r, "%" PRId64 " is not a process id", pid);
+	else if (pid || (!name && settings->target_pid))
+		name = program_of(r, pid ? pid : settings->target_pid);
+	else if (!name && settings->command)
+		name = program_of_command(r, settings->command);
+	else if (!name)
+		resolution_fail(r,
+				"it names no program; write process(\"PATH\"), or give -c or -x");
+	if (!name)
+		return targets;
+	resolution_fail(r, "no file matches '%s'", name);
+	add_paths(r->unit->arena, name, starts_with(name, "/proc/") ? 0 : settings->target_pid,
+		  &paths);
+	vec_each(path, &paths)
+		add_target(r, interpreter_of(r->unit->arena, path),
+			   (struct user_target){ .pid = pid }, &targets);
+	return targets;
+}
+
+/* Each line of either list has a path, from its first slash. */
+static text_list libraries_of(struct resolution *r, const struct user_target *program)
+{
+	struct arena *arena = r->unit->arena;
+	int64_t pid = program->pid ? program->pid : r->unit->settings->target_pid;
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct command list = { 0 };
+	text_list paths = { 0 };
+
+	if (!pid ||
+	    !same_file(arena_printf(arena, "/proc/%" PRId64 "/exe", pid), program->object->path) ||
+	    !read_file(arena_printf(arena, "/proc/%" PRId64 "/maps", pid), &text)) {
+		/* Unlike ldd, this runs nothing that the program names. */
+		command_add(arena, &list, DYNAMIC_LINKER, "--list", program->object->path, NULL);
+		if (command_run(&list, &text) != 0)
+			buffer_clear(&text);
+		pid = 0;
+	}
+	for (char *rest = text.data; rest;) {
+		char *line = strsep(&rest, "\n");
+		char *path = strstr(line, " => ") ? strstr(line, " => ") + 4 : strchr(line, '/');
+
+		if (!path || !strstr(path, ".so"))
+			continue;
+		if (strstr(path, " (0x"))
+			*strstr(path, " (0x") = '\0';
+		vec_push(arena, &paths, as_seen_by(arena, pid, arena_strdup(arena, path)));
+	}
+	text_list_sort_unique(&paths);
+	return paths;
+}
+
+static bool library_matches(struct arena *arena, const char *glob, const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	const char *tail = glob[0] == '/' ? glob : arena_printf(arena, "*/%s", glob);
+
+	return !fnmatch(tail, path, 0) || (real && !fnmatch(tail, real, 0)) ||
+	       !fnmatch(arena_printf(arena, "%s.so*", tail), path, 0);
+}
+
+target_list target_libraries(struct resolution *r, const struct user_target *program,
+			     const char *glob)
+{
+	struct arena *arena = r->unit->arena;
+	struct user_target target = { .program = program->object, .pid = program->pid };
+	text_list known = libraries_of(r, program);
+	text_list paths = { 0 }, names = { 0 };
+	target_list targets = { 0 };
+
+	vec_each(path, &known) {
+		vec_push(arena, &names, strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+		if (library_matches(arena, glob, path))
+			vec_push(arena, &paths, path);
+	}
+	/* One that the program has no need of may yet come by dlopen(). */
+	if (!paths.count && strchr(glob, '/'))
+		add_paths(arena, glob, program->pid, &paths);
+	else if (!paths.count && find_library(arena, glob))
+		vec_push(arena, &paths, find_library(arena, glob));
+	if (!paths.count)
+		resolution_fail(r, "%s uses no library '%s'%s", program->object->path, glob,
+				*did_you_mean(arena, glob, &names)
+					? did_you_mean(arena, glob, &names)
+					: "; for one that it loads with dlopen(), give the path");
+	vec_each(path, &paths)
+		add_target(r, path, target, &targets);
+	return targets;
+}
+
+target_list point_targets(struct resolution *r)
+{
+	const char *library = point_string(r->point, "library", NULL);
+	target_list programs =
+		kernel_has(r, "CONFIG_UPROBES") ? point_programs(r) : (target_list){ 0 };
+	target_list targets = { 0 };
+
+	if (!library)
+		return programs;
+	vec_each(program, &programs) {
+		target_list libraries = target_libraries(r, &program, library);
+
+		vec_each(target, &libraries)
+			vec_push(r->unit->arena, &targets, target);
+	}
+	return targets;
+}

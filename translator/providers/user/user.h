@@ -1,0 +1,71 @@
+/* What the providers of process probes share. */
+#ifndef PROVIDERS_USER_USER_H
+#define PROVIDERS_USER_USER_H
+
+#include "runtime/include/stp_user.h"
+#include "translator/providers/kernel/kernel.h"
+
+extern const struct provider user_code_provider, marker_provider, plt_provider,
+	process_event_provider, process_syscall_provider;
+
+/* Each of these patterns, after each way of naming a process and then a library. */
+#define PROCESS_PATTERNS(rest) "process" rest, "process(string)" rest, "process(number)" rest
+#define OBJECT_PATTERNS(rest) PROCESS_PATTERNS("[.library(string)]" rest)
+
+/* A file to probe, and the processes in which its probes count. */
+struct user_target {
+	struct dbg_object *object;
+	struct dbg_object *program; /* NULL for any that maps the object */
+	int64_t pid;		    /* or 0 */
+};
+
+typedef VEC(struct user_target) target_list;
+
+/* targets.c.  Each sets the failure if it finds none. */
+
+/* What the point's `process` names: by path, by pid, or from -c and -x. */
+target_list point_programs(struct resolution *r);
+
+/* The same, or the libraries of those that its `library` names. */
+target_list point_targets(struct resolution *r);
+
+/* The libraries that a program needs, or has mapped, whose names match. */
+target_list target_libraries(struct resolution *r, const struct user_target *program,
+			     const char *glob);
+
+/* sites.c */
+
+/* For STP_USER_PROCESS. */
+int64_t target_processes(struct unit *u, const struct user_target *target);
+
+/* `process("path")`, with its `.library("path")`, as the start of a site's point. */
+const char *target_label(struct resolution *r, const struct user_target *target);
+
+/* A uprobe at code->offset, with `suffix` after the target in its point. */
+struct site *add_uprobe(struct resolution *r, const struct user_target *target,
+			const struct dbg_site *code, const char *suffix);
+
+/* A place that no debug information describes.  NULL if the file has no code at that address. */
+struct dbg_site *bare_code(struct unit *u, struct dbg_object *object, const char *name,
+			   uint64_t address);
+
+/* Whether return probes can go in this object; sets the failure if not. */
+bool allows_return_probes(struct resolution *r, struct dbg_object *object);
+
+/* Such a function keeps its return address, and comes back through it when the probe's is gone. */
+bool returns_twice(const char *function);
+
+/* The contents of a section, or NULL. */
+const unsigned char *section_bytes(struct dbg_object *object, const char *name, uint64_t *address,
+				   size_t *size);
+
+/* x86_64.c */
+
+/* What reads a marker's argument, given as the assembler wrote it: "-4@-20(%rbp)". */
+struct expr *arch_marker_argument(struct unit *u, const struct dbg_site *code, const char *operand,
+				  struct span span);
+
+/* The slot of the GOT that the PLT entry at `address` jumps through, or 0. */
+uint64_t arch_plt_slot(const unsigned char *entry, size_t size, uint64_t address);
+
+#endif
