@@ -13,7 +13,8 @@
  *   place FILE LINE COLUMN        the nth is place n + 1 of a run-time error
  *   address OBJECT SYMBOL OFFSET  the nth is the module's addresses[n].  OBJECT is "kernel", with
  *                                 STP_ANCHOR as SYMBOL, or the name of a kernel module
- *   object PATH BUILD-ID          a file whose symbols may be wanted; the id may be empty
+ *   object PATH BUILD-ID          a file that the module probes or reads
+ *   symbols PATH                  a file from -d, whose symbols and unwind tables are wanted
  *   file PATH IDENTITY            the nth is file n + 1 of the part "user_files": see
  *                                 common/identity.h
  *   uses PART                     a part of the runtime that the module links

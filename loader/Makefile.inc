@@ -24,11 +24,12 @@ libloader_a_SOURCES += \
 	%D%/stream.h \
 	%D%/text.c \
 	%D%/text.h \
+	%D%/user_files.c \
 	%D%/zone.c
 
 bin_PROGRAMS += staprun
 staprun_SOURCES = %D%/staprun.c
-staprun_LDADD = libloader.a libcommon.a $(ELF_LIBS) $(MNL_LIBS) -lpthread
+staprun_LDADD = libloader.a libcommon.a $(DW_LIBS) $(ELF_LIBS) $(MNL_LIBS) -lpthread
 
 check_PROGRAMS += testsuite/unit/loader
 TESTS += testsuite/unit/loader

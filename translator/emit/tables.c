@@ -227,7 +227,8 @@ static void write_manifest(struct emitter *em, const struct table *parts, struct
 	vec_each(object, &u->settings->symbol_objects) {
 		AUTO_FREE char *real = realpath(object, NULL);
 
-		manifest_add(out, "object", real ? real : object, "", NULL);
+		if (real)
+			manifest_add(out, "symbols", real, NULL);
 	}
 	if (u->settings->with_libraries)
 		manifest_add(out, "option", "ldd", "1", NULL);

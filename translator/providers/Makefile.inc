@@ -12,4 +12,3 @@ libtranslator_a_SOURCES += \
 	%D%/user/targets.c \
 	%D%/user/user.h \
 	%D%/user/x86_64.c
-libloader_a_SOURCES += loader/user_files.c
