@@ -245,6 +245,8 @@ static void detach_tracers(struct stp_code_group *group)
 static const char *why_refused(int error)
 {
 	switch (error) {
+	case -ENOENT:
+		return "there is no kernel code at that address";
 	case -EINVAL:
 		return "the kernel allows no probe there; probe a caller, or a line nearby";
 	case -EILSEQ:

@@ -176,9 +176,9 @@ static struct expr *write_variable(struct unit *u, const struct site *site, cons
 	if (!same_text(name, "verdict"))
 		return NULL;
 	if (!u->settings->guru)
-		return unit_invalid(u, value->span,
-				    "setting $verdict changes what the kernel does, so it needs "
-				    "guru mode (-g)");
+		diag(u->diag, DIAG_ERROR, value->span,
+		     "setting $verdict changes what the kernel does, so it needs "
+		     "guru mode (-g)");
 	value->type = TYPE_LONG;
 	return unit_call_runtime(u, value->span, TYPE_LONG, "stp_netfilter_set_verdict", MARK_FAILS,
 				 value, NULL);

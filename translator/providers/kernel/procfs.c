@@ -78,9 +78,9 @@ static struct expr *write_variable(struct unit *u, const struct site *site, cons
 	if (!same_text(name, "value"))
 		return NULL;
 	if (site->values[STP_PROCFS_WRITES])
-		return unit_invalid(u, value->span,
-				    "in a .write probe $value is what was written, and cannot be "
-				    "set; copy it to a variable");
+		diag(u->diag, DIAG_ERROR, value->span,
+		     "in a .write probe $value is what was written, and cannot be "
+		     "set; copy it to a variable");
 	/* Appending in place lets $value grow past the longest string. */
 	if (is_append(value)) {
 		function = "stp_procfs_append";
