@@ -3,9 +3,9 @@
 
 set directives {
     args stop-after command run host expect expect-match expect-error expect-stderr expect-status
-    needs timeout vm each-kernel
+    needs timeout vm each-kernel env
 }
-set file_directives {needs timeout vm each-kernel}
+set file_directives {needs timeout vm each-kernel env}
 
 # The directive's name and value, or nothing if the line is not in that form.
 proc split_directive {line} {

@@ -30,6 +30,9 @@ proc write_step {case kind shell lines} {
                               MODULES $::home/modules/$release MODULE $folder/spile_test.ko] {
         append script "export $name=[shell_path $value]\n"
     }
+    foreach setting [dict get $case env] {
+        append script "export $setting\n"
+    }
     write_bytes [step_of $case $kind] "$script[join $lines \n]\n" 0755
     return [step_of $case $kind]
 }
