@@ -355,6 +355,12 @@ void stp_session_release(void)
 	WRITE_ONCE(step, STEP_RELEASED);
 }
 
+STP_FUNCTION(const char *, stp_own_module_name, struct stp_context *c, char *out)
+{
+	strscpy(out, THIS_MODULE->name, stp_module.limits.string_size);
+	return out;
+}
+
 static int show_orphaned(char *text, const struct kernel_param *parameter)
 {
 	enum step now = READ_ONCE(step);
