@@ -27,14 +27,33 @@ static bool is_shell_word(const char *word)
 	return word[strcspn(word, "=/")] == '=';
 }
 
+/* wordexp() knows no comments, and would give our own values for the shell's parameters. */
+static bool is_beyond_wordexp(const char *command)
+{
+	char quote = 0;
+
+	for (const char *at = command; *at; at++) {
+		if (*at == quote)
+			quote = 0;
+		else if (quote == '\'')
+			continue;
+		else if (*at == '\\' && at[1])
+			at++;
+		else if (!quote && (*at == '\'' || *at == '"'))
+			quote = *at;
+		else if ((*at == '$' && at[1] && strchr("$(?!#*@-0123456789", at[1])) ||
+			 (*at == '#' && !quote && (at == command || strchr(" \t", at[-1]))))
+			return true;
+	}
+	return false;
+}
+
 /* Quotes, variables and patterns are expanded here; anything more leaves `words` empty. */
 static void split_plain_command(struct arena *arena, const char *command, text_list *words)
 {
 	wordexp_t expansion;
 
-	/* wordexp() knows no comments, and would give our own values for the shell's. */
-	if (strstr(command, " #") || strstr(command, "$$") || strstr(command, "$(") ||
-	    wordexp(command, &expansion, WRDE_NOCMD) != 0)
+	if (is_beyond_wordexp(command) || wordexp(command, &expansion, WRDE_NOCMD) != 0)
 		return;
 	if (expansion.we_wordc && !is_shell_word(expansion.we_wordv[0])) {
 		for (size_t i = 0; i < expansion.we_wordc; i++)
