@@ -3,9 +3,9 @@
 
 #include "stp_values.h"
 
-/* A fault on a kernel address takes no lock on its way to the exception table, so these need not
- * turn page faults off. */
-static __always_inline bool load_kernel(void *to, unsigned long address, int size)
+/* A fault on a kernel address takes no lock on its way to the exception table, so nothing here
+ * turns page faults off for one. */
+static bool load_kernel(void *to, unsigned long address, int size)
 {
 	if (size == 8)
 		__get_kernel_nofault(to, address, u64, fault);
@@ -132,13 +132,12 @@ void stp_copy_memory(struct stp_context *c, void *to, s64 address, s64 length, i
 #define DEFINE_LOADS(type)                                                                         \
 	STP_FUNCTION(s64, stp_kernel_##type, struct stp_context *c, s64 address)                   \
 	{                                                                                          \
-		union {                                                                            \
-			u64 room;                                                                  \
-			type value;                                                                \
-		} word;                                                                            \
-		if (likely(stp_is_kernel_address(address) &&                                       \
-			   load_kernel(&word, address, sizeof(type))))                             \
-			return word.value;                                                         \
+		type value;                                                                        \
+		if (!stp_is_kernel_address(address))                                               \
+			goto fault;                                                                \
+		__get_kernel_nofault(&value, address, type, fault);                                \
+		return value;                                                                      \
+fault:                                                                                             \
 		stp_read_fault(c, address, 0);                                                     \
 		return 0;                                                                          \
 	}                                                                                          \

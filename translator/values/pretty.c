@@ -278,9 +278,11 @@ struct expr *pretty_group(struct lowering *l, const char *name, int depth, struc
 	/* A wildcard that takes in one such function should not fail for it. */
 	if (why && !t.format.length)
 		buffer_add_char(&t.format, '?');
+	l->in_group = true;
 	vec_each(variable, &variables)
 		if (variable->name && (variable->is_parameter ? parameters : locals))
 			add_named(&t, variable->name,
 				  place_of_variable(variable, variable->name, span), depth);
+	l->in_group = false;
 	return finish(&t);
 }
