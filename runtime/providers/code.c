@@ -249,6 +249,9 @@ static const char *why_refused(int error)
 		return "there is no kernel code at that address";
 	case -EINVAL:
 		return "the kernel allows no probe there; probe a caller, or a line nearby";
+	case -ERANGE:
+		return "a breakpoint in a module's last function could crash this kernel; probe a "
+		       "caller, or a function that it calls";
 	case -EILSEQ:
 		return "no instruction starts at that address";
 	case -EBUSY:
@@ -278,7 +281,8 @@ static int attach_kprobes(struct stp_code_group *group)
 			return error;
 		hook->kprobe.addr = (kprobe_opcode_t *)hook->address;
 		hook->kprobe.pre_handler = on_kprobe;
-		error = register_kprobe(&hook->kprobe);
+		error = arch_kprobe_would_overrun(hook->address) ? -ERANGE
+								 : register_kprobe(&hook->kprobe);
 		if (!error)
 			continue;
 		hook->kprobe.pre_handler = NULL;

@@ -3,10 +3,11 @@
 #define STP_PROVIDERS_ARCH_CODE_H
 
 #include <linux/ftrace.h>
+#include <linux/kallsyms.h>
 #include <linux/uaccess.h>
 
 /* Where a probe at `address` really goes: past an endbr64, which must stay, or what the kernel
- * has sealed one with.  Context, for these two: process. */
+ * has sealed one with.  Context, for all but the last: process. */
 static inline unsigned long arch_hook_address(unsigned long address)
 {
 	u32 word;
@@ -22,15 +23,43 @@ static inline unsigned long arch_hook_address(unsigned long address)
 	return address;
 }
 
-/* True for the no-op or the call that ftrace keeps at an entry.  Only ftrace knows for sure. */
-static inline bool arch_may_be_ftrace_site(unsigned long address)
+static inline bool holds_ftrace_nop(unsigned long address)
 {
 	static const u8 nop[] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
 	u8 code[sizeof(nop)];
 
-	if (copy_from_kernel_nofault(code, (void *)address, sizeof(code)))
+	return !copy_from_kernel_nofault(code, (void *)address, sizeof(code)) &&
+	       !memcmp(code, nop, sizeof(nop));
+}
+
+/* True for the no-op or the call that ftrace keeps at an entry.  Only ftrace knows for sure. */
+static inline bool arch_may_be_ftrace_site(unsigned long address)
+{
+	u8 first;
+
+	if (copy_from_kernel_nofault(&first, (void *)address, 1))
 		return false;
-	return code[0] == 0xe8 || code[0] == 0xcc || !memcmp(code, nop, sizeof(nop));
+	return first == 0xe8 || first == 0xcc || holds_ftrace_nop(address);
+}
+
+/* Registering a breakpoint has the kernel decode the whole function, and it takes a module's last
+ * one to reach the end of the page.  Decoding that padding can run into the next page, and where
+ * that is not mapped, the kernel oopses. */
+static inline bool arch_kprobe_would_overrun(unsigned long address)
+{
+	char symbol[KSYM_SYMBOL_LEN];
+	unsigned long offset, size;
+	const char *extent;
+	u8 byte;
+
+	if (address < MODULES_VADDR)
+		return false;
+	sprint_symbol(symbol, address);
+	extent = strchr(symbol, '+');
+	if (!extent || sscanf(extent, "+%lx/%lx", &offset, &size) != 2 ||
+	    (offset <= 4 && holds_ftrace_nop(address)))
+		return false;
+	return copy_from_kernel_nofault(&byte, (void *)(address - offset + size), 1);
 }
 
 /* Without FTRACE_OPS_FL_SAVE_REGS, only the arguments, ax, bp, sp and ip are filled in. */
