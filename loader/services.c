@@ -7,6 +7,7 @@ struct open_service {
 };
 
 static const struct service *const services[] = {
+	&stacks_service,
 	&zone_service,
 	&user_files_service,
 	NULL,
@@ -36,6 +37,14 @@ bool services_take(struct session *session, const struct record *record)
 			return true;
 	}
 	return false;
+}
+
+void services_finish(struct session *session)
+{
+	for (struct open_service *open = session->services; open; open = open->next) {
+		if (open->service->finish)
+			open->service->finish(session, open->state);
+	}
 }
 
 void services_close(struct session *session)

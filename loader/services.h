@@ -17,15 +17,20 @@ struct service {
 	 * thread, and returns true to keep it from the sink.  It prints with session_print(). */
 	bool (*take)(struct session *session, void *state, const struct record *record);
 
+	/* Once the handlers have stopped, and before the end probes: the last time to upload. */
+	void (*finish)(struct session *session, void *state);
+
 	/* After the last record, if open() succeeded. */
 	void (*close)(struct session *session, void *state);
 };
 
+extern const struct service stacks_service;
 extern const struct service zone_service;
 extern const struct service user_files_service;
 
 bool services_open(struct session *session);
 bool services_take(struct session *session, const struct record *record);
+void services_finish(struct session *session);
 void services_close(struct session *session);
 
 #endif

@@ -175,6 +175,7 @@ static bool run_attached(struct session *session)
 		release_command(session);
 		wait_for_end(session);
 		session_stop(session);
+		services_finish(session);
 		report_messages(session);
 	}
 	ioctl(session->file, STP_IOCTL_FINISH, 0);

@@ -30,6 +30,7 @@ struct session {
 	struct record_sink *sink;
 	struct module module;
 	struct children children;
+	struct symboliser *symboliser; /* set by a sink's open(), if it names stacks itself */
 
 	/* While the module is loaded */
 	struct control *_Atomic control;

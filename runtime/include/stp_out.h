@@ -15,6 +15,9 @@ enum stp_record_kind {
 	STP_RECORD_HISTOGRAM, /* a struct stp_shape, and an s64 for each bucket */
 	STP_RECORD_TIME,      /* a u64 from stp_clock_ns(), for the records up to the next one */
 	STP_RECORD_SWITCH,    /* nothing: the output goes on in its next file */
+	STP_RECORD_STACK,     /* a struct stp_stack, to print */
+	STP_RECORD_SAMPLE,    /* a struct stp_stack, for the sink */
+	STP_RECORD_OBJECT,    /* nothing: a hit has met a file that the loader should claim */
 
 	/* The nth format of the manifest is this + n.  Each argument follows with no padding: a
 	 * long as 8 bytes, a string with its NUL, and for %m and %M a u32 length and the bytes. */

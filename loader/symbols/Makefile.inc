@@ -1,0 +1,13 @@
+libcommon_a_SOURCES += common/demangle.c common/demangle.h common/demangle_rust.c
+
+libloader_a_SOURCES += \
+	%D%/frames.c \
+	%D%/libraries.c \
+	%D%/libraries.h \
+	%D%/lines.c \
+	%D%/names.c \
+	%D%/object.c \
+	%D%/object.h \
+	%D%/service.c \
+	%D%/symboliser.c \
+	%D%/symboliser.h

@@ -1,0 +1,63 @@
+/* A program, a library or the kernel, as a file.  Nothing is read until it is asked for, and a file
+ * that is no ELF file, or has been rewritten since, just has nothing to say.  Private to this
+ * folder.  One thread at a time. */
+#ifndef LOADER_SYMBOLS_OBJECT_H
+#define LOADER_SYMBOLS_OBJECT_H
+
+#include "common/arena.h"
+#include "common/buffer.h"
+#include "stp_stacks.h"
+
+#include <elfutils/libdwfl.h>
+#include <sys/stat.h>
+
+struct symbol {
+	uint32_t offset, size;
+	const char *name;
+	uint32_t rank; /* of the names at one place, the lowest is shown */
+	bool is_sized, is_readable;
+};
+
+struct object {
+	struct arena arena;
+	const char *path, *build_id;
+	int file; /* -1 once it has been given up */
+	struct stat status;
+	bool was_read, has_symbols, sought_debug_file;
+	Dwfl *dwfl;
+	Dwfl_Module *module; /* at its link-time addresses */
+	Elf *elf;
+	VEC(GElf_Phdr) segments;
+	struct symbol *symbols;
+	size_t symbol_count;
+};
+
+/* Takes over `file`, which may be -1. */
+struct object *object_open(int file, const char *path);
+void object_close(struct object *object);
+
+/* The running kernel's debug file, whose offsets count from the start of its code; *base is where
+ * that is now.  NULL if none is installed.  `anchor` is the address of STP_ANCHOR. */
+struct object *object_of_kernel(const char *build_id, uint64_t anchor, uint64_t *base);
+
+/* Sets `module`, `elf`, `segments` and `build_id`.  False if the file has nothing to say. */
+bool object_read(struct object *object);
+
+/* Between link-time addresses and offsets in the file. */
+bool object_offset(const struct object *object, uint64_t address, uint32_t *offset);
+bool object_address(const struct object *object, uint64_t offset, uint64_t *address);
+
+Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header);
+
+/* The symbol that holds an offset, demangled; or NULL. */
+const struct symbol *object_symbol(struct object *object, uint64_t offset);
+
+/* The source file, which lasts until the object is closed; or NULL. */
+const char *object_line(struct object *object, uint64_t offset, uint32_t *line);
+
+/* Each appends a table, as stp_stacks.h lays it out, and returns the number of its rows. */
+uint32_t object_unwind_table(struct object *object, struct buffer *out);
+uint32_t object_name_table(struct object *object, struct buffer *out);
+uint32_t object_line_table(struct object *object, struct buffer *out);
+
+#endif

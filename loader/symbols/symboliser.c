@@ -1,0 +1,246 @@
+#include "loader/symbols/symboliser.h"
+
+#include "common/table.h"
+#include "loader/symbols/object.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define MOST_LINE 16384
+#define KEY_SIZE 20
+
+struct kernel_name {
+	const char *text;
+	struct stp_description description; /* of the very address that it is filed under */
+};
+
+struct symboliser {
+	pthread_mutex_t lock;
+	struct arena arena;
+	struct table kernel_names; /* by address in hex */
+	const char *kernel_build_id;
+	uint64_t anchor, kernel_base;
+	bool sought_kernel;
+	struct object *objects[STP_MOST_OBJECTS + 1];
+};
+
+struct symboliser *symboliser_new(void)
+{
+	struct symboliser *symboliser = xcalloc(1, sizeof(*symboliser));
+
+	pthread_mutex_init(&symboliser->lock, NULL);
+	return symboliser;
+}
+
+void symboliser_free(struct symboliser *symboliser)
+{
+	if (!symboliser)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(symboliser->objects); i++)
+		object_close(symboliser->objects[i]);
+	arena_free(&symboliser->arena);
+	free(symboliser);
+}
+
+void symboliser_lock(struct symboliser *symboliser)
+{
+	pthread_mutex_lock(&symboliser->lock);
+}
+
+void symboliser_unlock(struct symboliser *symboliser)
+{
+	pthread_mutex_unlock(&symboliser->lock);
+}
+
+static struct object *object_numbered(const struct symboliser *symboliser, uint32_t number)
+{
+	return number && number <= STP_MOST_OBJECTS ? symboliser->objects[number] : NULL;
+}
+
+void symboliser_add(struct symboliser *symboliser, uint32_t number, struct object *object)
+{
+	symboliser->objects[number] = object;
+}
+
+void symboliser_set_kernel(struct symboliser *symboliser, const char *build_id, uint64_t anchor)
+{
+	symboliser->kernel_build_id = arena_strdup(&symboliser->arena, build_id);
+	symboliser->anchor = anchor;
+}
+
+struct object *symboliser_kernel(struct symboliser *symboliser, uint64_t *base)
+{
+	if (!symboliser->sought_kernel && symboliser->kernel_build_id)
+		symboliser->objects[STP_KERNEL_OBJECT] = object_of_kernel(
+			symboliser->kernel_build_id, symboliser->anchor, &symboliser->kernel_base);
+	symboliser->sought_kernel = true;
+	*base = symboliser->kernel_base;
+	return symboliser->objects[STP_KERNEL_OBJECT];
+}
+
+static const char *key_of(char key[KEY_SIZE], const struct stp_frame *frame)
+{
+	struct stp_sink sink = { .data = key, .room = KEY_SIZE - 1 };
+
+	stp_sink_number(&sink, stp_frame_code(frame), 16);
+	return sink_finish(&sink);
+}
+
+static void learn_name(struct symboliser *symboliser, const struct stp_frame *frame,
+		       const char *text)
+{
+	struct arena *arena = &symboliser->arena;
+	struct stp_frame exact = { .address = stp_frame_code(frame) };
+	char key[KEY_SIZE];
+	struct kernel_name *name = table_get(&symboliser->kernel_names, key_of(key, frame));
+
+	if (name && same_text(name->text, text))
+		return;
+	name = arena_new(arena, struct kernel_name);
+	name->text = arena_strdup(arena, text);
+	stp_describe_kernel(&exact, arena_strdup(arena, text), &name->description);
+	table_put(arena, &symboliser->kernel_names, arena_strdup(arena, key), name);
+}
+
+const struct stp_stack *symboliser_read(struct symboliser *symboliser, const void *payload,
+					size_t size)
+{
+	const struct stp_stack *stack = payload;
+
+	if (size < sizeof(*stack) || stack->version != STP_STACK_VERSION ||
+	    (size - sizeof(*stack)) / sizeof(*stack->frames) <
+		    (size_t)stack->kernel_count + stack->user_count)
+		return NULL;
+	const char *text = (const char *)&stack->frames[stack->kernel_count + stack->user_count];
+	const char *end = (const char *)payload + size;
+
+	symboliser_lock(symboliser);
+	for (uint32_t i = 0; text && i < stack->kernel_count; i++) {
+		if (!(stack->frames[i].flags & STP_FRAME_NAMED))
+			continue;
+		const char *last = memchr(text, '\0', end - text);
+
+		if (last)
+			learn_name(symboliser, &stack->frames[i], text);
+		text = last ? last + 1 : NULL;
+	}
+	symboliser_unlock(symboliser);
+	return text ? stack : NULL;
+}
+
+static void describe_kernel(struct symboliser *symboliser, const struct stp_frame *frame,
+			    bool with_line, struct stp_description *it)
+{
+	char key[KEY_SIZE];
+	const struct kernel_name *name = table_get(&symboliser->kernel_names, key_of(key, frame));
+	uint64_t base;
+
+	if (!name)
+		return;
+	*it = name->description;
+	it->offset += frame->address - it->address;
+	it->address = frame->address;
+	struct object *kernel = with_line && same_text(it->object, "kernel")
+					? symboliser_kernel(symboliser, &base)
+					: NULL;
+
+	if (kernel)
+		it->file = object_line(kernel, stp_frame_code(frame) - base, &it->line);
+}
+
+static void describe_user(struct object *object, const struct stp_frame *frame, bool with_line,
+			  struct stp_description *it)
+{
+	uint64_t code = frame->offset - (frame->address - stp_frame_code(frame));
+	const struct symbol *symbol = object_symbol(object, code);
+
+	if (!symbol && frame->flags & STP_FRAME_GIVEN)
+		symbol = object_symbol(object, code - 1);
+	it->object = object->path;
+	it->offset = frame->offset;
+	if (symbol) {
+		it->name = symbol->name;
+		it->offset -= symbol->offset;
+		it->size = symbol->size;
+	}
+	if (with_line)
+		it->file = object_line(object, code, &it->line);
+}
+
+struct stp_description symboliser_describe(struct symboliser *symboliser,
+					   const struct stp_frame *frame, bool with_line)
+{
+	struct stp_description it = { .address = frame->address };
+
+	symboliser_lock(symboliser);
+	if (frame->kind == STP_FRAME_KERNEL)
+		describe_kernel(symboliser, frame, with_line, &it);
+	else if (frame->kind == STP_FRAME_FILE && object_numbered(symboliser, frame->object))
+		describe_user(symboliser->objects[frame->object], frame, with_line, &it);
+	symboliser_unlock(symboliser);
+	return it;
+}
+
+bool symboliser_identify(struct symboliser *symboliser, uint32_t number, const char **path,
+			 const char **build_id)
+{
+	symboliser_lock(symboliser);
+	struct object *object = object_numbered(symboliser, number);
+
+	if (object) {
+		object_read(object);
+		*path = object->path;
+		*build_id = object->build_id;
+	}
+	symboliser_unlock(symboliser);
+	return object;
+}
+
+const char *symboliser_cut_reason(enum stp_cut cut)
+{
+	switch (cut) {
+	case STP_CUT_NONE:
+		return NULL;
+	case STP_CUT_DEPTH:
+		return "too deep; raise the limit with -DMAXBACKTRACE=N";
+	case STP_CUT_UNREADABLE:
+		return "the stack could not be read";
+	case STP_CUT_NOT_LOADED:
+		return "that file's unwind table was not loaded yet; name the file with -d";
+	case STP_CUT_NO_RULE:
+		return "no unwind table or frame pointer leads further";
+	case STP_CUT_BUSY:
+		return "the process was changing its mappings";
+	case STP_CUT_EARLIER:
+		break;
+	}
+	return "the string ends here";
+}
+
+static void print_half(struct symboliser *symboliser, const struct stp_frame *frames,
+		       uint32_t count, enum stp_cut cut, uint8_t style, struct buffer *out)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		struct stp_description it =
+			symboliser_describe(symboliser, &frames[i], style == STP_STYLE_LINES);
+		struct stp_sink sink = { .data = buffer_reserve(out, MOST_LINE), .room = MOST_LINE };
+
+		stp_sink_description(&sink, &it, style);
+		out->length += MIN(sink.length, sink.room);
+		buffer_add_char(out, '\n');
+	}
+	if (cut)
+		buffer_printf(out, "%s" STP_CUT_MARK " (cut: %s)\n",
+			      style == STP_STYLE_BRIEF ? "" : " ", symboliser_cut_reason(cut));
+}
+
+void symboliser_print(struct symboliser *symboliser, const struct stp_stack *stack,
+		      struct buffer *out)
+{
+	print_half(symboliser, stack->frames, stack->kernel_count, stack->kernel_cut, stack->style,
+		   out);
+	print_half(symboliser, stack->frames + stack->kernel_count, stack->user_count,
+		   stack->user_cut, stack->style, out);
+}

@@ -1,0 +1,17 @@
+/* Files and inodes. */
+#ifndef STP_COMPAT_FILES_H
+#define STP_COMPAT_FILES_H
+
+#include <linux/fs.h>
+
+#include "compat/compat.h"
+
+#ifndef HAVE_FILE_USER_PATH
+#define file_user_path(file) (&(file)->f_path)
+#endif
+
+#ifndef HAVE_INODE_GET_MTIME
+#define inode_get_mtime(inode) ((inode)->i_mtime)
+#endif
+
+#endif

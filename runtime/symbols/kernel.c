@@ -1,0 +1,344 @@
+/* Kernel stacks and symbols, and the record that carries any stack: tapsets/stacks.stp. */
+#include <linux/hash.h>
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include "arch/stack.h"
+#include "core/namespace.h"
+#include "stp_out.h"
+#include "stp_probes.h"
+#include "stp_string.h"
+#include "symbols/arch/x86_64/kernel.h"
+#include "symbols/stack.h"
+
+/* Of a name in a record.  Only Rust's are longer, and those are cut. */
+#define NAME_ROOM 256
+
+/* NULL if the probe has no registers, or has those of user code. */
+static struct pt_regs *kernel_registers(const struct stp_context *c)
+{
+	return c->regs && !user_mode((struct pt_regs *)c->regs) ? c->regs : NULL;
+}
+
+STP_FUNCTION(s64, stp_user_mode, struct stp_context *c)
+{
+	if (c->site->flags & STP_SITE_SYSCALL)
+		return 0;
+	return c->regs && !kernel_registers(c);
+}
+
+STP_FUNCTION(s64, stp_addr, struct stp_context *c)
+{
+	struct pt_regs *regs = kernel_registers(c);
+
+	return regs ? instruction_pointer(regs) : 0;
+}
+
+static bool take_frame(void *trace, unsigned long address, bool after_call)
+{
+	return within_module(address, THIS_MODULE) ||
+	       stp_trace_add(trace, address, STP_FRAME_KERNEL,
+			     after_call ? STP_FRAME_AFTER_CALL : 0);
+}
+
+static void unwind(struct stp_context *c, struct stp_trace *trace, struct task_struct *task,
+		   struct pt_regs *regs)
+{
+	struct stp_stack_room *room = stp_stack_room(c);
+
+	BUILD_BUG_ON(sizeof(struct unwind_state) > sizeof(room->unwinder));
+	if (!arch_walk_kernel((struct unwind_state *)room->unwinder, task, regs,
+			      c->site->flags & STP_SITE_ENTRY, take_frame, trace))
+		trace->cut = STP_CUT_NO_RULE;
+}
+
+struct stp_trace *stp_kernel_trace(struct stp_context *c)
+{
+	struct stp_trace *trace = &stp_stack_room(c)->kernel;
+
+	if (stp_trace_renew(c, trace) && !stp_user_mode(c))
+		unwind(c, trace, current, kernel_registers(c));
+	return trace;
+}
+
+STP_FUNCTION(const char *, stp_backtrace, struct stp_context *c, char *out)
+{
+	return stp_trace_hex(out, stp_kernel_trace(c), -1, true);
+}
+
+STP_FUNCTION(const char *, stp_callers, struct stp_context *c, char *out, s64 levels)
+{
+	return stp_trace_hex(out, stp_kernel_trace(c), levels, false);
+}
+
+STP_FUNCTION(s64, stp_stack_level, struct stp_context *c, s64 level)
+{
+	return stp_trace_level(c, stp_kernel_trace(c), level, "stack");
+}
+
+static bool is_returning(const struct stp_context *c)
+{
+	return c->site->flags & STP_SITE_RETURN && kernel_registers(c);
+}
+
+STP_FUNCTION(s64, stp_caller_addr, struct stp_context *c)
+{
+	const struct stp_trace *trace = stp_kernel_trace(c);
+	u32 level = is_returning(c) ? 0 : 1;
+
+	return level < trace->count ? trace->frames[level].address : 0;
+}
+
+static bool is_live_task(struct task_struct *task)
+{
+	pid_t id;
+
+	if (copy_from_kernel_nofault(&id, &task->pid, sizeof(id)))
+		return false;
+	return task && pid_task(find_pid_ns(id, &init_pid_ns), PIDTYPE_PID) == task;
+}
+
+STP_FUNCTION(const char *, stp_task_backtrace, struct stp_context *c, char *out, s64 pointer)
+{
+	struct stp_trace *trace = stp_trace_reset(&stp_stack_room(c)->given);
+	struct task_struct *task = (struct task_struct *)pointer;
+
+	if (task == current)
+		return stp_backtrace(c, out);
+
+	/* RCU keeps both the task and its stack. */
+	rcu_read_lock();
+	if (!is_live_task(task))
+		stp_fail(c, "task_backtrace: 0x%llx is not the address of a live task", pointer);
+	else if (refcount_read(&task->stack_refcount))
+		unwind(c, trace, task, NULL);
+	rcu_read_unlock();
+	return stp_trace_hex(out, trace, -1, true);
+}
+
+static char *look_up(struct stp_context *c, const struct stp_frame *frame)
+{
+	char *text = stp_stack_room(c)->symbol;
+
+	BUILD_BUG_ON(KSYM_SYMBOL_LEN > STP_SYMBOL_TEXT);
+	sprint_symbol(text, stp_frame_code(frame));
+	return text;
+}
+
+static void describe(struct stp_context *c, const struct stp_frame *frame,
+		     struct stp_description *description)
+{
+	stp_describe_kernel(frame, look_up(c, frame), description);
+}
+
+static struct stp_description describe_address(struct stp_context *c, u64 address)
+{
+	struct stp_frame frame = { .address = address };
+	struct stp_description description;
+
+	describe(c, &frame, &description);
+	return description;
+}
+
+STP_FUNCTION(const char *, stp_symname, struct stp_context *c, char *out, s64 address)
+{
+	const char *name = describe_address(c, address).name;
+
+	return name ? result_text(out, name) : stp_hex_result(out, address);
+}
+
+STP_FUNCTION(const char *, stp_symdata, struct stp_context *c, char *out, s64 address)
+{
+	struct stp_description description = describe_address(c, address);
+
+	return stp_description_result(out, &description);
+}
+
+STP_FUNCTION(const char *, stp_modname, struct stp_context *c, char *out, s64 address)
+{
+	const char *object = describe_address(c, address).object;
+
+	if (!object)
+		stp_fail(c, "modname: 0x%llx is in neither the kernel nor a module", address);
+	return result_text(out, object ?: "");
+}
+
+STP_FUNCTION(const char *, stp_sprint_backtrace, struct stp_context *c, char *out)
+{
+	return stp_trace_lines(c, out, stp_kernel_trace(c), describe, STP_STYLE_SHORT);
+}
+
+STP_FUNCTION(const char *, stp_sprint_syms, struct stp_context *c, char *out, const char *text)
+{
+	return stp_trace_lines(c, out, stp_trace_parse(c, text, STP_FRAME_KERNEL), describe,
+			       STP_STYLE_FULL);
+}
+
+/* The address of the function whose return this is, if it is in the kernel itself; or 0. */
+static u64 returning_function(const struct stp_site *site)
+{
+	for (u32 i = 0; i < stp_module.use_count; i++) {
+		const struct stp_use *use = &stp_module.uses[i];
+
+		if (site < use->sites || site >= use->sites + use->count ||
+		    strcmp(use->part->name, "code"))
+			continue;
+		return site->values[STP_CODE_OPTIONS] & STP_CODE_ABSOLUTE
+			       ? site->values[STP_CODE_PLACE]
+			       : stp_module.addresses[site->values[STP_CODE_PLACE]];
+	}
+	return 0;
+}
+
+STP_FUNCTION(const char *, stp_probemod, struct stp_context *c, char *out)
+{
+	const struct stp_trace *trace = stp_kernel_trace(c);
+	const char *point = c->site->point ?: "";
+	static const char module[] = "module(\"";
+	const char *name = strstr(point, module);
+
+	/* At a return, the registers are the caller's already. */
+	if (name) {
+		name += sizeof(module) - 1;
+		return result_prefix(out, name, strchrnul(name, '"') - name);
+	}
+	if (returning_function(c->site))
+		return "kernel";
+	if (trace->count)
+		return stp_modname(c, out, trace->frames[0].address);
+	stp_fail(c, "probemod: probe %s is not in the kernel or a module", point);
+	return "";
+}
+
+STP_FUNCTION(s64, stp_stack_size, struct stp_context *c)
+{
+	return THREAD_SIZE;
+}
+
+/* In an interrupt, what counts is the stack of the task that was interrupted. */
+STP_FUNCTION(s64, stp_stack_unused, struct stp_context *c)
+{
+	struct pt_regs *regs = kernel_registers(c);
+	unsigned long left = regs ? kernel_stack_pointer(regs) - (unsigned long)current->stack
+				  : stp_task_stack_left();
+
+	if (stp_user_mode(c))
+		return THREAD_SIZE;
+	return left < THREAD_SIZE ? left : (regs ? kernel_stack_pointer(regs)
+						 : stp_stack_pointer()) % THREAD_SIZE;
+}
+
+/* The record. */
+
+static u64 *named_slot(struct stp_stack_room *room, const struct stp_frame *frame)
+{
+	return &room->named[hash_64(stp_frame_code(frame), STP_NAMED_BITS)];
+}
+
+u32 stp_stack_choose(struct stp_context *c, struct stp_trace *kernel, struct stp_trace *user,
+		     int all_names)
+{
+	struct stp_stack_room *room = stp_stack_room(c);
+	u32 size = sizeof(struct stp_stack) + (user ? user->count * sizeof(struct stp_frame) : 0);
+
+	room->kernel_half = kernel;
+	room->user_half = user;
+	for (u32 i = 0; kernel && i < kernel->count; i++) {
+		struct stp_frame *frame = &kernel->frames[i];
+
+		frame->flags &= ~STP_FRAME_NAMED;
+		if (all_names || *named_slot(room, frame) != stp_frame_code(frame))
+			frame->flags |= STP_FRAME_NAMED;
+		size += sizeof(*frame) + (frame->flags & STP_FRAME_NAMED ? NAME_ROOM : 0);
+	}
+	return size;
+}
+
+static char *put_frames(char *at, const struct stp_trace *trace, u16 *count, u8 *cut)
+{
+	if (!trace)
+		return at;
+	*count = trace->count;
+	*cut = trace->cut;
+	memcpy(at, trace->frames, trace->count * sizeof(*trace->frames));
+	return at + trace->count * sizeof(*trace->frames);
+}
+
+char *stp_stack_put(struct stp_context *c, char *at)
+{
+	struct stp_stack_room *room = stp_stack_room(c);
+	struct stp_stack *stack = (struct stp_stack *)at;
+
+	*stack = (struct stp_stack){ .version = STP_STACK_VERSION,
+				     .pid = stp_visible_pid(current),
+				     .tid = stp_visible_tid(current) };
+	stp_string_copy(stack->command, current->comm, sizeof(stack->command));
+	at = put_frames(at + sizeof(*stack), room->kernel_half, &stack->kernel_count,
+			&stack->kernel_cut);
+	at = put_frames(at, room->user_half, &stack->user_count, &stack->user_cut);
+	for (u32 i = 0; i < stack->kernel_count; i++) {
+		const struct stp_frame *frame = &room->kernel_half->frames[i];
+		const char *name;
+
+		if (!(frame->flags & STP_FRAME_NAMED))
+			continue;
+		name = look_up(c, frame);
+		at = stp_put_string(at, name, NAME_ROOM);
+
+		/* What is outside the kernel itself can make way for other code. */
+		if (strchr(name, '+') && !strchr(name, '['))
+			*named_slot(room, frame) = stp_frame_code(frame);
+	}
+	return at;
+}
+
+void stp_stack_write(struct stp_context *c, u32 record_kind, u32 size, u8 style)
+{
+	char *start = stp_out_reserve(c, size), *end;
+
+	if (!start)
+		return;
+	end = stp_stack_put(c, start);
+	((struct stp_stack *)start)->style = style;
+	stp_out_commit(c, record_kind, end);
+}
+
+static void print(struct stp_context *c, struct stp_trace *trace, s64 style)
+{
+	stp_stack_write(c, STP_RECORD_STACK, stp_stack_choose(c, trace, NULL, false), style);
+}
+
+static void print_return(struct stp_context *c)
+{
+	struct stp_description description = describe_address(c, returning_function(c->site));
+	char *start = stp_out_reserve(c, sizeof(u32) + 2 * NAME_ROOM);
+	struct stp_sink sink = { .room = 2 * NAME_ROOM };
+
+	if (!start)
+		return;
+	sink.data = start + sizeof(u32);
+	sink_text(&sink, "Returning from: ");
+	if (description.name) {
+		stp_sink_description(&sink, &description, STP_STYLE_FULL);
+	} else {
+		sink_byte(&sink, ' ');
+		sink_text(&sink, c->site->function ?: c->site->point);
+	}
+	sink_text(&sink, "\nReturning to  : ");
+	*(u32 *)start = min(sink.length, sink.room);
+	stp_out_commit(c, STP_RECORD_TEXT, sink.data + *(u32 *)start);
+}
+
+STP_FUNCTION(void, stp_print_backtrace, struct stp_context *c, s64 style)
+{
+	if (is_returning(c))
+		print_return(c);
+	print(c, stp_kernel_trace(c), style);
+}
+
+STP_FUNCTION(void, stp_print_syms, struct stp_context *c, const char *text)
+{
+	print(c, stp_trace_parse(c, text, STP_FRAME_KERNEL), STP_STYLE_FULL);
+}

@@ -1,0 +1,118 @@
+/* The names and lines of addresses as values, from the tables that the loader has given. */
+#include "symbols/objects.h"
+
+static int find_symbol(const struct stp_table *names, u64 offset, u32 back,
+		       struct stp_description *description)
+{
+	const struct stp_text_row *row = stp_table_row(names, offset - back);
+
+	if (!row || offset - back - row->offset >= row->number || row->text >= names->extra_size)
+		return 0;
+	description->name = stp_table_extra(names) + row->text;
+	description->offset = offset - row->offset;
+	description->size = row->number;
+	return 1;
+}
+
+static void describe(struct stp_context *c, const struct stp_frame *frame,
+		     struct stp_description *description)
+{
+	const struct stp_table *names;
+
+	*description = (struct stp_description){ .address = frame->address };
+	if (frame->kind != STP_FRAME_FILE)
+		return;
+	description->object = stp_object_path(frame->object);
+	description->offset = frame->offset;
+	names = stp_object_table(frame->object, STP_TABLE_NAMES);
+	if (names &&
+	    !find_symbol(names, frame->offset, frame->address - stp_frame_code(frame), description) &&
+	    frame->flags & STP_FRAME_GIVEN)
+		find_symbol(names, frame->offset, 1, description);
+}
+
+static struct stp_frame place(struct stp_context *c, u64 address)
+{
+	struct stp_frame frame = { .address = address };
+
+	stp_place_given(c, &frame, 1, STP_NULL);
+	return frame;
+}
+
+static struct stp_description describe_address(struct stp_context *c, u64 address)
+{
+	struct stp_frame frame = place(c, address);
+	struct stp_description description;
+
+	describe(c, &frame, &description);
+	return description;
+}
+
+STP_FUNCTION(const char *, stp_usymname, struct stp_context *c, char *out, s64 address)
+{
+	const char *name = describe_address(c, address).name;
+
+	return name ? result_text(out, name) : stp_hex_result(out, address);
+}
+
+STP_FUNCTION(const char *, stp_usymdata, struct stp_context *c, char *out, s64 address)
+{
+	struct stp_description description = describe_address(c, address);
+
+	return stp_description_result(out, &description);
+}
+
+STP_FUNCTION(const char *, stp_umodname, struct stp_context *c, char *out, s64 address)
+{
+	const char *object = describe_address(c, address).object;
+
+	if (!object)
+		stp_fail(c, "umodname: 0x%llx is in no mapped program or library", address);
+	return result_text(out, object ?: "");
+}
+
+STP_FUNCTION(const char *, stp_sprint_ubacktrace, struct stp_context *c, char *out)
+{
+	return stp_trace_lines(c, out, stp_user_trace(c), describe, STP_STYLE_SHORT);
+}
+
+STP_FUNCTION(const char *, stp_sprint_usyms, struct stp_context *c, char *out, const char *text)
+{
+	struct stp_trace *trace = stp_trace_parse(c, text, STP_FRAME_UNMAPPED);
+
+	stp_place_given(c, trace->frames, trace->count, text);
+	return stp_trace_lines(c, out, trace, describe, STP_STYLE_FULL);
+}
+
+STP_FUNCTION(const char *, stp_usymfileline, struct stp_context *c, char *out, s64 address,
+	     s64 parts)
+{
+	struct stp_frame frame = place(c, address);
+
+	if (frame.kind != STP_FRAME_FILE)
+		return stp_hex_result(out, address);
+	return stp_line_result(out, stp_object_table(frame.object, STP_TABLE_LINES), frame.offset,
+			       address, parts);
+}
+
+STP_FUNCTION(const char *, stp_symfileline, struct stp_context *c, char *out, s64 address,
+	     s64 parts)
+{
+	const struct stp_table *lines = stp_object_table(STP_KERNEL_OBJECT, STP_TABLE_LINES);
+
+	return stp_line_result(out, lines, lines ? address - lines->base : 0, address, parts);
+}
+
+STP_FUNCTION(const char *, stp_probefunc, struct stp_context *c, char *out)
+{
+	const struct stp_site *site = c->site;
+	int has_returned = (site->flags & (STP_SITE_RETURN | STP_SITE_SYSCALL)) == STP_SITE_RETURN;
+	s64 address;
+
+	if (site->function && (!has_returned || !c->regs))
+		return result_text(out, site->function);
+	if (stp_user_mode(c))
+		return stp_usymname(c, out, stp_uaddr(c));
+	address = stp_addr(c);
+	return address ? stp_symname(c, out, address) : "";
+}

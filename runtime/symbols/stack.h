@@ -1,0 +1,102 @@
+/* What the functions on stacks share.  Context, for all: a handler, NMI included. */
+#ifndef STP_SYMBOLS_STACK_H
+#define STP_SYMBOLS_STACK_H
+
+#include "functions/result.h"
+#include "functions/scratch.h"
+#include "symbols/describe.h"
+
+/* Frames, innermost first. */
+struct stp_trace {
+	struct stp_frame *frames;
+	u32 count, room;
+	enum stp_cut cut;
+	u64 hit; /* 1 + the number of the hit whose stack this is, or 0 */
+};
+
+/* Room for anything that sprint_symbol() writes. */
+#define STP_SYMBOL_TEXT 1152
+#define STP_NAMED_BITS 11
+
+/* What each CPU has of the part "stacks". */
+struct stp_stack_room {
+	struct stp_trace kernel, user;		      /* of the hit */
+	struct stp_trace given;			      /* from a string, or another task */
+	struct stp_trace *kernel_half, *user_half;    /* what stp_stack_put() is to write */
+	u64 named[1 << STP_NAMED_BITS];		      /* kernel addresses that the loader knows */
+	char symbol[STP_SYMBOL_TEXT];
+	u64 unwinder[48];			      /* kept off a stack that may be nearly full */
+};
+
+extern struct stp_scratch stp_stack_rooms;
+
+STP_INLINE struct stp_stack_room *stp_stack_room(const struct stp_context *c)
+{
+	return stp_stack_rooms.of_cpu[c->cpu];
+}
+
+STP_INLINE struct stp_trace *stp_trace_reset(struct stp_trace *trace)
+{
+	trace->count = 0;
+	trace->cut = STP_CUT_NONE;
+	trace->hit = 0;
+	return trace;
+}
+
+/* Empties the trace and returns nonzero, unless it holds the stack of this hit already. */
+STP_INLINE int stp_trace_renew(const struct stp_context *c, struct stp_trace *trace)
+{
+	if (trace->hit == stp_hit_number(c) + 1)
+		return 0;
+	stp_trace_reset(trace)->hit = stp_hit_number(c) + 1;
+	return 1;
+}
+
+/* text.c */
+
+/* NULL, with the trace marked as cut, if it is full. */
+struct stp_frame *stp_trace_add(struct stp_trace *trace, u64 address, u8 kind, u8 flags);
+
+/* The addresses of a string, as frames of one kind. */
+struct stp_trace *stp_trace_parse(struct stp_context *c, const char *text, u8 kind);
+
+/* The addresses down to level `most`, or all if it is negative; `padded` ends them in a space. */
+const char *stp_trace_hex(char *out, const struct stp_trace *trace, s64 most, int padded);
+
+/* The address of a frame, or an error that names `function`. */
+s64 stp_trace_level(struct stp_context *c, const struct stp_trace *trace, s64 level,
+		    const char *function);
+
+/* A line for each frame, as `describe` writes it. */
+typedef void stp_describer(struct stp_context *c, const struct stp_frame *frame,
+			   struct stp_description *description);
+const char *stp_trace_lines(struct stp_context *c, char *out, const struct stp_trace *trace,
+			    stp_describer *describe, s64 style);
+
+const char *stp_hex_result(char *out, u64 value);
+const char *stp_description_result(char *out, const struct stp_description *description);
+
+/* What a table of lines says of an offset.  `parts` has 1 for the file and 2 for the line. */
+struct stp_table;
+const char *stp_line_result(char *out, const struct stp_table *lines, u64 offset, u64 address,
+			    s64 parts);
+
+/* kernel.c */
+
+struct stp_trace *stp_kernel_trace(struct stp_context *c);
+
+/* Either half may be NULL.  The first returns the most bytes that stp_stack_put() will write. */
+u32 stp_stack_choose(struct stp_context *c, struct stp_trace *kernel, struct stp_trace *user,
+		     int all_names);
+void stp_stack_write(struct stp_context *c, u32 record_kind, u32 size, u8 style);
+
+const char *stp_symname(struct stp_context *c, char *out, s64 address);
+s64 stp_addr(struct stp_context *c);
+s64 stp_user_mode(struct stp_context *c);
+
+/* user.c */
+
+struct stp_trace *stp_user_trace(struct stp_context *c);
+s64 stp_uaddr(struct stp_context *c);
+
+#endif

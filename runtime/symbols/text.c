@@ -1,0 +1,187 @@
+/* The part "stacks", and stacks as strings. */
+#include <linux/errno.h>
+
+#include "symbols/objects.h"
+
+
+struct stp_scratch stp_stack_rooms;
+
+struct stp_frame *stp_trace_add(struct stp_trace *trace, u64 address, u8 kind, u8 flags)
+{
+	if (trace->count == trace->room) {
+		trace->cut = STP_CUT_DEPTH;
+		return STP_NULL;
+	}
+	trace->frames[trace->count] =
+		(struct stp_frame){ .address = address, .kind = kind, .flags = flags };
+	return &trace->frames[trace->count++];
+}
+
+struct stp_trace *stp_trace_parse(struct stp_context *c, const char *text, u8 kind)
+{
+	struct stp_trace *trace = stp_trace_reset(&stp_stack_room(c)->given);
+
+	while (*text) {
+		const char *word = text;
+		u64 address = stp_read_hex(&text);
+
+		if (text != word)
+			stp_trace_add(trace, address, kind, trace->count ? STP_FRAME_GIVEN : 0);
+		else if (*text == STP_CUT_MARK[0])
+			trace->cut = STP_CUT_EARLIER;
+		while (*text && (u8)*text++ > ' ')
+			;
+	}
+	return trace;
+}
+
+/* Ends a string with the mark, in place of all from `whole` on. */
+static const char *finish_cut(struct stp_sink *sink, u64 whole, const char *after)
+{
+	sink->length = whole;
+	sink_text(sink, STP_CUT_MARK);
+	sink_text(sink, after);
+	return sink_finish(sink);
+}
+
+/* Moves *whole to the end of the string if the mark would still fit there. */
+static void note_whole(const struct stp_sink *sink, u64 *whole)
+{
+	if (sink->length + sizeof(STP_CUT_MARK) <= sink->room)
+		*whole = sink->length;
+}
+
+const char *stp_trace_hex(char *out, const struct stp_trace *trace, s64 most, int padded)
+{
+	struct stp_sink sink = result_sink(out);
+	int is_enough = most >= 0 && most < trace->count;
+	u32 count = is_enough ? most + 1 : trace->count;
+	u64 whole = 0;
+
+	for (u32 i = 0; i < count && sink.length <= sink.room; i++) {
+		stp_sink_hex(&sink, "", trace->frames[i].address);
+		sink_byte(&sink, ' ');
+		note_whole(&sink, &whole);
+	}
+	if (sink.length > sink.room || (trace->cut && !is_enough))
+		return finish_cut(&sink, whole, "");
+	sink.length -= count && !padded;
+	return sink_finish(&sink);
+}
+
+const char *stp_trace_lines(struct stp_context *c, char *out, const struct stp_trace *trace,
+			    stp_describer *describe, s64 style)
+{
+	struct stp_sink sink = result_sink(out);
+	struct stp_description description;
+	u64 whole = 0;
+
+	for (u32 i = 0; i < trace->count && sink.length <= sink.room; i++) {
+		describe(c, &trace->frames[i], &description);
+		stp_sink_description(&sink, &description, style);
+		sink_byte(&sink, '\n');
+		note_whole(&sink, &whole);
+	}
+	if (sink.length > sink.room || trace->cut)
+		return finish_cut(&sink, whole, "\n");
+	return sink_finish(&sink);
+}
+
+s64 stp_trace_level(struct stp_context *c, const struct stp_trace *trace, s64 level,
+		    const char *function)
+{
+	if (level >= 0 && level < trace->count)
+		return trace->frames[level].address;
+	if (level < 0)
+		stp_fail(c, "%s(%lld): a level cannot be negative", function, level);
+	else if (trace->cut == STP_CUT_DEPTH)
+		stp_fail(c, "%s(%lld) is past the limit of %u levels; raise it with -DMAXBACKTRACE=N",
+			 function, level, trace->count);
+	else
+		stp_fail(c, "%s(%lld): the stack %s after %u levels", function, level,
+			 trace->cut ? "is cut" : "ends", trace->count);
+	return 0;
+}
+
+const char *stp_hex_result(char *out, u64 value)
+{
+	struct stp_sink sink = result_sink(out);
+
+	stp_sink_hex(&sink, "", value);
+	return sink_finish(&sink);
+}
+
+const char *stp_description_result(char *out, const struct stp_description *description)
+{
+	struct stp_sink sink = result_sink(out);
+
+	stp_sink_description(&sink, description, STP_STYLE_DATA);
+	return sink_finish(&sink);
+}
+
+const char *stp_line_result(char *out, const struct stp_table *lines, u64 offset, u64 address,
+			    s64 parts)
+{
+	const struct stp_text_row *row = lines ? stp_table_row(lines, offset) : STP_NULL;
+	struct stp_sink sink = result_sink(out);
+
+	if (!row || !row->number || row->text >= lines->extra_size)
+		return stp_hex_result(out, address);
+	if (parts & 1)
+		sink_text(&sink, stp_table_extra(lines) + row->text);
+	if (parts == 3)
+		sink_byte(&sink, ':');
+	if (parts & 2)
+		stp_sink_number(&sink, row->number, 10);
+	return sink_finish(&sink);
+}
+
+static int open_stacks(const struct stp_site *sites, u32 count)
+{
+	u32 depth = stp_module.limits.backtrace;
+
+	/* A string that a script has put together may hold more than a stack does. */
+	u32 given = depth + (stp_module.limits.string_size < 4096 ? stp_module.limits.string_size
+								  : 4096) / 8;
+
+	if (stp_scratch_open(&stp_stack_rooms,
+			     sizeof(struct stp_stack_room) +
+				     (2 * depth + given) * sizeof(struct stp_frame),
+			     "room for stacks"))
+		return -ENOMEM;
+	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++) {
+		struct stp_stack_room *room = stp_stack_rooms.of_cpu[cpu];
+		struct stp_frame *frames;
+
+		if (!room)
+			continue;
+		frames = (struct stp_frame *)(room + 1);
+		room->kernel = (struct stp_trace){ .frames = frames, .room = depth };
+		room->user = (struct stp_trace){ .frames = frames + depth, .room = depth };
+		room->given = (struct stp_trace){ .frames = frames + 2 * depth, .room = given };
+	}
+	return 0;
+}
+
+static void close_stacks(void)
+{
+	stp_scratch_close(&stp_stack_rooms);
+}
+
+extern const struct stp_part stp_stacks_part;
+const struct stp_part stp_stacks_part = {
+	.name = "stacks",
+	.open = open_stacks,
+	.close = close_stacks,
+};
+
+/* These do nothing but tell the loader which tables the script needs. */
+#define NEED(what)                                                                                 \
+	extern const struct stp_part stp_##what##_part;                                            \
+	const struct stp_part stp_##what##_part = { .name = #what }
+
+NEED(unwind);
+NEED(names);
+NEED(probed_names);
+NEED(lines);
+NEED(kernel_lines);

@@ -1,0 +1,321 @@
+/* Unwinds the current task's user stack in place: tapsets/stacks_user.stp. */
+#include <linux/sched/task_stack.h>
+#include <linux/uprobes.h>
+
+#include "stp_out.h"
+#include "symbols/arch/x86_64/user.h"
+#include "symbols/objects.h"
+
+#define MOST_RETURN_PROBES 64 /* the kernel's limit for a task */
+
+struct cursor {
+	u64 registers[ARCH_REGISTERS];
+	u32 known; /* a bit for each register */
+	u32 word;
+	enum stp_cut cut;
+	struct stp_unwind_rule plain;
+	struct stp_space space;
+};
+
+/* NULL for a task with no user side. */
+static struct pt_regs *user_registers(const struct stp_context *c)
+{
+	struct pt_regs *regs = c->regs;
+
+	if (!stp_current_process())
+		return NULL;
+	if (!regs || !user_mode(regs))
+		regs = task_pt_regs(current);
+	return user_mode(regs) && instruction_pointer(regs) ? regs : NULL;
+}
+
+#ifdef CONFIG_UPROBES
+
+/* A probed instruction runs from a copy. */
+static u64 undo_step(u64 address)
+{
+	const struct uprobe_task *task = current->utask;
+
+	if (task && task->active_uprobe && address - task->xol_vaddr < UPROBE_XOL_SLOT_BYTES)
+		return task->vaddr;
+	return address;
+}
+
+/* A return probe puts its trampoline, which starts a page, in place of a return address.  The
+ * list is read with care, since an interrupt may find it half changed. */
+static u64 undo_return_probe(u64 address, u64 slot)
+{
+	struct return_instance instance;
+
+	if (!PAGE_ALIGNED(address) || !current->utask)
+		return address;
+	instance.next = current->utask->return_instances;
+	for (int i = 0; instance.next && i < MOST_RETURN_PROBES; i++) {
+		if (copy_from_kernel_nofault(&instance, instance.next, sizeof(instance)))
+			break;
+		if (instance.stack == slot)
+			return instance.orig_ret_vaddr;
+	}
+	return address;
+}
+
+#else
+#define undo_step(address) (address)
+#define undo_return_probe(address, slot) (address)
+#endif
+
+static bool is_known(const struct cursor *cursor, u32 reg)
+{
+	return reg < ARCH_REGISTERS && cursor->known & BIT(reg);
+}
+
+static bool read_word(struct cursor *cursor, u64 address, u64 *value)
+{
+	if (arch_read_user_word(address, cursor->word, value))
+		return true;
+	cursor->cut = STP_CUT_UNREADABLE;
+	return false;
+}
+
+static bool evaluate(struct cursor *cursor, const struct stp_location *at, u64 frame, u64 *value)
+{
+	if (at->kind == STP_AT_FRAME)
+		return read_word(cursor, frame + at->offset, value);
+	if (!is_known(cursor, at->reg))
+		return false;
+	*value = cursor->registers[at->reg] + at->offset;
+	switch (at->kind) {
+	case STP_AT_VALUE:
+		return true;
+	case STP_AT_PLT:
+		if (cursor->registers[ARCH_INSTRUCTION_POINTER] % 16 >= at->extra)
+			*value += cursor->word;
+		return true;
+	case STP_AT_POINTER:
+		if (!read_word(cursor, *value, value))
+			return false;
+		*value += at->extra;
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Moves to the calling frame.  On failure cursor->cut says why. */
+static bool step(struct cursor *cursor, const struct stp_unwind_rule *rule)
+{
+	u32 known = BIT(ARCH_STACK_POINTER) | BIT(ARCH_INSTRUCTION_POINTER);
+	u64 frame, address, kept[STP_KEPT_REGISTERS] = { 0 };
+
+	cursor->cut = STP_CUT_NO_RULE;
+	if (!evaluate(cursor, &rule->frame, 0, &frame))
+		return false;
+
+	/* Only a signal handler can be on another stack. */
+	if (!rule->is_signal && frame < cursor->registers[ARCH_STACK_POINTER])
+		return false;
+	if (!evaluate(cursor, &rule->return_address, frame, &address))
+		return false;
+	for (int i = 0; i < STP_KEPT_REGISTERS; i++) {
+		u32 reg = ARCH_KEPT_REGISTER(i);
+
+		if (rule->kept[i].kind == STP_AT_SAME) {
+			kept[i] = cursor->registers[reg];
+			known |= cursor->known & BIT(reg);
+		} else if (evaluate(cursor, &rule->kept[i], frame, &kept[i])) {
+			known |= BIT(reg);
+		}
+	}
+	for (int i = 0; i < STP_KEPT_REGISTERS; i++)
+		cursor->registers[ARCH_KEPT_REGISTER(i)] = kept[i];
+	cursor->registers[ARCH_STACK_POINTER] = frame;
+	cursor->registers[ARCH_INSTRUCTION_POINTER] =
+		rule->is_signal ? undo_step(address)
+				: undo_return_probe(address, frame + rule->return_address.offset);
+	cursor->known = known;
+	cursor->cut = STP_CUT_NONE;
+	return true;
+}
+
+static const struct stp_unwind_rule *find_rule(const struct stp_table *table,
+					       const struct stp_frame *frame)
+{
+	const struct stp_unwind_row *row =
+		stp_table_row(table, frame->offset - (frame->address - stp_frame_code(frame)));
+	const struct stp_unwind_rule *rules = (const void *)stp_table_extra(table);
+
+	return row && row->rule < table->extra_size / sizeof(*rules) ? &rules[row->rule] : NULL;
+}
+
+static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct stp_trace *trace,
+			 bool at_entry)
+{
+	u32 depth = stp_module.limits.backtrace;
+	bool guessed = false;
+	u8 flags = 0;
+
+	for (;; at_entry = false) {
+		struct stp_frame frame = { .address = cursor->registers[ARCH_INSTRUCTION_POINTER],
+					   .flags = flags };
+		const struct stp_mapping *mapping = stp_space_place(c, &cursor->space, &frame);
+		const struct stp_unwind_rule *rule = NULL;
+		const struct stp_table *table = NULL;
+
+		if (!frame.address && flags)
+			return guessed ? STP_CUT_NO_RULE : STP_CUT_NONE;
+
+		/* A frame pointer may have been none at all, so what it leads to must be code. */
+		if (guessed && !(mapping && mapping->is_executable))
+			return mapping || cursor->space.is_live ? STP_CUT_NO_RULE : STP_CUT_BUSY;
+		if (trace->count == depth)
+			return STP_CUT_DEPTH;
+		if (frame.kind == STP_FRAME_FILE)
+			table = stp_object_table(frame.object, STP_TABLE_UNWIND);
+		if (table)
+			rule = find_rule(table, &frame);
+
+		/* A handler returns to the start of the code that ends a signal, not past a call. */
+		if (rule && rule->is_signal)
+			frame.flags = 0;
+		trace->frames[trace->count++] = frame;
+		if (!mapping && !cursor->space.is_live)
+			return STP_CUT_BUSY;
+		if (frame.kind == STP_FRAME_FILE && !table)
+			return STP_CUT_NOT_LOADED;
+		if (rule && rule->return_address.kind == STP_AT_NOWHERE)
+			return STP_CUT_NONE;
+		if (!rule && guessed && !cursor->registers[ARCH_FRAME_POINTER])
+			return STP_CUT_NONE;
+		guessed = !rule;
+		if (guessed) {
+			/* Code that is not mapped was just called through a bad pointer. */
+			arch_plain_rule(&cursor->plain, cursor->word, at_entry || (!mapping && !flags));
+			rule = &cursor->plain;
+		}
+		if (!step(cursor, rule))
+			return guessed ? STP_CUT_NO_RULE : cursor->cut;
+		flags = rule->is_signal ? 0 : STP_FRAME_AFTER_CALL;
+	}
+}
+
+/* `start` is NULL, or the instruction, stack and frame pointers to use. */
+static void unwind(struct stp_context *c, struct stp_trace *trace, const u64 *start)
+{
+	struct cursor *cursor = (struct cursor *)stp_stack_room(c)->unwinder;
+	const u32 entry = STP_SITE_USER | STP_SITE_ENTRY;
+	struct pt_regs *regs = user_registers(c);
+	u64 *registers = cursor->registers;
+
+	BUILD_BUG_ON(sizeof(*cursor) > sizeof(stp_stack_room(c)->unwinder));
+	if (!regs)
+		return;
+	cursor->word = arch_load_registers(registers, regs);
+	cursor->known = BIT(ARCH_REGISTERS) - 1;
+	registers[ARCH_INSTRUCTION_POINTER] = undo_step(registers[ARCH_INSTRUCTION_POINTER]);
+	if (start) {
+		registers[ARCH_INSTRUCTION_POINTER] = start[0];
+		registers[ARCH_STACK_POINTER] = start[1];
+		registers[ARCH_FRAME_POINTER] = start[2];
+	}
+	stp_space_open(c, &cursor->space, stp_current_process());
+	trace->cut = walk(c, cursor, trace,
+			  !start && (c->site->flags & (entry | STP_SITE_SYSCALL)) == entry);
+	stp_space_close(c, &cursor->space);
+}
+
+struct stp_trace *stp_user_trace(struct stp_context *c)
+{
+	struct stp_trace *trace = &stp_stack_room(c)->user;
+
+	if (stp_trace_renew(c, trace))
+		unwind(c, trace, NULL);
+	return trace;
+}
+
+/* The script may keep the string, or any address in it, for longer than the process lives. */
+static const char *give_out(struct stp_context *c, char *out, s64 levels, bool padded)
+{
+	const struct stp_trace *trace = stp_user_trace(c);
+	u32 process = stp_current_process();
+
+	stp_trace_hex(out, trace, levels, padded);
+	for (u32 i = 0; i < trace->count; i++)
+		stp_remember_address(process, trace->frames[i].address);
+	if (trace->count)
+		stp_remember_text(process, out);
+	return out;
+}
+
+STP_FUNCTION(const char *, stp_ubacktrace, struct stp_context *c, char *out)
+{
+	return give_out(c, out, -1, true);
+}
+
+STP_FUNCTION(const char *, stp_ucallers, struct stp_context *c, char *out, s64 levels)
+{
+	return give_out(c, out, levels, false);
+}
+
+STP_FUNCTION(s64, stp_ustack, struct stp_context *c, s64 level)
+{
+	s64 address = stp_trace_level(c, stp_user_trace(c), level, "ustack");
+
+	if (address)
+		stp_remember_address(stp_current_process(), address);
+	return address;
+}
+
+STP_FUNCTION(s64, stp_uaddr, struct stp_context *c)
+{
+	struct pt_regs *regs = user_registers(c);
+	struct stp_frame frame = { 0 };
+	struct stp_space space;
+
+	if (!regs)
+		return 0;
+	frame.address = undo_step(instruction_pointer(regs));
+	stp_space_open(c, &space, stp_current_process());
+	stp_space_place(c, &space, &frame);
+	stp_space_close(c, &space);
+	stp_remember_address(space.process, frame.address);
+	return frame.address;
+}
+
+static void print(struct stp_context *c, struct stp_trace *trace, s64 style)
+{
+	stp_stack_write(c, STP_RECORD_STACK, stp_stack_choose(c, NULL, trace, false), style);
+}
+
+STP_FUNCTION(void, stp_print_ubacktrace, struct stp_context *c, s64 style)
+{
+	print(c, stp_user_trace(c), style);
+}
+
+STP_FUNCTION(void, stp_print_ubacktrace_from, struct stp_context *c, s64 style, s64 pc, s64 sp,
+	     s64 fp)
+{
+	struct stp_trace *trace = stp_trace_reset(&stp_stack_room(c)->given);
+
+	unwind(c, trace, (const u64[]){ pc, sp, fp });
+	print(c, trace, style);
+}
+
+STP_FUNCTION(void, stp_print_usyms, struct stp_context *c, const char *text)
+{
+	struct stp_trace *trace = stp_trace_parse(c, text, STP_FRAME_UNMAPPED);
+
+	stp_place_given(c, trace->frames, trace->count, text);
+	print(c, trace, STP_STYLE_FULL);
+}
+
+u32 stp_stack_prepare(struct stp_context *c, u32 halves)
+{
+	return stp_stack_choose(c, halves & STP_STACK_KERNEL ? stp_kernel_trace(c) : NULL,
+				halves & STP_STACK_USER ? stp_user_trace(c) : NULL,
+				halves & STP_STACK_ALL_NAMES);
+}
+
+STP_FUNCTION(void, stp_record_stack, struct stp_context *c, s64 halves)
+{
+	stp_stack_write(c, STP_RECORD_SAMPLE, stp_stack_prepare(c, halves), STP_STYLE_FULL);
+}
