@@ -11,3 +11,8 @@ libloader_a_SOURCES += \
 	%D%/service.c \
 	%D%/symboliser.c \
 	%D%/symboliser.h
+
+check_PROGRAMS += testsuite/unit/symbols
+TESTS += testsuite/unit/symbols
+testsuite_unit_symbols_SOURCES = testsuite/unit/symbols.c
+testsuite_unit_symbols_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)

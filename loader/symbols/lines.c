@@ -57,7 +57,8 @@ static uint32_t text_of(struct line_writer *writer, const char *file)
 		place = arena_new(&writer->arena, uint32_t);
 		*place = writer->texts.length;
 		buffer_add(&writer->texts, file, strlen(file) + 1);
-		table_put(&writer->arena, &writer->files, arena_strdup(&writer->arena, file), place);
+		table_put(&writer->arena, &writer->files, arena_strdup(&writer->arena, file),
+			  place);
 	}
 	return *place;
 }

@@ -69,7 +69,8 @@ static int open_if_built_as(struct arena *arena, const char *path, const char *b
 
 /* libdw's own search may ask a server, which would hold up the run. */
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			   const char *file_name, const char *link, GElf_Word checksum, char **found)
+			   const char *file_name, const char *link, GElf_Word checksum,
+			   char **found)
 {
 	struct object *object = *data;
 	struct arena *arena = &object->arena;
@@ -84,7 +85,8 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
 	vec_each(folder, &folders) {
 		if (strlen(id) > 2)
 			vec_push(arena, &paths,
-				 arena_printf(arena, "%s/.build-id/%.2s/%s.debug", folder, id, id + 2));
+				 arena_printf(arena, "%s/.build-id/%.2s/%s.debug", folder, id,
+					      id + 2));
 		if (link)
 			vec_push(arena, &paths, arena_printf(arena, "%s%s/%s", folder, home, link));
 	}

@@ -204,9 +204,10 @@ static void prepare_kernel_lines(struct stacks *stacks)
 	if (kernel)
 		upload_table(stacks, kernel, STP_KERNEL_OBJECT, STP_TABLE_LINES, base);
 	else
-		session_warn(stacks->session,
-			     "symfileline() and its kin will give only addresses; for source lines, "
-			     "install the debug package of this kernel");
+		session_warn(
+			stacks->session,
+			"symfileline() and its kin will give only addresses; for source lines, "
+			"install the debug package of this kernel");
 }
 
 /* Each object holds a descriptor or two. */

@@ -225,7 +225,8 @@ static void print_half(struct symboliser *symboliser, const struct stp_frame *fr
 	for (uint32_t i = 0; i < count; i++) {
 		struct stp_description it =
 			symboliser_describe(symboliser, &frames[i], style == STP_STYLE_LINES);
-		struct stp_sink sink = { .data = buffer_reserve(out, MOST_LINE), .room = MOST_LINE };
+		struct stp_sink sink = { .data = buffer_reserve(out, MOST_LINE),
+					 .room = MOST_LINE };
 
 		stp_sink_description(&sink, &it, style);
 		out->length += MIN(sink.length, sink.room);

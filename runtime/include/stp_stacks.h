@@ -72,8 +72,8 @@ enum stp_stack_style {
 
 /* The payload of STP_RECORD_STACK and STP_RECORD_SAMPLE.  The kernel's frames come first, each
  * half with its innermost frame first.  After the frames is a string for each STP_FRAME_NAMED:
- * what the kernel's sprint_symbol() makes of its stp_frame_code().  A kernel frame without that flag
- * was named by an earlier record of the same CPU. */
+ * what the kernel's sprint_symbol() makes of its stp_frame_code().  A kernel frame without that
+ * flag was named by an earlier record of the same CPU. */
 struct stp_stack {
 	u8 version, style;
 	u8 kernel_cut, user_cut;

@@ -226,8 +226,9 @@ STP_FUNCTION(s64, stp_stack_unused, struct stp_context *c)
 
 	if (stp_user_mode(c))
 		return THREAD_SIZE;
-	return left < THREAD_SIZE ? left : (regs ? kernel_stack_pointer(regs)
-						 : stp_stack_pointer()) % THREAD_SIZE;
+	return left < THREAD_SIZE
+		       ? left
+		       : (regs ? kernel_stack_pointer(regs) : stp_stack_pointer()) % THREAD_SIZE;
 }
 
 /* The record. */

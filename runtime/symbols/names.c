@@ -26,7 +26,8 @@ static void describe(struct stp_context *c, const struct stp_frame *frame,
 	description->offset = frame->offset;
 	names = stp_object_table(frame->object, STP_TABLE_NAMES);
 	if (names &&
-	    !find_symbol(names, frame->offset, frame->address - stp_frame_code(frame), description) &&
+	    !find_symbol(names, frame->offset, frame->address - stp_frame_code(frame),
+			 description) &&
 	    frame->flags & STP_FRAME_GIVEN)
 		find_symbol(names, frame->offset, 1, description);
 }

@@ -220,7 +220,8 @@ const struct stp_mapping *stp_space_place(struct stp_context *c, struct stp_spac
 	} else {
 		frame->kind = STP_FRAME_ANONYMOUS;
 		frame->start = mapping->start;
-		frame->pages = min_t(u64, (mapping->end - mapping->start) / STP_FRAME_PAGE, U32_MAX);
+		frame->pages =
+			min_t(u64, (mapping->end - mapping->start) / STP_FRAME_PAGE, U32_MAX);
 	}
 	return mapping;
 }

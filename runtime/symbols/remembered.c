@@ -25,7 +25,7 @@ static struct store {
 	struct entry entries[SETS][WAYS];
 	u64 hints[HINT_SETS][HINT_WAYS]; /* a check on the key, above a process */
 	u8 next_way[SETS];
-} *store;
+} * store;
 
 static u32 hash_of(u64 a, u64 b)
 {

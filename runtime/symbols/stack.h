@@ -20,12 +20,12 @@ struct stp_trace {
 
 /* What each CPU has of the part "stacks". */
 struct stp_stack_room {
-	struct stp_trace kernel, user;		      /* of the hit */
-	struct stp_trace given;			      /* from a string, or another task */
-	struct stp_trace *kernel_half, *user_half;    /* what stp_stack_put() is to write */
-	u64 named[1 << STP_NAMED_BITS];		      /* kernel addresses that the loader knows */
+	struct stp_trace kernel, user;		   /* of the hit */
+	struct stp_trace given;			   /* from a string, or another task */
+	struct stp_trace *kernel_half, *user_half; /* what stp_stack_put() is to write */
+	u64 named[1 << STP_NAMED_BITS];		   /* kernel addresses that the loader knows */
 	char symbol[STP_SYMBOL_TEXT];
-	u64 unwinder[48];			      /* kept off a stack that may be nearly full */
+	u64 unwinder[48]; /* kept off a stack that may be nearly full */
 };
 
 extern struct stp_scratch stp_stack_rooms;

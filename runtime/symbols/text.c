@@ -3,7 +3,6 @@
 
 #include "symbols/objects.h"
 
-
 struct stp_scratch stp_stack_rooms;
 
 struct stp_frame *stp_trace_add(struct stp_trace *trace, u64 address, u8 kind, u8 flags)
@@ -95,7 +94,8 @@ s64 stp_trace_level(struct stp_context *c, const struct stp_trace *trace, s64 le
 	if (level < 0)
 		stp_fail(c, "%s(%lld): a level cannot be negative", function, level);
 	else if (trace->cut == STP_CUT_DEPTH)
-		stp_fail(c, "%s(%lld) is past the limit of %u levels; raise it with -DMAXBACKTRACE=N",
+		stp_fail(c,
+			 "%s(%lld) is past the limit of %u levels; raise it with -DMAXBACKTRACE=N",
 			 function, level, trace->count);
 	else
 		stp_fail(c, "%s(%lld): the stack %s after %u levels", function, level,
@@ -141,8 +141,9 @@ static int open_stacks(const struct stp_site *sites, u32 count)
 	u32 depth = stp_module.limits.backtrace;
 
 	/* A string that a script has put together may hold more than a stack does. */
-	u32 given = depth + (stp_module.limits.string_size < 4096 ? stp_module.limits.string_size
-								  : 4096) / 8;
+	u32 given =
+		depth +
+		(stp_module.limits.string_size < 4096 ? stp_module.limits.string_size : 4096) / 8;
 
 	if (stp_scratch_open(&stp_stack_rooms,
 			     sizeof(struct stp_stack_room) +

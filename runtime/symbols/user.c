@@ -174,7 +174,8 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 		if (table)
 			rule = find_rule(table, &frame);
 
-		/* A handler returns to the start of the code that ends a signal, not past a call. */
+		/* A handler returns to the start of the code that ends a signal, not past a call.
+		 */
 		if (rule && rule->is_signal)
 			frame.flags = 0;
 		trace->frames[trace->count++] = frame;
@@ -189,7 +190,8 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 		guessed = !rule;
 		if (guessed) {
 			/* Code that is not mapped was just called through a bad pointer. */
-			arch_plain_rule(&cursor->plain, cursor->word, at_entry || (!mapping && !flags));
+			arch_plain_rule(&cursor->plain, cursor->word,
+					at_entry || (!mapping && !flags));
 			rule = &cursor->plain;
 		}
 		if (!step(cursor, rule))

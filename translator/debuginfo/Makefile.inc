@@ -5,7 +5,6 @@ libtranslator_a_SOURCES += \
 	%D%/btf.h \
 	%D%/debuginfo.c \
 	%D%/debuginfo.h \
-	%D%/demangle.c \
 	%D%/dwarf.h \
 	%D%/dwarf_die.c \
 	%D%/dwarf_index.c \

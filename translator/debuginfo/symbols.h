@@ -2,6 +2,7 @@
 #ifndef DEBUGINFO_SYMBOLS_H
 #define DEBUGINFO_SYMBOLS_H
 
+#include "common/demangle.h"
 #include "translator/debuginfo/object.h"
 
 enum symbol_flag {
@@ -52,8 +53,5 @@ const struct symbol *symbol_alias(const struct pack *pack, const struct symbol *
 /* The length of "f" in "f.isra.0", and the dbg_site_flags that the rest stands for. */
 size_t symbol_base_length(const char *name);
 uint32_t symbol_site_flags(const struct pack *pack, const struct symbol *symbol);
-
-/* A C++ name with its scopes and without its parameters; NULL for any other symbol. */
-const char *demangled(struct arena *arena, const char *symbol);
 
 #endif

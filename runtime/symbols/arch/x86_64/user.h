@@ -5,6 +5,7 @@
 #include <linux/ptrace.h>
 #include <linux/uaccess.h>
 
+#include "stp_stacks.h"
 #include "symbols/arch/x86_64/registers.h"
 
 /* Returns the size of a word. */

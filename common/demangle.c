@@ -1,5 +1,5 @@
 /* C++ names.  Wherever there are C++ programs their library is too, and it can demangle. */
-#include "translator/debuginfo/symbols.h"
+#include "common/demangle.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -40,9 +40,11 @@ static void drop_abi_tags(char *name)
 
 const char *demangled(struct arena *arena, const char *symbol)
 {
-	if (!starts_with(symbol, "_Z") || !find_demangler())
-		return NULL;
-	AUTO_FREE char *base = strndup(symbol, symbol_base_length(symbol));
+	const char *rust = demangled_rust(arena, symbol);
+
+	if (rust || !starts_with(symbol, "_Z") || !find_demangler())
+		return rust;
+	AUTO_FREE char *base = strndup(symbol, strcspn(symbol, "."));
 	int status;
 	AUTO_FREE char *name = base ? find_demangler()(base, NULL, NULL, &status) : NULL;
 

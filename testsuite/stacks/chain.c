@@ -1,0 +1,143 @@
+/* Calls getppid() at the end of a known chain of calls.  The argument chooses the chain. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define KEEP __attribute__((noinline, noclone))
+
+/* Adding to it after a call keeps the call from becoming a jump. */
+static volatile int sum;
+int a_variable = 1;
+
+KEEP int five(void)
+{
+	return sum += getppid();
+}
+
+KEEP int four(void)
+{
+	return sum += five();
+}
+
+KEEP int three(void)
+{
+	return sum += four();
+}
+
+KEEP int two(void)
+{
+	return sum += three();
+}
+
+KEEP int one(void)
+{
+	return sum += two();
+}
+
+KEEP int recurse(int depth)
+{
+	volatile char room[4096];
+
+	room[depth] = 1;
+	return (depth ? recurse(depth - 1) : five()) + room[depth];
+}
+
+/* Its frame is found through a pointer that is saved in the frame. */
+KEEP int realigned(int size)
+{
+	volatile char aligned[64] __attribute__((aligned(64))), varying[size];
+
+	aligned[0] = varying[0] = 1;
+	return five() + aligned[0] + varying[0];
+}
+
+KEEP void handler(int signal)
+{
+	sum += five() + signal;
+}
+
+KEEP int signalled(void)
+{
+	static char other[1 << 16];
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK };
+
+	sigaltstack(&(stack_t){ .ss_sp = other, .ss_size = sizeof(other) }, NULL);
+	sigaction(SIGUSR1, &action, NULL);
+	return sum += raise(SIGUSR1);
+}
+
+/* Generated code that calls its argument, with a frame pointer or with rubbish in its place. */
+KEEP int generated(int has_frame)
+{
+	static const char framed[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
+	static const char bare[] = "\x55\x31\xed\xff\xc5\xff\xd7\x5d\xc3";
+	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	memcpy(code, has_frame ? framed : bare, has_frame ? sizeof(framed) : sizeof(bare));
+	return sum += ((int (*)(int (*)(void)))code)(five);
+}
+
+KEEP void *threaded(void *unused)
+{
+	sum += five();
+	return unused;
+}
+
+/* Slowly, so that the loader has time for a file that it did not expect. */
+KEEP int plugged(const char *path, int times)
+{
+	int (*call)(int (*)(void)) = dlsym(dlopen(path, RTLD_NOW), "in_plugin");
+
+	while (times--) {
+		sum += call(five);
+		usleep(times ? 100000 : 0);
+	}
+	return sum;
+}
+
+KEEP int spin(void)
+{
+	struct timespec start, now;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	do
+		clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 < 1000);
+	return sum;
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "";
+	pthread_t thread;
+
+	if (!strcmp(mode, "deep"))
+		recurse(24);
+	else if (!strcmp(mode, "realigned"))
+		realigned(argc);
+	else if (!strcmp(mode, "signal"))
+		signalled();
+	else if (!strcmp(mode, "jit") || !strcmp(mode, "bare-jit"))
+		generated(*mode == 'j');
+	else if (!strcmp(mode, "plugin"))
+		plugged(argv[2], atoi(argv[3]));
+	else if (!strcmp(mode, "spin"))
+		spin();
+	else if (!strcmp(mode, "thread"))
+		return pthread_create(&thread, NULL, threaded, NULL) || pthread_join(thread, NULL);
+	else if (!strcmp(mode, "fork") && fork())
+		wait(NULL);
+	else
+		do
+			one();
+		while (!strcmp(mode, "forever") && !usleep(50000));
+	return 0;
+}

@@ -1,0 +1,25 @@
+FLAGS = -O2 -g -fomit-frame-pointer -pthread
+
+all: chain chain-fixed chain-stripped chain-framed narrow plugin.so names
+
+chain: chain.c
+	$(CC) $(FLAGS) -fPIE -pie -o $@ $<
+
+chain-fixed: chain.c
+	$(CC) $(FLAGS) -fno-PIE -no-pie -o $@ $<
+
+chain-framed: chain.c
+	$(CC) -O2 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -pthread -o $@ $<
+
+chain-stripped: chain
+	objcopy --only-keep-debug $< $@.debug
+	objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
+
+narrow: narrow.c
+	$(CC) -m32 -O2 -fomit-frame-pointer -fno-PIE -static -nostdlib -o $@ $<
+
+plugin.so: plugin.c
+	$(CC) $(FLAGS) -fPIC -shared -o $@ $<
+
+names: names.sh
+	install $< $@

@@ -1,0 +1,137 @@
+/* Unwind tables against libdw's own reading, demangling, and damaged records. */
+#include "common/demangle.h"
+#include "loader/symbols/object.h"
+#include "loader/symbols/symboliser.h"
+
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <fcntl.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static struct object *open_libc(void)
+{
+	Dl_info library;
+
+	assert_true(dladdr(dlsym(RTLD_DEFAULT, "getppid"), &library));
+	return object_open(open(library.dli_fname, O_RDONLY), library.dli_fname);
+}
+
+static void check_rule(struct object *object, uint32_t offset, const struct stp_unwind_rule *rule)
+{
+	Dwarf_Addr address, bias;
+	Dwarf_Frame *frame;
+	Dwarf_Op *steps;
+	size_t count;
+
+	assert_true(object_address(object, offset, &address));
+	int missing =
+		dwarf_cfi_addrframe(dwfl_module_eh_cfi(object->module, &bias), address, &frame);
+
+	assert_int_equal(missing != 0, rule == NULL);
+	if (missing || !rule)
+		return;
+	assert_int_equal(dwarf_frame_cfa(frame, &steps, &count), 0);
+	if (count == 1 && steps->atom == DW_OP_bregx) {
+		assert_int_equal(rule->frame.kind, STP_AT_VALUE);
+		assert_int_equal(rule->frame.reg, steps->number);
+		assert_int_equal(rule->frame.offset, steps->number2);
+	} else {
+		assert_true(rule->frame.kind == STP_AT_PLT || rule->frame.kind == STP_AT_POINTER);
+	}
+	free(frame);
+}
+
+static void every_row_of_libc_agrees_with_libdw(void **state)
+{
+	struct object *libc = open_libc();
+	AUTO_BUFFER struct buffer table = { 0 };
+	uint32_t count = object_unwind_table(libc, &table);
+	const struct stp_unwind_row *rows = (const void *)table.data;
+	const struct stp_unwind_rule *rules = (const void *)(rows + count);
+
+	(void)state;
+	assert_true(count > 1000);
+	for (uint32_t i = 0; i + 1 < count; i++) {
+		const struct stp_unwind_rule *rule =
+			rows[i].rule == STP_NO_RULE ? NULL : &rules[rows[i].rule];
+
+		assert_true(rows[i].offset < rows[i + 1].offset);
+		check_rule(libc, rows[i].offset, rule);
+		check_rule(libc, rows[i + 1].offset - 1, rule);
+	}
+	object_close(libc);
+}
+
+static void a_file_that_is_no_program_has_empty_tables(void **state)
+{
+	struct object *text = object_open(open("/etc/passwd", O_RDONLY), "/etc/passwd");
+	AUTO_BUFFER struct buffer table = { 0 };
+
+	(void)state;
+	assert_int_equal(object_unwind_table(text, &table), 0);
+	assert_int_equal(object_name_table(text, &table), 0);
+	assert_int_equal(object_line_table(text, &table), 0);
+	assert_int_equal(table.length, 0);
+	object_close(text);
+}
+
+static void rust_names_are_demangled(void **state)
+{
+	static const char *const pairs[][2] = {
+		{ "_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE",
+		  "core::ptr::drop_in_place<u8>" },
+		{ "_ZN28_$LT$a..B$u20$as$u20$c.D$GT$1f17h0123456789abcdefE.llvm.1",
+		  "<a::B as c.D>::f" },
+		{ "_RNvNtCs1234_4demo5inner4work", "demo::inner::work" },
+		{ "_RNCNvC4demo4main0B3_", "demo::main::{{closure}}" },
+		{ "_RNvXC4demoINtB2_4PairRShEINtB2_5TraitTlbEE3run",
+		  "<demo::Pair<&[u8]> as demo::Trait<(i32, bool)>>::run" },
+		{ "_RINvC4demo4sortlE", "demo::sort" },
+	};
+	struct arena arena = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		assert_string_equal(demangled(&arena, pairs[i][0]) ?: "", pairs[i][1]);
+		assert_null(demangled_rust(&arena, arena_strndup(&arena, pairs[i][0], 12)));
+	}
+	assert_null(demangled(&arena, "_RNvB_1f")); /* refers to itself */
+	arena_free(&arena);
+}
+
+static void a_short_record_is_refused(void **state)
+{
+	static const char name[] = "work+0x7/0x20 [driver]";
+	size_t size = sizeof(struct stp_stack) + sizeof(struct stp_frame) + sizeof(name);
+	AUTO_FREE struct stp_stack *stack = xcalloc(1, size);
+	struct symboliser *symboliser = symboliser_new();
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	(void)state;
+	*stack = (struct stp_stack){ .version = STP_STACK_VERSION, .kernel_count = 1 };
+	stack->frames[0] = (struct stp_frame){ .address = 0x1008,
+					       .flags = STP_FRAME_NAMED | STP_FRAME_AFTER_CALL };
+	memcpy(&stack->frames[1], name, sizeof(name));
+	for (size_t shorter = 0; shorter < size; shorter++)
+		assert_null(symboliser_read(symboliser, stack, shorter));
+	assert_non_null(symboliser_read(symboliser, stack, size));
+	symboliser_print(symboliser, stack, &text);
+	assert_string_equal(text.data, " 0x1008 : work+0x8/0x20 [driver]\n");
+	symboliser_free(symboliser);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_row_of_libc_agrees_with_libdw),
+		cmocka_unit_test(a_file_that_is_no_program_has_empty_tables),
+		cmocka_unit_test(rust_names_are_demangled),
+		cmocka_unit_test(a_short_record_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
