@@ -134,9 +134,9 @@ static u32 escape(char *out, u32 character, s64 width)
 {
 	u32 digits = character > 0xffff ? 8 : 4;
 
-	if (character == '"') {
+	if (character == '"' || character == '\0') {
 		out[0] = '\\';
-		out[1] = '"';
+		out[1] = character ? '"' : '0';
 		return 2;
 	}
 	if (width == 1 || character < 0x80)

@@ -13,6 +13,10 @@ struct known_pair {
 	long high;
 };
 
+struct known_halves {
+	long low, high;
+};
+
 struct known_large {
 	long words[4];
 };
@@ -107,7 +111,7 @@ static inline __attribute__((__always_inline__)) long known_inlined(long amount)
 APART long known_lines(long start, long dropped)
 {
 	long doubled = known_note(dropped) + 2 * start;
-	struct known_pair split = { (int)known_note(3), known_note(4) };
+	struct known_halves split = { known_note(3), known_note(4) };
 
 	known_note(doubled);
 	return known_inlined(doubled + split.low) + split.high + doubled;

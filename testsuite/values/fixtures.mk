@@ -2,10 +2,10 @@
 SOURCES := known.c $(TESTSUITE)/modules/spile_known.h
 WAYS := gcc-O0 gcc-O2 clang-O0 clang-O2
 
-all: calls $(WAYS:%=known-%-pie) $(WAYS:%=known-%-no-pie) $(WAYS:%=classes-%) known-dwarf4 \
+all: calls serve-debuginfo $(WAYS:%=known-%-pie) $(WAYS:%=known-%-no-pie) $(WAYS:%=classes-%) known-dwarf4 \
 	known-compressed known-stripped
 
-calls: calls.c
+calls serve-debuginfo: %: %.c
 	gcc -O2 -o $@ $<
 
 known-%-no-pie: $(SOURCES)

@@ -36,3 +36,8 @@ libtranslator_a_SOURCES += \
 	%D%/unpack.c \
 	%D%/variables.c \
 	%D%/variables.h
+
+check_PROGRAMS += testsuite/unit/layouts
+TESTS += testsuite/unit/layouts
+testsuite_unit_layouts_SOURCES = testsuite/unit/layouts.c
+testsuite_unit_layouts_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)

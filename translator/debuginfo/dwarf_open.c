@@ -343,8 +343,29 @@ uint64_t die_id(struct object *o, Dwarf_Die *die)
 
 	dwarf_cu_info(die->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL);
 	return dwarf_dieoffset(die) |
-	       (dwarf_cu_getdwarf(die->cu) != o->dwarf->handle ? IN_SHARED_FILE : 0) |
+	       (dwarf_cu_getdwarf(die->cu) == o->dwarf->shared ? IN_SHARED_FILE : 0) |
 	       (version < 5 && unit_type == DW_UT_type ? IN_TYPES_SECTION : 0);
+}
+
+void release_pages(const struct dwarf *dwarf)
+{
+	static const char *const names[] = { ".debug_info", ".debug_line", ".debug_abbrev" };
+	size_t page = sysconf(_SC_PAGESIZE);
+	GElf_Shdr header;
+
+	if (!dwarf->file->is_mapped || dwarf->file->header.e_type == ET_REL)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		Elf_Data *data =
+			elf_getdata(elf_file_section(dwarf->file, names[i], &header), NULL);
+		char *start = data ? data->d_buf : NULL;
+
+		/* A section that was compressed is no longer in the file. */
+		if (start && start == dwarf->file->data + header.sh_offset &&
+		    data->d_size > 2 * page)
+			madvise(start + (-(uintptr_t)start & (page - 1)), data->d_size - 2 * page,
+				MADV_DONTNEED);
+	}
 }
 
 /* To reach a DIE, libdw reads the header of every unit before it, and the kernel maps the pages
@@ -353,24 +374,12 @@ uint64_t die_id(struct object *o, Dwarf_Die *die)
 static void approach(struct dwarf *dwarf, Dwarf_Off offset)
 {
 	const Dwarf_Off step = 4 << 20;
-	size_t page = sysconf(_SC_PAGESIZE);
-	GElf_Shdr header;
 	Dwarf_Die die;
 
-	if (offset < dwarf->units_known + step || !dwarf->file->is_mapped ||
-	    dwarf->file->header.e_type == ET_REL ||
-	    !elf_file_section(dwarf->file, ".debug_info", &header))
-		return;
-	char *start = elf_getdata(elf_file_section(dwarf->file, ".debug_info", NULL), NULL)->d_buf;
-
-	/* A section that was compressed is no longer in the file. */
-	if (start != dwarf->file->data + header.sh_offset || offset > header.sh_size)
-		return;
-	for (; dwarf->units_known + step <= offset; dwarf->units_known += step) {
-		char *passed = start + dwarf->units_known;
-
-		dwarf_offdie(dwarf->handle, dwarf->units_known + step, &die);
-		madvise(passed + (-(uintptr_t)passed & (page - 1)), step - page, MADV_DONTNEED);
+	while (dwarf->units_known + step <= offset && dwarf->units_known < dwarf->file->size) {
+		dwarf->units_known += step;
+		dwarf_offdie(dwarf->handle, dwarf->units_known, &die);
+		release_pages(dwarf);
 	}
 }
 

@@ -30,6 +30,9 @@ struct dwarf {
 /* Starts libdw, once.  NULL if no DWARF is attached, or it cannot be read. */
 Dwarf *dwarf_reader(struct object *o);
 
+/* Gives back the memory of what has been read; it is mapped again if it is needed. */
+void release_pages(const struct dwarf *dwarf);
+
 /* A number for a DIE that holds from one run to the next, and is never 0. */
 uint64_t die_id(struct object *o, Dwarf_Die *die);
 bool die_of_id(struct object *o, uint64_t id, Dwarf_Die *out);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define REMEMBERED 1024
+#define BATCH 128
 
 struct scan {
 	struct object *o;
@@ -220,19 +221,46 @@ static void scan_scope(struct scan *s, Dwarf_Die *scope, const char *prefix, int
 	}
 }
 
-static void scan_units(struct scan *s, Dwarf *handle)
+/* Scans the units from number `first` up to `end`.  Returns whether there are more. */
+static bool scan_units(struct scan *s, Dwarf *handle, size_t first, size_t end)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
-	int status;
+	int status = 0;
 
-	while ((status = dwarf_get_units(handle, unit, &unit, NULL, NULL, &die, NULL)) == 0) {
+	memset(s->files, 0, sizeof(s->files));
+	for (size_t i = 0;
+	     i < end && !(status = dwarf_get_units(handle, unit, &unit, NULL, NULL, &die, NULL));
+	     i++) {
+		if (i % BATCH == 0)
+			release_pages(s->o->dwarf);
+		if (i < first)
+			continue;
 		s->unit_is_c = die_is_c(&die);
 		scan_scope(s, &die, "", 0);
 	}
-	if (status < 0 && handle == s->o->dwarf->handle)
+	if (status < 0 && handle != s->o->dwarf->shared)
 		caution("the DWARF in %s is damaged, and only part of it is used: %s",
 			s->o->dwarf->file->path, dwarf_errmsg(-1));
+	return status == 0;
+}
+
+/* libdw keeps every line table that it has read, which for a kernel comes to hundreds of megabytes.
+ * So each batch of units has a handle of its own. */
+static void scan_in_batches(struct scan *s)
+{
+	struct dwarf *dwarf = s->o->dwarf;
+	bool has_more = true;
+
+	for (size_t first = 0; has_more; first += BATCH) {
+		Dwarf *handle = dwarf_begin_elf(dwarf->file->elf, DWARF_C_READ, NULL);
+
+		if (handle && dwarf->shared)
+			dwarf_setalt(handle, dwarf->shared);
+		has_more = handle && scan_units(s, handle, first, first + BATCH);
+		dwarf_end(handle);
+	}
+	release_pages(dwarf);
 }
 
 void dwarf_scan(struct object *o, struct pack_writer *writer)
@@ -243,8 +271,8 @@ void dwarf_scan(struct object *o, struct pack_writer *writer)
 	s->writer = writer;
 	s->wants_types = !o->btf;
 	if (dwarf_reader(o))
-		scan_units(s, o->dwarf->handle);
+		scan_in_batches(s);
 	if (o->dwarf->shared)
-		scan_units(s, o->dwarf->shared);
+		scan_units(s, o->dwarf->shared, 0, SIZE_MAX);
 	arena_free(&s->arena);
 }

@@ -58,11 +58,18 @@ static void add_children(struct arena *arena, Dwarf_Die *scope, int tag, die_lis
 static die_list declared_in(struct arena *arena, Dwarf_Die *scope, int tag)
 {
 	Dwarf_Die origin = origin_of(*scope);
-	die_list own = { 0 }, all = { 0 };
+	die_list own = { 0 }, abstract = { 0 }, all = { 0 };
 
 	add_children(arena, scope, tag, &own);
 	if (origin.addr != scope->addr)
-		add_children(arena, &origin, tag, &all);
+		add_children(arena, &origin, tag, &abstract);
+	/* gcc gives all variants of a constructor one origin, with the hidden parameters of each.
+	 */
+	vec_each(die, &abstract)
+		if (!same_text(dwarf_diename(&die), "__in_chrg") &&
+		    (!same_text(dwarf_diename(&die), "__vtt_parm") ||
+		     own.count == abstract.count - 1))
+			vec_push(arena, &all, die);
 	vec_each(instance, &own) {
 		uint32_t i = 0;
 

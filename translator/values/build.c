@@ -52,9 +52,9 @@ struct expr *build_load(struct lowering *l, struct expr *address, uint64_t size,
 		arena_printf(l->arena, "stp_%s_%c%" PRIu64 "%s", is_user ? "user" : "kernel",
 			     is_signed || size == 8 ? 's' : 'u', 8 * size, quiet ? "_or_zero" : "");
 
-	return unit_call_runtime(
-		l->u, address->span, TYPE_LONG, symbol,
-		(quiet ? MARK_PURE : MARKS_READ) | (is_user ? MARK_USER_MEMORY : 0), address, NULL);
+	return unit_call_runtime(l->u, address->span, TYPE_LONG, symbol,
+				 (quiet ? MARK_PURE : MARKS_READ) | (is_user ? MARK_USER : 0),
+				 address, NULL);
 }
 
 static struct expr *build_inline(struct lowering *l, struct span span, const char *symbol,

@@ -396,6 +396,11 @@ static const struct dbg_type *lower_assignment(struct lowering *l, struct expr *
 
 	if (e->kind == EXPR_POSTFIX)
 		written = build_with(l, written, OP_ADD, e->op == OP_ADD ? -1 : 1);
+	/* An invalid value may be dropped as unused, but a write that cannot be made is an error.
+	 */
+	if (written->kind == EXPR_INVALID)
+		written =
+			unit_call_runtime(l->u, e->span, TYPE_LONG, "stp_store", 0, written, NULL);
 	replace(l, e, written, false);
 	return NULL;
 }

@@ -233,10 +233,14 @@ static struct place place_of_value(struct lowering *l, struct expr *e, const cha
 {
 	const struct dbg_type *pointee = lower_expr(l, e);
 
-	if (pointee == &mixed_type)
-		return place_invalid(l, e->span,
-				     "%s may point to more than one type here; choose with @cast",
-				     name);
+	if (pointee == &mixed_type) {
+		struct place invalid = place_invalid(
+			l, e->span, "%s may point to more than one type here; choose with @cast",
+			name);
+
+		vec_push(l->arena, &invalid.expr->kids, e);
+		return invalid;
+	}
 	return (struct place){ .kind = e->kind == EXPR_INVALID ? PLACE_INVALID : PLACE_VALUE,
 			       .type = pointee ? dbg_type_pointer_to(pointee) : NULL,
 			       .name = name,

@@ -123,9 +123,13 @@ static struct place why_untyped(struct lowering *l, const struct place *place, s
 			"or get it from DWARF: %s",
 			place->name, place->name,
 			dbg_why_no_dwarf(place->variable->object) ?: "that has none");
-	return place_invalid(l, span,
-			     "it is not known what %s points to; say so with @cast(%s, \"TYPE\")",
-			     place->name, place->name);
+	struct place invalid = place_invalid(
+		l, span, "it is not known what %s points to; say so with @cast(%s, \"TYPE\")",
+		place->name, place->name);
+
+	/* Its variables are still read, and should not be reported as unused too. */
+	vec_push(l->arena, &invalid.expr->kids, place->expr);
+	return invalid;
 }
 
 static struct place why_no_member(struct lowering *l, const struct place *whole, const char *name,

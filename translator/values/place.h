@@ -47,7 +47,6 @@ struct place {
 };
 
 #define MARKS_READ (MARK_PURE | MARK_FAILS)
-#define MARK_USER_MEMORY 0
 
 /* lower.c */
 

@@ -69,7 +69,7 @@ static void add_quoted(struct text *t, struct place place)
 
 	add_value(t, "%s",
 		  unit_call_runtime(t->l->u, t->span, TYPE_STRING, "stp_quote_string",
-				    MARK_PURE | (place.is_user ? MARK_USER_MEMORY : 0),
+				    MARK_PURE | (place.is_user ? MARK_USER : 0),
 				    place_read(t->l, place), expr_number(arena, t->span, most),
 				    expr_number(arena, t->span, INT32_MAX),
 				    expr_number(arena, t->span, 1),
@@ -176,7 +176,7 @@ static struct expr *pretty_memory(struct text *t, struct place place)
 	bytes.bit_size = 0;
 	struct expr *is_readable = unit_call_runtime(
 		l->u, t->span, TYPE_LONG, "stp_readable",
-		MARK_PURE | (place.is_user ? MARK_USER_MEMORY : 0), place_location(l, bytes),
+		MARK_PURE | (place.is_user ? MARK_USER : 0), place_location(l, bytes),
 		expr_number(l->arena, t->span, (int64_t)dbg_type_size(place.type)),
 		expr_number(l->arena, t->span, place.is_user), NULL);
 
