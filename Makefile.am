@@ -34,6 +34,7 @@ include translator/values/Makefile.inc
 include loader/Makefile.inc
 include loader/symbols/Makefile.inc
 include loader/vm/Makefile.inc
+include man/Makefile.inc
 include testsuite/Makefile.inc
 
 # Lets the programs run from where they were built: see common/places.c.

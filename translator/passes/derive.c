@@ -310,7 +310,7 @@ static bool descend(struct deriving *d, const struct search *s, const struct poi
 		     MOST_STEPS);
 		return false;
 	}
-	if (s->at == s->point.components.count) {
+	if (s->at >= s->point.components.count) {
 		if (!node->provider && !node->aliases.count)
 			return mismatch(d, s, node);
 		bool found = node->provider && resolve(d, s, node->provider);

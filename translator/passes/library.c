@@ -213,7 +213,12 @@ static bool open_definers(struct unit *u, enum name_kind kind, const char *name)
 
 void library_find_macro(void *unit, const char *name)
 {
-	open_definers(unit, NAME_MACRO, name);
+	struct unit *u = unit;
+
+	/* The parser suggests from the macros that it knows. */
+	if (!open_definers(u, NAME_MACRO, name))
+		vec_each(entry, &u->library->defined_in[NAME_MACRO].entries)
+			open_files(u, entry.value);
 }
 
 static struct file *file_of(struct unit *u, const struct source *source)

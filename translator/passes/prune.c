@@ -15,6 +15,7 @@ struct purity {
 	unsigned depth;	 /* of calls */
 	bool own_locals; /* the locals are a callee's, so writing them is no effect */
 	bool pure;
+	unsigned loops;
 };
 
 static bool inquire_expr(struct expr *e, void *data);
@@ -26,6 +27,9 @@ static bool is_local(const struct expr *e)
 
 static void inquire_stmt(struct purity *p, struct stmt *s)
 {
+	/* A stray one must live to be reported. */
+	if (!p->loops && (s->kind == STMT_BREAK || s->kind == STMT_CONTINUE))
+		p->pure = false;
 	if (s->kind == STMT_DELETE && !is_local(s->exprs.items[0]))
 		p->pure = false;
 	vec_each(e, &s->exprs) {
@@ -33,8 +37,12 @@ static void inquire_stmt(struct purity *p, struct stmt *s)
 			p->pure = false;
 		expr_walk(e, inquire_expr, p);
 	}
+	bool is_loop = s->kind == STMT_LOOP || s->kind == STMT_FOREACH;
+
+	p->loops += is_loop;
 	vec_each(inner, &s->body)
 		inquire_stmt(p, inner);
+	p->loops -= is_loop;
 }
 
 static bool embedded_is_pure(const struct expr *code)
