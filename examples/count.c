@@ -1,5 +1,4 @@
-/* A module written by hand on the runtime's C interface: it counts the reads and writes of each
- * CPU, and the forks of the whole machine.
+/* Counts reads, writes and forks, in a module written by hand on the runtime's C interface.
  *
  *   stap count.c -c 'ls /'
  */

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ static text_list example_paths(struct arena *arena)
 	return paths;
 }
 
-text_list input_examples(struct arena *arena)
+static text_list example_names(struct arena *arena)
 {
 	text_list paths = example_paths(arena);
 	text_list names = { 0 };
@@ -35,10 +36,32 @@ text_list input_examples(struct arena *arena)
 	return names;
 }
 
+/* The first line of the comment that an example opens with. */
+static const char *summary_of(struct arena *arena, const char *path)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	read_file(path, &text);
+	const char *line = buffer_text(&text);
+
+	if (starts_with(line, "#!"))
+		line += strcspn(line, "\n");
+	line += strspn(line, "\n/*# ");
+	return arena_strndup(arena, line, strcspn(line, "\n"));
+}
+
+void input_list_examples(struct arena *arena)
+{
+	text_list paths = example_paths(arena);
+
+	vec_each(path, &paths)
+		printf("%-20s %s\n", basename(path), summary_of(arena, path));
+}
+
 static const char *find_example(struct arena *arena, const char *name)
 {
 	text_list paths = example_paths(arena);
-	text_list names = input_examples(arena);
+	text_list names = example_names(arena);
 	const char *file = strchr(name, '.') ? name : arena_printf(arena, "%s.stp", name);
 
 	vec_each(path, &paths)

@@ -7,7 +7,7 @@
 /* Sets the job's script and its arguments.  Complains and returns false if there is none. */
 bool input_read(struct options *o);
 
-/* The names that --example takes, sorted. */
-text_list input_examples(struct arena *arena);
+/* Prints the index of examples: each name, and what it is for. */
+void input_list_examples(struct arena *arena);
 
 #endif

@@ -61,10 +61,7 @@ static int run_job(struct options *o, struct kernel *kernel)
 	if (job->vm.shell)
 		return job_choose_kernel(job, kernel) ? vm_run(kernel, &job->vm, NULL) : 1;
 	if (o->example && !o->operands.count) {
-		text_list names = input_examples(job->arena);
-
-		vec_each(name, &names)
-			puts(name);
+		input_list_examples(job->arena);
 		return 0;
 	}
 	job->may_exec = true;
