@@ -125,6 +125,21 @@ static void on_ftrace_of_one_site(unsigned long ip, unsigned long caller, struct
 		stp_hit(site, site->handler, arch_ftrace_registers(fregs), NULL, NULL);
 }
 
+/* For one such site, and return sites. */
+static void on_ftrace_of_one_pair(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
+				  struct ftrace_regs *fregs)
+{
+	struct stp_hook *hook = container_of(ops, struct tracer, ops)->only;
+	const struct stp_site *site = hook->sites->site;
+
+	if (unlikely(!hook->fired) || unlikely(is_idle_task(current))) {
+		run_hook(hook, arch_ftrace_registers(fregs));
+		return;
+	}
+	stp_hit(site, site->handler, arch_ftrace_registers(fregs), NULL, NULL);
+	stp_catch_return(hook, arch_ftrace_registers(fregs));
+}
+
 static enum stp_hook_way choose_way(const struct stp_hook *hook)
 {
 	bool is_entry = false, needs_registers = false;
@@ -185,8 +200,10 @@ static int attach_tracer(struct stp_code_group *group, struct tracer *tracer, en
 	hook = tracer->only;
 	if (tracer->count > 1)
 		tracer->ops.func = on_ftrace;
-	else if (hook->pool || hook->end - hook->sites > 1 || way != STP_HOOK_FTRACE)
+	else if (hook->returns - hook->sites != 1 || way != STP_HOOK_FTRACE)
 		tracer->ops.func = on_ftrace_of_one_hook;
+	else if (hook->pool)
+		tracer->ops.func = on_ftrace_of_one_pair;
 	else
 		tracer->ops.func = on_ftrace_of_one_site;
 	/* Permanent, or the sysctl kernel.ftrace_enabled could silence it unnoticed. */

@@ -23,7 +23,8 @@ enum stp_hook_way {
 struct stp_hook {
 	unsigned long address;
 	const struct stp_placed_site *sites, *returns, *end;
-	struct stp_return_pool *pool; /* NULL if it has no return sites */
+	struct stp_return_pool *pool;	    /* NULL if it has no return sites */
+	const struct stp_site *only_return; /* if it has just one, and that saves nothing */
 	u8 way;
 	bool fired;
 	struct kprobe kprobe;

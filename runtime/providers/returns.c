@@ -38,27 +38,43 @@ static DEFINE_PER_CPU(bool, caught);
 /* The kernel's current_kprobe, or NULL if the translator could not find it. */
 static struct kprobe *__percpu *running_kprobe;
 
-static int on_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
+static noinline int run_entry_halves(struct instance *instance, struct pt_regs *regs)
 {
-	struct instance *instance = (struct instance *)ri->data;
-	const struct stp_hook *hook = __this_cpu_read(catching);
+	const struct stp_hook *hook = instance->hook;
 	u64 *share = instance->shares;
 
-	__this_cpu_write(caught, true);
-	instance->hook = hook;
 	for (const struct stp_placed_site *placed = hook->returns; placed < hook->end; placed++)
 		share = stp_run_entry_half(placed->site, regs, NULL, share);
 	return 0;
 }
 
-static int on_return(struct kretprobe_instance *ri, struct pt_regs *regs)
+static noinline int run_return_halves(struct instance *instance, struct pt_regs *regs)
 {
-	struct instance *instance = (struct instance *)ri->data;
 	const struct stp_hook *hook = instance->hook;
 	u64 *share = instance->shares;
 
 	for (const struct stp_placed_site *placed = hook->returns; placed < hook->end; placed++)
 		share = stp_run_return_half(placed->site, regs, NULL, share);
+	return 0;
+}
+
+static int on_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
+{
+	struct instance *instance = (struct instance *)ri->data;
+
+	instance->hook = __this_cpu_read(catching);
+	__this_cpu_write(caught, true);
+	return instance->hook->only_return ? 0 : run_entry_halves(instance, regs);
+}
+
+static int on_return(struct kretprobe_instance *ri, struct pt_regs *regs)
+{
+	struct instance *instance = (struct instance *)ri->data;
+	const struct stp_site *site = instance->hook->only_return;
+
+	if (!site)
+		return run_return_halves(instance, regs);
+	stp_hit(site, site->handler, regs, NULL, NULL);
 	return 0;
 }
 
@@ -176,6 +192,8 @@ static int choose_pool(struct stp_return_pools *pools, struct stp_hook *hook,
 		return stp_attach_error(-E2BIG, hook->returns->site,
 					"its @entry values take more than 4096 bytes; save fewer "
 					"strings, or lower -DMAXSTRINGLEN");
+	if (hook->end - hook->returns == 1 && !hook->returns->site->entry)
+		hook->only_return = hook->returns->site;
 	if (!maxactive && !*shared)
 		*shared = add_pool(pools, 0);
 	hook->pool = maxactive ? add_pool(pools, maxactive) : *shared;
