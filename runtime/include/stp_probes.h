@@ -41,8 +41,9 @@ enum stp_tracepoint_value {
 
 #define STP_TRACEPOINT_MOST_ARGUMENTS 18
 
-/* The part "syscall".  values[0] is the call's row in the table of system calls, or this. */
+/* The part "syscall".  values[0] is the call's row in the table of system calls, or one of these. */
 #define STP_SYSCALL_ANY (-1)
+#define STP_SYSCALL_NONE (-2)
 
 /* c->args at a STP_SITE_SYSCALL site.  The six arguments come first, in the order of the native
  * call, whichever entry it came through.  c->regs holds the user's registers. */

@@ -5,6 +5,7 @@
  *   COMPAT(name, number)      a number at the 32-bit entry
  *   SOCKETCALL(name, number)  its first argument to the 32-bit socketcall()
  *   IPC(name, number)         and to ipc()
+ *   SIGNATURE(name, result, a, b, c, d, e, f)  the types of its result and its parameters
  */
 #ifndef CALL
 #define CALL(name)
@@ -21,6 +22,9 @@
 #ifndef IPC
 #define IPC(name, number)
 #endif
+#ifndef SIGNATURE
+#define SIGNATURE(name, result, a, b, c, d, e, f)
+#endif
 
 #include "arch/x86_64/syscalls.def"
 
@@ -29,3 +33,4 @@
 #undef COMPAT
 #undef SOCKETCALL
 #undef IPC
+#undef SIGNATURE

@@ -7,6 +7,8 @@ libtranslator_a_SOURCES += \
 	translator/providers/kernel/shared.c \
 	translator/providers/kernel/statement.c \
 	translator/providers/kernel/syscall.c \
+	translator/providers/kernel/syscall.h \
+	translator/providers/kernel/syscall_variables.c \
 	translator/providers/kernel/table.c \
 	translator/providers/kernel/timer.c \
 	translator/providers/kernel/tracepoint.c \

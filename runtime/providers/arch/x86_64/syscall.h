@@ -9,13 +9,28 @@
 #include "providers/syscall.h"
 
 enum {
+	IA32_LCHOWN16 = 16,
+	IA32_LSEEK = 19,
+	IA32_OLD_UMOUNT = 22,
+	IA32_SETUID16 = 23,
+	IA32_SETGID16 = 46,
+	IA32_SETREUID16 = 70,
+	IA32_SETREGID16 = 71,
 	IA32_OLD_SELECT = 82,
 	IA32_OLD_MMAP = 90,
+	IA32_TRUNCATE = 92,
+	IA32_FTRUNCATE = 93,
+	IA32_FCHOWN16 = 95,
 	IA32_SOCKETCALL = 102,
 	IA32_IPC = 117,
 	IA32_CLONE = 120,
+	IA32_SETFSUID16 = 138,
+	IA32_SETFSGID16 = 139,
+	IA32_SETRESUID16 = 164,
+	IA32_SETRESGID16 = 170,
 	IA32_PREAD64 = 180,
 	IA32_PWRITE64 = 181,
+	IA32_CHOWN16 = 182,
 	IA32_TRUNCATE64 = 193,
 	IA32_FTRUNCATE64 = 194,
 	IA32_READAHEAD = 225,
@@ -25,7 +40,11 @@ enum {
 	IA32_FADVISE64_64 = 272,
 	IA32_SYNC_FILE_RANGE = 314,
 	IA32_FALLOCATE = 324,
+	IA32_PREADV = 333,
+	IA32_PWRITEV = 334,
 	IA32_FANOTIFY_MARK = 339,
+	IA32_PREADV2 = 378,
+	IA32_PWRITEV2 = 379,
 };
 
 /* Of this call, not of the program: 64-bit code may use `int $0x80`. */
@@ -73,6 +92,13 @@ static inline void join_halves(u64 *args, u32 firsts)
 	}
 	while (to < 6)
 		args[to++] = 0;
+}
+
+/* Widens `count` 16-bit user or group ids, among which -1 means no change. */
+static inline void widen_ids(u64 *ids, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		ids[i] = (u16)ids[i] == 0xffff ? ~0U : (u16)ids[i];
 }
 
 /* A call whose arguments cannot be read stays a socketcall(). */
@@ -136,6 +162,40 @@ static inline u32 arch_compat_call(const struct pt_regs *regs, u32 number, u64 *
 	case IA32_OLD_MMAP:
 		if (!read_words(args, args[0], number == IA32_OLD_MMAP ? 6 : 5))
 			return STP_SLOT_UNKNOWN;
+		break;
+	case IA32_LSEEK:
+	case IA32_TRUNCATE:
+	case IA32_FTRUNCATE:
+		args[1] = (s32)args[1];
+		break;
+	case IA32_OLD_UMOUNT:
+		args[1] = 0;
+		break;
+	case IA32_SETUID16:
+	case IA32_SETGID16:
+	case IA32_SETFSUID16:
+	case IA32_SETFSGID16:
+		widen_ids(args, 1);
+		break;
+	case IA32_SETREUID16:
+	case IA32_SETREGID16:
+		widen_ids(args, 2);
+		break;
+	case IA32_SETRESUID16:
+	case IA32_SETRESGID16:
+		widen_ids(args, 3);
+		break;
+	case IA32_CHOWN16:
+	case IA32_FCHOWN16:
+	case IA32_LCHOWN16:
+		widen_ids(args + 1, 2);
+		break;
+	case IA32_PREADV:
+	case IA32_PWRITEV:
+	case IA32_PREADV2:
+	case IA32_PWRITEV2:
+		args[3] |= args[4] << 32;
+		args[4] = 0;
 		break;
 	case IA32_CLONE:
 		swap(args[3], args[4]);

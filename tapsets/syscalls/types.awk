@@ -1,0 +1,83 @@
+# Run by ./generate.  In: ./types.  Out: the file `types`, and arrays by type for table.awk.
+
+function fail(message) {
+	print FILENAME ":" FNR ": " message > "/dev/stderr"
+	failed = 1
+	exit 1
+}
+
+# Values are left as C expressions, since awk may know neither hex nor octal.
+function write_constants(words, count,    i, word, at, prefix, mask, base, step, value) {
+	for (i = 6; i <= count; i++) {
+		word = words[i]
+		if (word ~ /^\[/) {
+			mask = substr(word, 2, length(word) - 2)
+		} else if (word ~ /_$/) {
+			prefix = word == "_" ? "" : word
+		} else {
+			step++
+			if ((at = index(word, "="))) {
+				base = substr(word, at + 1)
+				word = substr(word, 1, at - 1)
+				step = 0
+			}
+			value = base (!step ? "" : mask == "bits" ? " << " step : " + " step)
+			printf "CONSTANT(\"%s\", %d, %s, %s)\n", prefix word, spelled, value, \
+				mask == "bits" ? value : mask == "all" ? "~0U" : mask > types
+			spelled += length(prefix word) + 1
+			constants++
+		}
+	}
+}
+
+# <TYPE> becomes < and a byte that holds the type's number.
+function compile_layout(text,    done, name) {
+	while (match(text, /<[a-z_]+>/)) {
+		name = substr(text, RSTART + 1, RLENGTH - 2)
+		if (!(name in type_number))
+			fail("there is no type " name)
+		done = done substr(text, 1, RSTART) sprintf("\\%03o", type_number[name])
+		text = substr(text, RSTART + RLENGTH)
+	}
+	return done text
+}
+
+function write_type(name,    words, count, first, format, i) {
+	count = split(type_line[name], words, " ")
+	first = constants
+	format = words[5]
+	if (words[4] == "names")
+		write_constants(words, count)
+	for (i = 6; words[4] == "layout" && i <= count; i++)
+		format = format " " words[i]
+	printf "TYPE(%s, %s, %s, \"%s\", %d, %d)\n", name, type_width[name], toupper(words[4]), \
+		compile_layout(format), first, constants - first > types
+}
+
+BEGIN {
+	made = "Made by tapsets/syscalls/generate from the tables beside it.  Do not edit."
+}
+
+/^(#|$)/ { next }
+
+FILENAME ~ /types$/ {
+	if (/^\t/) {
+		type_line[type_name[type_count]] = type_line[type_name[type_count]] $0
+		next
+	}
+	type_name[type_number[$1] = ++type_count] = $1
+	type_line[$1] = $0
+	type_variables[$1] = $2
+	split($3, halves, "*")
+	type_width[$1] = toupper(halves[1])
+	type_struct[$1] = halves[2]
+	next
+}
+
+END {
+	if (failed)
+		exit 1
+	print "/* " made " */" > types
+	for (t = 1; t <= type_count; t++)
+		write_type(type_name[t])
+}

@@ -1,0 +1,213 @@
+/* The $variables of kernel.syscall(): a call's parameters by the kernel's names, and those that
+ * every call has. */
+#include "translator/providers/kernel/syscall.h"
+
+#include <string.h>
+
+#define ENTRY_PREFIX "@entry:"
+
+/* The default of syscall_string_trunc. */
+#define BYTES_SHOWN 50
+
+enum row {
+	ROW_UNKNOWN,
+#define CALL(name) ROW_##name,
+#include "runtime/providers/syscall_table.h"
+};
+
+enum reading {
+	READ_INT,
+	READ_UINT,
+	READ_LONG,
+	READ_WHOLE,
+	READ_TEXT,
+	READ_UNQUOTED,
+	READ_FAMILY,
+	READ_HOST,
+	READ_PORT,
+	READ_FLOW,
+	READ_SCOPE,
+};
+
+/* Arrays of characters, so that starting stap needs no relocation for each. */
+static const struct named {
+	uint16_t row;
+	bool of_alias; /* or else it is a parameter */
+	uint8_t place; /* of the argument, from 1 */
+	uint8_t reading;
+	char name[27];
+	char pointee[28];
+} named[] = {
+#define PARAMETER(call, name, place, width, pointee)                                               \
+	{ ROW_##call, false, place, READ_##width, name, pointee },
+#define VARIABLE(call, name, place, reading) { ROW_##call, true, place, READ_##reading, name, "" },
+#include "translator/providers/kernel/syscall_variables.def"
+};
+
+/* By index in c->args. */
+static const char *const common[] = {
+	"arg1",
+	"arg2",
+	"arg3",
+	"arg4",
+	"arg5",
+	"arg6",
+	[STP_SYSCALL_NUMBER] = "syscall",
+	[STP_SYSCALL_RESULT] = "return",
+	[STP_SYSCALL_COMPAT] = "compat",
+};
+
+static int64_t row_of(const struct site *site)
+{
+	return site->values[SYSCALL_DESCRIBED_ROW];
+}
+
+static const struct named *find_named(const struct site *site, const char *name, bool of_alias)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(named) && named[i].row <= row_of(site); i++)
+		if (named[i].row == row_of(site) && named[i].of_alias == of_alias &&
+		    same_text(named[i].name, name))
+			return &named[i];
+	return NULL;
+}
+
+/* The index in c->args, or -1. */
+static int find_common(const struct site *site, const char *name)
+{
+	for (int i = 0; i < (int)ARRAY_SIZE(common); i++)
+		if (same_text(name, common[i]))
+			return i != STP_SYSCALL_RESULT || (site->flags & STP_SITE_RETURN) ? i : -1;
+	return -1;
+}
+
+/* $$parms shows this list, so a named call's leaves out what every call has. */
+void list_syscall_variables(struct unit *u, const struct site *site, text_list *names)
+{
+	bool is_any = row_of(site) == STP_SYSCALL_ANY;
+
+	if (is_any)
+		vec_push(u->arena, names, "syscall_name");
+	for (size_t i = 0; i < ARRAY_SIZE(named); i++)
+		if (named[i].row == row_of(site) && !named[i].of_alias)
+			vec_push(u->arena, names, named[i].name);
+	for (size_t i = 0; i < ARRAY_SIZE(common); i++)
+		if ((is_any || i == STP_SYSCALL_RESULT) && find_common(site, common[i]) >= 0)
+			vec_push(u->arena, names, common[i]);
+}
+
+static struct expr *operate(struct unit *u, struct expr *left, enum op op, int64_t right)
+{
+	struct expr *e = expr_new(u->arena, EXPR_BINARY, left->span, left,
+				  expr_number(u->arena, left->span, right), NULL);
+
+	e->op = op;
+	e->type = TYPE_LONG;
+	return e;
+}
+
+static struct expr *call_for_text(struct unit *u, struct span span, const char *symbol,
+				  int64_t first, struct expr *second)
+{
+	return unit_call_runtime(u, span, TYPE_STRING, symbol, MARK_PURE | MARK_FAILS,
+				 expr_number(u->arena, span, first), second, NULL);
+}
+
+static struct expr *read_named(struct unit *u, const struct named *v, struct span span)
+{
+	static const char *const readers[] = {
+		[READ_UNQUOTED] = "stp_syscall_unquoted", [READ_FAMILY] = "stp_syscall_family",
+		[READ_HOST] = "stp_syscall_host",	  [READ_PORT] = "stp_syscall_port",
+		[READ_FLOW] = "stp_syscall_flow",	  [READ_SCOPE] = "stp_syscall_scope",
+	};
+	struct expr *value = read_argument(u, span, v->place - 1);
+
+	switch (v->reading) {
+	case READ_INT:
+		return operate(u, operate(u, value, OP_SHIFT_LEFT, 32), OP_SHIFT_RIGHT, 32);
+	case READ_UINT:
+		return operate(u, value, OP_BIT_AND, UINT32_MAX);
+	case READ_LONG:
+		return unit_call_runtime(u, span, TYPE_LONG, "stp_arg_long", MARK_PURE | MARK_FAILS,
+					 expr_number(u->arena, span, v->place), NULL);
+	case READ_WHOLE:
+		break;
+	case READ_TEXT:
+		return call_for_text(u, span, "stp_syscall_text", v->place,
+				     expr_number(u->arena, span, BYTES_SHOWN));
+	default:
+		return call_for_text(u, span, readers[v->reading], v->place, NULL);
+	}
+	if (!v->pointee[0])
+		return value;
+	value = expr_new(u->arena, EXPR_CAST, span, value, NULL);
+	value->text = v->pointee;
+	value->module = "kernel";
+	return value;
+}
+
+static struct expr *read_entry_variable(struct unit *u, const struct site *site, const char *name,
+					struct span span)
+{
+	const struct named *v = find_named(site, name, true);
+
+	if (v)
+		return read_named(u, v, span);
+	if (same_text(name, "argstr"))
+		return call_for_text(u, span, "stp_syscall_argstr", BYTES_SHOWN, NULL);
+	if (same_text(name, "syscall_nr"))
+		return read_argument(u, span, STP_SYSCALL_NUMBER);
+	if (starts_with(name, "arg") && find_common(site, name) >= 0)
+		return read_argument(u, span, find_common(site, name));
+	return NULL;
+}
+
+struct expr *read_syscall_variable(struct unit *u, const struct site *site, const char *name,
+				   struct span span)
+{
+	int index = find_common(site, name);
+	const struct named *v;
+
+	if (index >= 0)
+		return read_argument(u, span, index);
+	if (starts_with(name, ENTRY_PREFIX))
+		return read_entry_variable(u, site, name + strlen(ENTRY_PREFIX), span);
+	v = find_named(site, name, false);
+	if (v)
+		return read_named(u, v, span);
+	if (!same_text(name, "syscall_name"))
+		return NULL;
+	if (row_of(site) != STP_SYSCALL_ANY)
+		return expr_string(u->arena, span, syscall_names[row_of(site)]);
+	return unit_call_runtime(u, span, TYPE_STRING, "stp_syscall_own_name",
+				 MARK_PURE | MARK_STABLE, NULL);
+}
+
+struct expr *write_syscall_variable(struct unit *u, const struct site *site, const char *name,
+				    struct expr *value)
+{
+	const struct named *v = find_named(site, name, false);
+	int index = find_common(site, name);
+
+	if (index < 0 && v)
+		index = v->place - 1;
+	if (index < 0 || index == STP_SYSCALL_NUMBER || index == STP_SYSCALL_COMPAT)
+		return NULL;
+	if (!u->settings->guru)
+		return unit_invalid(
+			u, value->span,
+			"setting $%s changes what the kernel does, so it needs guru mode "
+			"(-g)",
+			name);
+	if (index == STP_SYSCALL_RESULT)
+		return unit_call_runtime(u, value->span, TYPE_LONG, "stp_syscall_set_result", 0,
+					 operate(u, value, OP_BIT_OR, 0), NULL);
+	if (site->flags & STP_SITE_RETURN)
+		return unit_invalid(
+			u, value->span,
+			"the call has used $%s by the time it returns; change $return, or "
+			"probe its entry",
+			name);
+	return unit_call_runtime(u, value->span, TYPE_LONG, "stp_syscall_set_argument", MARK_FAILS,
+				 expr_number(u->arena, value->span, index + 1),
+				 operate(u, value, OP_BIT_OR, 0), NULL);
+}
