@@ -34,6 +34,7 @@ include translator/values/Makefile.inc
 include loader/Makefile.inc
 include loader/symbols/Makefile.inc
 include loader/vm/Makefile.inc
+include tools/common/Makefile.inc
 include man/Makefile.inc
 include testsuite/Makefile.inc
 

@@ -1,6 +1,7 @@
 libcommon_a_SOURCES += common/module_image.c common/module_image.h
 
 libloader_a_SOURCES += \
+	%D%/cgroup.c \
 	%D%/children.c \
 	%D%/children.h \
 	%D%/control.c \

@@ -8,6 +8,7 @@ struct open_service {
 
 static const struct service *const services[] = {
 	&stacks_service,
+	&cgroup_service,
 	&zone_service,
 	&user_files_service,
 	NULL,

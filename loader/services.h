@@ -24,6 +24,7 @@ struct service {
 	void (*close)(struct session *session, void *state);
 };
 
+extern const struct service cgroup_service;
 extern const struct service stacks_service;
 extern const struct service zone_service;
 extern const struct service user_files_service;

@@ -214,6 +214,9 @@ static bool prepare(struct session *session)
 		return false;
 	if (options->unique_name && !module_make_name_unique(&session->module))
 		return false;
+	if (options->cgroup && !module_option(&session->module, "cgroup"))
+		return complain("%s was built without --cgroup; build it again with that flag",
+				options->module_path);
 	if (options->target && kill(options->target, 0) != 0 && errno == ESRCH)
 		return complain("there is no process %d; -x takes the id of a running one",
 				options->target);

@@ -18,6 +18,7 @@ struct session_options {
 	text_list settings; /* name=value */
 	const char *command;
 	pid_t target;
+	const char *cgroup;   /* in place of the one that the module was built for */
 	double seconds;	      /* 0 for no limit */
 	uint32_t buffer_size; /* for each CPU; 0 leaves it to the module */
 	int verbosity;

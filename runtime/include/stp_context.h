@@ -84,6 +84,9 @@ u64 stp_clock_ns(void);
 
 int stp_in_nmi(void);
 
+/* Nonzero if the current task is in the cgroup of --cgroup, or below it. */
+s64 stp_in_cgroup_scope(struct stp_context *c);
+
 /* Lets other tasks run if c->may_sleep; raises an error if the loader has been killed. */
 void stp_breathe(struct stp_context *c);
 

@@ -327,6 +327,7 @@ const struct flag flags[] = {
 
 	{ 'c', "command", VALUE, set_text, AT(job.settings.command), "a command" },
 	{ 'x', "pid", VALUE, set_target, 0, NULL },
+	{ 0, "cgroup", VALUE, set_text, AT(job.settings.cgroup), "the path of a cgroup" },
 	{ 'o', "output", VALUE, set_text, AT(job.output), "a file's name" },
 	{ 'T', "timeout", VALUE, set_timeout, 0, NULL },
 	{ 's', "buffer-size", VALUE, set_buffer_size, 0, NULL },

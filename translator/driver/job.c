@@ -283,7 +283,7 @@ int job_run(struct job *job)
 	if (job->disable_cache)
 		restore_cache(&run);
 	if (status == 0 && run.module && job->last_pass == PASS_RUN)
-		status = launch(job, &run.kernel, run.module);
+		status = (job->run_module ? job->run_module : launch)(job, &run.kernel, run.module);
 	scratch_close();
 	return status;
 }

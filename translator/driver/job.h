@@ -45,6 +45,9 @@ struct job {
 	bool disable_cache; /* --disable-cache */
 	bool may_exec; /* staprun may replace this process, so that job_run() does not return */
 
+	/* If set, this runs the module in place of staprun, and returns the status to exit with. */
+	int (*run_module)(struct job *job, struct kernel *kernel, const char *module);
+
 	struct settings settings;
 	struct build_options build;
 	struct vm_options vm;

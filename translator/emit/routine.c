@@ -244,11 +244,20 @@ static const char *budget_of(struct emitter *em, const struct handler *h)
 									   : limits->actions));
 }
 
+/* A tapset's own probes keep books that have to stay whole. */
+static bool keeps_to_cgroup(const struct emitter *em, const struct handler *h)
+{
+	return em->u->settings->cgroup && h->provider->phase == PHASE_HOT && h->probe &&
+	       span_is_users(h->probe->span);
+}
+
 static void emit_handler_body(struct emitter *em, const struct handler *h, const char *name,
 			      struct stmt *body, struct effects *effects)
 {
 	emit_open(em, "static void %s%u(struct stp_context *c)", name, h->id);
 	emit(em, "char *F __attribute__((__unused__)) = c->frame;");
+	if (body == h->body && keeps_to_cgroup(em, h))
+		emit(em, "if (!stp_in_cgroup_scope(c)) return;");
 	start_routine(em, (struct routine_state){ .handler = h, .effects = effects }, &h->scope);
 	em->r.counts_statements = effects->unbounded || em->r.checks_every_count;
 	declare_locks(em, effects);

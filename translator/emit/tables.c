@@ -46,6 +46,8 @@ static struct table gather_parts(struct emitter *em)
 	vec_each(global, &em->u->globals)
 		if (global->arity)
 			rows_of(em, &parts, "arrays");
+	if (em->u->settings->cgroup)
+		rows_of(em, &parts, "cgroup_scope");
 	vec_each(part, &em->u->parts)
 		rows_of(em, &parts, part);
 	vec_each(h, &em->u->handlers) {
@@ -230,6 +232,8 @@ static void write_manifest(struct emitter *em, const struct table *parts, struct
 		if (real)
 			manifest_add(out, "symbols", real, NULL);
 	}
+	if (u->settings->cgroup)
+		manifest_add(out, "option", "cgroup", u->settings->cgroup, NULL);
 	if (u->settings->with_libraries)
 		manifest_add(out, "option", "ldd", "1", NULL);
 	if (u->settings->all_modules)

@@ -15,6 +15,7 @@ struct settings {
 	text_list assignments;	  /* -G, each NAME=VALUE; checked here, set by the loader */
 	text_list symbol_objects; /* -d */
 	const char *command;	  /* -c */
+	const char *cgroup;	  /* --cgroup */
 	int64_t target_pid;	  /* -x */
 	unsigned verbosity;
 	bool guru;		      /* -g */

@@ -1,0 +1,59 @@
+/* --cgroup: the script's hot handlers run only for the tasks in one cgroup and below it. */
+#include <linux/cgroup.h>
+
+#include "stp_context.h"
+#include "stp_module.h"
+
+#ifdef CONFIG_CGROUPS
+static struct cgroup *scope __read_mostly;
+
+s64 stp_in_cgroup_scope(struct stp_context *c)
+{
+	/* Interrupts are off, which holds up a grace period. */
+	const struct css_set *set = rcu_dereference_raw(current->cgroups);
+
+	return scope && cgroup_is_descendant(set->dfl_cgrp, scope);
+}
+
+/* The data is a descriptor of the loader's, which is the caller. */
+static int receive_scope(const void *data, u32 size)
+{
+	struct cgroup *found;
+
+	if (size != sizeof(int) || scope)
+		return -EINVAL;
+	found = cgroup_get_from_fd(*(const int *)data);
+	if (IS_ERR(found))
+		return PTR_ERR(found);
+	scope = found;
+	return 0;
+}
+
+static void close_scope(void)
+{
+	if (scope)
+		cgroup_put(scope);
+	scope = NULL;
+}
+#else
+s64 stp_in_cgroup_scope(struct stp_context *c)
+{
+	return 0;
+}
+
+static int receive_scope(const void *data, u32 size)
+{
+	return -EOPNOTSUPP;
+}
+
+static void close_scope(void)
+{
+}
+#endif
+
+extern const struct stp_part stp_cgroup_scope_part;
+const struct stp_part stp_cgroup_scope_part = {
+	.name = "cgroup_scope",
+	.receive = receive_scope,
+	.close = close_scope,
+};
