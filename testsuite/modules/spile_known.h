@@ -114,6 +114,7 @@ APART long known_lines(long start, long dropped)
 	struct known_halves split = { known_note(3), known_note(4) };
 
 	known_note(doubled);
+	KEEP(split.low);
 	return known_inlined(doubled + split.low) + split.high + doubled;
 }
 

@@ -10,7 +10,7 @@
 #define MOST_STEPS 256
 #define MOST_NESTING 4
 
-#define OPTIMISED_OUT "is optimised out here; try another line, or the function's entry"
+#define OPTIMISED_OUT "is optimised out"
 #define NOT_SAVED "is in a floating-point register, which probes do not save"
 #define UNREADABLE "is where DWARF says in a way that cannot be followed"
 
@@ -283,7 +283,7 @@ static void step(struct program *p, struct machine *m, Dwarf_Op *op)
 			push(m, term_with(p->arena, term, OP_ADD, (int64_t)op->number));
 		else
 			m->fault = p->at->is_first_instruction
-					   ? "has no value yet; probe a line of the function"
+					   ? "has no value yet"
 					   : "is in a frame that has no unwind table";
 		break;
 	case DW_OP_call_frame_cfa:

@@ -162,16 +162,14 @@ static void add_name(struct scan *s, Dwarf_Die *die, const char *prefix, uint32_
 	if (!name)
 		return;
 	list_name(s, die, name, kind);
-	if (*prefix) {
-		AUTO_FREE char *whole = xasprintf("%s%s", prefix, name);
+	AUTO_FREE char *scoped = xasprintf("%s%s", prefix, name);
+	/* A class's static member is defined outside the class. */
+	const char *whole = kind == NAME_VARIABLE && !s->unit_is_c
+				    ? demangled(&s->arena, die_linkage_name(die) ?: "")
+				    : NULL;
 
-		list_name(s, die, whole, kind);
-	} else if (kind == NAME_VARIABLE && !s->unit_is_c) {
-		const char *whole = demangled(&s->arena, die_linkage_name(die) ?: "");
-
-		if (whole && !same_text(whole, name))
-			list_name(s, die, whole, kind);
-	}
+	if (!same_text(whole ?: scoped, name))
+		list_name(s, die, whole ?: scoped, kind);
 }
 
 static void scan_inner_scope(struct scan *s, Dwarf_Die *die, const char *prefix, int depth)

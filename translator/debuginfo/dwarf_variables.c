@@ -160,9 +160,7 @@ static void add_parameters(const struct dbg_site *site, const struct standpoint 
 		} else if (at->is_first_instruction && source == LOCATION_IN_FRAME &&
 			   !is_in_callers_frame(variable)) {
 			variable->pieces.count = 0;
-			piece_add_missing(variable,
-					  "is not yet in its place; probe a line of the function",
-					  0);
+			piece_add_missing(variable, "is not yet in its place", 0);
 		}
 		vec_push(o->arena, out, variable);
 	}

@@ -92,7 +92,7 @@ static struct expr *read_piece(struct lowering *l, const struct place *place,
 {
 	switch (piece->kind) {
 	case DBG_PIECE_MISSING:
-		return unit_invalid(l->u, place->span, "%s %s", place->name, piece->why);
+		return place_missing(l, place, piece->why).expr;
 	case DBG_PIECE_POINTER:
 		return unit_invalid(
 			l->u, place->span,

@@ -72,13 +72,31 @@ static const struct dbg_piece *piece_around(const struct place *place, int64_t *
 	return NULL;
 }
 
+struct place place_missing(struct lowering *l, const struct place *place, const char *why)
+{
+	const struct dbg_site *code = l->code;
+
+	if (!code || l->probing)
+		return place_invalid(l, place->span, "%s %s", place->name, why);
+	if (code->kind == DBG_SITE_INLINE)
+		return place_invalid(l, place->span,
+				     "%s %s, in the copy of '%s' that is inlined into '%s'; leave "
+				     "such copies out with .call, or use @choose_defined()",
+				     place->name, why, code->name,
+				     code->symbol ?: "another function");
+	return place_invalid(
+		l, place->span,
+		"%s %s, at %s; probe a line where stap -L shows it, or use @choose_defined()",
+		place->name, why, l->site->point);
+}
+
 struct place place_settle(struct lowering *l, struct place place)
 {
 	int64_t bit_offset;
 	const struct dbg_piece *piece = piece_around(&place, &bit_offset);
 
 	if (piece && piece->kind == DBG_PIECE_MISSING)
-		return place_invalid(l, place.span, "%s %s", place.name, piece->why);
+		return place_missing(l, &place, piece->why);
 	if (piece && piece->kind == DBG_PIECE_MEMORY) {
 		place.expr = build_term(l, piece->term, &place);
 		place.kind = place.expr->kind == EXPR_INVALID ? PLACE_INVALID : PLACE_MEMORY;

@@ -102,6 +102,9 @@ struct place place_member(struct lowering *l, struct place whole, const char *na
 struct place place_element(struct lowering *l, struct place whole, struct expr *index,
 			   struct span span);
 
+/* The error for a place whose piece is DBG_PIECE_MISSING. */
+struct place place_missing(struct lowering *l, const struct place *place, const char *why);
+
 /* Turns a variable's part into PLACE_MEMORY, if all of it is in memory. */
 struct place place_settle(struct lowering *l, struct place place);
 bool place_is(const struct place *place, enum dbg_type_kind kind);
