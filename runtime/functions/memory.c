@@ -53,7 +53,8 @@ int stp_try_read(void *to, s64 address, s64 length, int user)
 		return 1;
 	if (user)
 		return is_user_range(address, length) &&
-		       !copy_from_user_nofault(to, (const void __user *)address, length);
+		       (!copy_from_user_nofault(to, (const void __user *)address, length) ||
+			stp_read_untouched(to, address, length));
 	for (int step; length > 0; to += step, address += step, length -= step) {
 		step = step_for(length);
 		if (!stp_is_kernel_address(address) || !load_kernel(to, address, step))

@@ -1,7 +1,9 @@
-/* Where the current process has a file, for the globals of one that the probe is not in. */
+/* What the current process's mappings can tell: where a file is, and what a page of it holds that
+ * the process has not touched yet. */
 #include <linux/dcache.h>
 #include <linux/fs.h>
 #include <linux/mm.h>
+#include <linux/pagemap.h>
 
 #include "stp_values.h"
 
@@ -62,4 +64,47 @@ STP_FUNCTION(s64, stp_user_mapping, struct stp_context *c, const char *name, s64
 	if (!start)
 		stp_fail(c, "this process has not loaded %s; test pid() or execname() first", name);
 	return start;
+}
+
+/* A private mapping that has been written to may have its own copy of the page, out on swap. */
+static bool copy_cached_page(struct mm_struct *mm, void *to, unsigned long address, size_t length)
+{
+	struct vm_area_struct *area = find_vma(mm, address);
+	struct folio *folio;
+	pgoff_t index;
+	bool is_ready;
+
+	if (!area || address < area->vm_start || !area->vm_file || area->anon_vma ||
+	    (area->vm_flags & (VM_READ | VM_SPECIAL | VM_HUGETLB | VM_DONTDUMP)) != VM_READ ||
+	    !S_ISREG(file_inode(area->vm_file)->i_mode))
+		return false;
+	index = area->vm_pgoff + ((address - area->vm_start) >> PAGE_SHIFT);
+	folio = filemap_get_folio(area->vm_file->f_mapping, index);
+	if (IS_ERR_OR_NULL(folio))
+		return false;
+	is_ready = folio_test_uptodate(folio) &&
+		   stp_try_read(to,
+				(s64)page_address(folio_file_page(folio, index)) +
+					offset_in_page(address),
+				length, 0);
+	folio_put(folio);
+	return is_ready;
+}
+
+int stp_read_untouched(void *to, u64 address, u64 length)
+{
+	const struct stp_context *c = stp_contexts[raw_smp_processor_id()];
+	struct mm_struct *mm = current->mm;
+	bool is_read = true;
+
+	if (!irqs_disabled() || !c || !c->busy || !may_lock(c) ||
+	    !down_read_trylock(&mm->mmap_lock))
+		return 0;
+	for (u64 step; is_read && length; to += step, address += step, length -= step) {
+		step = min_t(u64, length, PAGE_SIZE - offset_in_page(address));
+		is_read = !copy_from_user_nofault(to, (const void __user *)address, step) ||
+			  copy_cached_page(mm, to, address, step);
+	}
+	up_read(&mm->mmap_lock);
+	return is_read;
 }

@@ -13,6 +13,10 @@ void stp_copy_memory(struct stp_context *c, void *to, s64 address, s64 length, i
 int stp_try_read(void *to, s64 address, s64 length, int user);
 int stp_try_write(s64 address, const void *from, s64 length, int user);
 
+/* What stp_try_read() falls back on.  A handler cannot fault a page in, but where the task has just
+ * come from user mode, one of a mapped file can be read from the page cache. */
+int stp_read_untouched(void *to, u64 address, u64 length);
+
 /* Copies up to size - 1 characters and a NUL, and reads no page after the string's last.  Returns
  * the length, or -1 on a bad address.  Context: any. */
 s64 stp_try_read_string(char *to, s64 size, s64 address, int user);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <uchar.h>
 #include <unistd.h>
 
@@ -26,7 +27,12 @@ int main(void)
 	char *pages =
 		mmap(NULL, 4 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	int file = memfd_create("known", 0);
+	int unread = memfd_create("unread", 0);
 
+	/* The name is in the page cache, and not yet in this process's page tables. */
+	if (writev(unread, &(struct iovec){ "/no/such/file", 14 }, 1) < 0 ||
+	    access(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, unread, 0), F_OK) == 0)
+		return 1;
 	munmap(pages + PAGE, PAGE);
 	munmap(pages + 3 * PAGE, PAGE);
 	shown.at_edge = memcpy(pages + PAGE - 5, "edge", 5);

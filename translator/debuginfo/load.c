@@ -47,15 +47,16 @@ static const char *kernel_pack_name(struct arena *arena, const char *build_id)
 	return *build_id ? arena_printf(arena, "kernel-%s", build_id) : NULL;
 }
 
-/* False if the symbols lack those that every address is given from. */
+/* False if they are not a kernel's symbols.  One with no kprobes still has types and tracepoints.
+ */
 static bool kernel_facts(const struct pack *view, struct object_facts *facts)
 {
 	const struct symbol *anchor = symbol_named(view, DBG_KERNEL_ANCHOR);
 	const struct symbol *text = symbol_named(view, "_text") ?: symbol_named(view, "_stext");
 
-	if (!anchor || !text)
+	if (!text)
 		return false;
-	*facts = (struct object_facts){ .anchor_address = anchor->address,
+	*facts = (struct object_facts){ .anchor_address = anchor ? anchor->address : 0,
 					.text_address = text->address };
 	return true;
 }
@@ -78,7 +79,7 @@ static const char *read_kernel_file(struct object *o, struct elf_file *file, con
 	symbols_finish(&writer, DBG_KERNEL, &view);
 	if (!kernel_facts(&view, &facts)) {
 		pack_discard(&writer);
-		return "is not a kernel with CONFIG_KPROBES";
+		return "is not a kernel";
 	}
 	add_tracepoint_systems(&writer, &view, file);
 	const void *btf = elf_file_contents(file, ".BTF", &size);
@@ -139,12 +140,9 @@ static const char *read_running_kernel(struct object *o, const char *id)
 	add_running_symbols(o, &writer, text.data);
 	symbols_finish(&writer, DBG_KERNEL, &view);
 	if (!kernel_facts(&view, &facts)) {
-		bool is_hidden = symbol_count(&view) == 0;
-
 		pack_discard(&writer);
-		return is_hidden ? "/proc/kallsyms shows no addresses; run as root, with "
-				   "kernel.kptr_restrict below 2"
-				 : "the running kernel lacks CONFIG_KPROBES";
+		return "/proc/kallsyms shows no addresses; run as root, with kernel.kptr_restrict "
+		       "below 2";
 	}
 	add_running_systems(&writer);
 	if (read_file(btf_path, &btf) &&

@@ -330,7 +330,7 @@ bool dbg_anchor_address(struct dbg_object *object, uint64_t address, const char 
 			*anchor = DBG_KERNEL_ANCHOR;
 			*offset = (int64_t)(address - o->facts->anchor_address);
 		}
-		return true;
+		return !*anchor || o->facts->anchor_address;
 	case DBG_MODULE:
 		symbol = module_anchor(&o->pack, address);
 		if (symbol) {

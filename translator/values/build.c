@@ -74,9 +74,9 @@ static struct expr *build_kernel_address(struct lowering *l, struct dbg_object *
 
 	if (!dbg_anchor_address(object, address, &anchor, &offset))
 		return unit_invalid(
-			l->u, owner->span,
-			"%s cannot be found at run time: module %s has no symbol near it",
-			owner->name, object->name);
+			l->u, owner->span, "%s cannot be found at run time: %s", owner->name,
+			object->kind == DBG_KERNEL ? "the kernel lacks CONFIG_KPROBES"
+						   : "its module has no symbol near it");
 	if (!anchor || l->probing)
 		return expr_number(l->arena, owner->span, offset);
 	uint32_t index = unit_address(l->u, object->name, anchor, offset);

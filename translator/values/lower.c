@@ -72,7 +72,7 @@ static struct variable *variable_in(const struct expr *e)
 
 static void retype(struct lowering *l, struct variable *v, const struct dbg_type *type)
 {
-	if (!v || !type || l->probing ||
+	if (!v || !type || (l->probing && !l->rehearsing) ||
 	    (type != &mixed_type && dbg_type_strip(type)->kind == DBG_VOID))
 		return;
 	if (v->storage == STORAGE_GLOBAL)
@@ -205,9 +205,13 @@ static struct expr *read_chain(struct lowering *l, struct expr *e, const struct 
 	int depth = is_pretty ? (int)e->number : 0;
 
 	if (e->kind != EXPR_ADDRESS && operand->kind == EXPR_CONTEXT && l->site &&
-	    is_group_name(operand->text))
-		return provided_variable(l, operand->text, e->span)
-			       ?: pretty_group(l, operand->text, depth, e->span);
+	    is_group_name(operand->text)) {
+		struct expr *provided = provided_variable(l, operand->text, e->span);
+
+		if (provided)
+			lower_expr(l, provided);
+		return provided ?: pretty_group(l, operand->text, depth, e->span);
+	}
 	l->quiet = is_pretty;
 	struct place place = place_of_expr(l, operand);
 
@@ -450,6 +454,24 @@ const struct dbg_type *lower_expr(struct lowering *l, struct expr *e)
 	return type;
 }
 
+static void lower_stmt(struct lowering *l, struct stmt *s);
+
+/* A loop's later turns see the types that its body gives, so a copy of it is lowered first. */
+static void rehearse_loop(struct lowering *l, const struct stmt *loop)
+{
+	struct lowering rehearsal = *l;
+	uint32_t since = l->retypings.count;
+
+	if (l->rehearsing || !since)
+		return;
+	rehearsal.probing = rehearsal.rehearsing = true;
+	rehearsal.function = NULL;
+	for (uint32_t i = loop->body.count; i-- > (loop->kind == STMT_LOOP);)
+		lower_stmt(&rehearsal, stmt_clone(l->arena, loop->body.items[i]));
+	l->retypings = rehearsal.retypings;
+	join_types(l, since);
+}
+
 static void lower_stmt(struct lowering *l, struct stmt *s)
 {
 	bool truth;
@@ -464,6 +486,8 @@ static void lower_stmt(struct lowering *l, struct stmt *s)
 	/* A loop's start comes before its condition, and its step after its body. */
 	if (s->kind == STMT_LOOP)
 		lower_stmt(l, s->body.items[0]);
+	if (s->kind == STMT_LOOP || s->kind == STMT_FOREACH)
+		rehearse_loop(l, s);
 	for (uint32_t i = s->kind == STMT_IF; i < s->exprs.count; i++) {
 		const struct dbg_type *type = lower_expr(l, s->exprs.items[i]);
 

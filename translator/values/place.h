@@ -21,7 +21,8 @@ struct lowering {
 	bool at_entry;		     /* what is made now will run when the function is entered */
 	bool probing;		     /* it will only be looked at, and must leave no trace */
 	bool quiet;		     /* a load from a bad address gives 0 */
-	bool in_group; /* of $$vars or its kin, which shows what it can and never fails */
+	bool in_group;	 /* of $$vars or its kin, which shows what it can and never fails */
+	bool rehearsing; /* probing, but the types of variables do change */
 	unsigned temporaries;
 	VEC(struct retyping) retypings;
 };
