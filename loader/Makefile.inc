@@ -6,6 +6,7 @@ libloader_a_SOURCES += \
 	%D%/children.h \
 	%D%/control.c \
 	%D%/control.h \
+	%D%/input.c \
 	%D%/module.c \
 	%D%/module.h \
 	%D%/output.c \

@@ -12,6 +12,7 @@ static const struct service *const services[] = {
 	&zone_service,
 	&user_files_service,
 	NULL,
+	&zone_service, &input_char_service, &input_line_service, &user_files_service, NULL,
 };
 
 bool services_open(struct session *session)

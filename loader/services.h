@@ -26,6 +26,7 @@ struct service {
 
 extern const struct service cgroup_service;
 extern const struct service stacks_service;
+extern const struct service input_char_service, input_line_service;
 extern const struct service zone_service;
 extern const struct service user_files_service;
 

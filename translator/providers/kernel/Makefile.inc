@@ -6,6 +6,7 @@ libtranslator_a_SOURCES += \
 	translator/providers/kernel/procfs.c \
 	translator/providers/kernel/shared.c \
 	translator/providers/kernel/statement.c \
+	translator/providers/kernel/stdin.c \
 	translator/providers/kernel/syscall.c \
 	translator/providers/kernel/syscall.h \
 	translator/providers/kernel/syscall_variables.c \

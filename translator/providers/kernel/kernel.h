@@ -7,7 +7,7 @@
 #include "translator/debuginfo/pack.h"
 #include "translator/providers/provider.h"
 
-extern const struct provider timer_provider, profile_provider, function_provider,
+extern const struct provider timer_provider, stdin_provider, profile_provider, function_provider,
 	statement_provider, tracepoint_provider, syscall_provider, watchpoint_provider,
 	procfs_provider, netfilter_provider;
 
