@@ -3,7 +3,7 @@
 
 set directives {
     args stop-after command run host expect expect-match expect-error expect-stderr expect-status
-    needs timeout vm each-kernel env
+    needs timeout vm each-kernel env example
 }
 set file_directives {needs timeout vm each-kernel env}
 
@@ -63,6 +63,9 @@ proc parse_case {case lines} {
         }
     }
     set script [string trimright [join [lrange $lines $start end] "\n"] "\n"]
+    if {[has $case example]} {
+        set script [read_bytes $::srcdir/../examples/[value_of $case example].stp]
+    }
     dict set case script [expr {$script eq "" ? "" : "$script\n"}]
     check_case case
     return $case
