@@ -3,6 +3,7 @@
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
+#include <linux/tracepoint.h>
 #include <trace/events/mmflags.h>
 
 #include "core/namespace.h"
