@@ -24,11 +24,6 @@ STP_FUNCTION(s64, stp_cpu, struct stp_context *c)
 	return raw_smp_processor_id();
 }
 
-STP_FUNCTION(s64, stp_process_of_task, struct stp_context *c, s64 task)
-{
-	return stp_visible_pid((struct task_struct *)task);
-}
-
 STP_INLINE const char *name_of(char *out, const struct task_struct *task)
 {
 	if (unlikely(stp_module.limits.string_size < sizeof(task->comm)))
