@@ -4,6 +4,16 @@ const char *stp_string_copy(char *to, const char *from, u32 size)
 {
 	u64 i = 0;
 
+	if (stp_is_aligned(from) && stp_is_aligned(to)) {
+		for (; i + sizeof(stp_word) <= size; i += sizeof(stp_word)) {
+			u64 word = *(const stp_word *)(from + i);
+
+			*(stp_word *)(to + i) = word;
+			if (stp_word_ends(word))
+				return to;
+		}
+		i -= i == size;
+	}
 	for (; from[i] && i < size - 1; i++)
 		to[i] = from[i];
 	to[i] = '\0';
@@ -30,4 +40,29 @@ int stp_string_compare(const char *a, const char *b)
 	while (*a && *a == *b)
 		a++, b++;
 	return (u8)*a - (u8)*b;
+}
+
+int stp_bytes_equal(const char *a, const char *b, u32 size)
+{
+	u64 i = 0;
+
+	for (; a[i] == b[i]; i++)
+		if (!a[i])
+			return 1;
+	return i >= size - 1;
+}
+
+/* The same hash as stp_hash_string() gives for an aligned copy. */
+u64 stp_hash_bytes(u64 hash, const char *text)
+{
+	for (;;) {
+		u64 word = 0;
+		u32 length = 0;
+
+		for (; length < sizeof(word) && *text; length++)
+			word |= (u64)(u8)*text++ << 8 * length;
+		hash = stp_hash_word(hash, word);
+		if (length < sizeof(word))
+			return hash;
+	}
 }

@@ -15,6 +15,12 @@
 /* The compiler inlines these where it pays. */
 #define STP_LOCAL static __inline__ __attribute__((__unused__))
 
+#define STP_APART static __attribute__((__noinline__, __unused__))
+
+#define STP_ALIGNED __attribute__((__aligned__(8)))
+#define STP_TEXT(name, literal)                                                                    \
+	static const char name[(sizeof(literal) + 7) / 8 * 8] STP_ALIGNED = literal
+
 /* The argument of a %m or %M, in a record. */
 STP_INLINE char *stp_put_bytes(char *at, const char *bytes, u32 length)
 {

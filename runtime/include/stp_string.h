@@ -11,15 +11,44 @@ const char *stp_string_join(char *to, const char *first, const char *second, u32
 /* Below, at or above 0, by unsigned bytes. */
 int stp_string_compare(const char *a, const char *b) __attribute__((__pure__));
 
-/* Text that differs only past the end of a buffer is equal, as it would be once stored. */
-STP_INLINE int stp_string_equal(const char *a, const char *b, u32 size)
-{
-	u64 i = 0;
+/* Keys are hashed and compared a word at a time.  An aligned word never crosses into another page,
+ * so it can be read whole even if the string ends inside it.  The script's literals, its frames and
+ * its rows are all aligned; any other string goes byte by byte. */
+typedef u64 __attribute__((__may_alias__)) stp_word;
 
-	for (; a[i] == b[i]; i++)
-		if (!a[i])
+STP_INLINE int stp_is_aligned(const char *text)
+{
+	return !((unsigned long)text % sizeof(stp_word));
+}
+
+/* Nonzero if the word has a NUL; then its lowest set bit is the top bit of the first one. */
+STP_INLINE u64 stp_word_ends(u64 word)
+{
+	return (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
+}
+
+/* The word with all that follows its first NUL cleared. */
+STP_INLINE u64 stp_word_trimmed(u64 word, u64 ends)
+{
+	return word & (ends ^ (ends - 1));
+}
+
+int stp_bytes_equal(const char *a, const char *b, u32 size) __attribute__((__pure__));
+
+/* Text that differs only past the end of a buffer is equal, as it would be once stored. */
+STP_INLINE int stp_string_equal(const char *stored, const char *text, u32 size)
+{
+	for (u64 i = 0; stp_likely(stp_is_aligned(text)); i++) {
+		u64 word = ((const stp_word *)text)[i];
+		u64 ends = stp_word_ends(word);
+		u64 difference = word ^ ((const stp_word *)stored)[i];
+
+		if (ends && !stp_word_trimmed(difference, ends))
 			return 1;
-	return i >= size - 1;
+		if (ends || difference)
+			break;
+	}
+	return stp_bytes_equal(stored, text, size);
 }
 
 /* A key's hash is built up from 0, one part at a time, and then finished. */
@@ -28,11 +57,24 @@ STP_INLINE u64 stp_hash_long(u64 hash, s64 value)
 	return (hash + (u64)value) * 0x9e3779b97f4a7c15ULL;
 }
 
+/* Turning the hash round lets the high bits of one word reach the low bits of the result. */
+STP_INLINE u64 stp_hash_word(u64 hash, u64 word)
+{
+	hash = stp_hash_long(hash, (s64)word);
+	return hash << 29 | hash >> 35;
+}
+
+u64 stp_hash_bytes(u64 hash, const char *text) __attribute__((__pure__));
+
 STP_INLINE u64 stp_hash_string(u64 hash, const char *text)
 {
-	while (*text)
-		hash = hash * 131 + (u8)*text++;
-	return stp_hash_long(hash, 1);
+	const stp_word *word = (const stp_word *)text;
+
+	if (stp_unlikely(!stp_is_aligned(text)))
+		return stp_hash_bytes(hash, text);
+	for (; !stp_word_ends(*word); word++)
+		hash = stp_hash_word(hash, *word);
+	return stp_hash_word(hash, stp_word_trimmed(*word, stp_word_ends(*word)));
 }
 
 /* Multiplying only carries upwards, so the high half is folded down and mixed once more. */

@@ -49,8 +49,9 @@ void emit_open(struct emitter *em, const char *format, ...) PRINTF_LIKE(2, 3); /
 void emit_close(struct emitter *em, const char *after);
 void emit_else(struct emitter *em);
 char *textf(struct emitter *em, const char *format, ...) PRINTF_LIKE(2, 3);
-const char *c_string(struct emitter *em, const char *text);	  /* NULL gives STP_NULL */
-const char *c_value_string(struct emitter *em, const char *text); /* cut to MAXSTRINGLEN */
+const char *c_string(struct emitter *em, const char *text);	    /* NULL gives STP_NULL */
+const char *c_value_string(struct emitter *em, const char *text);   /* cut to MAXSTRINGLEN */
+const char *c_initial_string(struct emitter *em, const char *text); /* likewise, for an array */
 const char *c_number(struct emitter *em, int64_t number);
 const char *c_comment(struct emitter *em, const char *text);
 const char *c_type(enum type type);   /* ready for a name to follow */

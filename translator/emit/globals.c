@@ -32,7 +32,7 @@ static const char *storage(struct emitter *em, const struct global *global, enum
 {
 	if (type == TYPE_STATISTIC)
 		return textf(em, "s64 %s[%u]", name, global->layout.words);
-	return textf(em, type == TYPE_STRING ? "char %s[STP_STRING]" : "s64 %s", name);
+	return textf(em, type == TYPE_STRING ? "char %s[STP_STRING] STP_ALIGNED" : "s64 %s", name);
 }
 
 static void emit_scalar(struct emitter *em, const struct global *global, const char *g)
@@ -44,7 +44,7 @@ static void emit_scalar(struct emitter *em, const struct global *global, const c
 		emit(em, "static %s;", declaration);
 	else
 		emit(em, "static %s = %s;", declaration,
-		     initial->kind == EXPR_STRING ? c_value_string(em, initial->text)
+		     initial->kind == EXPR_STRING ? c_initial_string(em, initial->text)
 						  : c_number(em, initial->number));
 }
 
@@ -64,7 +64,7 @@ static void emit_map(struct emitter *em, const struct global *global, const char
 	emit_open(em, "struct %s_row", g);
 	emit(em, "struct stp_row head;");
 	emit_key_members(em, global, TYPE_LONG);
-	emit(em, "%s __attribute__((__aligned__(8)));", storage(em, global, type, "value"));
+	emit(em, "%s;", storage(em, global, type, "value"));
 	emit_key_members(em, global, TYPE_STRING);
 	emit_close(em, ";");
 
@@ -131,13 +131,18 @@ static void emit_look_up(struct emitter *em, const struct global *global, const 
 	emit(em, "return %s_look(%s_hash(%s), %s);", g, g, keys, keys);
 	emit_close(em, "");
 
+	/* Apart, so that the array of keys costs a handler no stack protector. */
+	emit_open(em, "STP_APART struct %s_row *%s_add(%s)", g, g,
+		  c_list(em, "struct stp_context *c, u32 hash", &parameters));
+	emit(em, "return (void *)stp_map_insert(c, &%s, hash, (union stp_value[]){ %s });", g,
+	     c_list(em, NULL, &values));
+	emit_close(em, "");
+
 	emit_open(em, "STP_LOCAL struct %s_row *%s_make(%s)", g, g,
 		  c_list(em, "struct stp_context *c", &parameters));
 	emit(em, "u32 hash = %s_hash(%s);", g, keys);
 	emit(em, "struct %s_row *row = %s_look(hash, %s);", g, g, keys);
-	emit(em,
-	     "return row ? row : (void *)stp_map_insert(c, &%s, hash, (union stp_value[]){ %s });",
-	     g, c_list(em, NULL, &values));
+	emit(em, "return row ? row : %s_add(c, hash, %s);", g, keys);
 	emit_close(em, "");
 }
 

@@ -85,9 +85,23 @@ const char *c_string(struct emitter *em, const char *text)
 	return text ? quote(em, text, strlen(text)) : "STP_NULL";
 }
 
-const char *c_value_string(struct emitter *em, const char *text)
+const char *c_initial_string(struct emitter *em, const char *text)
 {
 	return quote(em, text, strnlen(text, em->u->limits.string_size - 1));
+}
+
+/* It is aligned and padded, for stp_string.h to read a word at a time. */
+const char *c_value_string(struct emitter *em, const char *text)
+{
+	const char *quoted = c_initial_string(em, text);
+	char *name = table_get(&em->declared, quoted);
+
+	if (!name) {
+		name = textf(em, "text%u", em->declared.entries.count);
+		table_put(em->arena, &em->declared, quoted, name);
+		buffer_printf(&em->declarations, "STP_TEXT(%s, %s);\n", name, quoted);
+	}
+	return name;
 }
 
 const char *c_number(struct emitter *em, int64_t number)
