@@ -29,7 +29,7 @@ STP_FUNCTION(s64, stp_task_of_id, struct stp_context *c, s64 id)
 	struct pid_namespace *namespace = id > 0 ? stp_pid_namespace : NULL;
 	struct task_struct *task;
 
-	if (id > PID_MAX_LIMIT || id < -PID_MAX_LIMIT)
+	if (id > INT_MAX || id < -INT_MAX)
 		return 0;
 	rcu_read_lock();
 	task = pid_task(find_pid_ns(abs(id), namespace ?: &init_pid_ns), PIDTYPE_PID);
