@@ -1,6 +1,7 @@
 libcommon_a_SOURCES += common/demangle.c common/demangle.h common/demangle_rust.c
 
 libloader_a_SOURCES += \
+	%D%/arch/x86_64.h \
 	%D%/frames.c \
 	%D%/libraries.c \
 	%D%/libraries.h \

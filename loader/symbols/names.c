@@ -1,7 +1,10 @@
 /* An object's symbols, from its own tables or those of its debug file. */
 #include "common/demangle.h"
+#include "common/table.h"
+#include "loader/symbols/arch/x86_64.h"
 #include "loader/symbols/object.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -48,6 +51,58 @@ static bool read_symbol(struct object *object, int index, struct symbol *out)
 	return object_offset(object, address, &out->offset);
 }
 
+/* The name of what the dynamic linker puts in each slot of the global offset table. */
+static void read_slots(struct object *object, struct arena *arena, const char *name,
+		       struct table *slots)
+{
+	GElf_Shdr header, symbols;
+	Elf_Data *relocations = elf_getdata(object_section(object, name, &header), NULL);
+	Elf_Scn *section = relocations ? elf_getscn(object->elf, header.sh_link) : NULL;
+	GElf_Rela entry;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(section, &symbols))
+		return;
+	for (int i = 0; gelf_getrela(relocations, i, &entry); i++)
+		if (arch_fills_slot(GELF_R_TYPE(entry.r_info)) &&
+		    gelf_getsym(elf_getdata(section, NULL), (int)GELF_R_SYM(entry.r_info), &symbol))
+			table_put(arena, slots, arena_printf(arena, "%" PRIx64, entry.r_offset),
+				  elf_strptr(object->elf, symbols.sh_link, symbol.st_name));
+}
+
+/* Appends a symbol "NAME@plt" for each entry of the procedure linkage tables. */
+static void read_stubs(struct object *object, struct buffer *out)
+{
+	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got" };
+	struct arena arena = { 0 };
+	struct table slots = { 0 };
+
+	read_slots(object, &arena, ".rela.plt", &slots);
+	read_slots(object, &arena, ".rela.dyn", &slots);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		GElf_Shdr header;
+		Elf_Data *code = elf_getdata(object_section(object, sections[i], &header), NULL);
+		uint32_t size = code && header.sh_entsize == 8 ? 8 : 16;
+
+		for (size_t at = 0; code && code->d_buf && at + size <= code->d_size; at += size) {
+			uint64_t slot = arch_slot_of_stub((const uint8_t *)code->d_buf + at, size,
+							  header.sh_addr + at);
+			const char *name =
+				table_get(&slots, arena_printf(&arena, "%" PRIx64, slot));
+			struct symbol stub = { .size = size,
+					       .is_sized = true,
+					       .is_readable = true };
+
+			if (!name || !object_offset(object, header.sh_addr + at, &stub.offset))
+				continue;
+			stub.name = arena_printf(&object->arena, "%s@plt",
+						 demangled(&arena, name) ?: name);
+			buffer_add(out, &stub, sizeof(stub));
+		}
+	}
+	arena_free(&arena);
+}
+
 static int by_place(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
@@ -62,8 +117,12 @@ static void read_symbols(struct object *object)
 	if (object->has_symbols || !object_read(object))
 		return;
 	int total = MAX(dwfl_module_getsymtab(object->module), 1);
-	struct symbol *symbols = xcalloc(total, sizeof(*symbols)), *last = NULL;
-	size_t count = 0;
+	struct buffer all = { 0 };
+
+	read_stubs(object, &all);
+	size_t count = all.length / sizeof(struct symbol);
+	struct symbol *symbols = xrealloc(all.data, (count + total) * sizeof(*symbols)),
+		      *last = NULL;
 
 	for (int i = 1; i < total; i++)
 		count += read_symbol(object, i, &symbols[count]);

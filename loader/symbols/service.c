@@ -31,7 +31,10 @@ struct stacks {
 	size_t uploaded;
 	uint32_t object_count;
 	struct stp_claim claim;
-	struct buffer text; /* for the reader's thread only */
+
+	/* For the reader's thread only */
+	struct buffer text;
+	bool was_met[STP_MOST_OBJECTS + 1];
 };
 
 static void warn_of_failure(struct stacks *stacks, const char *path, const char *why)
@@ -75,8 +78,7 @@ static void upload_table(struct stacks *stacks, struct object *object, uint32_t 
 		stacks->uploaded += table.length;
 }
 
-/* The module's descriptor is the process's own open file, whose locks and right to write the
- * loader should not keep alive. */
+/* -1 if it cannot be read, and then its code is followed by frame pointers. */
 static int file_of_claim(const struct stp_claim *claim)
 {
 	if (claim->file < 0) {
@@ -88,8 +90,6 @@ static int file_of_claim(const struct stp_claim *claim)
 	AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", claim->file);
 	int own = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-	if (own < 0)
-		return claim->file;
 	close(claim->file);
 	return own;
 }
@@ -240,7 +240,8 @@ static bool open_stacks(struct session *session, void **state)
 	stacks->needs[STP_TABLE_UNWIND] = text_list_has(&parts, "unwind");
 	stacks->needs[STP_TABLE_NAMES] = text_list_has(&parts, "names");
 	stacks->needs[STP_TABLE_LINES] = text_list_has(&parts, "lines");
-	bool needs_all = memchr(stacks->needs, true, sizeof(stacks->needs));
+	bool needs_all = stacks->needs[STP_TABLE_UNWIND] || stacks->needs[STP_TABLE_NAMES] ||
+			 stacks->needs[STP_TABLE_LINES];
 
 	stacks->needs[STP_TABLE_NAMES] |= text_list_has(&parts, "probed_names");
 	allow_many_files();
@@ -255,6 +256,20 @@ static bool open_stacks(struct session *session, void **state)
 	return true;
 }
 
+/* The CPU that met a file first may have done so in a handler that is ordered later. */
+static void claim_for(struct stacks *stacks, const struct stp_stack *stack)
+{
+	for (uint32_t i = 0; i < stack->user_count; i++) {
+		const struct stp_frame *frame = &stack->frames[stack->kernel_count + i];
+
+		if (frame->kind != STP_FRAME_FILE || frame->object > STP_MOST_OBJECTS ||
+		    stacks->was_met[frame->object])
+			continue;
+		stacks->was_met[frame->object] = true;
+		claim_all(stacks->session, stacks);
+	}
+}
+
 static bool take_stack(struct session *session, void *state, const struct record *record)
 {
 	struct stacks *stacks = state;
@@ -263,13 +278,14 @@ static bool take_stack(struct session *session, void *state, const struct record
 		claim_all(session, stacks);
 		return true;
 	}
-	if (record->kind != STP_RECORD_STACK &&
-	    (record->kind != STP_RECORD_SAMPLE || session->symboliser))
+	if (record->kind != STP_RECORD_STACK && record->kind != STP_RECORD_SAMPLE)
 		return false;
 	const struct stp_stack *stack =
 		symboliser_read(stacks->symboliser, record->payload, record->size);
 
-	if (!stack)
+	if (stack)
+		claim_for(stacks, stack);
+	if (!stack || (record->kind == STP_RECORD_SAMPLE && session->symboliser))
 		return false;
 	buffer_clear(&stacks->text);
 	symboliser_print(stacks->symboliser, stack, &stacks->text);

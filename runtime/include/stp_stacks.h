@@ -165,7 +165,7 @@ struct stp_request {
 
 struct stp_claim {
 	u32 object;	/* 0 if there is none to give */
-	s32 file;	/* a new descriptor for it, or -1 if it is `image` */
+	s32 file;	/* a new O_PATH descriptor, or -1 if it is `image` */
 	u32 image_size; /* of a vDSO */
 	char path[4096];
 	char image[65536];

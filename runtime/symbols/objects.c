@@ -1,4 +1,5 @@
 /* Finds the mapping of an address at the hit, and keeps the tables of each mapped file. */
+#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/irq_work.h>
 #include <linux/mm.h>
@@ -308,13 +309,37 @@ static int give_path(struct object *object, struct stp_claim __user *reply)
 	return error;
 }
 
+/* A file that backs an overlay may not have a descriptor, and really opening any file could wait
+ * for its server, so the loader gets one that only names it. */
+static int give_file(struct object *object, struct stp_claim __user *reply)
+{
+	struct file *file = dentry_open(&object->file->f_path, O_PATH, current_cred());
+	int number;
+
+	fput(object->file);
+	object->file = NULL;
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	number = get_unused_fd_flags(O_CLOEXEC);
+	if (number >= 0 && put_user(number, &reply->file)) {
+		put_unused_fd(number);
+		number = -EFAULT;
+	}
+	if (number < 0) {
+		fput(file);
+		return number;
+	}
+	fd_install(number, file);
+	return 0;
+}
+
 static int claim(const struct stp_request *request)
 {
 	struct stp_claim __user *reply = u64_to_user_ptr(request->reply);
 	u32 number = current->mm ? choose_object(request->address) : 0;
 	struct object *object = &objects[number];
 	u32 size = min_t(u32, object->image_size, sizeof(reply->image));
-	int file, error;
+	int error;
 
 	if (put_user(number, &reply->object) || put_user(-1, &reply->file))
 		return -EFAULT;
@@ -327,18 +352,7 @@ static int claim(const struct stp_request *request)
 		return error;
 	if (put_user(size, &reply->image_size) || copy_to_user(reply->image, object->image, size))
 		return -EFAULT;
-	if (!object->file)
-		return 0;
-	file = get_unused_fd_flags(O_CLOEXEC);
-	if (file < 0)
-		return file;
-	if (put_user(file, &reply->file)) {
-		put_unused_fd(file);
-		return -EFAULT;
-	}
-	fd_install(file, object->file);
-	object->file = NULL;
-	return 0;
+	return object->file ? give_file(object, reply) : 0;
 }
 
 /* What the rows point to is checked where it is used. */

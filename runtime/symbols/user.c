@@ -7,6 +7,7 @@
 #include "symbols/objects.h"
 
 #define MOST_RETURN_PROBES 64 /* the kernel's limit for a task */
+#define STACK_ALIGNMENT 16
 
 struct cursor {
 	u64 registers[ARCH_REGISTERS];
@@ -147,6 +148,15 @@ static const struct stp_unwind_rule *find_rule(const struct stp_table *table,
 	return row && row->rule < table->extra_size / sizeof(*rules) ? &rules[row->rule] : NULL;
 }
 
+/* For code with no table: the dynamic linker's entry, which is where the stack began, or the end of
+ * a chain of frame pointers. */
+static bool is_outermost(const struct cursor *cursor, bool in_chain)
+{
+	if (current->mm->start_stack - cursor->registers[ARCH_STACK_POINTER] <= STACK_ALIGNMENT)
+		return true;
+	return in_chain && !cursor->registers[ARCH_FRAME_POINTER];
+}
+
 static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct stp_trace *trace,
 			 bool at_entry)
 {
@@ -185,7 +195,7 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 			return STP_CUT_NOT_LOADED;
 		if (rule && rule->return_address.kind == STP_AT_NOWHERE)
 			return STP_CUT_NONE;
-		if (!rule && guessed && !cursor->registers[ARCH_FRAME_POINTER])
+		if (!rule && is_outermost(cursor, guessed))
 			return STP_CUT_NONE;
 		guessed = !rule;
 		if (guessed) {

@@ -66,6 +66,18 @@ static void every_row_of_libc_agrees_with_libdw(void **state)
 	object_close(libc);
 }
 
+static void linkage_stubs_have_names(void **state)
+{
+	struct object *self = object_open(open("/proc/self/exe", O_RDONLY), "symbols");
+	AUTO_BUFFER struct buffer table = { 0 };
+	static const char name[] = "dladdr@plt";
+
+	(void)state;
+	object_name_table(self, &table);
+	assert_non_null(memmem(table.data, table.length, name, sizeof(name)));
+	object_close(self);
+}
+
 static void a_file_that_is_no_program_has_empty_tables(void **state)
 {
 	struct object *text = object_open(open("/etc/passwd", O_RDONLY), "/etc/passwd");
@@ -128,6 +140,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_row_of_libc_agrees_with_libdw),
+		cmocka_unit_test(linkage_stubs_have_names),
 		cmocka_unit_test(a_file_that_is_no_program_has_empty_tables),
 		cmocka_unit_test(rust_names_are_demangled),
 		cmocka_unit_test(a_short_record_is_refused),
