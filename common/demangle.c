@@ -35,7 +35,7 @@ static char *back_to(char *text, char *end, char stop, const char *opening, cons
 static void drop_abi_tags(char *name)
 {
 	for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
-		memmove(tag, end + 1, strlen(end));
+		memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 const char *demangled(struct arena *arena, const char *symbol)
