@@ -57,7 +57,7 @@ static size_t record_size(const struct btf_type *record)
 
 static const char *string_at(const struct btf *btf, uint32_t offset)
 {
-	if (offset < btf->first_string)
+	if (btf->base && offset < btf->first_string)
 		return string_at(btf->base, offset);
 	offset -= btf->first_string;
 	return offset < btf->strings_size ? btf->strings + offset : "";

@@ -72,8 +72,10 @@ bool file_matches(const char *glob, const char *path)
 {
 	if (starts_with(glob, "./"))
 		glob += 2;
-	for (const char *rest = path; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL)
-		if (glob_matches(glob, rest))
+	if (glob_matches(glob, path))
+		return true;
+	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+		if (glob_matches(glob, slash + 1))
 			return true;
 	/* The path may lack leading folders too, as those of a distribution's kernel do. */
 	return path[0] != '/' && starts_with(glob, "*/") && glob_matches(glob + 2, path);

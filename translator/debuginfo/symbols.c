@@ -63,9 +63,10 @@ static void add_elf_symbol(struct pack_writer *writer, const struct elf_file *fi
 		symbol.flags |= flags_of_section(elf_file_section_name(file, &section));
 
 	/* A version follows `@`. */
-	AUTO_FREE char *plain = strchr(name, '@') ? strndup(name, strcspn(name, "@")) : NULL;
+	AUTO_BUFFER struct buffer plain = { 0 };
 
-	symbols_add(writer, plain ?: name, symbol);
+	buffer_add(&plain, name, strcspn(name, "@"));
+	symbols_add(writer, buffer_text(&plain), symbol);
 }
 
 bool symbols_add_table(struct pack_writer *writer, const struct elf_file *file, const char *section,

@@ -108,16 +108,12 @@ static struct expr *build_user_address(struct lowering *l, struct dbg_object *ob
 			  (int64_t)(address - l->code->address));
 }
 
-struct expr *build_term(struct lowering *l, const struct dbg_term *term, const struct place *owner)
+static struct expr *build_any_term(struct lowering *l, const struct dbg_term *term,
+				   const struct place *owner)
 {
 	struct dbg_object *object = owner->variable->object;
-	struct expr *operands[ARRAY_SIZE(term->operands)] = { 0 }, *e;
+	struct expr *e;
 
-	for (size_t i = 0; i < ARRAY_SIZE(operands) && term->operands[i]; i++) {
-		operands[i] = build_term(l, term->operands[i], owner);
-		if (operands[i]->kind == EXPR_INVALID)
-			return operands[i];
-	}
 	switch (term->kind) {
 	case DBG_TERM_NUMBER:
 		break;
@@ -134,19 +130,39 @@ struct expr *build_term(struct lowering *l, const struct dbg_term *term, const s
 		return unit_call_runtime(l->u, owner->span, TYPE_LONG, "stp_thread_pointer",
 					 MARK_PURE | MARK_STABLE, NULL);
 	case DBG_TERM_LOAD:
-		return build_load(l, operands[0], term->number, false, object->kind == DBG_USER);
+		return build_load(l, build_any_term(l, term->operands[0], owner), term->number,
+				  false, object->kind == DBG_USER);
 	case DBG_TERM_AT_ENTRY:
 		return build_entry_value(l, term->number, owner);
 	case DBG_TERM_UNARY:
-		e = expr_new(l->arena, EXPR_UNARY, owner->span, operands[0], NULL);
+		e = expr_new(l->arena, EXPR_UNARY, owner->span,
+			     build_any_term(l, term->operands[0], owner), NULL);
 		e->op = term->op;
 		return e;
 	case DBG_TERM_BINARY:
-		return build_binary(l, term->op, operands[0], operands[1]);
+		return build_binary(l, term->op, build_any_term(l, term->operands[0], owner),
+				    build_any_term(l, term->operands[1], owner));
 	case DBG_TERM_CHOICE:
-		return build_choice(l, operands[0], operands[1], operands[2]);
+		return build_choice(l, build_any_term(l, term->operands[0], owner),
+				    build_any_term(l, term->operands[1], owner),
+				    build_any_term(l, term->operands[2], owner));
 	}
 	return expr_number(l->arena, owner->span, term->number);
+}
+
+static bool find_invalid(struct expr *e, void *found)
+{
+	if (e->kind == EXPR_INVALID)
+		*(struct expr **)found = e;
+	return true;
+}
+
+struct expr *build_term(struct lowering *l, const struct dbg_term *term, const struct place *owner)
+{
+	struct expr *e = build_any_term(l, term, owner);
+
+	expr_walk(e, find_invalid, &e);
+	return e;
 }
 
 static bool is_trivial(const struct expr *e)

@@ -22,8 +22,10 @@ static bool is_standard(struct span span)
 
 static struct dbg_object *usual_object(struct lowering *l, struct span span, const char **why)
 {
-	if (l->code && !(is_standard(span) && l->code->object->kind == DBG_USER))
-		return l->code->object;
+	struct dbg_object *probed = l->code ? l->code->object : NULL;
+
+	if (probed && !(is_standard(span) && probed->kind == DBG_USER))
+		return probed;
 	return dbg_kernel(dbg_of(l->u), why);
 }
 
@@ -31,14 +33,14 @@ static struct dbg_object *usual_object(struct lowering *l, struct span span, con
 static struct dbg_object *object_named(struct lowering *l, const char *name, const char **why)
 {
 	struct dbg *dbg = dbg_of(l->u);
+	struct dbg_object *probed = l->code ? l->code->object : NULL;
 	bool is_path = strchr(name, '/') != NULL;
 
 	if (same_text(name, "kernel"))
 		return dbg_kernel(dbg, why);
-	if (l->code && (same_text(name, l->code->object->name) ||
-			(l->code->object->kind == DBG_USER &&
-			 same_text(name, basename(l->code->object->path)))))
-		return l->code->object;
+	if (probed && (same_text(name, probed->name) ||
+		       (probed->kind == DBG_USER && same_text(name, basename(probed->path)))))
+		return probed;
 	if (!is_path || strstr(basename(name), ".ko")) {
 		dbg_object_list modules = dbg_modules(dbg, name, why);
 
