@@ -99,7 +99,7 @@ static bool compare_kernel(struct arena *arena, struct kernel *kernel)
 
 		object_of(dwarf)->btf = NULL;
 		assert_true(types.count > LARGEST);
-		types.count = LARGEST;
+		types.count = types.count < LARGEST ? types.count : LARGEST;
 		vec_each(type, &types) {
 			const struct dbg_type *other = dbg_find_type(dwarf, type->name, &why);
 
