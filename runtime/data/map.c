@@ -45,8 +45,14 @@ static struct stp_row *take_elsewhere(struct stp_map *map)
 	return row;
 }
 
-static struct stp_row *take_when_full(struct stp_context *c, struct stp_map *map)
+/* When the key's own shard has no row to spare. */
+static __attribute__((__noinline__)) struct stp_row *take_rarely(struct stp_context *c,
+								 struct stp_map *map)
 {
+	struct stp_row *row = take_elsewhere(map);
+
+	if (row)
+		return row;
 	if (map->wraps) {
 		stp_map_remove(map, map->shards->oldest);
 		return take_spare(map->shards);
@@ -61,10 +67,36 @@ static struct stp_row *take_when_full(struct stp_context *c, struct stp_map *map
 	return STP_NULL;
 }
 
-STP_INLINE void fill(const struct stp_map *map, struct stp_row *row, const union stp_value *keys)
+STP_INLINE struct stp_row *take_row(struct stp_context *c, struct stp_map *map, u32 hash)
 {
-	s64 *value = (s64 *)((char *)row + map->value_offset);
+	struct stp_shard *shard = stp_map_shard(map, hash);
+	struct stp_row *row = take_spare(shard);
 
+	if (stp_unlikely(!row))
+		row = take_rarely(c, map);
+	if (stp_unlikely(!row))
+		return STP_NULL;
+	row->hash = hash;
+	row->stamp = map->is_sharded ? stp_ticks() : ++map->clock;
+	row->older = shard->newest;
+	row->newer = STP_NULL;
+	*(shard->newest ? &shard->newest->newer : &shard->oldest) = row;
+	shard->newest = row;
+	row->chain = map->buckets[hash & map->bucket_mask];
+	return row;
+}
+
+struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash)
+{
+	struct stp_row *row = take_row(c, map, hash);
+
+	if (row)
+		map->buckets[hash & map->bucket_mask] = row;
+	return row;
+}
+
+static void fill(const struct stp_map *map, struct stp_row *row, const union stp_value *keys)
+{
 	for (u32 i = 0; i < map->key_count; i++) {
 		char *key = (char *)row + map->keys[i].offset;
 
@@ -73,40 +105,12 @@ STP_INLINE void fill(const struct stp_map *map, struct stp_row *row, const union
 		else
 			*(s64 *)key = keys[i].number;
 	}
-	*value = 0;
-	if (map->stat)
-		__builtin_memset(value, 0, map->value_size);
-}
-
-STP_INLINE struct stp_row *add_row(struct stp_context *c, struct stp_map *map, u32 hash,
-				   const union stp_value *keys)
-{
-	struct stp_shard *shard = stp_map_shard(map, hash);
-	struct stp_row **bucket = &map->buckets[hash & map->bucket_mask];
-	struct stp_row *row = take_spare(shard);
-
-	if (!row)
-		row = take_elsewhere(map);
-	if (!row)
-		row = take_when_full(c, map);
-	if (!row)
-		return STP_NULL;
-	fill(map, row, keys);
-	row->hash = hash;
-	row->stamp = map->is_sharded ? stp_ticks() : ++map->clock;
-	row->older = shard->newest;
-	row->newer = STP_NULL;
-	*(shard->newest ? &shard->newest->newer : &shard->oldest) = row;
-	shard->newest = row;
-	row->chain = *bucket;
-	/* Pairs with the acquire in stp_map_chain(): whoever finds the row sees its keys. */
-	__atomic_store_n(bucket, row, __ATOMIC_RELEASE);
-	return row;
+	__builtin_memset((char *)row + map->value_offset, 0, map->value_size);
 }
 
 /* Several CPUs may miss the same key at once, so each looks again when its turn comes. */
-static __attribute__((__noinline__)) struct stp_row *
-insert_split(struct stp_context *c, struct stp_map *map, u32 hash, const union stp_value *keys)
+struct stp_row *stp_map_add_split(struct stp_context *c, struct stp_map *map, u32 hash,
+				  const union stp_value *keys)
 {
 	struct stp_slice all = { .keys = keys, .given = ~0U };
 	struct stp_row *row;
@@ -115,16 +119,14 @@ insert_split(struct stp_context *c, struct stp_map *map, u32 hash, const union s
 	row = stp_map_chain(map, hash);
 	while (row && !(row->hash == hash && stp_row_in_slice(map, row, all)))
 		row = row->chain;
-	if (!row)
-		row = add_row(c, map, hash, keys);
+	if (!row && (row = take_row(c, map, hash))) {
+		fill(map, row, keys);
+		/* Pairs with the acquire in stp_map_chain(): whoever finds the row sees its keys.
+		 */
+		__atomic_store_n(&map->buckets[hash & map->bucket_mask], row, __ATOMIC_RELEASE);
+	}
 	stp_unlock(&map->shards->lock);
 	return row;
-}
-
-struct stp_row *stp_map_insert(struct stp_context *c, struct stp_map *map, u32 hash,
-			       const union stp_value *keys)
-{
-	return map->is_split ? insert_split(c, map, hash, keys) : add_row(c, map, hash, keys);
 }
 
 struct stp_row *stp_map_gather(struct stp_map *map, struct stp_row *row)

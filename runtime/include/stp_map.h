@@ -62,7 +62,7 @@ struct stp_map {
 	u64 walk_space_used;
 };
 
-/* The acquire pairs with the release in stp_map_insert(), for split arrays. */
+/* The acquire pairs with the release in stp_map_add_split(), for split arrays. */
 STP_INLINE struct stp_row *stp_map_chain(const struct stp_map *map, u32 hash)
 {
 	return __atomic_load_n(&map->buckets[hash & map->bucket_mask], __ATOMIC_ACQUIRE);
@@ -73,10 +73,11 @@ STP_INLINE struct stp_shard *stp_map_shard(const struct stp_map *map, u32 hash)
 	return &map->shards[hash & map->shard_mask];
 }
 
-/* Adds a row for keys that were not found, with an empty value.  Returns NULL and raises an error
- * if the array is full. */
-struct stp_row *stp_map_insert(struct stp_context *c, struct stp_map *map, u32 hash,
-			       const union stp_value *keys);
+/* Each adds a row for keys that were not found, or raises an error and returns NULL if the array is
+ * full.  The caller of the first sets the row's keys and empties its value. */
+struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash);
+struct stp_row *stp_map_add_split(struct stp_context *c, struct stp_map *map, u32 hash,
+				  const union stp_value *keys);
 
 /* Brings the shares of a split array's row into its value.  Both accept a NULL row. */
 struct stp_row *stp_map_gather(struct stp_map *map, struct stp_row *row);

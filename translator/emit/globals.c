@@ -94,9 +94,42 @@ static void emit_map(struct emitter *em, const struct global *global, const char
 	emit_close(em, ";");
 }
 
+static void emit_add(struct emitter *em, const struct global *global, const char *g,
+		     const text_list *parameters)
+{
+	bool is_split = global->sharing == SHARING_SPLIT;
+	text_list values = { 0 };
+
+	/* Apart, so that the array of keys costs a handler no stack protector. */
+	emit_open(em, "%s struct %s_row *%s_add(%s)", is_split ? "STP_APART" : "STP_LOCAL", g, g,
+		  c_list(em, "struct stp_context *c, u32 hash", parameters));
+	if (is_split) {
+		for (uint32_t i = 0; i < global->arity; i++)
+			vec_push(em->arena, &values,
+				 textf(em, "{ .%s = k%u }", c_member(global->keys[i].type), i));
+		emit(em,
+		     "return (void *)stp_map_add_split(c, &%s, hash, (union stp_value[]){ %s });",
+		     g, c_list(em, NULL, &values));
+		emit_close(em, "");
+		return;
+	}
+	emit(em, "struct %s_row *row = (void *)stp_map_add(c, &%s, hash);", g, g);
+	emit(em, "if (!row) return row;");
+	for (uint32_t i = 0; i < global->arity; i++)
+		emit(em,
+		     global->keys[i].type == TYPE_STRING
+			     ? "stp_string_copy(row->k%u, k%u, STP_STRING);"
+			     : "row->k%u = k%u;",
+		     i, i);
+	emit(em, "__builtin_memset(&row->value, 0, %s);",
+	     global->variable.value.type == TYPE_STRING ? "1" : "sizeof(row->value)");
+	emit(em, "return row;");
+	emit_close(em, "");
+}
+
 static void emit_look_up(struct emitter *em, const struct global *global, const char *g)
 {
-	text_list parameters = { 0 }, names = { 0 }, values = { 0 }, tests = { 0 };
+	text_list parameters = { 0 }, names = { 0 }, tests = { 0 };
 	const char *hash = "0";
 
 	vec_push(em->arena, &tests, "row->head.hash == hash");
@@ -105,7 +138,7 @@ static void emit_look_up(struct emitter *em, const struct global *global, const 
 
 		vec_push(em->arena, &parameters, textf(em, "%sk%u", c_type(type), i));
 		vec_push(em->arena, &names, textf(em, "k%u", i));
-		vec_push(em->arena, &values, textf(em, "{ .%s = k%u }", c_member(type), i));
+
 		vec_push(em->arena, &tests,
 			 textf(em,
 			       type == TYPE_STRING ? "stp_string_equal(row->k%u, k%u, STP_STRING)"
@@ -131,12 +164,7 @@ static void emit_look_up(struct emitter *em, const struct global *global, const 
 	emit(em, "return %s_look(%s_hash(%s), %s);", g, g, keys, keys);
 	emit_close(em, "");
 
-	/* Apart, so that the array of keys costs a handler no stack protector. */
-	emit_open(em, "STP_APART struct %s_row *%s_add(%s)", g, g,
-		  c_list(em, "struct stp_context *c, u32 hash", &parameters));
-	emit(em, "return (void *)stp_map_insert(c, &%s, hash, (union stp_value[]){ %s });", g,
-	     c_list(em, NULL, &values));
-	emit_close(em, "");
+	emit_add(em, global, g, &parameters);
 
 	emit_open(em, "STP_LOCAL struct %s_row *%s_make(%s)", g, g,
 		  c_list(em, "struct stp_context *c", &parameters));
