@@ -18,10 +18,12 @@ instructions_in() { sed -n 's/^ns_per_read //p' "$1" 2>/dev/null || true; }
 
 # Output goes to the guest's memory, and is copied out after the clock has stopped.
 plan_run() {
-	local tool=$1 job=$2
+	local tool=$1 job=$2 flags
 	[[ -f $(source_of "$tool" "$job") ]] || return 0
 	if has_modules "$tool"; then
-		"compile_$tool" "$bench/$job.stp" "${tool}_$job" >"$tool-$job.err" 2>&1 || return 0
+		read -ra flags <<<"$(setting "$bench/$job.stp" flags '')"
+		"compile_$tool" "$bench/$job.stp" "${tool}_$job" "${flags[@]}" >"$tool-$job.err" 2>&1 ||
+			return 0
 	fi
 	echo "$("command_$tool" "$job") -c './reads $(reads_of "$job")' >/dev/shm/out 2>/dev/shm/err"
 	echo "mv /dev/shm/out $tool-$job.out; mv /dev/shm/err $tool-$job.err"

@@ -2,11 +2,12 @@
 # The tracers.  Each has these functions, which run in the folder of the kernel $release:
 #
 #   prepare_TOOL            fails, and prints why, if the tool cannot be measured
-#   compile_TOOL FILE NAME  leaves NAME.ko; a tool that has no modules has no such function
+#   compile_TOOL FILE NAME [FLAG...]
+#                           leaves NAME.ko; a tool that has no modules has no such function
 #   command_TOOL JOB        prints the command that runs a job, to which "-c WORKLOAD" is added
 
 prepare_spile() { :; }
-compile_spile() { "$build/stap" -r "$release" -p4 -m "$2" "$1"; }
+compile_spile() { "$build/stap" -r "$release" -p4 -m "$2" "$1" "${@:3}"; }
 command_spile() { printf '%q %q' "$build/staprun" "spile_$1.ko"; }
 
 peer_stap=/usr/bin/stap
@@ -32,7 +33,8 @@ prepare_systemtap() {
 
 # Its overload guard would end the heavier jobs.
 compile_systemtap() {
-	"$peer_stap" -R "$work/systemtap-runtime" -r "$release" -DSTP_NO_OVERLOAD -p4 -m "$2" "$1"
+	"$peer_stap" -R "$work/systemtap-runtime" -r "$release" -DSTP_NO_OVERLOAD -p4 -m "$2" \
+		"$1" "${@:3}"
 }
 command_systemtap() { printf '/usr/bin/staprun %q' "systemtap_$1.ko"; }
 
