@@ -96,7 +96,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 bool remove_tree(const char *path)
 {
-	return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS ) == 0;
+	return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0;
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)

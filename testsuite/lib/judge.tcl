@@ -2,7 +2,7 @@
 
 # What supervise left of a step.
 proc read_outcome {step} {
-    foreach part {out err status faults} {
+    foreach part {out err status faults seconds} {
         dict set outcome $part [read_bytes $step.$part]
     }
     return $outcome

@@ -51,6 +51,7 @@ proc host_step_ended {case kind done status printed} {
 }
 
 proc conclude {case outcome} {
+    send_log "[dict get $outcome seconds] seconds: [title_of $case]\n"
     report $case [judge $case $outcome] $outcome
 }
 

@@ -194,6 +194,7 @@ static bool run_step(const char *step, long seconds, int log, const regex_t *fau
 	AUTO_CLOSE int err = open_capture();
 
 	save(step, "started", "", 0);
+	double began = seconds_now();
 	pid_t child = start(step, out, err);
 	int status = await(child, seconds);
 	bool sound = status >= 0;
@@ -214,7 +215,10 @@ static bool run_step(const char *step, long seconds, int log, const regex_t *fau
 	}
 	if (faults.length)
 		save(step, "faults", faults.data, faults.length);
+	const char *took = arena_printf(&arena, "%.2f", seconds_now() - began);
 	const char *text = arena_printf(&arena, "%d", status);
+
+	save(step, "seconds", took, strlen(took));
 
 	save(step, "status", text, strlen(text));
 	return sound;

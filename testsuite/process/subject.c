@@ -116,7 +116,8 @@ static void run_threads(long count)
 static int run_plugin(const char *path)
 {
 	void *plugin = dlopen(path, RTLD_NOW);
-	long (*scale)(long, int) = plugin ? (long (*)(long, int))dlsym(plugin, "plugin_scale") : NULL;
+	long (*scale)(long, int) =
+		plugin ? (long (*)(long, int))dlsym(plugin, "plugin_scale") : NULL;
 
 	return !scale || scale(6, 7) != 42;
 }
