@@ -3,6 +3,7 @@
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
+#include <linux/sched/task_stack.h>
 #include <linux/tracepoint.h>
 #include <trace/events/mmflags.h>
 
@@ -16,6 +17,11 @@
 STP_FUNCTION(s64, stp_task_current, struct stp_context *c)
 {
 	return (unsigned long)current;
+}
+
+STP_FUNCTION(s64, stp_user_ip, struct stp_context *c)
+{
+	return current->flags & PF_KTHREAD ? 0 : KSTK_EIP(current);
 }
 
 STP_FUNCTION(s64, stp_visible_namespace, struct stp_context *c)

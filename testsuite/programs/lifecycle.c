@@ -2,6 +2,7 @@
  * expect with lseek(-1, VALUE, TAG). */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -112,6 +113,17 @@ static void signals(void)
 	sigwaitinfo(&set, NULL);
 }
 
+/* The handler's frame cannot be written, so the kernel sends SIGSEGV in its place. */
+static void bad_stack(void)
+{
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_ONSTACK };
+	stack_t stack = { .ss_sp = (void *)0x1000, .ss_size = 0x8000 };
+
+	must(sigaltstack(&stack, NULL) == 0, "sigaltstack");
+	sigaction(SIGUSR2, &action, NULL);
+	raise(SIGUSR2);
+}
+
 static void write_file(const char *path, const char *text)
 {
 	int file = open(path, O_WRONLY);
@@ -153,6 +165,7 @@ static void terminal(void)
 	slave = open(ptsname(master), O_RDWR | O_NOCTTY);
 	ioctl(slave, TIOCSWINSZ, &size);
 	must(write(master, "typed\n", 6) == 6 && read(slave, text, sizeof(text)) == 6, "read");
+	poll(&(struct pollfd){ .fd = slave, .events = POLLIN }, 1, 0);
 	close(slave);
 }
 
@@ -166,6 +179,8 @@ int main(int count, char **words)
 		schedule();
 	else if (!strcmp(mode, "signals"))
 		signals();
+	else if (!strcmp(mode, "bad-stack"))
+		bad_stack();
 	else if (!strcmp(mode, "identity"))
 		identity();
 	else if (!strcmp(mode, "terminal"))
