@@ -1,4 +1,6 @@
 /* Shows what a system call's pointers lead to: text, structs and socket addresses. */
+#include <linux/kernel.h>
+
 #include "syscalls/show.h"
 
 #define CHUNK 64
@@ -188,10 +190,13 @@ static s64 big_endian(const u8 *bytes, u32 count)
 
 static void show_host(struct stp_showing *s, const struct socket_address *a)
 {
-	for (u32 i = 0; a->family == FAMILY_INET && i < sizeof(a->host); i++)
-		stp_show_number(s, i ? ".%d" : "%d", a->host[i]);
-	for (u32 i = 0; a->family == FAMILY_INET6 && i < sizeof(a->host6); i += 2)
-		stp_show_number(s, i ? ":%04x" : "%04x", big_endian(a->host6 + i, 2));
+	char text[sizeof("ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255")];
+
+	if (a->family == FAMILY_INET)
+		snprintf(text, sizeof(text), "%pI4", a->host);
+	else
+		snprintf(text, sizeof(text), "%pI6c", a->host6);
+	sink_text(&s->sink, text);
 }
 
 static int has_host(const struct socket_address *a, s32 length)

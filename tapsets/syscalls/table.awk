@@ -126,8 +126,8 @@ $2 == "=" || $2 == "also" {
 		write_aliases($1, $3, ".never", "Never fires: syscall." alias[$3] " has its calls.",
 			"Never fires: syscall." alias[$3] ".return has its calls.")
 	else
-		write_aliases($1, $3, ".synonym", "Unless a wildcard names it, also " $3 "(2).",
-			"Unless a wildcard names it, also the return of " $3 "(2).")
+		write_aliases($1, $3, ".synonym", "Stands for " $3 "(2), unless a wildcard chose it.",
+			"Stands for the return of " $3 "(2), unless a wildcard chose it.")
 	next
 }
 

@@ -36,7 +36,8 @@
 #include <unistd.h>
 
 /* Arguments that are left out are 0. */
-#define CALL(name, ...) syscall(SYS_##name, ##__VA_ARGS__, 0L, 0L, 0L, 0L, 0L, 0L)
+#define CALL(...) CALL_WITH(__VA_ARGS__, 0L, 0L, 0L, 0L, 0L, 0L)
+#define CALL_WITH(name, ...) syscall(SYS_##name, __VA_ARGS__)
 
 #define BAD (-1L)
 #define PAGE 4096L

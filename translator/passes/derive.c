@@ -20,6 +20,7 @@ struct link {
 	const struct expr *condition;
 	const char *name; /* pn(), once an alias has settled it */
 	unsigned depth;
+	bool by_wildcard; /* at this step or an outer one */
 };
 
 struct deriving {
@@ -38,6 +39,7 @@ struct search {
 	const struct link *link;
 	struct probe_point point;
 	uint32_t at;
+	bool by_wildcard;
 };
 
 static bool derive_list(struct deriving *d, const point_list *points, struct link link,
@@ -147,6 +149,7 @@ static bool resolve(struct deriving *d, const struct search *s, const struct pro
 	struct unit *u = d->u;
 	struct resolution r = { .unit = u, .provider = provider, .point = &s->point };
 
+	r.by_wildcard = s->by_wildcard;
 	provider->resolve(&r);
 	if (!r.sites.count)
 		return fail(d, s, 999, r.failure ? r.failure : "nothing matches it");
@@ -175,6 +178,7 @@ static bool expand_aliases(struct deriving *d, const struct search *s,
 			.alias = alias,
 			.name = s->link->name ? s->link->name : point_text(d->u, &s->point),
 			.depth = s->link->depth + 1,
+			.by_wildcard = s->by_wildcard,
 		};
 		bool is_loop = link.depth > DEEPEST_ALIAS;
 
@@ -198,6 +202,7 @@ static struct search rename_component(struct arena *arena, const struct search *
 {
 	struct search copy = { .link = s->link, .at = s->at, .point.span = s->point.span };
 
+	copy.by_wildcard = true;
 	vec_each(component, &s->point.components) {
 		if (component_index == s->at && more)
 			vec_push(arena, &copy.point.components,
@@ -324,6 +329,7 @@ static bool descend(struct deriving *d, const struct search *s, const struct poi
 			: table_get(&node->children, component_spelling(d->u->arena, wanted));
 	struct search next = { .link = s->link, .point = s->point, .at = s->at + 1 };
 
+	next.by_wildcard = s->by_wildcard;
 	if (is_glob ? descend_glob(d, s, node) : child && descend(d, &next, child))
 		return true;
 	/* An alias of the longer name, which did not resolve, is not second-guessed. */
@@ -339,6 +345,7 @@ static bool derive_point(struct deriving *d, const struct probe_point *point, st
 {
 	struct search s = { .link = &link, .point.span = point->span };
 
+	s.by_wildcard = link.by_wildcard;
 	link.condition = point->condition;
 	vec_each(component, &point->components)
 		vec_push(d->u->arena, &s.point.components, component);

@@ -25,6 +25,7 @@ struct resolution {
 	struct unit *unit;
 	const struct provider *provider;
 	const struct probe_point *point; /* fits one of the patterns, and has no `*` in its names */
+	bool by_wildcard;		 /* a `*` chose a component on the way to it */
 	site_list sites;
 	const char *failure; /* the cause and the remedy, if there are no sites */
 	struct expr *filter; /* if set, the handler runs only when this holds */

@@ -423,13 +423,24 @@ static const struct dbg_type *lower_call(struct lowering *l, struct expr *e)
 	return type;
 }
 
+/* A return probe's locals are not set at the entry, but its provider may know what one would be. */
+static struct expr *local_at_entry(struct lowering *l, const struct expr *e)
+{
+	if (!l->at_entry || e->kind != EXPR_VARIABLE || (e->variable && e->variable->global))
+		return NULL;
+	return provided_variable(l, arena_printf(l->arena, "@entry:%s", e->text), e->span);
+}
+
 const struct dbg_type *lower_expr(struct lowering *l, struct expr *e)
 {
+	const struct expr *provided = local_at_entry(l, e);
 	const struct dbg_type *type = NULL;
 	bool was_quiet = l->quiet;
 
 	l->quiet = false;
-	if (is_chain(e)) {
+	if (provided) {
+		*e = *provided;
+	} else if (is_chain(e)) {
 		type = lower_chain(l, e);
 	} else if (e->kind == EXPR_DEFINED) {
 		lower_defined(l, e);

@@ -260,6 +260,7 @@ static struct place place_of_provided(struct lowering *l, struct expr *e, const 
 
 	if (target.kind != PLACE_INVALID)
 		pointer.type = dbg_type_pointer_to(target.type);
+	pointer.is_user |= (l->site->flags & STP_SITE_SYSCALL) != 0;
 	return pointer;
 }
 

@@ -120,7 +120,11 @@ struct place place_behind(struct lowering *l, struct place pointer)
 		return pointee;
 	}
 	pointer.type = dbg_type_pointer_to(target);
-	return place_at(place_read(l, pointer), target, pointer.name, pointer.span);
+	struct place behind = place_at(place_read(l, pointer), target, pointer.name, pointer.span);
+
+	/* A system call's pointers have the kernel's types, and lead to user memory. */
+	behind.is_user |= pointer.is_user;
+	return behind;
 }
 
 struct place place_field(struct place whole, const struct dbg_member *member)

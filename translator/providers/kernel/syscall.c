@@ -37,6 +37,10 @@ static void resolve_syscall(struct resolution *r)
 	const char *glob = point_string(r->point, "syscall", NULL);
 	bool is_wild = glob && is_glob(glob);
 
+	if (r->by_wildcard && point_find(r->point, "synonym")) {
+		resolution_fail(r, "a wildcard passes over synonyms; use the call's own name");
+		return;
+	}
 	if (!glob) {
 		add_call(r, STP_SYSCALL_ANY);
 		return;

@@ -152,6 +152,8 @@ static struct expr *read_entry_variable(struct unit *u, const struct site *site,
 
 	if (v)
 		return read_named(u, v, span);
+	if (same_text(name, "name"))
+		return read_syscall_variable(u, site, "syscall_name", span);
 	if (same_text(name, "argstr"))
 		return call_for_text(u, span, "stp_syscall_argstr", BYTES_SHOWN, NULL);
 	if (same_text(name, "syscall_nr"))
