@@ -2,7 +2,6 @@
  * types of every call's parameters, so the handlers of syscall.* differ in nothing but the name. */
 #include "providers/syscall.h"
 #include "stp_probes.h"
-#include "stp_values.h"
 #include "syscalls/show.h"
 
 #define PARAMETERS 6
@@ -184,7 +183,7 @@ STP_FUNCTION(s64, stp_syscall_word, struct stp_context *c, s64 address, s64 inde
 	s64 value = 0;
 
 	size = size == 4 || stp_user_is_32_bit(c) ? 4 : 8;
-	if (!stp_read_call_memory(c, &value, address + index * size, size))
+	if (!stp_try_read(&value, address + index * size, size, 1))
 		return 0;
 	return size == 4 ? (s32)value : value;
 }

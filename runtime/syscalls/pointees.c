@@ -14,10 +14,10 @@ static void show_unreadable(struct stp_showing *s, u64 start, s64 address)
 	stp_show_number(s, "%p", address);
 }
 
-static int read_field(struct stp_showing *s, s64 *value, s64 address, u32 size)
+static int read_field(s64 *value, s64 address, u32 size)
 {
 	*value = 0;
-	return stp_read_call_memory(s->c, value, address, size);
+	return stp_try_read(value, address, size, 1);
 }
 
 static u32 field_size(const struct stp_showing *s, char kind)
@@ -59,7 +59,7 @@ void stp_show_layout(struct stp_showing *s, const char *layout, s64 address)
 		size = field_size(s, layout[1]);
 		alignment = size < s->time_size ? size : s->time_size;
 		offset = (offset + alignment - 1) & -(u64)alignment;
-		if (!read_field(s, &value, address + offset, size)) {
+		if (!read_field(&value, address + offset, size)) {
 			show_unreadable(s, start, address);
 			return;
 		}
@@ -96,8 +96,7 @@ void stp_show_text(struct stp_showing *s, s64 address, u64 length, u64 most, u32
 		u32 at = (address + i) % CHUNK;
 
 		/* A chunk ends on a multiple of its size, and so never runs into the next page. */
-		if ((!i || !at) &&
-		    !stp_read_call_memory(s->c, chunk + at, address + i, CHUNK - at)) {
+		if ((!i || !at) && !stp_try_read(chunk + at, address + i, CHUNK - at, 1)) {
 			show_unreadable(s, start, address);
 			return;
 		}
@@ -121,7 +120,7 @@ void stp_show_strings(struct stp_showing *s, s64 address)
 
 	sink_byte(&s->sink, '[');
 	for (s64 i = 0; address; i++) {
-		if (!read_field(s, &string, address + i * s->long_size, s->long_size)) {
+		if (!read_field(&string, address + i * s->long_size, s->long_size)) {
 			show_unreadable(s, start, address);
 			return;
 		}
@@ -143,7 +142,7 @@ void stp_show_environment(struct stp_showing *s, s64 address)
 	s64 count = 0, string;
 
 	for (; address && count <= MOST_VARIABLES_COUNTED; count++) {
-		if (!read_field(s, &string, address + count * s->long_size, s->long_size)) {
+		if (!read_field(&string, address + count * s->long_size, s->long_size)) {
 			stp_show_number(s, "%p", address);
 			return;
 		}
@@ -233,8 +232,8 @@ void stp_show_socket_address(struct stp_showing *s, s64 address, s32 length,
 
 	if (!address)
 		sink_text(&s->sink, part <= STP_ADDRESS_FAMILY ? "NULL" : "");
-	else if (length < 2 || !stp_read_call_memory(s->c, &a, address,
-						     (u32)length < sizeof(a) ? length : sizeof(a)))
+	else if (length < 2 ||
+		 !stp_try_read(&a, address, (u32)length < sizeof(a) ? length : sizeof(a), 1))
 		stp_show_number(s, "%p", address);
 	else if (part == STP_ADDRESS_WHOLE)
 		show_whole_address(s, &a, address, length);

@@ -78,7 +78,7 @@ static void show_names(struct stp_showing *s, const struct type *type, s64 value
 	stp_show_number(s, type->format, value & ~named);
 }
 
-static void show_signal_mask(struct stp_showing *s, u64 mask)
+static void show_signals(struct stp_showing *s, u64 mask)
 {
 	if (!mask)
 		sink_text(&s->sink, "EMPTY");
@@ -89,6 +89,22 @@ static void show_signal_mask(struct stp_showing *s, u64 mask)
 		if (mask > 1)
 			sink_byte(&s->sink, '|');
 	}
+}
+
+/* Programs often block nearly every signal, and all those names would not fit in a string. */
+static void show_signal_mask(struct stp_showing *s, u64 mask)
+{
+	u32 count = 0;
+
+	for (u64 rest = mask; rest; rest &= rest - 1)
+		count++;
+	if (count < 48) {
+		show_signals(s, mask);
+		return;
+	}
+	sink_text(&s->sink, "~(");
+	show_signals(s, ~mask);
+	sink_byte(&s->sink, ')');
 }
 
 static enum stp_shown_type protocol_type(s32 family)

@@ -4,6 +4,7 @@
 #define STP_SYSCALLS_SHOW_H
 
 #include "functions/result.h"
+#include "stp_values.h"
 
 enum stp_shown_type {
 	STP_NO_TYPE,
@@ -65,11 +66,5 @@ enum stp_address_part {
 /* Shows nothing for a part that the address does not have. */
 void stp_show_socket_address(struct stp_showing *s, s64 address, s32 length,
 			     enum stp_address_part part);
-
-/* user_pages.c */
-
-/* As stp_try_read() of user memory; but at a system call it also reads a mapped file's pages that
- * the process has yet to touch, if they are in the page cache. */
-int stp_read_call_memory(struct stp_context *c, void *to, s64 address, s64 length);
 
 #endif

@@ -79,6 +79,7 @@ static void text(void)
 	CALL(futex, AREA, FUTEX_WAIT_PRIVATE, 99, LONGS(2, 0));
 	CALL(futex, AREA, FUTEX_WAKE, 1, 5L, 6L, 7);
 	CALL(rt_sigprocmask, SIG_BLOCK, LONGS(1 << (SIGINT - 1) | 1L << 63), NULL, 8L);
+	CALL(rt_sigprocmask, SIG_SETMASK, LONGS(~1L), NULL, 8L);
 	CALL(rt_sigaction, SIGPIPE, LONGS(1, SA_RESTART | SA_SIGINFO, 0, 0), NULL, 8L);
 	CALL(tgkill, -1, -1, SIGTERM);
 	CALL(prlimit64, -1, 7, LONGS(1024, -1));

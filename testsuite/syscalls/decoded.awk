@@ -28,9 +28,9 @@ FNR > 1 {
 	while (match(text, /"[^"]*"|[A-Z][A-Z0-9_]+/)) {
 		word = substr(text, RSTART, RLENGTH)
 		text = substr(text, RSTART + RLENGTH)
-		# In a set of signals strace leaves out SIG, and it has no word for an empty one.
+		# In a set of signals strace leaves out SIG, and it has no word for none.
 		sub(/^SIG/, "", word)
-		if (word != "EMPTY" && !index(line, word))
+		if (word != "EMPTY" && word != "_0" && !index(line, word))
 			print word " is not in " line
 	}
 }
