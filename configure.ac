@@ -41,10 +41,9 @@ AS_CASE([$YACC], [*bison*], [],
 AS_CASE([$LEX], [*flex*], [],
 	[test -f "$srcdir/translator/syntax/lexer.c" || { SPILE_MISSING([flex], [flex]); }])
 
-ELF_LIBS= DW_LIBS= BPF_LIBS= MNL_LIBS= COMPRESSION_LIBS=
+ELF_LIBS= DW_LIBS= MNL_LIBS= COMPRESSION_LIBS=
 SPILE_LIBRARY([ELF], [libelf], [gelf.h], [elf], [libelf-dev])
 SPILE_LIBRARY([DW], [libdw], [elfutils/libdwfl.h], [dw], [libdw-dev])
-SPILE_LIBRARY([BPF], [libbpf], [bpf/btf.h], [bpf], [libbpf-dev])
 SPILE_LIBRARY([MNL], [libmnl], [libmnl/libmnl.h], [mnl], [libmnl-dev])
 SPILE_LIBRARY([COMPRESSION], [liblz4], [lz4.h], [lz4], [liblz4-dev])
 SPILE_LIBRARY([COMPRESSION], [libzstd], [zstd.h], [zstd], [libzstd-dev])
