@@ -90,7 +90,7 @@ function add_value(word,    at, value) {
 	value = substr(word, at + 1)
 	add_variable(substr(word, 1, at - 1), value,
 		value ~ /\(/ ? "as the caller's memory has it; 0 if that cannot be read" : \
-		"always " value)
+		(value ~ /\$/ ? "" : "always ") value)
 }
 
 function write_head(name, of, option, suffix) {
