@@ -56,7 +56,7 @@ proc conclude {case outcome} {
 }
 
 proc stap_line {case flags} {
-    return [list "stap -r \"\$RELEASE\" $flags test.stp [join [dict get $case args]]"]
+    return [list "stap -r \"\$RELEASE\" $flags \$STAP_FLAGS test.stp [join [dict get $case args]]"]
 }
 
 proc module_built {case outcome} {
