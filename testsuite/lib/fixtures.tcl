@@ -11,6 +11,9 @@ proc kernel_has {release need} {
     if {[string match !* $need]} {
         return [expr {![kernel_has $release [string range $need 1 end]]}]
     }
+    if {$need eq "optimiser"} {
+        return [expr {![info exists ::env(STAP_FLAGS)] || "-u" ni [split $::env(STAP_FLAGS)]}]
+    }
     if {$need eq "debuginfo"} {
         return [expr {[file exists /usr/lib/debug/boot/vmlinux-$release] ||
                       [file exists /lib/modules/$release/build/vmlinux]}]
@@ -24,7 +27,7 @@ proc needs_of {case} {
 }
 
 proc unknown_needs {case} {
-    return [lsearch -all -inline -not -regexp [needs_of $case] {^!?(CONFIG_|debuginfo$)}]
+    return [lsearch -all -inline -not -regexp [needs_of $case] {^!?(CONFIG_|debuginfo$|optimiser$)}]
 }
 
 proc unmet_needs {case release} {

@@ -88,7 +88,7 @@ proc start_case {case release} {
     dict set case folder $::work/$::cases_started
     set problems [dict get $case problems]
     foreach need [unknown_needs $case] {
-        lappend problems "'$need' is neither a CONFIG_ option nor 'debuginfo'"
+        lappend problems "'$need' is not a CONFIG_ option, 'debuginfo' or 'optimiser'"
     }
     if {[llength $problems]} {
         return [report $case $problems]
