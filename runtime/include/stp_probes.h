@@ -41,7 +41,7 @@ enum stp_tracepoint_value {
 
 #define STP_TRACEPOINT_MOST_ARGUMENTS 18
 
-/* The part "syscall".  values[0] is the call's row in the table of system calls, or one of these. */
+/* The part "syscall".  values[0] is a row of the table of system calls, or one of these. */
 #define STP_SYSCALL_ANY (-1)
 #define STP_SYSCALL_NONE (-2)
 
