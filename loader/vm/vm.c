@@ -12,6 +12,10 @@
 
 #define LOG_LINES 80
 
+enum {
+	MOST_BOOTS = 3
+};
+
 /* Reopened, so as to read from the start whatever has been done to the descriptor's offset. */
 static void read_whole(int fd, struct buffer *out)
 {
@@ -124,31 +128,55 @@ static bool prepare(struct machine *machine, struct kernel *kernel)
 	return true;
 }
 
-int vm_run(struct kernel *kernel, const struct vm_options *options, const text_list *words)
+/* An emulated CPU now and then runs a breakpoint that the kernel, patching its own text, has just
+ * taken out on another.  Before the guest is up, nothing is lost by starting again. */
+static bool crashed_by_emulation(const struct machine *machine, enum ending ending)
+{
+	AUTO_BUFFER struct buffer log = { 0 };
+
+	read_whole(machine->console, &log);
+	return ending == ENDING_NO_BOOT && !machine->use_kvm && strstr(buffer_text(&log), "int3: ");
+}
+
+/* Returns false, with nothing said, if `may_retry` and the guest is worth booting again. */
+static bool run_once(struct kernel *kernel, const struct vm_options *options,
+		     const text_list *words, bool may_retry, int *status)
 {
 	struct machine machine = { .arena = kernel->arena,
 				   .options = options,
 				   .link = -1,
 				   .console = -1,
 				   .messages = -1 };
+	bool is_final = true;
+
+	*status = 1;
+	if (prepare(&machine, kernel) && machine_start(&machine)) {
+		enum ending ending = machine_serve(&machine, words, status);
+
+		is_final = !may_retry || !crashed_by_emulation(&machine, ending);
+		if (is_final)
+			*status = judge(&machine, ending, *status);
+	}
+	machine_stop(&machine);
+	close_indirect(&machine.link);
+	close_indirect(&machine.console);
+	close_indirect(&machine.messages);
+	return is_final;
+}
+
+int vm_run(struct kernel *kernel, const struct vm_options *options, const text_list *words)
+{
 	const char *shell[] = { "/bin/sh", "-c", options->shell };
 	text_list shell_words = { .items = shell, .count = ARRAY_SIZE(shell) };
-	int status = 1;
+	int status;
 
 	/* None of our own descriptors may take the place of a closed standard one. */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
 			return 1;
 	fflush(NULL);
-	if (prepare(&machine, kernel) && machine_start(&machine)) {
-		enum ending ending =
-			machine_serve(&machine, options->shell ? &shell_words : words, &status);
-
-		status = judge(&machine, ending, status);
-	}
-	machine_stop(&machine);
-	close_indirect(&machine.link);
-	close_indirect(&machine.console);
-	close_indirect(&machine.messages);
+	for (int boots = 1; !run_once(kernel, options, options->shell ? &shell_words : words,
+				      boots < MOST_BOOTS, &status);)
+		boots++;
 	return status;
 }
