@@ -5,6 +5,8 @@ libcommon_a_SOURCES += \
 	%D%/base.h \
 	%D%/buffer.c \
 	%D%/buffer.h \
+	%D%/fields.c \
+	%D%/fields.h \
 	%D%/files.c \
 	%D%/files.h \
 	%D%/identity.c \

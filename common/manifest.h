@@ -17,6 +17,8 @@
  *   symbols PATH                  a file from -d, whose symbols and unwind tables are wanted
  *   file PATH IDENTITY            the nth is file n + 1 of the part "user_files": see
  *                                 common/identity.h
+ *   event NAME FIELD:TYPE,...     the nth is record STP_RECORD_EVENT + n; see common/fields.h
+ *   context NAME TYPE             a field of every event; the TYPE of a call stack is "stack"
  *   uses PART                     a part of the runtime that the module links
  *   option NAME VALUE             a setting for the loader, such as "buffer-mb"
  */

@@ -108,13 +108,13 @@ static void report_records(struct session *session)
 	const struct stp_status *status = &session->status;
 	uint32_t size_kb = session->layout.buffer_size / 1024;
 
-	if (status->dropped_full)
+	if (status->dropped_full && !session->sink_reports_drops)
 		report_loss(session,
 			    "%llu of %llu records were dropped: a buffer of %u KB was full; print "
 			    "less, write to a file with -o, or enlarge the buffers with stap -s MB "
 			    "or staprun -b MB",
 			    status->dropped_full, status->records, size_kb);
-	if (status->dropped_large)
+	if (status->dropped_large && !session->sink_reports_drops)
 		report_loss(session,
 			    "%llu of %llu records were dropped: each could fill over half of a "
 			    "buffer of %u KB; enlarge the buffers with stap -s MB or staprun -b MB",

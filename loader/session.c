@@ -168,6 +168,7 @@ static bool run_attached(struct session *session)
 		return false;
 	bool started = start(session);
 
+	session->started = started;
 	if (started) {
 		report_messages(session);
 		if (session->options->verbosity)

@@ -32,6 +32,7 @@ struct session {
 	struct module module;
 	struct children children;
 	struct symboliser *symboliser; /* set by a sink's open(), if it names stacks itself */
+	bool sink_reports_drops;       /* likewise, if it tells the user of dropped records */
 
 	/* While the module is loaded */
 	struct control *_Atomic control;
@@ -44,13 +45,15 @@ struct session {
 	/* When it has finished */
 	struct stp_status status;
 	uint64_t delivered;
+	bool started; /* the probes were armed */
 
 	_Atomic bool failed, warned;
 
 	/* Counts the user's requests to end.  From the first on, a system call that blocks in the
 	 * caller's or the reader's thread fails with EINTR within a moment. */
 	_Atomic int interruptions;
-	_Atomic bool switch_wanted; /* SIGUSR2 came */
+	_Atomic bool switch_wanted;	 /* SIGUSR2 came */
+	_Atomic uint32_t switch_signals; /* how often; the sink's flush() follows each */
 };
 
 /* Runs a module to its end, and returns the status to exit with.  It takes over the process's

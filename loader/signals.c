@@ -1,5 +1,7 @@
 #include "loader/signals.h"
 
+#include "loader/stream.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -74,6 +76,8 @@ static void *watch(void *argument)
 				session_stop(session);
 		} else if (number == SIGUSR2) {
 			session->switch_wanted = true;
+			session->switch_signals++;
+			stream_wake(session);
 		} else if (number != WAKE) {
 			take_interruption(watcher, &signal);
 		}

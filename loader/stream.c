@@ -283,11 +283,20 @@ void stream_catch_up(struct stream *stream)
 	pthread_mutex_unlock(&stream->lock);
 }
 
+void stream_wake(const struct session *session)
+{
+	uint64_t now;
+
+	if (session->reader_thread)
+		ioctl(session->file, STP_IOCTL_FLUSH, &now);
+}
+
 uint64_t stream_close(struct stream *stream)
 {
 	pthread_join(stream->thread, NULL);
 	uint64_t delivered = stream->delivered;
 
+	stream->session->reader_thread = 0;
 	free_stream(stream);
 	return delivered;
 }

@@ -47,6 +47,7 @@ STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, struc
 	c->regs = regs;
 	c->args = args;
 	c->saved = saved;
+	c->irq_flags = flags;
 	if (unlikely(--c->untimed < 0 || site->flags & STP_SITE_SLOW))
 		stp_run_timed(c, handler);
 	else

@@ -37,6 +37,7 @@ struct stp_context {
 	void *regs;	 /* a struct pt_regs, or NULL */
 	const u64 *args; /* of a tracepoint, or of whatever else the part passes */
 	void *saved;	 /* see stp_site.saved_size */
+	u64 irq_flags;	 /* as the hit found them */
 	char *frame;	 /* the handler's strings */
 	struct stp_writer *writer;
 	s64 untimed;	       /* hits to come before one is timed; they are in `entered` already */

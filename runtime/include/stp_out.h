@@ -8,7 +8,7 @@
 /* Part of the module protocol: a kind keeps its number and its payload. */
 enum stp_record_kind {
 	STP_RECORD_PADDING,
-	STP_RECORD_GAP,	      /* a u64: how many records were dropped here */
+	STP_RECORD_GAP,	      /* a struct stp_gap, or only its count if it is of this CPU */
 	STP_RECORD_TEXT,      /* a u32 length, and the bytes to print */
 	STP_RECORD_WARNING,   /* a string */
 	STP_RECORD_COMMAND,   /* a string for the shell */
@@ -22,6 +22,16 @@ enum stp_record_kind {
 	/* The nth format of the manifest is this + n.  Each argument follows with no padding: a
 	 * long as 8 bytes, a string with its NUL, and for %m and %M a u32 length and the bytes. */
 	STP_RECORD_FORMAT = 256,
+
+	/* The nth event of the manifest is this + n.  If the context has stacks, a u64 size and a
+	 * struct stp_stack come first.  The rest of the context and then the fields follow with no
+	 * padding, each as wide as its type. */
+	STP_RECORD_EVENT = 1 << 24,
+};
+
+/* Records were dropped here. */
+struct stp_gap {
+	u64 count, cpu;
 };
 
 /* Returns room for a payload of up to `size` bytes, aligned to 8, or NULL when the record has

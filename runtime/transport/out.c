@@ -140,17 +140,28 @@ void stp_out_text(struct stp_context *c, const char *text, u32 length)
 	stp_out_commit(c, STP_RECORD_TEXT, at + sizeof(length) + length);
 }
 
+/* A gap is not counted among the records. */
+static void report_gap_of(struct stp_context *c, u32 cpu)
+{
+	struct stp_writer *other = stp_contexts[cpu]->writer;
+	struct stp_gap *gap = (struct stp_gap *)stp_out_reserve(c, sizeof(*gap));
+
+	if (!gap)
+		return;
+	*gap = (struct stp_gap){ other->gap, cpu };
+	other->gap = 0;
+	stp_out_commit(c, STP_RECORD_GAP, (char *)(gap + 1));
+	c->writer->written--;
+}
+
 void stp_out_report_gaps(struct stp_context *c)
 {
-	u64 gap = 0;
-
+	if (c->writer->gap)
+		make_room(c, 0);
 	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++) {
-		if (stp_contexts[cpu]) {
-			gap += stp_contexts[cpu]->writer->gap;
-			stp_contexts[cpu]->writer->gap = 0;
-		}
+		if (stp_contexts[cpu] && stp_contexts[cpu] != c && stp_contexts[cpu]->writer->gap)
+			report_gap_of(c, cpu);
 	}
-	c->writer->gap = gap;
-	if (gap && make_room(c, 0))
+	if (c->printed)
 		stp_out_publish(c);
 }

@@ -3,6 +3,7 @@ libtranslator_a_SOURCES += \
 	%D%/embedded.c \
 	%D%/emit.c \
 	%D%/emit.h \
+	%D%/events.c \
 	%D%/exprs.c \
 	%D%/globals.c \
 	%D%/places.c \

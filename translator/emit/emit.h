@@ -37,7 +37,7 @@ struct emitter {
 	struct buffer *out;
 	unsigned depth;
 	struct buffer declarations; /* prototypes and tables, which go before all code */
-	struct table formats, places, declared;
+	struct table formats, events, places, declared;
 	uint64_t slot_size, own_size;
 	bool captures; /* the script asks what a regular expression matched */
 	struct routine_state r;
@@ -98,6 +98,11 @@ const char *c_extractor(enum extractor extractor);
 /* calls.c and prints.c */
 const char *emit_call(struct emitter *em, const struct expr *e, const char *into);
 const char *emit_print(struct emitter *em, const struct expr *e, const char *into);
+
+/* events.c */
+void emit_event(struct emitter *em, const struct expr *e);
+unsigned event_marks(const struct unit *u); /* what the context asks of a handler that prints */
+void events_describe(struct emitter *em, struct buffer *manifest);
 
 /* stmts.c */
 void emit_stmts(struct emitter *em, struct stmt *s);

@@ -121,6 +121,10 @@ const char *emit_print(struct emitter *em, const struct expr *e, const char *int
 	argument_list arguments = { 0 };
 	struct stp_piece piece;
 
+	if (e->print->event) {
+		emit_event(em, e);
+		return "0";
+	}
 	if (e->print->to_string && !into)
 		into = take_slots(em, 1);
 	if (!format)

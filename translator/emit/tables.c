@@ -90,6 +90,8 @@ static void emit_site(struct emitter *em, const struct site *site, const struct 
 	unsigned marks = marks_of(h);
 	int last = STP_SITE_VALUES - 1;
 
+	if (marks & MARK_PRINTS)
+		marks |= event_marks(em->u);
 	buffer_printf(&line, ".handler = handler%u, .flags = %#x, ", h->id,
 		      site->flags | (marks & MARK_REGISTERS ? STP_SITE_REGISTERS : 0) |
 			      (marks & MARK_SLOW ? STP_SITE_SLOW : 0) |
@@ -238,6 +240,7 @@ static void write_manifest(struct emitter *em, const struct table *parts, struct
 		manifest_add(out, "option", "ldd", "1", NULL);
 	if (u->settings->all_modules)
 		manifest_add(out, "option", "all-modules", "1", NULL);
+	events_describe(em, out);
 	buffer_add_text(out, buffer_text(&u->manifest));
 }
 

@@ -5,6 +5,10 @@ libtranslator_a_SOURCES += \
 	%D%/display.c \
 	%D%/effects.c \
 	%D%/effects.h \
+	%D%/event_fields.c \
+	%D%/event_lttng.c \
+	%D%/events.c \
+	%D%/events.h \
 	%D%/fold.c \
 	%D%/folders.c \
 	%D%/folders.h \

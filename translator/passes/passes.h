@@ -46,6 +46,7 @@ struct format_argument {
 };
 typedef VEC(struct format_argument) format_arguments;
 bool format_read(struct unit *u, const struct expr *print, format_arguments *out);
+void format_add_plain(struct buffer *format, const char *text); /* doubles each % */
 void print_add_format(struct unit *u, struct expr *print);
 
 /* statistics.c */

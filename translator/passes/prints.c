@@ -1,6 +1,6 @@
 /* The print family.  After inference each of them has a format, or one histogram. */
 #include "runtime/include/stp_format.h"
-#include "translator/passes/passes.h"
+#include "translator/passes/events.h"
 
 bool format_read(struct unit *u, const struct expr *print, format_arguments *out)
 {
@@ -33,7 +33,7 @@ bool format_read(struct unit *u, const struct expr *print, format_arguments *out
 	return false;
 }
 
-static void add_plain(struct buffer *format, const char *text)
+void format_add_plain(struct buffer *format, const char *text)
 {
 	for (; *text; text++) {
 		if (*text == '%')
@@ -47,13 +47,17 @@ void print_add_format(struct unit *u, struct expr *print)
 	AUTO_BUFFER struct buffer format = { 0 };
 	expr_list arguments = { 0 };
 
+	if (expr_is_event(print)) {
+		event_settle(u, print);
+		return;
+	}
 	if (print->print->format || (print->kids.count && expr_is_histogram(kid(print, 0))))
 		return;
 	vec_each(argument, &print->kids) {
 		if (argument_index && print->print->delimiter)
-			add_plain(&format, print->print->delimiter);
+			format_add_plain(&format, print->print->delimiter);
 		if (argument->kind == EXPR_STRING) {
-			add_plain(&format, argument->text);
+			format_add_plain(&format, argument->text);
 			continue;
 		}
 		buffer_add_text(&format, argument->type == TYPE_STRING ? "%s" : "%d");

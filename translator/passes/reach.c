@@ -1,5 +1,6 @@
 /* In: the user's scripts.  Out: the unit has every handler, and the functions, globals and tapset
  * files that they use; and whatever live code names that does not exist has been reported. */
+#include "translator/passes/events.h"
 #include "translator/passes/library.h"
 #include "translator/passes/passes.h"
 #include "translator/passes/uses.h"
@@ -137,6 +138,7 @@ static void reach_script(struct unit *u, const struct script *script)
 		handler_list derived = { 0 };
 
 		derive_probe(u, probe, &derived);
+		derived = open_events_fill(u, &derived);
 		specialise_handlers(u, &derived);
 		for (uint32_t i = first; i < u->handlers.count; i++) {
 			u->diag->script_place = u->handlers.items[i]->script_place;

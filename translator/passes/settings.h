@@ -7,11 +7,21 @@
 /* The SystemTap release whose language we follow. */
 #define SYSTEMTAP_VERSION "5.6"
 
+/* What stap-record asks for. */
+struct recording {
+	text_list context;	/* names from context_fields[] */
+	bool lttng_names;	/* --lttng */
+	bool spells_out;	/* --decode */
+	bool follows_target;	/* the points of -e fire only in the target and its descendants */
+	uint32_t points_script; /* which of the user's scripts has those points, from 0 */
+};
+
 struct settings {
-	const char *compatible;	  /* --compatible, or SYSTEMTAP_VERSION */
-	text_list arguments;	  /* the script's */
-	text_list tapset_folders; /* -I */
-	text_list defines;	  /* -D, each NAME or NAME=VALUE */
+	const struct recording *recording; /* NULL if events are printed as text */
+	const char *compatible;		   /* --compatible, or SYSTEMTAP_VERSION */
+	text_list arguments;		   /* the script's */
+	text_list tapset_folders;	   /* -I */
+	text_list defines;		   /* -D, each NAME or NAME=VALUE */
 	text_list assignments;	  /* -G, each NAME=VALUE; checked here, set by the loader */
 	text_list symbol_objects; /* -d */
 	const char *command;	  /* -c */

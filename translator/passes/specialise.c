@@ -3,6 +3,7 @@
  * Then those that differ only in literals become one, which reads them from its site: syscall.*
  * is hundreds of aliases, and mostly one C function. */
 #include "translator/passes/passes.h"
+#include "translator/syntax/event.h"
 #include "translator/values/values.h"
 
 #include <string.h>
@@ -16,6 +17,7 @@ struct outline {
 	struct arena *arena;
 	struct buffer shape; /* all but the literals */
 	expr_list literals;
+	bool prints_events; /* their names then go in a format */
 };
 
 static bool find_target(struct expr *e, void *found)
@@ -84,9 +86,12 @@ static void outline_expr(struct outline *o, struct expr *e, bool fixed)
 		outline_number(o, e->print->to_string * 2 + e->print->newline);
 		outline_text(o, e->print->format);
 		outline_text(o, e->print->delimiter);
+		outline_text(o, e->print->event);
 	}
 	vec_each(child, &e->kids)
-		outline_expr(o, child, keeps_literals(e, child_index));
+		outline_expr(o, child,
+			     keeps_literals(e, child_index) ||
+				     (o->prints_events && !child_index && expr_is_event(e)));
 }
 
 static void outline_stmt(struct outline *o, struct stmt *s)
@@ -102,7 +107,7 @@ static void outline_stmt(struct outline *o, struct stmt *s)
 /* Until finish_group(), each site's constants are all the literals of its own copy. */
 static void join_group(struct unit *u, struct table *groups, struct handler *h)
 {
-	struct outline o = { .arena = u->arena };
+	struct outline o = { .arena = u->arena, .prints_events = !u->settings->recording };
 
 	outline_number(&o, (uintptr_t)h->provider);
 	outline_stmt(&o, h->body);

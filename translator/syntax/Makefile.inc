@@ -1,6 +1,8 @@
 libtranslator_a_SOURCES += \
 	%D%/conditions.c \
 	%D%/encoding.c \
+	%D%/event.c \
+	%D%/event.h \
 	%D%/feed.c \
 	%D%/items.c \
 	%D%/literals.c \

@@ -39,6 +39,7 @@ static const struct operator_shape {
 	{ "@uregister", EXPR_MACHINE, EXTRACT_NONE, "n", "NUMBER" },
 	{ "@perf", EXPR_MACHINE, EXTRACT_NONE, "s", "\"COUNTER\"" },
 	{ "@enum", EXPR_MACHINE, EXTRACT_NONE, "sS", "\"NAME\"[, \"MODULE\"]" },
+	{ "@event", EXPR_PRINT, EXTRACT_NONE, "e", "\"NAME\"[, \"FIELD\", VALUE]..." },
 	{ "@runtime", EXPR_RUNTIME, EXTRACT_NONE, "sS", "\"SYMBOL\"[, \"MARKS\"]" },
 };
 
@@ -117,6 +118,8 @@ struct expr *node_operator(struct parser *p, struct span span, const char *name,
 {
 	const struct operator_shape *shape = find_operator(name);
 
+	if (shape->kind == EXPR_PRINT && arguments.count)
+		return node_event(p, span, arguments);
 	if (!fits(p, shape, span, arguments))
 		return node_named(p, EXPR_VARIABLE, span, name);
 	struct expr *e = expr_new(p->arena, shape->kind, span, NULL);

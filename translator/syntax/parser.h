@@ -65,6 +65,7 @@ struct expr *node_lone_key(struct parser *p, struct span span, expr_list keys);
 struct expr *node_call(struct parser *p, struct span span, const char *name, expr_list arguments);
 struct expr *node_operator(struct parser *p, struct span span, const char *name,
 			   expr_list arguments);
+struct expr *node_event(struct parser *p, struct span span, expr_list arguments);
 struct expr *node_context(struct parser *p, struct span span, const char *name);
 struct expr *node_member(struct parser *p, struct span span, struct expr *operand,
 			 const char *name);

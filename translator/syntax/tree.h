@@ -85,6 +85,7 @@ struct print {
 	bool newline;	       /* ...ln() */
 	const char *format;    /* printf() and sprintf() */
 	const char *delimiter; /* printd() and its kin */
+	const char *event;     /* @event: see event.h */
 };
 
 /* The children of each kind are listed in order.  Parameters that must be literals, such as a
@@ -141,6 +142,7 @@ struct expr {
 	expr_list kids;
 	int64_t number;
 	const char *text;
+	const struct field_type *native; /* of a value of the probed code, once it is lowered */
 	union {
 		const char *module;
 		const struct print *print;

@@ -1,4 +1,5 @@
 /* An expression back to text, with only the parentheses that it needs. */
+#include "translator/syntax/event.h"
 #include "translator/syntax/unparse.h"
 
 #include <inttypes.h>
@@ -118,6 +119,31 @@ static void call(struct buffer *out, const char *prefix, const char *name, const
 	buffer_add_char(out, ')');
 }
 
+static void event_call(struct buffer *out, const struct expr *e)
+{
+	struct arena arena = { 0 };
+
+	if (expr_is_open_event(e)) {
+		buffer_add_text(out, "@event($$vars)");
+		return;
+	}
+	if (kid(e, 0)->kind != EXPR_STRING) {
+		call(out, "", "@event", e);
+		return;
+	}
+	struct event_parts event = event_of(&arena, e, kid(e, 0)->text);
+
+	buffer_add_text(out, "@event(");
+	unparse_string(out, event.name);
+	vec_each(field, &event.fields) {
+		buffer_printf(out, ", \"%s%s%s\", ", field.name, field.type ? ":" : "",
+			      field.type ? field.type->name : "");
+		unparse_expr(out, field.value);
+	}
+	buffer_add_char(out, ')');
+	arena_free(&arena);
+}
+
 static void print_call(struct buffer *out, const struct expr *e)
 {
 	const struct print *print = e->print;
@@ -212,7 +238,7 @@ void unparse_expr(struct buffer *out, const struct expr *e)
 		call(out, "", e->text, e);
 		break;
 	case EXPR_PRINT:
-		print_call(out, e);
+		(e->print->event ? event_call : print_call)(out, e);
 		break;
 	case EXPR_EXTRACT:
 		call(out, "", extractor_name(e->extractor), e);

@@ -1,5 +1,6 @@
 /* The walk over a body, in the order that it runs.  On the way it notes what each variable and
  * each function's result points to, so that `->` can follow them. */
+#include "common/fields.h"
 #include "translator/passes/passes.h"
 #include "translator/values/place.h"
 
@@ -176,9 +177,11 @@ static const struct dbg_type *lower_at_entry(struct lowering *l, struct expr *e,
 {
 	l->at_entry = true;
 	const struct dbg_type *type = lower_expr(l, value);
+	const struct field_type *native = value->native;
 
 	l->at_entry = false;
 	*e = *save_at_entry(l, value);
+	e->native = native;
 	return type;
 }
 
@@ -196,6 +199,20 @@ static const struct dbg_type *lower_as_it_was(struct lowering *l, struct expr *e
 		     "@entry(%s) to say so",
 		     buffer_text(&text), buffer_text(&text));
 	return type;
+}
+
+/* The type of field that holds what reading the place gives; NULL if that is not known. */
+static const struct field_type *native_type_of(const struct place *place)
+{
+	if (place->kind == PLACE_INVALID || !place->type || place_is(place, DBG_REFERENCE))
+		return NULL;
+	const struct dbg_type *type = dbg_type_strip(place->type);
+
+	if (type->kind == DBG_FLOAT)
+		return field_type_of(FIELD_FLOAT, sizeof(double));
+	if (type->kind == DBG_INTEGER || type->kind == DBG_ENUM)
+		return field_type_of(type->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED, type->size);
+	return field_type_of(FIELD_HEX, sizeof(uint64_t));
 }
 
 static struct expr *read_chain(struct lowering *l, struct expr *e, const struct dbg_type **pointee)
@@ -219,8 +236,11 @@ static struct expr *read_chain(struct lowering *l, struct expr *e, const struct 
 	if (is_pretty)
 		return pretty_place(l, place, depth);
 	if (e->kind != EXPR_ADDRESS) {
+		struct expr *value = place_read(l, place);
+
 		*pointee = place_pointee(&place);
-		return place_read(l, place);
+		value->native = native_type_of(&place) ?: value->native;
+		return value;
 	}
 	if (place.kind != PLACE_INVALID && !place.is_per_cpu)
 		*pointee = place_is(&place, DBG_REFERENCE)

@@ -381,22 +381,36 @@ static void list_provided(struct lowering *l, text_list *out)
 	}
 }
 
-void values_list(struct unit *u, const struct site *site, text_list *out)
+static void list_site(struct unit *u, const struct site *site, bool only_own, text_list *out)
 {
 	struct lowering l = {
 		.u = u, .arena = u->arena, .site = site, .code = site->code, .probing = true
 	};
+	uint32_t before = out->count;
 	const char *why;
 
 	list_provided(&l, out);
-	if (!l.code)
+	if (!l.code || (only_own && out->count > before))
 		return;
 	const struct dbg_variable *result = at_return(&l) ? dbg_return_value(l.code, &why) : NULL;
-	dbg_variable_list variables = dbg_site_variables(l.code, true, &why);
+	bool with_locals = !only_own || l.code->kind == DBG_SITE_STATEMENT;
+	dbg_variable_list variables = { 0 };
 
 	if (result)
 		list_variable(&l, result, out);
+	if (!only_own || !at_return(&l))
+		variables = dbg_site_variables(l.code, with_locals, &why);
 	vec_each(variable, &variables)
 		if (variable_named(&variables, variable->name) == variable)
 			list_variable(&l, variable, out);
+}
+
+void values_list(struct unit *u, const struct site *site, text_list *out)
+{
+	list_site(u, site, false, out);
+}
+
+void values_list_own(struct unit *u, const struct site *site, text_list *out)
+{
+	list_site(u, site, true, out);
 }

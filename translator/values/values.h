@@ -18,4 +18,8 @@ void values_lower_function(struct unit *u, struct function *f);
 /* For -L: adds "$name:type" for each variable that can be read at the site. */
 void values_list(struct unit *u, const struct site *site, text_list *out);
 
+/* The same, but only what is the site's own: an entry has no locals, a return only $return, and
+ * a marker only its arguments. */
+void values_list_own(struct unit *u, const struct site *site, text_list *out);
+
 #endif

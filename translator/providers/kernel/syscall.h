@@ -12,7 +12,8 @@ extern const char *const syscall_names[];
 
 void list_syscall_variables(struct unit *u, const struct site *site, text_list *names);
 
-/* "@entry:NAME" is what the variable NAME of the call's entry alias would be. */
+/* "@entry:NAME" is what the variable NAME of the call's entry alias would be, and
+ * "@text:NAME" is the string that the parameter NAME points to, if it is one. */
 struct expr *read_syscall_variable(struct unit *u, const struct site *site, const char *name,
 				   struct span span);
 struct expr *write_syscall_variable(struct unit *u, const struct site *site, const char *name,

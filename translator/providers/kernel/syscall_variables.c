@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define ENTRY_PREFIX "@entry:"
+#define TEXT_PREFIX "@text:"
 
 /* The default of syscall_string_trunc. */
 #define BYTES_SHOWN 50
@@ -163,6 +164,18 @@ static struct expr *read_entry_variable(struct unit *u, const struct site *site,
 	return NULL;
 }
 
+static struct expr *read_as_text(struct unit *u, const struct site *site, const char *name,
+				 struct span span)
+{
+	const struct named *parameter = find_named(site, name, false);
+
+	for (size_t i = 0; parameter && i < ARRAY_SIZE(named); i++)
+		if (named[i].row == parameter->row && named[i].place == parameter->place &&
+		    named[i].reading == READ_UNQUOTED)
+			return read_named(u, &named[i], span);
+	return NULL;
+}
+
 struct expr *read_syscall_variable(struct unit *u, const struct site *site, const char *name,
 				   struct span span)
 {
@@ -171,6 +184,8 @@ struct expr *read_syscall_variable(struct unit *u, const struct site *site, cons
 
 	if (index >= 0)
 		return read_argument(u, span, index);
+	if (starts_with(name, TEXT_PREFIX))
+		return read_as_text(u, site, name + strlen(TEXT_PREFIX), span);
 	if (starts_with(name, ENTRY_PREFIX))
 		return read_entry_variable(u, site, name + strlen(ENTRY_PREFIX), span);
 	v = find_named(site, name, false);
