@@ -35,6 +35,7 @@ include loader/Makefile.inc
 include loader/symbols/Makefile.inc
 include loader/vm/Makefile.inc
 include tools/common/Makefile.inc
+include tools/record/Makefile.inc
 include man/Makefile.inc
 include testsuite/Makefile.inc
 

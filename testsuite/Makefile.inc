@@ -18,4 +18,4 @@ dist-hook:
 	cd $(srcdir) && find %D% -type f ! -path '%D%/work/*' ! -path '%D%/bin/*' \
 		! -path '%D%/modules/*/*' ! -path '%D%/fixtures/*' ! -path '*/.d*' \
 		! -name '*.o' ! -name '*.log' ! -name '*.sum' ! -name '*.trs' \
-		\( -name '*.*' -o -path '%D%/fuzz/*' \) | tar -cT - | tar -xC $(abs_builddir)/$(distdir)
+		\( -name '*.*' -o -path '%D%/fuzz/*' -o -path '%D%/record/format-*' \) | tar -cT - | tar -xC $(abs_builddir)/$(distdir)

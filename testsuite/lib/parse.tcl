@@ -3,7 +3,7 @@
 
 set directives {
     args stop-after command run host expect expect-match expect-error expect-stderr expect-status
-    needs timeout vm each-kernel env example
+    needs timeout vm each-kernel env example record
 }
 set file_directives {needs timeout vm each-kernel env}
 

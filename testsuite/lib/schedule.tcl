@@ -59,6 +59,14 @@ proc stap_line {case flags} {
     return [list "stap -r \"\$RELEASE\" $flags \$STAP_FLAGS test.stp [join [dict get $case args]]"]
 }
 
+proc record_lines {case} {
+    set flags [join [dict get $case record]]
+    if {[dict get $case script] ne ""} {
+        append flags " -s test.stp"
+    }
+    return [list "built=\$(stap-record -r \"\$RELEASE\" -p4 $flags) && cp \"\$built\" \"\$MODULE\""]
+}
+
 proc module_built {case outcome} {
     if {[dict get $outcome status] eq "0"} {
         await_guest $case
@@ -103,6 +111,8 @@ proc start_case {case release} {
         add_host_step $case host $seconds [dict get $case host] conclude
     } elseif {[has $case stop-after]} {
         add_host_step $case host $seconds [stap_line $case -p[value_of $case stop-after]] conclude
+    } elseif {[has $case record]} {
+        add_host_step $case build $::build_seconds [record_lines $case] module_built
     } elseif {[has $case run] && [regexp {^(\s|//[^\n]*\n)*$} [dict get $case script]]} {
         await_guest $case
     } else {

@@ -1,0 +1,23 @@
+bin_PROGRAMS += stap-record
+stap_record_SOURCES = \
+	%D%/callstacks.c \
+	%D%/callstacks.h \
+	%D%/ctf.c \
+	%D%/ctf.h \
+	%D%/ctf_metadata.c \
+	%D%/folder.c \
+	%D%/folder.h \
+	%D%/history.c \
+	%D%/history.h \
+	%D%/main.c \
+	%D%/perfetto.c \
+	%D%/protobuf.c \
+	%D%/protobuf.h \
+	%D%/recorder.c \
+	%D%/recorder.h \
+	%D%/schema.c \
+	%D%/schema.h \
+	%D%/series.c \
+	%D%/summary.c \
+	%D%/writer.h
+stap_record_LDADD = libtools.a $(ALL_LIBS)
