@@ -1,18 +1,22 @@
 /* --cgroup: the script's hot handlers run only for the tasks in one cgroup and below it. */
 #include <linux/cgroup.h>
 
+#include "core/cgroup_scope.h"
 #include "stp_context.h"
 #include "stp_module.h"
 
 #ifdef CONFIG_CGROUPS
 static struct cgroup *scope __read_mostly;
 
-s64 stp_in_cgroup_scope(struct stp_context *c)
+int stp_cgroup_scope_admits(struct task_struct *task)
 {
 	/* Interrupts are off, which holds up a grace period. */
-	const struct css_set *set = rcu_dereference_raw(current->cgroups);
+	return !scope || cgroup_is_descendant(rcu_dereference_raw(task->cgroups)->dfl_cgrp, scope);
+}
 
-	return scope && cgroup_is_descendant(set->dfl_cgrp, scope);
+s64 stp_in_cgroup_scope(struct stp_context *c)
+{
+	return scope && stp_cgroup_scope_admits(current);
 }
 
 /* The data is a descriptor of the loader's, which is the caller. */
@@ -36,6 +40,11 @@ static void close_scope(void)
 	scope = NULL;
 }
 #else
+int stp_cgroup_scope_admits(struct task_struct *task)
+{
+	return 1;
+}
+
 s64 stp_in_cgroup_scope(struct stp_context *c)
 {
 	return 0;

@@ -18,6 +18,8 @@ enum stp_record_kind {
 	STP_RECORD_STACK,     /* a struct stp_stack, to print */
 	STP_RECORD_SAMPLE,    /* a struct stp_stack, for the sink */
 	STP_RECORD_OBJECT,    /* nothing: a hit has met a file that the loader should claim */
+	STP_RECORD_PROFILE,   /* a struct stp_profile_sample, and a struct stp_stack */
+	STP_RECORD_WAKE,      /* a u32: the thread of a struct stp_profile_sample runs again */
 
 	/* The nth format of the manifest is this + n.  Each argument follows with no padding: a
 	 * long as 8 bytes, a string with its NUL, and for %m and %M a u32 length and the bytes. */

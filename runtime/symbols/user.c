@@ -160,7 +160,7 @@ static bool is_outermost(const struct cursor *cursor, bool in_chain)
 static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct stp_trace *trace,
 			 bool at_entry)
 {
-	u32 depth = stp_module.limits.backtrace;
+	u32 depth = min_t(u32, stp_module.limits.backtrace, trace->room);
 	bool guessed = false;
 	u8 flags = 0;
 

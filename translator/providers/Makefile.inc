@@ -7,6 +7,7 @@ libtranslator_a_SOURCES += \
 	%D%/user/marker.c \
 	%D%/user/notes.c \
 	%D%/user/notes.h \
+	%D%/user/perf.c \
 	%D%/user/plt.c \
 	%D%/user/sites.c \
 	%D%/user/targets.c \

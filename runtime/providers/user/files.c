@@ -15,6 +15,8 @@ static u32 file_count, file_room;
 static unsigned long *family;
 static struct tracepoint *forks;
 
+void (*stp_user_read_counters)(u64 *values);
+
 struct file *stp_user_file(s64 number)
 {
 	return number > 0 && number <= READ_ONCE(file_count) ? files[number - 1] : NULL;
@@ -32,6 +34,11 @@ static bool runs_program(struct mm_struct *mm, const struct file *program)
 	return same;
 }
 
+bool stp_user_in_family(const struct task_struct *task)
+{
+	return !family || test_bit(task->tgid, family);
+}
+
 bool stp_user_wants(struct task_struct *task, s64 process)
 {
 	u32 pid = (u32)process;
@@ -41,7 +48,7 @@ bool stp_user_wants(struct task_struct *task, s64 process)
 		return false;
 	if (pid)
 		return stp_visible_pid(task) == pid;
-	if (family && !test_bit(task->tgid, family))
+	if (!stp_user_in_family(task))
 		return false;
 	return !program || runs_program(task->mm, stp_user_file(program));
 }

@@ -11,6 +11,7 @@
 #include "providers/thread_store.h"
 #include "providers/tracepoint.h"
 #include "providers/user/user.h"
+#include "stp_perf.h"
 
 struct probe {
 	struct uprobe_consumer consumer;
@@ -40,6 +41,16 @@ static noinline void fault_in_arguments(struct pt_regs *regs)
 			fault_in_readable((const char __user *)values[i], 1);
 }
 
+/* Does what a handler could not, since it may sleep. */
+static void prepare_hit(const struct stp_site *site, struct pt_regs *regs, u64 address, u64 *args)
+{
+	args[0] = address;
+	if (site->flags & STP_SITE_READS_USER)
+		fault_in_arguments(regs);
+	if (site->flags & STP_SITE_COUNTERS)
+		stp_user_read_counters(args + 1);
+}
+
 /* One call of one site.  User addresses leave the top bits free. */
 static u64 call_key(const struct probe *probe, unsigned long stack_at_entry)
 {
@@ -65,16 +76,15 @@ static int on_instruction(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer
 {
 	const struct probe *probe = probe_of(consumer);
 	const struct stp_site *site = probe->site;
-	u64 address = instruction_pointer(regs);
+	u64 args[1 + STP_PERF_MOST_COUNTERS];
 
 	if (!stp_user_wants(current, site->values[STP_USER_PROCESS]))
 		return 0;
-	if (site->flags & STP_SITE_READS_USER)
-		fault_in_arguments(regs);
+	prepare_hit(site, regs, instruction_pointer(regs), args);
 	if (site->flags & STP_SITE_RETURN)
-		remember_call(probe, regs, &address);
+		remember_call(probe, regs, args);
 	else
-		stp_hit(site, site->handler, regs, &address, NULL);
+		stp_hit(site, site->handler, regs, args, NULL);
 	return 0;
 }
 
@@ -83,16 +93,15 @@ static int on_return(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer, uns
 {
 	const struct probe *probe = probe_of(consumer);
 	const struct stp_site *site = probe->site;
-	u64 address = function;
+	u64 args[1 + STP_PERF_MOST_COUNTERS];
 	u64 *share = NULL;
 
 	if (!stp_user_wants(current, site->values[STP_USER_PROCESS]))
 		return 0;
-	if (site->flags & STP_SITE_READS_USER)
-		fault_in_arguments(regs);
+	prepare_hit(site, regs, function, args);
 	if (site->entry)
 		share = stp_thread_store_find(&calls, call_key(probe, arch_stack_at_entry(regs)));
-	stp_run_return_half(site, regs, &address, share);
+	stp_run_return_half(site, regs, args, share);
 	if (share)
 		stp_thread_store_release(share);
 	return 0;

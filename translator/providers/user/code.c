@@ -110,4 +110,5 @@ const struct provider user_code_provider = {
 	.part = "uprobe",
 	.phase = PHASE_HOT,
 	.resolve = resolve_code,
+	.read_variable = perf_read_variable,
 };

@@ -9,8 +9,8 @@
 #include <string.h>
 
 const struct provider *const user_providers[] = {
-	&user_code_provider,	 &marker_provider,	    &plt_provider,
-	&process_event_provider, &process_syscall_provider, NULL,
+	&user_code_provider,	   &marker_provider, &plt_provider, &process_event_provider,
+	&process_syscall_provider, &perf_provider,   NULL,
 };
 
 /* Its number in the part "user_files". */

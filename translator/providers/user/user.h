@@ -6,7 +6,7 @@
 #include "translator/providers/kernel/kernel.h"
 
 extern const struct provider user_code_provider, marker_provider, plt_provider,
-	process_event_provider, process_syscall_provider;
+	process_event_provider, process_syscall_provider, perf_provider;
 
 /* Each of these patterns, after each way of naming a process and then a library. */
 #define PROCESS_PATTERNS(rest) "process" rest, "process(string)" rest, "process(number)" rest
@@ -58,6 +58,12 @@ bool returns_twice(const char *function);
 /* The contents of a section, or NULL. */
 const unsigned char *section_bytes(struct dbg_object *object, const char *name, uint64_t *address,
 				   size_t *size);
+
+/* perf.c */
+
+/* The read_variable() of a uprobe's provider: it knows only @perf(). */
+struct expr *perf_read_variable(struct unit *u, const struct site *site, const char *name,
+				struct span span);
 
 /* x86_64.c */
 

@@ -1,0 +1,408 @@
+/* perf.type().config(): an event of the kernel's on every CPU. */
+#include <linux/cpu.h>
+#include <linux/perf_event.h>
+#include <linux/uaccess.h>
+#include <linux/workqueue.h>
+
+#include "core/hit.h"
+#include "providers/arch/x86_64/perf.h"
+#include "providers/attach.h"
+#include "providers/perf/perf.h"
+#include "providers/user/user.h"
+#include "providers/watching.h"
+
+/* In hw.interrupts, once the kernel has stopped an event until its next tick. */
+#define THROTTLED (~0ULL)
+
+struct reading {
+	u64 count, enabled, running;
+};
+
+/* One site's events. */
+struct source {
+	struct perf_event **of_cpu;
+	struct reading retired; /* of the events that have been released */
+	u64 given;
+	atomic64_t throttles;
+	bool is_on, is_omitted, competes;
+};
+
+const struct stp_site *stp_perf_sites;
+u32 stp_perf_site_count;
+
+/* Guards all that follows.  Its holder may wait for CPU hotplug, so hotplug must never take it. */
+static DEFINE_MUTEX(lock);
+static struct source *sources;
+static struct perf_event **events;
+static bool is_armed, is_started, is_paused;
+static u32 competitors, counters, turn, interval_ms = 4;
+static u64 wanted, settled_at; /* the second is 0 while nothing runs */
+
+static int hotplug_state;
+static struct cpumask changed_cpus, leaving_cpus;
+
+static void take_turn(struct work_struct *work);
+static void follow_cpus(struct work_struct *work);
+static DECLARE_DELAYED_WORK(turn_work, take_turn);
+static DECLARE_WORK(hotplug_work, follow_cpus);
+
+/* Context: NMI for a hardware event; for a software one, wherever the kernel counts it. */
+static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
+			struct pt_regs *regs)
+{
+	const struct stp_site *site = event->overflow_handler_context;
+	s64 process = site->values[STP_PERF_PROCESS];
+	const u64 args[STP_PERF_ARGUMENTS] = {
+		[STP_PERF_SITE] = site - stp_perf_sites, [STP_PERF_PERIOD] = event->hw.last_period
+	};
+
+	if (unlikely(event->hw.interrupts == THROTTLED))
+		atomic64_inc(&sources[site - stp_perf_sites].throttles);
+	if (process == STP_PERF_EVERYWHERE ? stp_skip_if_idle(1)
+					   : !stp_user_wants(current, process))
+		return;
+	stp_hit(site, site->handler, arch_are_real_registers(regs) ? regs : NULL, args, NULL);
+}
+
+/* Context, for the rest: process, unless noted. */
+
+struct perf_event *stp_perf_create(const struct stp_site *site, int cpu, struct task_struct *task)
+{
+	s64 rate = site->values[STP_PERF_RATE];
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = site->values[STP_PERF_TYPE],
+		.config = site->values[STP_PERF_CONFIG],
+		.sample_period = abs(rate),
+		.freq = rate < 0,
+		.disabled = !task,
+	};
+
+	return perf_event_create_kernel_counter(&attr, cpu, task, on_overflow, (void *)site);
+}
+
+const char *stp_perf_refusal(const struct stp_site *site, int error)
+{
+	if (error == -ENOMEM)
+		return "the kernel is out of memory";
+	if (error == -EBUSY || error == -ENOSPC)
+		return "another program holds the processor's counters; stop it";
+	if (error == -EACCES || error == -EPERM)
+		return "the kernel's security policy forbids this event";
+	switch (site->values[STP_PERF_TYPE]) {
+	case PERF_TYPE_HARDWARE:
+	case PERF_TYPE_HW_CACHE:
+	case PERF_TYPE_RAW:
+		return "this processor has no such counter, and most virtual machines have none; "
+		       "perf.sw.cpu_clock works everywhere";
+	default:
+		return "the kernel has no such event; see perf_event_open(2) for types and configs";
+	}
+}
+
+static void add_reading(struct reading *sum, struct perf_event *event)
+{
+	u64 enabled, running;
+
+	sum->count += perf_event_read_value(event, &enabled, &running);
+	sum->enabled += enabled;
+	sum->running += running;
+}
+
+static struct reading read_source(const struct source *source)
+{
+	struct reading sum = source->retired;
+
+	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++)
+		if (source->of_cpu[cpu])
+			add_reading(&sum, source->of_cpu[cpu]);
+	return sum;
+}
+
+u64 stp_perf_total(const struct stp_site *site)
+{
+	u64 count;
+
+	mutex_lock(&lock);
+	count = read_source(&sources[site - stp_perf_sites]).count;
+	mutex_unlock(&lock);
+	return count;
+}
+
+static void release_cpu(u32 cpu)
+{
+	for (struct source *source = sources; source < sources + stp_perf_site_count; source++) {
+		if (!source->of_cpu[cpu])
+			continue;
+		add_reading(&source->retired, source->of_cpu[cpu]);
+		perf_event_release_kernel(source->of_cpu[cpu]);
+		source->of_cpu[cpu] = NULL;
+	}
+}
+
+/* The counters of a process belong to its threads: see counters.c. */
+static bool is_on_cpus(u32 index)
+{
+	const struct stp_site *site = &stp_perf_sites[index];
+
+	return !sources[index].is_omitted &&
+	       (!site->text || site->values[STP_PERF_PROCESS] == STP_PERF_EVERYWHERE);
+}
+
+static int attach_cpu(u32 cpu)
+{
+	for (u32 i = 0; i < stp_perf_site_count; i++) {
+		const struct stp_site *site = &stp_perf_sites[i];
+		struct perf_event *event;
+		int error;
+
+		if (!is_on_cpus(i))
+			continue;
+		error = is_armed ? 0 : stp_injected_fault("a performance event");
+		if (error)
+			return error;
+		event = stp_perf_create(site, cpu, NULL);
+		if (!IS_ERR(event)) {
+			sources[i].of_cpu[cpu] = event;
+			if (sources[i].is_on)
+				perf_event_enable(event);
+			continue;
+		}
+		error = PTR_ERR(event);
+		if (cpumask_test_cpu(cpu, &leaving_cpus))
+			return 0;
+		if (!is_armed)
+			return stp_attach_error(error, site, stp_perf_refusal(site, error));
+		stp_notice("%s does not cover CPU %u: %s", site->point, cpu,
+			   stp_perf_refusal(site, error));
+	}
+	return 0;
+}
+
+/* The kernel detaches a CPU's events for good when it goes offline. */
+static void follow_cpus(struct work_struct *work)
+{
+	mutex_lock(&lock);
+	for (u32 cpu = 0; is_armed && cpu < stp_cpu_limit; cpu++) {
+		if (!cpumask_test_and_clear_cpu(cpu, &changed_cpus))
+			continue;
+		release_cpu(cpu);
+		if (!cpumask_test_cpu(cpu, &leaving_cpus))
+			attach_cpu(cpu);
+	}
+	mutex_unlock(&lock);
+}
+
+/* Context, for these two: the hotplug thread of `cpu`.  Making or releasing a software event takes
+ * the hotplug lock, so that has to be done elsewhere. */
+static int on_cpu_online(unsigned int cpu)
+{
+	cpumask_clear_cpu(cpu, &leaving_cpus);
+	smp_mb__after_atomic(); /* pairs with the test of changed_cpus */
+	cpumask_set_cpu(cpu, &changed_cpus);
+	queue_work(system_unbound_wq, &hotplug_work);
+	return 0;
+}
+
+static int on_cpu_offline(unsigned int cpu)
+{
+	cpumask_set_cpu(cpu, &leaving_cpus);
+	return 0;
+}
+
+static void switch_source(struct source *source, bool on)
+{
+	if (source->is_on == on)
+		return;
+	source->is_on = on;
+	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++) {
+		if (source->of_cpu[cpu] && on)
+			perf_event_enable(source->of_cpu[cpu]);
+		else if (source->of_cpu[cpu])
+			perf_event_disable(source->of_cpu[cpu]);
+	}
+}
+
+static void settle_times(void)
+{
+	u64 now = stp_clock_ns(), passed = settled_at ? now - settled_at : 0;
+
+	wanted += passed;
+	for (u32 i = 0; i < stp_perf_site_count; i++)
+		sources[i].given += sources[i].is_on ? passed : 0;
+	settled_at = is_started && !is_paused ? now : 0;
+}
+
+/* Switches on the events that should run now.  The others go off first, to free their counters. */
+static void apply(void)
+{
+	bool runs = is_started && !is_paused;
+
+	settle_times();
+	for (int on = 0; on < 2; on++) {
+		u32 place = turn;
+
+		for (u32 i = 0; i < stp_perf_site_count; i++) {
+			bool has_turn = !sources[i].competes || place++ % competitors < counters;
+
+			if ((runs && has_turn && !sources[i].is_omitted) == on)
+				switch_source(&sources[i], on);
+		}
+	}
+	if (runs && competitors > counters)
+		queue_delayed_work(system_highpri_wq, &turn_work, msecs_to_jiffies(interval_ms));
+}
+
+static void take_turn(struct work_struct *work)
+{
+	mutex_lock(&lock);
+	turn = (turn + 1) % competitors;
+	apply();
+	mutex_unlock(&lock);
+}
+
+static int choose(const struct stp_perf_request *request)
+{
+	if (is_armed)
+		return -EBUSY;
+	if (request->competing && !request->counters)
+		return -EINVAL;
+	competitors = 0;
+	counters = min_t(u64, request->counters, STP_PERF_MASK_SITES);
+	for (u32 i = 0; i < min_t(u32, stp_perf_site_count, STP_PERF_MASK_SITES); i++) {
+		sources[i].is_omitted = request->omitted >> i & 1;
+		sources[i].competes = (request->competing & ~request->omitted) >> i & 1;
+		competitors += sources[i].competes;
+	}
+	return 0;
+}
+
+static int give_times(struct stp_perf_times __user *reply)
+{
+	settle_times();
+	for (u32 i = 0; i < min_t(u32, stp_perf_site_count, STP_PERF_MASK_SITES); i++) {
+		struct reading reading = read_source(&sources[i]);
+		struct stp_perf_times times = { wanted, sources[i].given, reading.enabled,
+						reading.running };
+
+		if (copy_to_user(&reply[i], &times, sizeof(times)))
+			return -EFAULT;
+	}
+	return 0;
+}
+
+static int obey(const struct stp_perf_request *request)
+{
+	switch (request->kind) {
+	case STP_PERF_CHOOSE:
+		return choose(request);
+	case STP_PERF_INTERVAL:
+		if (is_started && !is_paused)
+			return -EBUSY;
+		interval_ms = max(request->interval_ms, 1U);
+		return 0;
+	case STP_PERF_PAUSE:
+	case STP_PERF_RESUME:
+		is_paused = request->kind == STP_PERF_PAUSE;
+		apply();
+		return 0;
+	case STP_PERF_TIMES:
+		return give_times(u64_to_user_ptr(request->reply));
+	default:
+		return -EINVAL;
+	}
+}
+
+static int receive_request(const void *data, u32 size)
+{
+	int error;
+
+	if (size != sizeof(struct stp_perf_request))
+		return -EINVAL;
+	mutex_lock(&lock);
+	error = obey(data);
+	mutex_unlock(&lock);
+	return error;
+}
+
+static int open_events(const struct stp_site *sites, u32 count)
+{
+	const char *purpose = "performance events";
+
+	sources = stp_alloc((u64)count * sizeof(*sources), -1, purpose);
+	events = stp_alloc((u64)count * stp_cpu_limit * sizeof(*events), -1, purpose);
+	if (!sources || !events)
+		return -ENOMEM;
+	for (u32 i = 0; i < count; i++)
+		sources[i].of_cpu = &events[(u64)i * stp_cpu_limit];
+	stp_perf_sites = sites;
+	stp_perf_site_count = count;
+	return 0;
+}
+
+static int arm_events(void)
+{
+	int error = stp_injected_fault("a CPU hotplug hook");
+	int cpu;
+
+	if (error)
+		return error;
+	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "spile/perf:online",
+						  on_cpu_online, on_cpu_offline);
+	if (hotplug_state < 0)
+		return stp_start_error(hotplug_state,
+				       "cannot start perf probes: the kernel has no room for "
+				       "another CPU hotplug hook; stop another script");
+	mutex_lock(&lock);
+	for_each_online_cpu(cpu)
+		error = error ?: attach_cpu(cpu);
+	is_armed = !error;
+	mutex_unlock(&lock);
+	queue_work(system_unbound_wq, &hotplug_work);
+	return error;
+}
+
+static void start_events(void)
+{
+	mutex_lock(&lock);
+	is_started = true;
+	apply();
+	mutex_unlock(&lock);
+}
+
+static void disarm_events(void)
+{
+	if (hotplug_state > 0)
+		cpuhp_remove_state_nocalls(hotplug_state);
+	mutex_lock(&lock);
+	is_armed = is_started = false;
+	apply();
+	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++)
+		release_cpu(cpu);
+	mutex_unlock(&lock);
+	cancel_delayed_work_sync(&turn_work);
+	cancel_work_sync(&hotplug_work);
+	for (u32 i = 0; i < stp_perf_site_count; i++)
+		if (atomic64_read(&sources[i].throttles))
+			stp_notice("the kernel held back %s for the rest of a tick %lld times, so "
+				   "hits are missing; sample less often, or raise the sysctl "
+				   "kernel.perf_event_max_sample_rate",
+				   stp_perf_sites[i].point, atomic64_read(&sources[i].throttles));
+}
+
+static void close_events(void)
+{
+	stp_free(events);
+	stp_free(sources);
+}
+
+extern const struct stp_part stp_perf_part;
+const struct stp_part stp_perf_part = {
+	.name = "perf",
+	.open = open_events,
+	.arm = arm_events,
+	.start = start_events,
+	.disarm = disarm_events,
+	.close = close_events,
+	.receive = receive_request,
+};
