@@ -36,6 +36,7 @@ include loader/symbols/Makefile.inc
 include loader/vm/Makefile.inc
 include tools/common/Makefile.inc
 include tools/record/Makefile.inc
+include tools/profile/Makefile.inc
 include man/Makefile.inc
 include testsuite/Makefile.inc
 

@@ -23,7 +23,7 @@ void manifest_add(struct buffer *out, const char *kind, ...)
 	buffer_add_char(out, '\n');
 }
 
-static char *unescape(char *field)
+char *manifest_unescape(char *field)
 {
 	char *to = field;
 
@@ -55,7 +55,7 @@ const char *manifest_parse(struct arena *arena, const char *text, size_t length,
 		text_list entry = { 0 };
 
 		for (char *line = strsep(&rest, "\n"); line;)
-			vec_push(arena, &entry, unescape(strsep(&line, " ")));
+			vec_push(arena, &entry, manifest_unescape(strsep(&line, " ")));
 		vec_push(arena, &manifest->entries, entry);
 	}
 	const text_list *first = manifest->entries.items;

@@ -38,6 +38,9 @@ struct manifest {
 /* Appends one entry.  The fields end with NULL. */
 void manifest_add(struct buffer *out, const char *kind, ...) __attribute__((sentinel));
 
+/* Undoes the %XX of one field, in place. */
+char *manifest_unescape(char *field);
+
 /* Returns NULL, or why the text is no manifest that this version can read. */
 const char *manifest_parse(struct arena *arena, const char *text, size_t length,
 			   struct manifest *manifest);

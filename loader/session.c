@@ -117,6 +117,8 @@ static bool start(struct session *session)
 		return step_failed(session, "set up");
 	if (!services_open(session))
 		return false;
+	if (session->sink->ready && !session->sink->ready(session->sink))
+		return false;
 
 	/* What asked us to stop may have come while there was nothing to stop. */
 	if (session->interruptions || session->children.target_ended)
@@ -176,6 +178,8 @@ static bool run_attached(struct session *session)
 		release_command(session);
 		wait_for_end(session);
 		session_stop(session);
+		if (session->sink->finish)
+			session->sink->finish(session->sink);
 		services_finish(session);
 		report_messages(session);
 	}
@@ -215,7 +219,9 @@ static bool prepare(struct session *session)
 		return false;
 	if (options->unique_name && !module_make_name_unique(&session->module))
 		return false;
-	if (options->cgroup && !module_option(&session->module, "cgroup"))
+	text_list parts = module_entries(&session->module, "uses");
+
+	if (options->cgroup && !text_list_has(&parts, "cgroup_scope"))
 		return complain("%s was built without --cgroup; build it again with that flag",
 				options->module_path);
 	if (options->target && kill(options->target, 0) != 0 && errno == ESRCH)

@@ -15,7 +15,7 @@ struct record {
 
 struct session;
 
-/* open() and close() run in the caller of session_run(), the others in the reader's thread. */
+/* take() and flush() run in the reader's thread, the others in the caller of session_run(). */
 struct record_sink {
 	/* Before the module is loaded.  If it fails it says why, and close() is not called. */
 	bool (*open)(struct record_sink *sink, struct session *session);
@@ -28,6 +28,11 @@ struct record_sink {
 
 	/* After the module is unloaded.  Returns false if anything was lost, having said so. */
 	bool (*close)(struct record_sink *sink);
+
+	/* Optional, and for talking to the module's parts: once they are open and before any is
+	 * armed; and once the handlers of a run that started have stopped. */
+	bool (*ready)(struct record_sink *sink);
+	void (*finish)(struct record_sink *sink);
 };
 
 #endif

@@ -128,7 +128,10 @@ static bool close_text(struct record_sink *sink)
 struct record_sink *text_sink_init(struct text_sink *text, const struct output_options *options)
 {
 	*text = (struct text_sink){
-		.sink = { open_text, take_text, flush_text, close_text },
+		.sink = { .open = open_text,
+			  .take = take_text,
+			  .flush = flush_text,
+			  .close = close_text },
 		.options = *options,
 	};
 	return &text->sink;

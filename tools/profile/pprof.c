@@ -1,0 +1,226 @@
+/* --format pprof: the message Profile of pprof's profile.proto, compressed with gzip. */
+#include "tools/profile/render.h"
+
+#include <string.h>
+#include <zlib.h>
+
+/* The numbers of the fields, message by message. */
+enum {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE = 2,
+	PROFILE_MAPPING = 3,
+	PROFILE_LOCATION = 4,
+	PROFILE_FUNCTION = 5,
+	PROFILE_STRING = 6,
+	PROFILE_DURATION = 10,
+	PROFILE_COMMENT = 13,
+	PROFILE_DEFAULT_TYPE = 14,
+};
+enum {
+	TYPE_NAME = 1,
+	TYPE_UNIT
+};
+enum {
+	SAMPLE_LOCATION = 1,
+	SAMPLE_VALUE,
+	SAMPLE_LABEL
+};
+enum {
+	LABEL_KEY = 1,
+	LABEL_TEXT,
+	LABEL_NUMBER
+};
+enum {
+	MAPPING_ID = 1,
+	MAPPING_FILE = 5,
+	MAPPING_HAS_FUNCTIONS = 7
+};
+enum {
+	LOCATION_ID = 1,
+	LOCATION_MAPPING,
+	LOCATION_LINE = 4
+};
+enum {
+	LINE_FUNCTION = 1,
+	LINE_NUMBER
+};
+enum {
+	FUNCTION_ID = 1,
+	FUNCTION_NAME,
+	FUNCTION_FILE = 4
+};
+
+struct encoder {
+	const struct profile *profile;
+	struct arena arena;
+	struct table strings;
+	struct key_set mappings, functions;
+	struct buffer whole;
+	struct buffer outer, inner; /* the messages being made, one and two levels down */
+};
+
+static void add_varint(struct buffer *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		buffer_add_char(out, (char)(value | 0x80));
+	buffer_add_char(out, (char)value);
+}
+
+static void add_number(struct buffer *out, uint64_t field, uint64_t value)
+{
+	add_varint(out, field << 3);
+	add_varint(out, value);
+}
+
+static void add_bytes(struct buffer *out, uint64_t field, const char *data, size_t length)
+{
+	add_varint(out, field << 3 | 2);
+	add_varint(out, length);
+	buffer_add(out, data, length);
+}
+
+/* Empties `message`, for the next. */
+static void add_message(struct buffer *out, uint64_t field, struct buffer *message)
+{
+	add_bytes(out, field, buffer_text(message), message->length);
+	buffer_clear(message);
+}
+
+static uint32_t string_number(struct encoder *e, const char *text)
+{
+	uint32_t *number = table_get(&e->strings, text);
+
+	if (!number) {
+		number = arena_copy(&e->arena, &e->strings.entries.count, sizeof(*number));
+		table_put(&e->arena, &e->strings, text, number);
+	}
+	return *number;
+}
+
+static void add_type(struct encoder *e, const char *name, const char *unit)
+{
+	add_number(&e->outer, TYPE_NAME, string_number(e, name));
+	add_number(&e->outer, TYPE_UNIT, string_number(e, unit));
+	add_message(&e->whole, PROFILE_SAMPLE_TYPE, &e->outer);
+}
+
+/* Ids count from 1.  These two write the message when it is first needed. */
+
+static uint32_t mapping_id(struct encoder *e, const char *object)
+{
+	uint32_t known = e->mappings.keys.count;
+	uint32_t id = 1 + key_number(&e->arena, &e->mappings, &object, sizeof(object));
+
+	if (id > known) {
+		add_number(&e->outer, MAPPING_ID, id);
+		add_number(&e->outer, MAPPING_FILE, string_number(e, object));
+		add_number(&e->outer, MAPPING_HAS_FUNCTIONS, true);
+		add_message(&e->whole, PROFILE_MAPPING, &e->outer);
+	}
+	return id;
+}
+
+static uint32_t function_id(struct encoder *e, const struct frame *frame)
+{
+	const char *const key[] = { frame->name, frame->file };
+	uint32_t known = e->functions.keys.count;
+	uint32_t id = 1 + key_number(&e->arena, &e->functions, key, sizeof(key));
+
+	if (id > known) {
+		add_number(&e->outer, FUNCTION_ID, id);
+		add_number(&e->outer, FUNCTION_NAME, string_number(e, frame->name));
+		add_number(&e->outer, FUNCTION_FILE, string_number(e, frame->file));
+		add_message(&e->whole, PROFILE_FUNCTION, &e->outer);
+	}
+	return id;
+}
+
+static void add_location(struct encoder *e, uint32_t number)
+{
+	const struct frame *frame = profile_frame(e->profile, number);
+	uint32_t mapping = mapping_id(e, frame->object), function = function_id(e, frame);
+
+	add_number(&e->outer, LOCATION_ID, number + 1);
+	add_number(&e->outer, LOCATION_MAPPING, mapping);
+	add_number(&e->inner, LINE_FUNCTION, function);
+	add_number(&e->inner, LINE_NUMBER, frame->line);
+	add_message(&e->outer, LOCATION_LINE, &e->inner);
+	add_message(&e->whole, PROFILE_LOCATION, &e->outer);
+}
+
+static void add_label(struct encoder *e, const char *key, uint64_t field, uint64_t value)
+{
+	add_number(&e->inner, LABEL_KEY, string_number(e, key));
+	add_number(&e->inner, field, value);
+	add_message(&e->outer, SAMPLE_LABEL, &e->inner);
+}
+
+static void add_sample(struct encoder *e, const struct stack *stack, struct count count)
+{
+	const struct process *process = profile_process(e->profile, stack->process);
+
+	for (uint32_t i = 0; i < stack->depth; i++)
+		add_varint(&e->inner, stack->frames[i] + 1);
+	add_message(&e->outer, SAMPLE_LOCATION, &e->inner);
+	add_varint(&e->inner, count.samples);
+	vec_each(event, &e->profile->events) {
+		double weight = event_index == stack->event ? (double)count.weight : 0;
+
+		add_varint(&e->inner, rounded_count(event_scale(&event, weight)));
+	}
+	add_message(&e->outer, SAMPLE_VALUE, &e->inner);
+	add_label(e, "process", LABEL_TEXT, string_number(e, process->command));
+	add_label(e, "pid", LABEL_NUMBER, process->pid);
+	if (stack->cut)
+		add_label(e, "stack", LABEL_TEXT, string_number(e, "cut"));
+	add_message(&e->whole, PROFILE_SAMPLE, &e->outer);
+}
+
+static void add_gzipped(struct buffer *out, const struct buffer *data)
+{
+	enum {
+		GZIP_WINDOW = 16 + MAX_WBITS,
+		MEMORY_LEVEL = 8
+	};
+	z_stream stream = { .next_in = (Bytef *)data->data, .avail_in = data->length };
+
+	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		die("out of memory for compressing the profile");
+	stream.avail_out = deflateBound(&stream, data->length);
+	AUTO_FREE Bytef *packed = xcalloc(stream.avail_out, 1);
+
+	stream.next_out = packed;
+	if (data->length > UINT32_MAX || deflate(&stream, Z_FINISH) != Z_STREAM_END)
+		die("the profile is too large for pprof; choose another --format");
+	buffer_add(out, packed, stream.total_out);
+	deflateEnd(&stream);
+}
+
+void render_pprof(const struct view *view, struct buffer *out)
+{
+	const struct profile *profile = view->profile;
+	struct encoder e = { .profile = profile };
+
+	string_number(&e, "");
+	add_type(&e, "samples", "count");
+	vec_each(event, &profile->events) {
+		add_type(&e, event.name, event.unit == UNIT_EVENTS ? "count" : "nanoseconds");
+		if (!event_index)
+			add_number(&e.whole, PROFILE_DEFAULT_TYPE, string_number(&e, event.name));
+	}
+	for (uint32_t i = 0; i < profile->frames.keys.count; i++)
+		add_location(&e, i);
+	vec_each(count, &profile->counts)
+		add_sample(&e, profile_stack(profile, count_index), count);
+	add_number(&e.whole, PROFILE_DURATION, profile->duration_ns);
+	vec_each(note, &profile->notes)
+		add_number(&e.whole, PROFILE_COMMENT, string_number(&e, note));
+	vec_each(string, &e.strings.entries)
+		add_bytes(&e.whole, PROFILE_STRING, string.key, strlen(string.key));
+	add_gzipped(out, &e.whole);
+	buffer_free(&e.whole);
+	buffer_free(&e.outer);
+	buffer_free(&e.inner);
+	arena_free(&e.arena);
+}
