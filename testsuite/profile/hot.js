@@ -19,4 +19,4 @@ function outerCaller(end) {
 	return sum;
 }
 
-outerCaller(Date.now() + 2000);
+outerCaller(Date.now() + 1200);

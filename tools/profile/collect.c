@@ -5,6 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* Each takes two descriptors.  The maps of further processes are looked for only at the end. */
+#define MOST_HELD_MAPS 1024
+
 struct address {
 	struct stp_frame frame;
 	uint64_t generator; /* of anonymous memory: its number in `generators` */
@@ -16,7 +19,7 @@ static uint32_t generator_of(struct collector *collector, int64_t pid)
 	uint32_t number = key_number(arena, &collector->generators, &pid, sizeof(pid));
 	struct code_map map;
 
-	if (number == collector->maps.count) {
+	if (number == collector->maps.count && number < MOST_HELD_MAPS) {
 		code_map_open(&map, pid);
 		vec_push(arena, &collector->maps, map);
 	}
@@ -87,13 +90,23 @@ static const struct address *address_at(const struct collector *collector, uint3
 	return collector->addresses.keys.items[number].data;
 }
 
+static FILE *take_map(struct collector *collector, uint32_t generator)
+{
+	struct code_map map;
+
+	if (generator < collector->maps.count)
+		return code_map_take(&collector->maps.items[generator]);
+	code_map_open(&map, *(const int64_t *)collector->generators.keys.items[generator].data);
+	return code_map_take(&map);
+}
+
 /* The name that a JIT gave to each address, or NULL. */
 static const char **generated_names(struct collector *collector)
 {
 	typedef VEC(struct code_name) name_list;
 	struct arena *arena = &collector->raw.arena;
 	const char **names = arena_array(arena, const char *, collector->addresses.keys.count + 1);
-	name_list *wanted = arena_array(arena, name_list, collector->maps.count + 1);
+	name_list *wanted = arena_array(arena, name_list, collector->generators.keys.count + 1);
 
 	for (uint32_t i = 0; i < collector->addresses.keys.count; i++) {
 		const struct address *address = address_at(collector, i);
@@ -102,8 +115,8 @@ static const char **generated_names(struct collector *collector)
 		if (address->frame.kind == STP_FRAME_ANONYMOUS)
 			vec_push(arena, &wanted[address->generator], name);
 	}
-	for (uint32_t i = 0; i < collector->maps.count; i++) {
-		FILE *file = code_map_take(&collector->maps.items[i]);
+	for (uint32_t i = 0; i < collector->generators.keys.count; i++) {
+		FILE *file = take_map(collector, i);
 
 		if (!file)
 			continue;

@@ -30,7 +30,8 @@ static bool check_outputs(const struct profiler *profiler)
 	if (profiler->format == FORMAT_PPROF && !profiler->output && isatty(STDOUT_FILENO))
 		return complain("pprof's format is binary; name a file with -o");
 	if (profiler->output && (same_text(profiler->output, profiler->save) ||
-				 same_text(profiler->output, profiler->from)))
+				 same_text(profiler->output, profiler->from) ||
+				 text_list_has(&profiler->tool.operands, profiler->output)))
 		return complain("-o would overwrite the saved profile %s; choose another name",
 				profiler->output);
 	return can_write(profiler->output) && can_write(profiler->save);
