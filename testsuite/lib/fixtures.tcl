@@ -14,6 +14,9 @@ proc kernel_has {release need} {
     if {$need eq "optimiser"} {
         return [expr {![info exists ::env(STAP_FLAGS)] || "-u" ni [split $::env(STAP_FLAGS)]}]
     }
+    if {[regexp {^program:(.+)} $need -> name]} {
+        return [expr {[auto_execok $name] ne ""}]
+    }
     if {$need eq "debuginfo"} {
         return [expr {[file exists /usr/lib/debug/boot/vmlinux-$release] ||
                       [file exists /lib/modules/$release/build/vmlinux]}]
@@ -27,7 +30,8 @@ proc needs_of {case} {
 }
 
 proc unknown_needs {case} {
-    return [lsearch -all -inline -not -regexp [needs_of $case] {^!?(CONFIG_|debuginfo$|optimiser$)}]
+    return [lsearch -all -inline -not -regexp [needs_of $case] \
+                {^!?(CONFIG_|debuginfo$|optimiser$|program:.)}]
 }
 
 proc unmet_needs {case release} {

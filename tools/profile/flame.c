@@ -167,7 +167,7 @@ static void draw_heading(struct graph *g, uint32_t height)
 
 	buffer_printf(out,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %u\" "
+		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
 		      "data-layout=\"%d %d %g\" font-family=\"monospace\" font-size=\"12\">\n"
 		      "<style>#frames g, #reset { cursor: pointer } #frames text { pointer-events: "
 		      "none }\n"
