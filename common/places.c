@@ -63,9 +63,17 @@ static const char *cache_root(struct arena *arena)
 	const struct passwd *user = is_ours(setting("HOME")) ? NULL : getpwuid(geteuid());
 	const char *home = user ? user->pw_dir : setting("HOME");
 
-	if (!home)
-		die("there is no home folder to keep the cache in; set SPILE_CACHE to a folder");
-	return arena_printf(arena, "%s/.cache/spile", home);
+	return home ? arena_printf(arena, "%s/.cache/spile", home) : NULL;
+}
+
+const char *cache_if_present(struct arena *arena)
+{
+	const char *root = cache_root(arena);
+	struct stat status;
+
+	if (!root || stat(root, &status) != 0)
+		return NULL;
+	return status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)) ? root : NULL;
 }
 
 /* Whoever can write to a folder above the cache can swap it, unless that folder is sticky. */
@@ -103,7 +111,10 @@ static const char *private_folder(struct arena *arena, const char *path)
 
 const char *cache_folder(struct arena *arena, const char *name)
 {
-	const char *root = private_folder(arena, cache_root(arena));
+	const char *root = cache_root(arena);
 
+	if (!root)
+		die("there is no home folder to keep the cache in; set SPILE_CACHE to a folder");
+	root = private_folder(arena, root);
 	return private_folder(arena, arena_printf(arena, "%s/%s", root, name));
 }

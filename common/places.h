@@ -16,4 +16,7 @@ const char *sibling_program(struct arena *arena, const char *name);
  * reason if another user could write to it. */
 const char *cache_folder(struct arena *arena, const char *name);
 
+/* For what is merely quicker with a cache: its root, or NULL unless that exists and is our own. */
+const char *cache_if_present(struct arena *arena);
+
 #endif

@@ -19,6 +19,8 @@ libtranslator_a_SOURCES += \
 	%D%/limits.c \
 	%D%/outline.c \
 	%D%/outline.h \
+	%D%/outline_cache.c \
+	%D%/outline_cache.h \
 	%D%/passes.h \
 	%D%/points.c \
 	%D%/points.h \

@@ -56,6 +56,13 @@ static bool has_foreign_library(struct unit *u, const char *folder)
 	return file_exists(arena_printf(u->arena, "%s/linux/syscalls.stpm", folder));
 }
 
+/* The files of that library that probe processes, as those of applications do. */
+static bool is_foreign_process_file(const char *path)
+{
+	return ends_with(path, "/tapset/python.stp") ||
+	       ends_with(path, "/tapset/stap_staticmarkers.stp");
+}
+
 /* Beside that library, an application's file is known by probing a process. */
 static void add_applications(struct unit *u, const char *folder, text_list *out)
 {
@@ -70,9 +77,10 @@ static void add_applications(struct unit *u, const char *folder, text_list *out)
 	add_folder(u, folder, &paths);
 	vec_each(path, &paths) {
 		buffer_clear(&text);
-		if (!starts_with(path, linux_half) && read_file(path, &text) &&
-		    (strstr(buffer_text(&text), "process(\"/") ||
-		     strstr(buffer_text(&text), "process(\"lib")))
+		if (!starts_with(path, linux_half) && !is_foreign_process_file(path) &&
+		    read_file(path, &text) &&
+		    (strstr(buffer_text(&text), "process(") ||
+		     strstr(buffer_text(&text), ".mark(")))
 			vec_push(u->arena, out, path);
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "translator/passes/folders.h"
+#include "translator/passes/outline_cache.h"
 #include "translator/passes/passes.h"
 #include "translator/passes/points.h"
 
@@ -34,23 +35,39 @@ struct indexing {
 	struct file *file;
 };
 
-static void index_name(void *data, enum name_kind kind, const char *text, size_t length)
+static void index_name(struct unit *u, struct file *file, enum name_kind kind, const char *name)
 {
-	const struct indexing *indexing = data;
-	struct arena *arena = indexing->u->arena;
-	struct table *table = &indexing->u->library->defined_in[kind];
-	const char *name = arena_strndup(arena, text, length);
+	struct arena *arena = u->arena;
+	struct table *table = &u->library->defined_in[kind];
 	file_list *files = table_get(table, name);
 
 	/* A macro in a .stp file belongs to that file alone. */
-	if ((kind == NAME_MACRO) != ends_with(indexing->file->path, ".stpm"))
+	if ((kind == NAME_MACRO) != ends_with(file->path, ".stpm"))
 		return;
 	if (!files) {
 		files = arena_new(arena, file_list);
 		table_put(arena, table, name, files);
 	}
-	if (!files->count || files->items[files->count - 1] != indexing->file)
-		vec_push(arena, files, indexing->file);
+	if (!files->count || files->items[files->count - 1] != file)
+		vec_push(arena, files, file);
+}
+
+static void index_found(void *data, enum name_kind kind, const char *text, size_t length)
+{
+	const struct indexing *indexing = data;
+
+	index_name(indexing->u, indexing->file, kind,
+		   arena_strndup(indexing->u->arena, text, length));
+}
+
+static struct file *add_file(struct unit *u, const char *path, enum source_origin origin)
+{
+	struct file *file = arena_new(u->arena, struct file);
+
+	file->path = path;
+	file->origin = origin;
+	vec_push(u->arena, &u->library->files, file);
+	return file;
 }
 
 static bool read_tapset(struct unit *u, const char *path, struct buffer *text)
@@ -62,39 +79,44 @@ static bool read_tapset(struct unit *u, const char *path, struct buffer *text)
 	return false;
 }
 
-static void index_files(struct unit *u, const text_list *paths, enum source_origin origin)
+static void index_files(struct unit *u, const text_list *paths)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	vec_each(path, paths) {
-		struct file *file = arena_new(u->arena, struct file);
-
 		buffer_clear(&text);
 		if (!read_tapset(u, path, &text))
 			continue;
-		file->path = path;
-		file->origin = origin;
-		vec_push(u->arena, &u->library->files, file);
 		/* Others' files may be in any encoding that a script may. */
 		const struct source *decoded =
-			origin == SOURCE_STANDARD
-				? NULL
-				: syntax_source(&u->syntax, path, text.data, text.length, origin);
+			syntax_source(&u->syntax, path, text.data, text.length, SOURCE_TAPSET);
 
-		outline_scan(decoded ? decoded->text : buffer_text(&text), index_name,
-			     &(struct indexing){ .u = u, .file = file });
+		outline_scan(
+			decoded ? decoded->text : buffer_text(&text), index_found,
+			&(struct indexing){ .u = u, .file = add_file(u, path, SOURCE_TAPSET) });
 	}
+}
+
+static void index_standard(struct unit *u)
+{
+	text_list paths = tapsets_standard(u);
+	outline_list entries = outlines_of(u->arena, &paths);
+	uint32_t first = u->library->files.count;
+
+	vec_each(path, &paths)
+		add_file(u, path, SOURCE_STANDARD);
+	vec_each(entry, &entries)
+		index_name(u, u->library->files.items[first + entry.file], entry.kind, entry.name);
 }
 
 void library_open(struct unit *u)
 {
 	text_list given = tapsets_given(u);
-	text_list standard = tapsets_standard(u);
 
 	u->library = arena_new(u->arena, struct library);
 	points_open(u);
-	index_files(u, &given, SOURCE_TAPSET);
-	index_files(u, &standard, SOURCE_STANDARD);
+	index_files(u, &given);
+	index_standard(u);
 }
 
 /* Returns false if they were indexed before. */
@@ -105,7 +127,7 @@ static bool index_applications(struct unit *u)
 	text_list paths = tapsets_of_applications(u);
 
 	u->library->has_applications = true;
-	index_files(u, &paths, SOURCE_TAPSET);
+	index_files(u, &paths);
 	return true;
 }
 
@@ -215,10 +237,12 @@ void library_find_macro(void *unit, const char *name)
 {
 	struct unit *u = unit;
 
+	if (open_definers(u, NAME_MACRO, name) ||
+	    (index_applications(u) && open_definers(u, NAME_MACRO, name)))
+		return;
 	/* The parser suggests from the macros that it knows. */
-	if (!open_definers(u, NAME_MACRO, name))
-		vec_each(entry, &u->library->defined_in[NAME_MACRO].entries)
-			open_files(u, entry.value);
+	vec_each(entry, &u->library->defined_in[NAME_MACRO].entries)
+		open_files(u, entry.value);
 }
 
 static struct file *file_of(struct unit *u, const struct source *source)
@@ -360,7 +384,8 @@ static bool may_name(const struct probe_point *point, const char *alias)
 			return true;
 		alias += length + 1;
 	}
-	return false;
+	/* The point stops short of the alias, which the error will then offer. */
+	return true;
 }
 
 static bool open_alias_files(struct unit *u, const struct probe_point *point)

@@ -183,10 +183,13 @@ void outline_scan(const char *text, outline_found *found, void *data)
 {
 	struct scanner s = { .at = text, .found = found, .data = data };
 
-	while (peek(&s)) {
-		if (*s.at == '{') {
+	for (char before = '\0', here; (here = peek(&s)); before = here) {
+		if (here == '{') {
 			skip_brackets(&s, '{', '}');
-		} else if (*s.at == '@') {
+		} else if (here == '@' && before && strchr("=,(", before)) {
+			/* A macro in a list of probe points defines nothing. */
+			s.at += 1 + word_length(s.at + 1);
+		} else if (here == '@') {
 			scan_macro(&s);
 		} else if (take_word(&s, "function")) {
 			report_word(&s, NAME_FUNCTION);

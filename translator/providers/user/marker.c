@@ -97,6 +97,8 @@ static void resolve_marker(struct resolution *r)
 	const char *name = point_string(r->point, "mark", "");
 	const char *near = did_you_mean(r->unit->arena, name, &names);
 
+	if (!names.count && !point_find(r->point, "provider"))
+		near = "; it was built with none";
 	resolution_fail(r, "%s has no marker '%s'%s%s", targets.items[0].object->path, name,
 			point_find(r->point, "provider") ? " of that provider" : "",
 			*near ? near : "; stap -L with .mark(\"*\") lists those that it has");
