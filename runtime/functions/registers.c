@@ -115,6 +115,17 @@ static int has_32_bit_words(struct stp_context *c)
 	return (c->site->flags & STP_SITE_USER) && stp_user_is_32_bit(c);
 }
 
+/* The entry half of a return probe has the same site; see providers/saved.h for the word. */
+static int has_returned(struct stp_context *c)
+{
+	return (c->site->flags & STP_SITE_RETURN) && (!c->saved || ((const u64 *)c->saved)[-1]);
+}
+
+STP_FUNCTION(s64, stp_is_return, struct stp_context *c)
+{
+	return has_returned(c);
+}
+
 /* Where argument n is: in a register, or else on the stack at *address, or 0 after an error. */
 static s64 *argument_place(struct stp_context *c, s64 n, s64 *address)
 {
@@ -129,6 +140,10 @@ static s64 *argument_place(struct stp_context *c, s64 n, s64 *address)
 	}
 	if (c->site->flags & STP_SITE_SYSCALL)
 		return (s64 *)&c->args[n - 1];
+	if (has_returned(c)) {
+		stp_fail(c, "a function's arguments are gone when it returns; use @entry()");
+		return STP_NULL;
+	}
 	regs = registers(c);
 	if (!regs)
 		return STP_NULL;
@@ -218,6 +233,10 @@ STP_FUNCTION(s64, stp_return_value, struct stp_context *c)
 {
 	const s64 *regs = c->regs;
 
+	if ((c->site->flags & STP_SITE_RETURN) && !has_returned(c)) {
+		stp_fail(c, "there is no return value yet inside @entry(); read it outside");
+		return 0;
+	}
 	if (!(c->site->flags & STP_SITE_RETURN) &&
 	    (!regs || (c->site->flags & (STP_SITE_SYSCALL | STP_SITE_ENTRY)))) {
 		stp_fail(c, "there is no return value at %s; use a .return probe", c->site->point);

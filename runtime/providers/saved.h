@@ -1,5 +1,5 @@
 /* The data that return sites keep from a function's entry.  Each site with an entry handler has
- * a share: a word that says whether that handler ran, and then its saved_size bytes. */
+ * a share: a word that says whether that handler has run, and then its saved_size bytes. */
 #ifndef STP_PROVIDERS_SAVED_H
 #define STP_PROVIDERS_SAVED_H
 
@@ -17,6 +17,7 @@ static __always_inline u64 *stp_run_entry_half(const struct stp_site *site, stru
 {
 	if (!site->entry)
 		return share;
+	*share = 0;
 	*share = stp_hit(site, site->entry, regs, args, share + 1);
 	return share + stp_saved_share(site) / sizeof(u64);
 }

@@ -2,7 +2,8 @@
 variants := $(foreach c,gcc clang,$(foreach o,O0 O2,$(foreach p,pie nopie,subject-$c-$o-$p)))
 part = $(word $1,$(subst -, ,$*))
 
-all: $(variants) subject subject-dwarf4 subject-stripped subject-no-id shapes libplugin.so gopher
+all: $(variants) subject subject-dwarf4 subject-stripped subject-no-id shapes libplugin.so gopher \
+	copies-O0 copies-O3
 
 subject-%: subject.c libhelper.so
 	$(call part,1) -g -$(call part,2) $(if $(filter pie,$(call part,3)),-fPIE -pie,-fno-PIE -no-pie) \
@@ -23,6 +24,9 @@ subject-stripped: subject
 
 lib%.so: library.c
 	gcc -g -O2 -shared -fPIC -DENTRY=$*_scale -o $@ $<
+
+copies-%: copies.c
+	gcc -g -$* -o $@ $<
 
 shapes: shapes.cc
 	g++ -g -O1 -o $@ $<

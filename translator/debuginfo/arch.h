@@ -29,4 +29,7 @@ void arch_place_parameters(struct object *o, const struct dbg_type *result,
 			   struct dbg_variable *parameters, size_t count);
 void arch_place_result(struct object *o, struct dbg_variable *result);
 
+/* Whether some call of the function at `code + entry` is followed by a read of its result. */
+bool arch_result_is_read(const unsigned char *code, size_t size, size_t entry);
+
 #endif

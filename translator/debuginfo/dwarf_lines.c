@@ -7,11 +7,20 @@
 
 #define EVERY_COPY (DBG_FIND_ENTRIES | DBG_FIND_INLINED | DBG_FIND_PIECES)
 
-/* The first instruction of a line, in one copy of a function. */
+/* Where a line starts, in one copy of a function. */
 struct line_start {
 	const struct dbg_site *function;
 	uint64_t address;
 	uint32_t line;
+};
+
+/* Statement rows that follow each other on one line. */
+struct line_run {
+	uint64_t address;
+	uint32_t line, line_before;
+	int column;
+	uint32_t opening; /* how many of them have the first's address and column */
+	bool is_macro;	  /* more than one has its column */
 };
 
 struct line_hunt {
@@ -20,7 +29,8 @@ struct line_hunt {
 
 	/* Of the function in hand. */
 	const struct dbg_site *function;
-	uint32_t first_start, end_line;
+	VEC(struct line_run) runs;
+	uint32_t end_line;
 	Dwarf_Die unit;
 	Dwarf_Lines *rows;
 	size_t row_count;
@@ -71,7 +81,7 @@ static void note_row(struct line_hunt *h, size_t index)
 {
 	Dwarf_Line *row = dwarf_onesrcline(h->rows, index);
 	bool is_statement = false, is_end = true;
-	int line = 0;
+	int line = 0, column = 0;
 
 	dwarf_linebeginstatement(row, &is_statement);
 	dwarf_lineendsequence(row, &is_end);
@@ -80,14 +90,75 @@ static void note_row(struct line_hunt *h, size_t index)
 	    (uint32_t)line >= h->end_line ||
 	    !is_own_file(h, &h->unit, dwarf_linesrc(row, NULL, NULL)))
 		return;
-	for (uint32_t i = h->first_start; i < h->starts.count; i++)
-		if (h->starts.items[i].line == (uint32_t)line)
-			return;
-	vec_push(h->o->arena, &h->starts,
-		 ((struct line_start){ h->function, row_address(h, index), line }));
+	struct line_run *last = h->runs.count ? &h->runs.items[h->runs.count - 1] : NULL;
+
+	dwarf_linecol(row, &column);
+	if (!last || last->line != (uint32_t)line) {
+		struct line_run run = { .address = row_address(h, index),
+					.line = line,
+					.line_before = last ? last->line : 0,
+					.column = column,
+					.opening = 1 };
+
+		vec_push(h->o->arena, &h->runs, run);
+	} else if (last->column == column) {
+		last->is_macro = true;
+		last->opening += last->address == row_address(h, index);
+	}
 }
 
-static void note_range(struct line_hunt *h, uint64_t start, uint64_t end)
+/* When gcc optimises, a statement row marks the start of a statement, and is copied with its code.
+ * Other line tables also have one wherever the code comes back to a line. */
+static bool marks_statements(Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+	bool is_optimised = false;
+
+	if (!producer || !starts_with(producer, "GNU C") ||
+	    strtol(producer + strcspn(producer + 4, " ") + 4, NULL, 10) < 8 ||
+	    strstr(producer, "-gno-statement-frontiers"))
+		return false;
+	for (const char *flag = producer; (flag = strstr(flag, " -O")); flag++)
+		is_optimised = flag[3] != '0';
+	return is_optimised;
+}
+
+/* The run that surely starts its line: the one that follows most closely on an earlier line. */
+static const struct line_run *model_run(const struct line_hunt *h, uint32_t line, bool is_marked)
+{
+	const struct line_run *best = NULL;
+
+	for (const struct line_run *run = h->runs.items; run < h->runs.items + h->runs.count; run++)
+		if (run->line == line &&
+		    (!best || (is_marked && best->line_before && run->line_before < line &&
+			       (best->line_before > line || run->line_before > best->line_before))))
+			best = run;
+	return best;
+}
+
+/* A macro's statements all have its column, so its start is known by how many open it together. */
+static bool is_copy_of(const struct line_run *run, const struct line_run *model)
+{
+	return model->line_before && run->column == model->column &&
+	       run->opening == model->opening && (model->opening > 1 || !model->is_macro);
+}
+
+/* Unrolling, unswitching and jump threading all copy a line's code, and each copy needs a probe. */
+static void note_starts(struct line_hunt *h)
+{
+	bool is_marked = marks_statements(&h->unit);
+
+	vec_each(run, &h->runs) {
+		const struct line_run *model = model_run(h, run.line, is_marked);
+
+		if (model == &h->runs.items[run_index] || (is_marked && is_copy_of(&run, model)))
+			vec_push(h->o->arena, &h->starts,
+				 ((struct line_start){ h->function, run.address, run.line }));
+	}
+}
+
+static void note_range(struct line_hunt *h, uint64_t start, uint64_t end, uint64_t except)
 {
 	size_t low = 0, high = h->row_count;
 
@@ -100,7 +171,8 @@ static void note_range(struct line_hunt *h, uint64_t start, uint64_t end)
 			high = middle;
 	}
 	for (; low < h->row_count && row_address(h, low) < end; low++)
-		note_row(h, low);
+		if (row_address(h, low) != except)
+			note_row(h, low);
 }
 
 static void note_function(struct line_hunt *h, const struct dbg_site *function)
@@ -113,13 +185,14 @@ static void note_function(struct line_hunt *h, const struct dbg_site *function)
 		    0)
 		return;
 	h->function = function;
-	h->first_start = h->starts.count;
+	h->runs.count = 0;
 	h->end_line = UINT32_MAX;
 	h->last_file = NULL;
 	find_end_line(h, &die, 0);
-	note_range(h, function->address, function->address + 1);
+	note_range(h, function->address, function->address + 1, UINT64_MAX);
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;)
-		note_range(h, start, end);
+		note_range(h, start, end, function->address);
+	note_starts(h);
 }
 
 static struct dbg_site *statement_in(const struct dbg_site *function, uint64_t address,

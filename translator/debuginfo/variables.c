@@ -132,6 +132,30 @@ uint32_t dbg_argument_count(const struct dbg_site *site)
 	return count;
 }
 
+static bool calls_read_result(const struct elf_file *file, uint64_t entry)
+{
+	for (size_t i = 1; file && i < file->section_count; i++) {
+		GElf_Shdr header;
+
+		if (gelf_getshdr(elf_getscn(file->elf, i), &header) &&
+		    (header.sh_flags & SHF_EXECINSTR) && header.sh_type != SHT_NOBITS &&
+		    entry - file->addresses[i] < header.sh_size)
+			return arch_result_is_read((unsigned char *)file->data + header.sh_offset,
+						   header.sh_size, entry - file->addresses[i]);
+	}
+	return false;
+}
+
+/* gcc drops a result that no caller wants from an .isra clone, and DWARF does not say so. */
+static bool may_lack_result(const struct dbg_site *site)
+{
+	struct object *o = object_of(site->object);
+
+	return site->symbol && strstr(site->symbol, ".isra.") &&
+	       !calls_read_result(object_file(o) ?: dwarf_file(o),
+				  site->address - site->symbol_offset);
+}
+
 const struct dbg_variable *dbg_return_value(const struct dbg_site *site, const char **why)
 {
 	struct object *o = object_of(site->object);
@@ -142,6 +166,14 @@ const struct dbg_variable *dbg_return_value(const struct dbg_site *site, const c
 
 	if (!type) {
 		*why = why_unknown(site);
+		return NULL;
+	}
+	if (dbg_type_strip(type)->kind != DBG_VOID && may_lack_result(site)) {
+		*why = arena_printf(
+			o->arena,
+			"the compiler made it into %s, and may have dropped its result, "
+			"which no caller is seen to use; returnval() reads the register",
+			site->symbol);
 		return NULL;
 	}
 	struct dbg_variable *result = arena_new(o->arena, struct dbg_variable);

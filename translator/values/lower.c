@@ -429,10 +429,23 @@ static const struct dbg_type *lower_assignment(struct lowering *l, struct expr *
 	return NULL;
 }
 
+/* int_arg(1) and its kin, once the function has returned. */
+static bool reads_gone_argument(const struct lowering *l, const struct expr *call)
+{
+	if (!at_return(l) || !l->code || (l->site->flags & STP_SITE_SYSCALL) || !call->callees)
+		return false;
+	const struct runtime_function *runtime = call->callees->functions.items[0]->decl->runtime;
+
+	return runtime && starts_with(runtime->symbol, "stp_arg_") &&
+	       kid(call, 0)->kind == EXPR_NUMBER;
+}
+
 static const struct dbg_type *lower_call(struct lowering *l, struct expr *e)
 {
 	const struct dbg_type *type = NULL;
 
+	if (reads_gone_argument(l, e))
+		return lower_as_it_was(l, e);
 	lower_children(l, e);
 	if (!e->callees)
 		return NULL;

@@ -223,11 +223,6 @@ static struct place place_of_result(struct lowering *l, struct span span)
 	if (dbg_type_strip(result->type)->kind == DBG_VOID)
 		return place_invalid(l, span, "'%s' returns nothing, so there is no $return",
 				     l->code->name);
-	if (!l->probing && l->code->symbol && strstr(l->code->symbol, ".isra."))
-		diag(l->u->diag, DIAG_WARNING, span,
-		     "the compiler rewrote '%s' as %s; if no caller uses its result, $return means "
-		     "nothing",
-		     l->code->name, l->code->symbol);
 	return place_of_variable(result, "$return", span);
 }
 
