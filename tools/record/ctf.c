@@ -52,9 +52,9 @@ static void close_packet(struct stream *stream, bool fill)
 	if (!stream->at)
 		return;
 	char *start = stream->pending.data + stream->pending.length;
-	size_t spare = stream->limit - stream->at;
-	size_t padding = fill || spare < PACKET ? spare : 0;
 	size_t content = stream->at - start;
+	size_t spare = -(file_position(stream) + content) % PAGE;
+	size_t padding = fill || spare < PACKET ? spare : 0;
 
 	memset(stream->at, 0, padding);
 	stream->packet.timestamp_end = stream->time;
