@@ -90,10 +90,10 @@ static void events_end_anywhere_in_a_page(void **state)
 		start(&t, file_size);
 		for (uint32_t length = 3900; length < LONGEST;
 		     length += length == 4200 ? 3800 : 1) {
-			add(&t, 1, 0, length);
+			add(&t, 10, 0, length);
 			t.writer->flush(t.writer);
 			/* Never empty: babeltrace2 2.0 shows an earlier event's string for that. */
-			add(&t, 1, 1, 1 + length % 97);
+			add(&t, 10, 1, 1 + length % 97);
 		}
 		read_back(&t);
 	}

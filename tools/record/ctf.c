@@ -72,6 +72,11 @@ static void open_packet(struct stream *stream, size_t size)
 
 	stream->at = start + PACKET;
 	stream->limit = start + size;
+
+	/* babeltrace2 orders the packets of several files by this time alone, so no two share it.
+	 */
+	if (stream->packet.packet_seq_num && stream->time == stream->packet.timestamp_begin)
+		stream->time++;
 	stream->packet.timestamp_begin = stream->time;
 }
 
@@ -114,7 +119,7 @@ static __attribute__((noinline)) void make_room(const struct ctf *ctf, struct st
 		write_pending(stream);
 	if (rest_of_page(stream) == PAGE)
 		keep_to_file_size(ctf, stream, whole_pages);
-	stream->time = time;
+	stream->time = MAX(time, stream->time);
 	open_packet(stream, rest_of_page(stream) < PAGE ? rest_of_page(stream) : whole_pages);
 }
 
@@ -164,11 +169,11 @@ static void add_event(struct writer *writer, const struct event *event)
 	struct ctf *ctf = (struct ctf *)writer;
 	struct stream *stream = stream_of(ctf, event->cpu);
 	size_t need = CTF_LONGEST_HEADER + event->size;
-	uint64_t time = MAX(event->time, stream->time);
 
 	if ((size_t)(stream->limit - stream->at) < need)
-		make_room(ctf, stream, time, need);
+		make_room(ctf, stream, event->time, need);
 
+	uint64_t time = MAX(event->time, stream->time);
 	char *data = put_header(stream->at, event->class_id, time, time - stream->time);
 
 	stream->time = time;
@@ -186,7 +191,7 @@ static void add_gap(struct writer *writer, uint32_t cpu, uint64_t time, uint64_t
 	stream->packet.events_discarded += count;
 
 	/* A packet of its own tells readers exactly when the events were lost. */
-	make_room(ctf, stream, MAX(time, stream->time), 0);
+	make_room(ctf, stream, time, 0);
 	close_packet(stream, false);
 }
 
