@@ -167,10 +167,46 @@ static bool has_no_effect(struct pruning *p, struct stmt *s)
 	return expr_is_pure(p->u, s->exprs.items[0]);
 }
 
+static bool is_choice(const struct expr *e)
+{
+	return e->kind == EXPR_TERNARY ||
+	       (e->kind == EXPR_BINARY && (e->op == OP_AND || e->op == OP_OR));
+}
+
+static bool ends_in_call(const struct expr *e)
+{
+	for (uint32_t i = 1; is_choice(e) && i < e->kids.count; i++)
+		if (ends_in_call(kid(e, i)))
+			return true;
+	return e->kind == EXPR_CALL || e->kind == EXPR_PRINT;
+}
+
+/* `done && exit()` becomes an `if`, in which the call need have no result. */
+static void choice_to_if(struct arena *arena, struct stmt *s)
+{
+	struct expr *e = s->kind == STMT_EXPR ? s->exprs.items[0] : NULL;
+
+	if (!e || !is_choice(e) || !ends_in_call(e))
+		return;
+	s->kind = STMT_IF;
+	s->exprs.items[0] = kid(e, 0);
+	if (e->kind == EXPR_BINARY && e->op == OP_OR)
+		vec_push(arena, &s->body, stmt_new(arena, STMT_BLOCK, s->span));
+	for (uint32_t i = 1; i < e->kids.count; i++) {
+		struct stmt *branch = stmt_new(arena, STMT_EXPR, kid(e, i)->span);
+
+		vec_push(arena, &branch->exprs, kid(e, i));
+		vec_push(arena, &s->body, branch);
+	}
+}
+
 static void prune_stmt(struct pruning *p, struct stmt *s)
 {
 	uint32_t kept = 0;
 
+	/* A loop's start and step stay expressions. */
+	for (uint32_t i = s->kind == STMT_LOOP ? 2 : 0; i < s->body.count; i++)
+		choice_to_if(p->u->arena, s->body.items[i]);
 	/* Backwards, so that a chain of unread values goes in one round. */
 	for (uint32_t i = s->body.count; i-- > 0;)
 		prune_stmt(p, s->body.items[i]);
