@@ -329,12 +329,23 @@ static void insert_overload(struct unit *u, struct overloads *overloads, struct 
 	}
 }
 
+/* The standard tapsets call only their own functions, but for those that they give a priority:
+ * these are defaults, which a script may replace. */
+static bool is_replaceable(const function_list *namesakes)
+{
+	vec_each(f, namesakes)
+		if (f->decl->has_priority && is_standard(span_home(f->decl->span)))
+			return true;
+	return false;
+}
+
 static struct overloads *gather_overloads(struct unit *u, const struct source *from,
 					  const char *name, uint32_t arity)
 {
 	struct overloads *shared = arena_new(u->arena, struct overloads);
 	struct overloads *own = arena_new(u->arena, struct overloads);
 	function_list namesakes = library_namesakes(u, name);
+	bool sees_all = !is_standard(from) || is_replaceable(&namesakes);
 
 	vec_each(f, &namesakes) {
 		const struct source *home = span_home(f->decl->span);
@@ -343,7 +354,7 @@ static struct overloads *gather_overloads(struct unit *u, const struct source *f
 			continue;
 		if (f->decl->is_private && home == from)
 			insert_overload(u, own, f);
-		else if (!f->decl->is_private && (is_standard(home) || !is_standard(from)))
+		else if (!f->decl->is_private && (sees_all || is_standard(home)))
 			insert_overload(u, shared, f);
 	}
 	struct overloads *overloads = own->functions.count ? own : shared;
