@@ -227,6 +227,7 @@ static void close_uprobes(void)
 	stp_free(probes);
 }
 
+extern const struct stp_part stp_uprobe_part;
 const struct stp_part stp_uprobe_part = {
 	.name = "uprobe",
 	.open = open_uprobes,
