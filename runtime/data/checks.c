@@ -36,8 +36,7 @@ void stp_need_stack(struct stp_context *c, u32 bytes)
 	if (!stp_stack_has_room(bytes + CALL_STACK_BYTES))
 		stp_fail(c,
 			 "the kernel's stack is nearly full (MINSTACKSPACE keeps %lld bytes free); "
-			 "use "
-			 "a loop in place of deep calls",
+			 "use a loop in place of deep calls, or fewer local variables",
 			 stp_module.limits.stack_bytes);
 }
 

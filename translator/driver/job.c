@@ -244,13 +244,17 @@ static bool print(const char *text, size_t length)
 static bool up_to_module(struct run *run)
 {
 	const struct job *job = run->job;
+	bool runs_here = job->query == QUERY_NONE && job->last_pass == PASS_RUN && !job->vm.wanted;
 
-	if (!translate(run))
+	if (!translate(run)) {
+		/* Mending the script to suit a kernel that cannot be traced would be in vain. */
+		if (runs_here && run->unit.lacks_probed_code)
+			host_can_trace(job->arena, &run->kernel);
 		return false;
+	}
 	if (job->query != QUERY_NONE || job->last_pass < PASS_BUILD)
 		return print(run->text.data, run->text.length);
-	if (job->last_pass == PASS_RUN && !job->vm.wanted &&
-	    !host_can_trace(job->arena, &run->kernel))
+	if (runs_here && !host_can_trace(job->arena, &run->kernel))
 		return false;
 	if (!build(run))
 		return false;

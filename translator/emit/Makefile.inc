@@ -9,6 +9,7 @@ libtranslator_a_SOURCES += \
 	%D%/places.c \
 	%D%/prints.c \
 	%D%/routine.c \
+	%D%/stack.c \
 	%D%/stmts.c \
 	%D%/tables.c \
 	%D%/writer.c

@@ -59,7 +59,9 @@ static void call_script(struct emitter *em, const struct call *call, const struc
 	uint64_t slots = em->r.slots + f->effects->frame_slots;
 	const char *leading = textf(em, "c, %s", slot_at(em, em->r.slots));
 
-	if (function_may_pass(f->decl))
+	if (f->large_frame)
+		emit_need_stack(em, f->large_frame, call->e->span);
+	if (f->may_pass)
 		leading = textf(em, "%s, &%s", leading, passed);
 	emit_invocation(em, call, textf(em, "f%u", f->id), leading);
 	if (f->effects != em->r.effects && slots > em->r.most_with_calls)
@@ -68,11 +70,20 @@ static void call_script(struct emitter *em, const struct call *call, const struc
 		emit_check(em, call->e->span);
 }
 
+/* One that is declared with no type gives nothing, whatever the script takes it to give. */
+static void call_declared(struct emitter *em, const struct call *call,
+			  const struct function_decl *decl)
+{
+	const struct call bare = { .e = call->e, .arguments = call->arguments, .type = TYPE_VOID };
+
+	call_runtime(em, decl->type == TYPE_UNKNOWN ? &bare : call, decl->runtime);
+}
+
 static void call_overloads(struct emitter *em, const struct call *call)
 {
 	const struct overloads *callees = call->e->callees;
 	const struct function *last = callees->functions.items[callees->functions.count - 1];
-	bool is_chain = function_may_pass(callees->functions.items[0]->decl);
+	bool is_chain = callees->functions.items[0]->may_pass;
 	const char *passed = is_chain ? emit_temporary(em, TYPE_LONG, "1") : NULL;
 
 	vec_each(f, &callees->functions) {
@@ -81,13 +92,13 @@ static void call_overloads(struct emitter *em, const struct call *call)
 			emit(em, "%s = 0;", passed);
 		}
 		if (f->decl->runtime)
-			call_runtime(em, call, f->decl->runtime);
+			call_declared(em, call, f->decl);
 		else
 			call_script(em, call, f, passed);
 		if (is_chain)
 			emit_close(em, "");
 	}
-	if (function_may_pass(last->decl))
+	if (last->may_pass)
 		emit_raise_if(
 			em, call->e->span, passed,
 			textf(em, "stp_no_overload_left(c, %s)", c_string(em, last->decl->name)));
@@ -105,7 +116,8 @@ const char *emit_call(struct emitter *em, const struct expr *e, const char *into
 	vec_each(argument, &e->kids)
 		vec_push(em->arena, &call.arguments, emit_expr(em, argument));
 	if (call.type != TYPE_VOID)
-		call.result = emit_temporary(em, call.type, "0");
+		call.result =
+			emit_temporary(em, call.type, call.type == TYPE_STRING ? "\"\"" : "0");
 	if (e->kind == EXPR_RUNTIME)
 		call_runtime(em, &call, e->runtime);
 	else

@@ -128,7 +128,7 @@ void emit_embedded_body(struct emitter *em, const struct function *f)
 	else
 		emit(em, "#define STAP_RETURN(value) STP_RETURN_%s(value)",
 		     f->result.type == TYPE_STRING ? "STRING" : "LONG");
-	emit(em, "STP_EMBEDDED_ENTER(%s);", function_may_pass(f->decl) ? "passed" : "STP_NULL");
+	emit(em, "STP_EMBEDDED_ENTER(%s);", f->may_pass ? "passed" : "STP_NULL");
 	emit_open(em, "%s", "/* the script's C */");
 	emit_code(em, code);
 	emit_close(em, "");

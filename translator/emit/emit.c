@@ -16,6 +16,8 @@ static void emit_code(struct emitter *em)
 	vec_each(global, &u->globals)
 		emit_global(em, global);
 	vec_each(f, &u->functions)
+		f->large_frame = large_frame_bytes(&f->scope, f->body, f->effects);
+	vec_each(f, &u->functions)
 		if (f->effects->recursive)
 			emit(em, "%s;", function_head(em, f));
 	vec_each(f, &u->functions)

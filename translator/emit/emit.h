@@ -19,6 +19,7 @@ struct routine_state {
 	uint64_t slots; /* of the frame, in use at this point */
 	uint64_t most_slots, most_with_calls;
 	const char *on_error, *on_continue; /* labels */
+	uint64_t key_slots;		    /* where the keys of locked shards start */
 	bool holds_locks;		    /* for certain, at this point */
 	bool counts_statements, checks_every_count;
 	bool in_try;
@@ -66,10 +67,17 @@ const char *slot_at(struct emitter *em, uint64_t slot);
 const char *take_slots(struct emitter *em, uint64_t bytes);
 void emit_check(struct emitter *em, struct span span);
 void emit_raise_if(struct emitter *em, struct span span, const char *condition, const char *call);
+void emit_need_stack(struct emitter *em, uint64_t bytes, struct span span);
 void emit_take_locks(struct emitter *em);
 void emit_function(struct emitter *em, const struct function *f);
 void emit_handler(struct emitter *em, const struct handler *h);
 const char *function_head(struct emitter *em, const struct function *f);
+
+/* stack.c.  A large frame could pass the end of the stack before any check inside it ran, so the
+ * check is made on the way in.  A small one gives 0. */
+uint64_t large_frame_bytes(const struct scope *scope, const struct stmt *body,
+			   const struct effects *effects);
+uint64_t array_words(const struct stmt *s); /* in the C arrays of its own expressions */
 
 /* globals.c */
 void emit_global(struct emitter *em, struct global *global);
@@ -77,6 +85,7 @@ const char *global_name(struct emitter *em, const struct global *global);
 
 /* places.c: variables and elements */
 const char *variable_name(struct emitter *em, const struct variable *v);
+const char *locked_key(struct emitter *em, const struct global *global, uint32_t index);
 text_list emit_keys(struct emitter *em, const struct expr *place);
 const char *emit_read(struct emitter *em, const struct expr *place);
 const char *emit_modify(struct emitter *em, const struct expr *e, bool value_wanted);

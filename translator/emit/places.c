@@ -32,12 +32,25 @@ const char *layout_of(struct emitter *em, const struct expr *place)
 	return global->layout.words ? textf(em, "&%s_layout", global_name(em, global)) : "STP_NULL";
 }
 
+const char *locked_key(struct emitter *em, const struct global *global, uint32_t index)
+{
+	return textf(em, "%s_key%u", global_name(em, global), index);
+}
+
+/* A hot handler keeps to the keys whose shard it locked.  Working them out again could lead to
+ * another shard: a second thread can rename this one, and so change execname(). */
 text_list emit_keys(struct emitter *em, const struct expr *place)
 {
+	const struct global *global = variable_of(place)->global;
+	bool is_locked = global && global->sharing == SHARING_SHARDED && em->r.handler &&
+			 em->r.handler->provider->phase == PHASE_HOT;
 	text_list keys = { 0 };
 
 	for (uint32_t i = 1; i < place->kids.count; i++)
-		vec_push(em->arena, &keys, emit_expr(em, kid(place, i)));
+		vec_push(em->arena, &keys,
+			 is_locked && !expr_is_histogram(kid(place, 0))
+				 ? locked_key(em, global, i - 1)
+				 : emit_expr(em, kid(place, i)));
 	return keys;
 }
 

@@ -6,10 +6,10 @@
 
 #include <inttypes.h>
 
-/* The stack is checked on the way into a routine with this many variables, and at every so many
- * levels of a long chain of calls. */
+#define NOT_INLINED "__attribute__((__noinline__)) "
+
+/* The stack is checked at every so many levels of a long chain of calls. */
 enum {
-	MANY_VARIABLES = 64,
 	CALLS_BETWEEN_CHECKS = 4
 };
 
@@ -88,12 +88,28 @@ static bool has_locks(const struct effects *effects)
 	return effects->script_lock != SCRIPT_LOCK_NONE || effects->locks.count;
 }
 
+static text_list emit_shard_keys(struct emitter *em, const struct access *lock, uint64_t *slot)
+{
+	text_list names = { 0 };
+
+	for (uint32_t i = 0; i < lock->global->arity; i++) {
+		bool is_string = lock->global->keys[i].type == TYPE_STRING;
+		const char *value = emit_expr_into(em, kid(lock->keys, i + 1),
+						   is_string ? slot_at(em, (*slot)++) : NULL);
+
+		vec_push(em->arena, &names, locked_key(em, lock->global, i));
+		emit(em, "%s = %s;", names.items[i], value);
+	}
+	return names;
+}
+
 /* `held` counts the locks taken so far, with 1 for the script's lock whether it is needed or not.
  */
 void emit_take_locks(struct emitter *em)
 {
 	const struct effects *effects = em->r.effects;
 	uint64_t slots = em->r.slots;
+	uint64_t key_slot = em->r.key_slots;
 
 	em->r.holds_locks = true;
 	em->r.strings_may_change = false;
@@ -107,7 +123,7 @@ void emit_take_locks(struct emitter *em)
 		const char *g = global_name(em, lock.global);
 
 		if (lock.keys) {
-			text_list keys = emit_keys(em, lock.keys);
+			text_list keys = emit_shard_keys(em, &lock, &key_slot);
 
 			emit(em, "lock%u = &stp_map_shard(&%s, %s_hash(%s))->lock;", lock_index, g,
 			     g, c_list(em, NULL, &keys));
@@ -124,9 +140,18 @@ static void declare_locks(struct emitter *em, const struct effects *effects)
 	em->r.holds_locks = !has_locks(effects);
 	if (has_locks(effects))
 		emit(em, "u32 held = 0;");
-	vec_each(lock, &effects->locks)
+	em->r.key_slots = em->r.slots;
+	vec_each(lock, &effects->locks) {
 		emit(em, "u32 *lock%u = %s;", lock_index,
 		     lock.keys ? "STP_NULL" : textf(em, "&%s_lock", global_name(em, lock.global)));
+		for (uint32_t i = 0; lock.keys && i < lock.global->arity; i++) {
+			enum type type = lock.global->keys[i].type;
+
+			emit(em, "%s%s = 0;", c_type(type), locked_key(em, lock.global, i));
+			if (type == TYPE_STRING)
+				take_slots(em, 1);
+		}
+	}
 }
 
 static void release_locks(struct emitter *em, const struct effects *effects)
@@ -155,15 +180,18 @@ static void start_routine(struct emitter *em, struct routine_state state, const 
 	}
 }
 
-static void check_stack(struct emitter *em, const struct scope *scope, struct span span)
+void emit_need_stack(struct emitter *em, uint64_t bytes, struct span span)
+{
+	emit(em, "stp_need_stack(c, %" PRIu64 ");", bytes);
+	emit_check(em, span);
+}
+
+static void check_stack(struct emitter *em, struct span span)
 {
 	uint32_t height = em->r.effects->height;
 
-	if (scope->variables.count < MANY_VARIABLES &&
-	    (height < 2 * CALLS_BETWEEN_CHECKS || height % CALLS_BETWEEN_CHECKS))
-		return;
-	emit(em, "stp_need_stack(c, 0);");
-	emit_check(em, span);
+	if (height >= 2 * CALLS_BETWEEN_CHECKS && height % CALLS_BETWEEN_CHECKS == 0)
+		emit_need_stack(em, 0, span);
 }
 
 /* A group of recursive functions shares its effects, and so ends up with the most that any needs.
@@ -190,7 +218,7 @@ const char *function_head(struct emitter *em, const struct function *f)
 {
 	text_list parameters = { 0 };
 
-	if (function_may_pass(f->decl))
+	if (f->may_pass)
 		vec_push(em->arena, &parameters, "s64 *passed");
 	if (f->result.type == TYPE_STRING)
 		vec_push(em->arena, &parameters, "char *out");
@@ -198,7 +226,8 @@ const char *function_head(struct emitter *em, const struct function *f)
 		if (v->storage == STORAGE_PARAMETER)
 			vec_push(em->arena, &parameters,
 				 textf(em, "%s%s", c_type(v->value.type), variable_name(em, v)));
-	return textf(em, "static %sf%u(%s)", c_type(f->result.type), f->id,
+	return textf(em, "static %s%sf%u(%s)", f->large_frame ? NOT_INLINED : "",
+		     c_type(f->result.type), f->id,
 		     c_list(em, "struct stp_context *c, char *F", &parameters));
 }
 
@@ -220,7 +249,7 @@ void emit_function(struct emitter *em, const struct function *f)
 		emit_check(em, f->decl->span);
 		emit_budget_check(em, f->decl->span, 1);
 	}
-	check_stack(em, &f->scope, f->decl->span);
+	check_stack(em, f->decl->span);
 	if (f->body)
 		emit_stmts(em, f->body);
 	else
@@ -254,7 +283,10 @@ static bool keeps_to_cgroup(const struct emitter *em, const struct handler *h)
 static void emit_handler_body(struct emitter *em, const struct handler *h, const char *name,
 			      struct stmt *body, struct effects *effects)
 {
-	emit_open(em, "static void %s%u(struct stp_context *c)", name, h->id);
+	uint64_t large_frame = large_frame_bytes(&h->scope, body, effects);
+
+	emit_open(em, "static %svoid %s%s%u(struct stp_context *c)", large_frame ? NOT_INLINED : "",
+		  large_frame ? "large_" : "", name, h->id);
 	emit(em, "char *F __attribute__((__unused__)) = c->frame;");
 	if (body == h->body && keeps_to_cgroup(em, h))
 		emit(em, "if (!stp_in_cgroup_scope(c)) return;");
@@ -263,13 +295,20 @@ static void emit_handler_body(struct emitter *em, const struct handler *h, const
 	declare_locks(em, effects);
 	if (em->r.counts_statements || effects->catches)
 		emit(em, "c->budget = %s;", budget_of(em, h));
-	check_stack(em, &h->scope, body->span);
+	check_stack(em, body->span);
 	emit_stmts(em, body);
 	if (em->r.checks_every_count)
 		emit_budget_check(em, body->span, 0);
 	emit(em, "done: __attribute__((__unused__));");
 	release_locks(em, effects);
 	finish_routine(em);
+	if (!large_frame)
+		return;
+	emit_open(em, "static void %s%u(struct stp_context *c)", name, h->id);
+	emit_need_stack(em, large_frame, body->span);
+	emit(em, "large_%s%u(c);", name, h->id);
+	emit(em, "done:;");
+	emit_close(em, "");
 }
 
 void emit_handler(struct emitter *em, const struct handler *h)

@@ -219,7 +219,11 @@ static void emit_effect(struct emitter *em, const struct expr *e)
 static void emit_stmt(struct emitter *em, struct stmt *s)
 {
 	uint64_t slots = em->r.slots;
+	bool has_arrays = array_words(s) > 0;
 
+	/* The compiler reuses an array's stack only once its block has ended. */
+	if (has_arrays)
+		emit_open(em, "%s", "/* one statement */");
 	/* Control can come round again within these, so their locks are taken before them. */
 	if ((s->kind == STMT_LOOP || s->kind == STMT_FOREACH || s->kind == STMT_TRY) &&
 	    !em->r.holds_locks && stmt_needs_locks(em->u, s))
@@ -259,6 +263,8 @@ static void emit_stmt(struct emitter *em, struct stmt *s)
 		emit(em, "goto %s;", em->r.on_continue);
 		break;
 	}
+	if (has_arrays)
+		emit_close(em, "");
 	em->r.slots = slots;
 }
 

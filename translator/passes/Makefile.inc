@@ -14,6 +14,7 @@ libtranslator_a_SOURCES += \
 	%D%/folders.h \
 	%D%/global.h \
 	%D%/infer.c \
+	%D%/infer.h \
 	%D%/library.c \
 	%D%/library.h \
 	%D%/limits.c \
@@ -28,6 +29,7 @@ libtranslator_a_SOURCES += \
 	%D%/prune.c \
 	%D%/reach.c \
 	%D%/settings.h \
+	%D%/settle.c \
 	%D%/sharing.c \
 	%D%/specialise.c \
 	%D%/statistics.c \

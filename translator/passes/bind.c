@@ -44,11 +44,16 @@ static struct variable *look_up(struct binding *b, const struct expr *e)
 static bool bind_name(struct expr *e, void *data)
 {
 	struct binding *b = data;
+	struct span outer = b->u->diag->script_place;
 
+	/* Looking a name up reads the tapset file that has it, which may have errors. */
+	if (span_in_script(&e->span))
+		b->u->diag->script_place = e->span;
 	if (e->kind == EXPR_VARIABLE)
 		e->variable = look_up(b, e);
 	else if (e->kind == EXPR_CALL)
 		e->callees = library_functions(b->u, span_home(e->span), e->text, e->kids.count);
+	b->u->diag->script_place = outer;
 	return true;
 }
 
@@ -62,10 +67,15 @@ void bind_handler(struct unit *u, struct handler *h)
 	stmt_walk(h->body, bind_name, &b);
 }
 
+void bind_stmt(struct unit *u, struct scope *scope, struct stmt *s)
+{
+	stmt_walk(s, bind_name, &(struct binding){ .u = u, .scope = scope });
+}
+
 void rebind_function(struct unit *u, struct function *f)
 {
 	if (f->body)
-		stmt_walk(f->body, bind_name, &(struct binding){ .u = u, .scope = &f->scope });
+		bind_stmt(u, &f->scope, f->body);
 }
 
 void bind_function(struct unit *u, struct function *f)

@@ -9,7 +9,8 @@
 
 enum {
 	DEEPEST_ALIAS = 200,
-	MOST_STEPS = 2000000,
+	MOST_STEPS = 500000,
+	MOST_NODES = 5000000, /* in all the copies of one probe's code */
 	MOST_CHOICES_SHOWN = 12
 };
 
@@ -23,15 +24,23 @@ struct link {
 	bool by_wildcard; /* at this step or an outer one */
 };
 
+/* What a handler's body is made from, once it is known that there is room for them all. */
+struct recipe {
+	struct handler *handler;
+	const struct link *link;
+	const struct expr *filter;
+};
+
 struct deriving {
 	struct unit *u;
 	const struct probe *probe;
-	handler_list *out;
 	unsigned steps;
+	VEC(struct recipe) recipes;
 
 	/* Why the point in hand matched nothing: the complaint that got furthest. */
 	const char *failure;
 	unsigned failure_rank;
+	bool explains; /* false if the complaint will not be shown */
 };
 
 /* A point part of the way down the tree: the components before `at` have lost their wildcards. */
@@ -151,6 +160,7 @@ static bool resolve(struct deriving *d, const struct search *s, const struct pro
 
 	r.by_wildcard = s->by_wildcard;
 	provider->resolve(&r);
+	u->lacks_probed_code |= !r.sites.count && d->explains;
 	if (!r.sites.count)
 		return fail(d, s, 999, r.failure ? r.failure : "nothing matches it");
 	struct handler *h = arena_new(u->arena, struct handler);
@@ -161,8 +171,7 @@ static bool resolve(struct deriving *d, const struct search *s, const struct pro
 	h->provider = provider;
 	h->sites = r.sites;
 	h->script_place = u->diag->script_place;
-	h->body = assemble(d, s->link, r.filter);
-	vec_push(u->arena, d->out, h);
+	vec_push(u->arena, &d->recipes, ((struct recipe){ h, s->link, r.filter }));
 	return true;
 }
 
@@ -184,6 +193,9 @@ static bool expand_aliases(struct deriving *d, const struct search *s,
 
 		for (const struct link *outer = s->link; outer; outer = outer->outer)
 			is_loop |= outer->alias == alias;
+		/* `a = a.b` is usual, and any suffix that a.b lacks then comes back to a. */
+		if (is_loop && s->at < s->point.components.count)
+			continue;
 		if (is_loop)
 			diag(d->u->diag, DIAG_ERROR, alias->names.items[0]->span,
 			     "recursive loop in alias expansion: %s leads back to itself, or "
@@ -292,12 +304,33 @@ static bool descend_glob(struct deriving *d, const struct search *s, const struc
 	return found;
 }
 
+/* Whether the point, as far as the component in hand, is the start of some tapset's alias. */
+static bool starts_an_alias(struct unit *u, const struct search *s)
+{
+	struct probe_point head = s->point;
+	text_list aliases = library_names(u, NAME_ALIAS);
+
+	head.components.count = s->at + 1;
+	const char *prefix = arena_printf(u->arena, "%s.", point_text(u, &head));
+
+	vec_each(alias, &aliases)
+		if (starts_with(alias, prefix) && !strchr(prefix, '*'))
+			return true;
+	return false;
+}
+
 static bool mismatch(struct deriving *d, const struct search *s, const struct point_node *node)
 {
 	struct arena *arena = d->u->arena;
 
-	if (d->failure && s->at + s->link->depth * 1000 <= d->failure_rank)
+	if (!d->explains || (d->failure && s->at + s->link->depth * 1000 <= d->failure_rank))
 		return false;
+	/* Only the files that a point could name are read, so the tree may lack its good start. */
+	if (s->at < s->point.components.count && starts_an_alias(d->u, s)) {
+		struct search next = { .link = s->link, .point = s->point, .at = s->at + 1 };
+
+		return mismatch(d, &next, &(struct point_node){ 0 });
+	}
 	if (s->at == s->point.components.count)
 		return fail(d, s, s->at,
 			    arena_printf(arena, "it is not complete%s", choices_under(d, s, node)));
@@ -309,6 +342,8 @@ static bool mismatch(struct deriving *d, const struct search *s, const struct po
 
 static bool descend(struct deriving *d, const struct search *s, const struct point_node *node)
 {
+	if (d->steps > MOST_STEPS)
+		return false;
 	if (++d->steps > MOST_STEPS) {
 		diag(d->u->diag, DIAG_ERROR, d->probe->span,
 		     "this probe's aliases and wildcards multiply past %d steps; name fewer points",
@@ -335,18 +370,19 @@ static bool descend(struct deriving *d, const struct search *s, const struct poi
 	/* An alias of the longer name, which did not resolve, is not second-guessed. */
 	if (child && child->aliases.count && next.at == s->point.components.count)
 		return false;
-	if (node->aliases.count && !strstr(wanted->name, "**"))
-		return expand_aliases(d, s, node);
+	if (node->aliases.count && !strstr(wanted->name, "**") && expand_aliases(d, s, node))
+		return true;
 	return child ? false : mismatch(d, s, node);
 }
 
 static bool derive_point(struct deriving *d, const struct probe_point *point, struct link link,
 			 const struct search *suffix_of)
 {
-	struct search s = { .link = &link, .point.span = point->span };
-
-	s.by_wildcard = link.by_wildcard;
 	link.condition = point->condition;
+	struct search s = { .link = arena_copy(d->u->arena, &link, sizeof(link)),
+			    .point.span = point->span,
+			    .by_wildcard = link.by_wildcard };
+
 	vec_each(component, &point->components)
 		vec_push(d->u->arena, &s.point.components, component);
 	for (uint32_t i = suffix_of ? suffix_of->at : 0;
@@ -360,7 +396,7 @@ static bool derive_point(struct deriving *d, const struct probe_point *point, st
 static bool derive_list(struct deriving *d, const point_list *points, struct link link,
 			const struct search *suffix_of)
 {
-	uint32_t before = d->out->count;
+	uint32_t before = d->recipes.count;
 
 	vec_each(point, points) {
 		bool found = derive_point(d, point, link, suffix_of);
@@ -368,21 +404,57 @@ static bool derive_list(struct deriving *d, const point_list *points, struct lin
 		if (found && point->sufficient)
 			break;
 		if (!found && !point->optional) {
-			d->out->count = before;
+			d->recipes.count = before;
 			break;
 		}
 	}
-	return d->out->count > before;
+	return d->recipes.count > before;
+}
+
+static bool count_node(struct expr *e, void *count)
+{
+	(void)e;
+	return ++*(uint64_t *)count <= MOST_NODES;
+}
+
+static void count_nodes(const struct stmt *s, uint64_t *count)
+{
+	if (!s || ++*count > MOST_NODES)
+		return;
+	vec_each(e, &s->exprs)
+		expr_walk(e, count_node, count);
+	vec_each(inner, &s->body)
+		count_nodes(inner, count);
+}
+
+static bool has_room(const struct deriving *d)
+{
+	uint64_t count = 0;
+
+	vec_each(recipe, &d->recipes) {
+		count_nodes(d->probe->body, &count);
+		for (const struct link *link = recipe.link; link->alias; link = link->outer) {
+			count_nodes(link->alias->body, &count);
+			count_nodes(link->alias->epilogue, &count);
+		}
+	}
+	if (count > MOST_NODES)
+		diag(d->u->diag, DIAG_ERROR, d->probe->span,
+		     "this probe's code is copied for each of %u points, to more than %d "
+		     "statements and operands, which is the limit; move it into a function",
+		     d->recipes.count, MOST_NODES);
+	return count <= MOST_NODES;
 }
 
 void derive_probe(struct unit *u, const struct probe *probe, handler_list *out)
 {
-	struct deriving d = { .u = u, .probe = probe, .out = out };
+	struct deriving d = { .u = u, .probe = probe };
 
 	vec_each(point, &probe->points) {
 		unsigned errors = u->diag->errors;
 
 		d.failure = NULL;
+		d.explains = !point->optional && !diag_is_full(u->diag);
 		u->diag->script_place = point->span;
 		bool found = derive_point(&d, point, (struct link){ 0 }, NULL);
 
@@ -392,5 +464,11 @@ void derive_probe(struct unit *u, const struct probe *probe, handler_list *out)
 			diag(u->diag, DIAG_ERROR, point->span,
 			     "no match for the probe point %s: %s", point_text(u, point),
 			     d.failure ? d.failure : "nothing matches it");
+	}
+	if (d.steps > MOST_STEPS || !has_room(&d))
+		return;
+	vec_each(recipe, &d.recipes) {
+		recipe.handler->body = assemble(&d, recipe.link, recipe.filter);
+		vec_push(u->arena, out, recipe.handler);
 	}
 }

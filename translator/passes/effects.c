@@ -32,7 +32,7 @@ bool same_expr(const struct expr *a, const struct expr *b)
 	if (a->kind != b->kind || a->op != b->op || a->number != b->number ||
 	    a->kids.count != b->kids.count || !same_text(a->text, b->text) ||
 	    (a->kind == EXPR_VARIABLE && a->variable != b->variable) ||
-	    (a->kind == EXPR_CALL &&
+	    (a->kind == EXPR_CALL && a->callees && b->callees &&
 	     a->callees->functions.items[0] != b->callees->functions.items[0]) ||
 	    (a->kind == EXPR_RUNTIME && !same_text(a->runtime->symbol, b->runtime->symbol)))
 		return false;
@@ -61,7 +61,7 @@ static void gather_use(struct use_walk *walk, struct expr *name, const struct ex
 					   use & USE_WHOLE ? NULL : keys }));
 }
 
-static void gather_callee(struct gathering *g, const struct effects *callee)
+static void gather_callee(struct gathering *g, struct effects *callee)
 {
 	struct effects *effects = g->effects;
 
@@ -76,15 +76,16 @@ static void gather_callee(struct gathering *g, const struct effects *callee)
 		effects->statements += callee->statements;
 	if (effects->height <= callee->height)
 		effects->height = callee->height + 1;
-	if (callee->accesses.count)
+	if (callee->last_caller != effects)
 		vec_push(g->u->arena, &g->callees, callee);
+	callee->last_caller = effects;
 }
 
 static bool gather_expr(struct expr *e, void *data)
 {
 	struct gathering *g = data;
 
-	if (e->kind == EXPR_CALL)
+	if (e->kind == EXPR_CALL && e->callees)
 		vec_each(f, &e->callees->functions)
 			gather_callee(g, f->effects);
 	if (e->kind == EXPR_RUNTIME)
@@ -165,6 +166,7 @@ struct search {
 	struct unit *u;
 	VEC(struct function *) stack;
 	VEC(struct function *) done;
+	bool too_deep;
 };
 
 static void finish_group(struct search *s, uint32_t first)
@@ -204,7 +206,7 @@ static bool list_callees(struct expr *e, void *data)
 {
 	struct callee_list *list = data;
 
-	if (e->kind == EXPR_CALL)
+	if (e->kind == EXPR_CALL && e->callees)
 		vec_each(f, &e->callees->functions)
 			vec_push(list->arena, &list->functions, f);
 	return true;
@@ -216,13 +218,14 @@ static uint32_t search_from(struct search *s, struct function *f, uint32_t depth
 {
 	struct callee_list callees = { .arena = s->u->arena };
 
-	if (f->effects || f->id || s->u->diag->errors)
+	if (f->effects || f->id || s->too_deep)
 		return f->effects ? UINT32_MAX : f->id;
 	if (depth > LONGEST_CALL_CHAIN) {
 		diag(s->u->diag, DIAG_ERROR, f->decl->span,
 		     "calls lead here through more than %d functions, which no kernel stack can "
 		     "hold",
 		     LONGEST_CALL_CHAIN);
+		s->too_deep = true;
 		return UINT32_MAX;
 	}
 	vec_push(s->u->arena, &s->stack, f);
@@ -235,7 +238,7 @@ static uint32_t search_from(struct search *s, struct function *f, uint32_t depth
 
 		lowest = reaches < lowest ? reaches : lowest;
 	}
-	if (lowest < f->id || s->u->diag->errors)
+	if (lowest < f->id || s->too_deep)
 		return lowest;
 	finish_group(s, f->id - 1);
 	return UINT32_MAX;
@@ -268,23 +271,29 @@ static void find_change(struct use_walk *walk, struct expr *name, const struct e
 static bool find_changing_call(struct expr *e, void *data)
 {
 	const struct walked *w = data;
+	const struct access wanted = { .global = w->array->variable->global };
 
-	if (e->kind != EXPR_CALL)
+	if (e->kind != EXPR_CALL || !e->callees)
 		return true;
-	vec_each(f, &e->callees->functions)
-		vec_each(access, &f->effects->accesses)
-			if (access.global == w->array->variable->global &&
-			    (access.use & (USE_WRITE | USE_ADD)))
-				report_change(w, e->span, " by this call");
+	vec_each(f, &e->callees->functions) {
+		if (!f->effects->accesses.count)
+			continue;
+		const struct access *access =
+			bsearch(&wanted, f->effects->accesses.items, f->effects->accesses.count,
+				sizeof(wanted), by_global);
+
+		if (access && (access->use & (USE_WRITE | USE_ADD)))
+			report_change(w, e->span, " by this call");
+	}
 	return true;
 }
 
 /* Emptying the array is allowed, and ends the loop. */
 static void check_loops(struct unit *u, struct stmt *s)
 {
-	if (s->kind == STMT_FOREACH) {
-		struct walked w = { .u = u, .array = place_name(s->exprs.items[0]) };
+	struct walked w = { u, s->kind == STMT_FOREACH ? place_name(s->exprs.items[0]) : NULL };
 
+	if (w.array && w.array->variable->global) {
 		uses_of_stmt(&(struct use_walk){ find_change, u, &w }, s->body.items[0]);
 		stmt_walk(s->body.items[0], find_changing_call, &w);
 	}
@@ -304,7 +313,7 @@ void find_effects(struct unit *u)
 
 	vec_each(f, &u->functions)
 		search_from(&s, f, 0);
-	if (u->diag->errors)
+	if (s.too_deep)
 		return;
 	vec_each(f, &s.done)
 		u->functions.items[f_index] = f;

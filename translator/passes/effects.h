@@ -25,8 +25,9 @@ struct effects {
 	bool writes_globals;
 	bool unbounded; /* it loops or recurses */
 	bool recursive, catches;
-	int64_t statements; /* the most that it runs otherwise */
-	uint32_t height;    /* of the calls below it */
+	int64_t statements;		   /* the most that it runs otherwise */
+	const struct effects *last_caller; /* to have taken in the accesses */
+	uint32_t height;		   /* of the calls below it */
 
 	/* Of a handler, set by choose_sharing() */
 	enum script_lock script_lock;

@@ -1,18 +1,24 @@
-/* In: names bound, target values lowered.  Out: every variable, function and expression has a type.
- *
- * Things that must have the same type are joined into a set, so one walk settles all that can be
- * settled.  A second walk writes the types into the tree and reports what is still unknown. */
-#include "translator/passes/passes.h"
+/* Things that must have the same type are joined into a set, so one walk settles all that can be
+ * settled.  The walk bears with unknown names and misused arrays, which are reported elsewhere. */
+#include "translator/passes/infer.h"
+
 #include "translator/passes/uses.h"
 
-#include <string.h>
+/* A walk over code that may be dead.  Only a clash in the user's own text is reported. */
+struct consultation {
+	struct diagnostics *diag;
+	bool is_all_dead;
+	bool is_quiet;
+	VEC(struct function *) callees; /* that live code does not reach */
+};
 
 struct inference {
 	struct unit *u;
 	const struct routine *routine;
+	struct consultation *dead; /* NULL for live code */
 };
 
-static struct typing *root_of(struct typing *t)
+struct typing *typing_root(struct typing *t)
 {
 	struct typing *root = t;
 
@@ -35,15 +41,15 @@ static struct typing *known(struct inference *in, enum type type, struct span at
 	return t;
 }
 
-static const char *subject(struct inference *in, struct expr *e)
+const char *type_subject(struct unit *u, struct expr *e)
 {
 	const struct expr *name = expr_is_histogram(e) || e->kind == EXPR_IN ? NULL : place_name(e);
 
 	if (e->kind == EXPR_CALL)
-		return arena_printf(in->u->arena, "the result of %s()", e->text);
+		return arena_printf(u->arena, "the result of %s()", e->text);
 	if (!name || name->text[0] == '@')
 		return "this";
-	return arena_printf(in->u->arena, e == name ? "'%s'" : "an element of '%s'", name->text);
+	return arena_printf(u->arena, e == name ? "'%s'" : "an element of '%s'", name->text);
 }
 
 static bool same_place(struct span a, struct span b)
@@ -54,12 +60,16 @@ static bool same_place(struct span a, struct span b)
 static void report_clash(struct inference *in, struct expr *e, const struct typing *has,
 			 const struct typing *wanted)
 {
-	struct diagnostics *d = in->u->diag;
+	const struct consultation *dead = in->dead;
+	struct diagnostics *d = dead ? dead->diag : in->u->diag;
+	enum diag_level level = dead && !dead->is_all_dead ? DIAG_WARNING : DIAG_ERROR;
 	const char *hint = "";
 
+	if (dead && (dead->is_quiet || !span_is_users(e->span)))
+		return;
 	if (has->type == TYPE_VOID) {
-		diag(d, DIAG_ERROR, e->span, "type mismatch: %s is used as a %s, but there is none",
-		     subject(in, e), type_name(wanted->type));
+		diag(d, level, e->span, "type mismatch: %s is used as a %s, but there is none",
+		     type_subject(in->u, e), type_name(wanted->type));
 		return;
 	}
 	if (has->type == TYPE_STATISTIC)
@@ -68,8 +78,8 @@ static void report_clash(struct inference *in, struct expr *e, const struct typi
 		hint = "; sprint() turns a long into a string";
 	else if (has->type == TYPE_STRING && wanted->type == TYPE_LONG)
 		hint = "; strtol() turns a string into a long";
-	diag(d, DIAG_ERROR, e->span, "type mismatch: %s is used as a %s here, but it is a %s%s",
-	     subject(in, e), type_name(wanted->type), type_name(has->type), hint);
+	diag(d, level, e->span, "type mismatch: %s is used as a %s here, but it is a %s%s",
+	     type_subject(in->u, e), type_name(wanted->type), type_name(has->type), hint);
 	if (has->at.source && !same_place(has->at, e->span))
 		diag(d, DIAG_NOTE, has->at, "it became a %s here", type_name(has->type));
 	if (wanted->at.source && !same_place(wanted->at, e->span))
@@ -80,9 +90,13 @@ static void report_clash(struct inference *in, struct expr *e, const struct typi
 /* `has` is the type of e. */
 static void join(struct inference *in, struct expr *e, struct typing *has, struct typing *wanted)
 {
-	has = root_of(has);
-	wanted = root_of(wanted);
+	has = typing_root(has);
+	wanted = typing_root(wanted);
 	if (has == wanted)
+		return;
+	/* Dead code makes nothing a statistic, or void. */
+	if (in->dead && (has->type == TYPE_UNKNOWN || wanted->type == TYPE_UNKNOWN) &&
+	    (has->type > TYPE_STRING || wanted->type > TYPE_STRING))
 		return;
 	if (has->type == TYPE_UNKNOWN)
 		has->same = wanted;
@@ -113,6 +127,15 @@ static struct typing *want_all(struct inference *in, struct expr *e, enum type o
 	return known(in, result, e->span);
 }
 
+static struct typing *key_of(struct inference *in, const struct expr *array, uint32_t index,
+			     uint32_t count)
+{
+	const struct global *global = array->variable->global;
+
+	return global && global->arity == count ? &global->keys[index]
+						: known(in, TYPE_UNKNOWN, array->span);
+}
+
 static struct typing *infer_element(struct inference *in, struct expr *e)
 {
 	struct expr *array = kid(e, 0);
@@ -123,7 +146,7 @@ static struct typing *infer_element(struct inference *in, struct expr *e)
 		return known(in, TYPE_LONG, e->span);
 	}
 	for (uint32_t i = 1; i < e->kids.count; i++)
-		want_same(in, kid(e, i), &array->variable->global->keys[i - 1]);
+		want_same(in, kid(e, i), key_of(in, array, i - 1, e->kids.count - 1));
 	return e->kind == EXPR_IN ? known(in, TYPE_LONG, e->span) : &array->variable->value;
 }
 
@@ -156,10 +179,26 @@ static struct typing *infer_assign(struct inference *in, struct expr *e)
 	return value;
 }
 
+static struct typing *infer_unknown(struct inference *in, struct expr *e)
+{
+	vec_each(child, &e->kids)
+		infer(in, child);
+	return known(in, TYPE_UNKNOWN, e->span);
+}
+
 static struct typing *infer_call(struct inference *in, struct expr *e)
 {
+	if (!e->callees)
+		return infer_unknown(in, e);
 	struct function *first = e->callees->functions.items[0];
 
+	vec_each(f, &e->callees->functions) {
+		if (!in->dead || f->reached || f->consulted)
+			continue;
+		f->consulted = true;
+		bind_function(in->u, f);
+		vec_push(in->u->arena, &in->dead->callees, f);
+	}
 	vec_each(argument, &e->kids) {
 		struct typing *given = infer(in, argument);
 
@@ -182,7 +221,7 @@ static struct typing *infer_print(struct inference *in, struct expr *e)
 		else
 			infer(in, argument);
 	}
-	return known(in, e->print->to_string ? TYPE_STRING : TYPE_VOID, e->span);
+	return known(in, e->print->to_string ? TYPE_STRING : TYPE_LONG, e->span);
 }
 
 static struct typing *infer(struct inference *in, struct expr *e)
@@ -234,7 +273,9 @@ static struct typing *infer(struct inference *in, struct expr *e)
 	case EXPR_CONSTANT:
 		return known(in, e->type, e->span);
 	case EXPR_WILDCARD:
+	case EXPR_INVALID:
 	case EXPR_PROBEWRITE:
+		return known(in, TYPE_UNKNOWN, e->span);
 	case EXPR_CONTEXT:
 	case EXPR_AT_VAR:
 	case EXPR_CAST:
@@ -245,7 +286,6 @@ static struct typing *infer(struct inference *in, struct expr *e)
 	case EXPR_DEFINED:
 	case EXPR_ENTRY:
 	case EXPR_MACHINE:
-	case EXPR_INVALID:
 		break;
 	}
 	diag(in->u->diag, DIAG_ERROR, e->span, "this has no value here");
@@ -259,10 +299,10 @@ static void infer_foreach(struct inference *in, const struct stmt *s)
 
 	for (uint32_t i = 0; i < s->loop->key_count; i++) {
 		struct typing *key =
-			expr_is_histogram(over) ? value : &over->variable->global->keys[i];
+			expr_is_histogram(over) ? value : key_of(in, over, i, s->loop->key_count);
 
 		want_same(in, foreach_key(s, i), key);
-		if (s->loop->slice_count)
+		if (i < s->loop->slice_count)
 			want_same(in, foreach_slice(s, i), key);
 	}
 	if (s->loop->sort_extractor != EXTRACT_NONE)
@@ -279,9 +319,9 @@ static void infer_stmt(struct inference *in, const struct stmt *s)
 
 	if (s->kind == STMT_FOREACH)
 		infer_foreach(in, s);
-	else if (e && s->kind == STMT_RETURN)
+	else if (e && s->kind == STMT_RETURN && in->routine->function)
 		want_same(in, e, &in->routine->function->result);
-	else if (e && (s->kind == STMT_EXPR || s->kind == STMT_DELETE))
+	else if (e && (s->kind == STMT_EXPR || s->kind == STMT_DELETE || s->kind == STMT_RETURN))
 		infer(in, e);
 	else if (e)
 		want(in, e, s->kind == STMT_TRY ? TYPE_STRING : TYPE_LONG);
@@ -289,178 +329,56 @@ static void infer_stmt(struct inference *in, const struct stmt *s)
 		infer_stmt(in, inner);
 }
 
-static void infer_routine(struct unit *u, const struct routine *routine)
+void infer_routine(struct unit *u, const struct routine *routine)
 {
 	if (routine->body)
 		infer_stmt(&(struct inference){ .u = u, .routine = routine }, routine->body);
 }
 
-/* The second walk. */
-
-static enum type settle(struct typing *t, enum type otherwise)
+static bool find_defined(struct expr *e, void *found)
 {
-	struct typing *root = root_of(t);
-
-	if (root->type == TYPE_UNKNOWN)
-		root->type = otherwise;
-	return t->type = root->type;
+	*(bool *)found |= e->kind == EXPR_DEFINED;
+	return true;
 }
 
-static enum type settled_type(struct expr *e)
+static void consult(struct unit *u, struct consultation *dead, const struct routine *routine,
+		    const struct stmt *written)
 {
-	switch (e->kind) {
-	case EXPR_VARIABLE:
-		return settle(&e->variable->value, TYPE_UNKNOWN);
-	case EXPR_INDEX:
-		return kid(e, 0)->type;
-	case EXPR_CALL:
-		return settle(&e->callees->functions.items[0]->result, TYPE_UNKNOWN);
-	case EXPR_TERNARY:
-	case EXPR_ASSIGN:
-		return kid(e, 1)->type;
-	case EXPR_BINARY:
-		return e->op == OP_CONCAT ? TYPE_STRING : TYPE_LONG;
-	case EXPR_PRINT:
-		return e->print->to_string ? TYPE_STRING : TYPE_VOID;
-	case EXPR_EMBEDDED:
-		return embedded_has_mark(e, "string") ? TYPE_STRING : TYPE_LONG;
-	case EXPR_RUNTIME:
-	case EXPR_CONSTANT:
-		return e->type;
-	default:
-		return e->kind == EXPR_STRING ? TYPE_STRING : TYPE_LONG;
-	}
+	struct stmt *body = stmt_clone(u->arena, written);
+
+	/* The branches that @defined() chooses between need not agree. */
+	dead->is_quiet = false;
+	if (!dead->is_all_dead)
+		stmt_walk(body, find_defined, &dead->is_quiet);
+	bind_stmt(u, routine->scope, body);
+	infer_stmt(&(struct inference){ u, routine, dead }, body);
 }
 
-static void report_not_a_value(struct inference *in, struct expr *e)
+static void consult_function(struct unit *u, struct consultation *dead, struct function *f)
 {
-	struct unit *u = in->u;
-
-	if (e->type == TYPE_STATISTIC)
-		diag(u->diag, DIAG_ERROR, e->span,
-		     "type mismatch: %s is a statistic, not a value; read it with @count(), "
-		     "@sum(), "
-		     "@avg() or their kin",
-		     subject(in, e));
-	else if (e->kind == EXPR_CALL || e->kind == EXPR_PRINT)
-		diag(u->diag, DIAG_ERROR, e->span,
-		     "unresolved type: %s() gives no value, or none whose type is known",
-		     e->kind == EXPR_CALL ? e->text : "print");
-	else if (place_name(e))
-		diag(u->diag, DIAG_ERROR, e->span,
-		     "unresolved type: nothing makes %s a long or a string%s", subject(in, e),
-		     *near_variable(u, in->routine->scope, place_name(e)->text)
-			     ? near_variable(u, in->routine->scope, place_name(e)->text)
-			     : "; assign to it somewhere");
+	if (f->decl->body)
+		consult(u, dead, &(struct routine){ .scope = &f->scope, .function = f },
+			f->decl->body);
 }
 
-/* Whether a child must be a long or a string. */
-static bool is_operand(const struct expr *e, uint32_t index, bool value_wanted)
+/* SystemTap takes types from a branch such as `if (0)` before it drops it.  It lets a clash pass in
+ * a statement with no effect, but refuses a script that has nothing else. */
+void infer_from_dead_code(struct unit *u)
 {
-	if (e->kind == EXPR_TERNARY)
-		return value_wanted;
-	return index > 0 ||
-	       !(e->kind == EXPR_INDEX || e->kind == EXPR_IN || e->kind == EXPR_EXTRACT ||
-		 expr_is_histogram(e) || (e->kind == EXPR_ASSIGN && e->op == OP_SAMPLE));
-}
+	struct consultation dead = { .diag = u->diag, .is_all_dead = !u->settings->timing };
 
-static void settle_expr(struct inference *in, struct expr *e, bool value_wanted)
-{
-	vec_each(child, &e->kids)
-		settle_expr(in, child, is_operand(e, child_index, value_wanted));
-	e->type = settled_type(e);
-	if (value_wanted && e->type != TYPE_LONG && e->type != TYPE_STRING)
-		report_not_a_value(in, e);
-	if (e->kind == EXPR_PRINT && !in->u->diag->errors)
-		print_add_format(in->u, e);
-}
-
-static void settle_stmt(struct inference *in, const struct stmt *s)
-{
-	vec_each(e, &s->exprs)
-		settle_expr(in, e,
-			    s->kind == STMT_FOREACH
-				    ? e_index > 0
-				    : s->kind != STMT_EXPR && s->kind != STMT_DELETE);
-	vec_each(inner, &s->body)
-		settle_stmt(in, inner);
-}
-
-static void settle_routine(struct unit *u, const struct routine *routine)
-{
-	if (routine->body)
-		settle_stmt(&(struct inference){ .u = u, .routine = routine }, routine->body);
-}
-
-/* What is still unknown is never used as a value, so any type will do. */
-static void settle_rest(struct unit *u, const struct routine *routine)
-{
-	(void)u;
-	vec_each(v, &routine->scope->variables)
-		settle(&v->value, TYPE_LONG);
-	if (routine->function)
-		settle(&routine->function->result, TYPE_VOID);
-}
-
-static void settle_global(struct global *global)
-{
-	settle(&global->variable.value, TYPE_LONG);
-	for (uint32_t i = 0; i < global->arity; i++)
-		settle(&global->keys[i], TYPE_LONG);
-}
-
-static void check_assignment(struct unit *u, const char *assignment)
-{
-	int64_t number;
-
-	vec_each(global, &u->globals) {
-		const char *prefix = arena_printf(u->arena, "%s=", global->decl->name);
-
-		if (!global->is_assigned || !starts_with(assignment, prefix))
-			continue;
-		struct typing *t = &global->variable.value;
-		bool is_number = parse_integer(assignment + strlen(prefix), &number);
-		enum type type = settle(t, is_number ? TYPE_LONG : TYPE_STRING);
-
-		if (type == TYPE_STRING || (type == TYPE_LONG && is_number))
-			continue;
-		diag(u->diag, DIAG_ERROR, (struct span){ 0 }, "-G %s: '%s' is a %s%s", assignment,
-		     global->decl->name, type_name(type),
-		     type == TYPE_LONG ? "; give a whole number" : ", which cannot be set");
-		diag(u->diag, DIAG_NOTE, root_of(t)->at, "it became one here");
-	}
-}
-
-void infer_types(struct unit *u)
-{
-	vec_each(global, &u->globals) {
-		const struct expr *initial = global->decl->initial;
-
-		if (initial)
-			global->variable.value = (struct typing){
-				.type = initial->kind == EXPR_STRING ? TYPE_STRING : TYPE_LONG,
-				.at = initial->span,
-			};
-	}
+	vec_each(h, &u->handlers)
+		dead.is_all_dead &= h->body->kind == STMT_BLOCK && !h->body->body.count;
+	u->diag = arena_new(u->arena, struct diagnostics);
+	u->diag->arena = u->arena;
+	vec_each(h, &u->handlers)
+		if (span_is_users(h->probe->span))
+			consult(u, &dead, &(struct routine){ .scope = &h->scope, .handler = h },
+				h->probe->body);
 	vec_each(f, &u->functions)
-		if (f->decl->runtime && f->decl->type == TYPE_UNKNOWN)
-			f->result.type = TYPE_VOID;
-	each_routine(u, infer_routine);
-	vec_each(assignment, &u->settings->assignments)
-		check_assignment(u, assignment);
-	if (u->diag->errors)
-		return;
-	each_routine(u, settle_routine);
-	vec_each(global, &u->globals)
-		settle_global(global);
-	each_routine(u, settle_rest);
-}
-
-void infer_handler(struct unit *u, struct handler *h)
-{
-	struct routine routine = { .body = h->body, .scope = &h->scope, .handler = h };
-
-	infer_routine(u, &routine);
-	settle_routine(u, &routine);
-	settle_rest(u, &routine);
+		if (span_home(f->decl->span)->origin != SOURCE_STANDARD)
+			consult_function(u, &dead, f);
+	for (uint32_t i = 0; i < dead.callees.count; i++)
+		consult_function(u, &dead, dead.callees.items[i]);
+	u->diag = dead.diag;
 }

@@ -161,6 +161,20 @@ static void add_global(struct unit *u, struct file *file, const struct global_de
 		table_put(u->arena, shared, decl->name, global);
 }
 
+static bool has_next(const struct stmt *s)
+{
+	vec_each(inner, &s->body)
+		if (has_next(inner))
+			return true;
+	return s->kind == STMT_NEXT;
+}
+
+static bool may_pass(const struct function_decl *decl)
+{
+	return decl->body ? has_next(decl->body)
+			  : decl->embedded && strstr(decl->embedded->text, "STAP_NEXT");
+}
+
 static void add_function(struct unit *u, const struct function_decl *decl)
 {
 	function_list *namesakes = table_get(&u->library->functions, decl->name);
@@ -171,6 +185,7 @@ static void add_function(struct unit *u, const struct function_decl *decl)
 		table_put(u->arena, &u->library->functions, decl->name, namesakes);
 	}
 	f->decl = decl;
+	f->may_pass = may_pass(decl);
 	vec_push(u->arena, namesakes, f);
 }
 
@@ -303,20 +318,6 @@ static bool is_tried_before(const struct function_decl *a, const struct function
 	return a_priority != b_priority ? a_priority < b_priority : a_origin < b_origin;
 }
 
-static bool has_next(const struct stmt *s)
-{
-	vec_each(inner, &s->body)
-		if (has_next(inner))
-			return true;
-	return s->kind == STMT_NEXT;
-}
-
-bool function_may_pass(const struct function_decl *decl)
-{
-	return decl->body ? has_next(decl->body)
-			  : decl->embedded && strstr(decl->embedded->text, "STAP_NEXT");
-}
-
 static void insert_overload(struct unit *u, struct overloads *overloads, struct function *f)
 {
 	uint32_t at = overloads->functions.count;
@@ -361,7 +362,7 @@ static struct overloads *gather_overloads(struct unit *u, const struct source *f
 
 	/* Those after one that never runs `next` can never run. */
 	vec_each(f, &overloads->functions)
-		if (!function_may_pass(f->decl))
+		if (!f->may_pass)
 			overloads->functions.count = f_index + 1;
 	return overloads;
 }

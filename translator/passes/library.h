@@ -22,9 +22,6 @@ struct global *library_global(struct unit *u, const struct source *from, const c
 struct overloads *library_functions(struct unit *u, const struct source *from, const char *name,
 				    uint32_t arity);
 
-/* Whether it can hand a call on to the next of its name. */
-bool function_may_pass(const struct function_decl *decl);
-
 /* Parses the files with an alias that the point may name, which adds them to u->points. */
 void library_load_aliases(struct unit *u, const struct probe_point *point);
 

@@ -16,6 +16,7 @@ void derive_probe(struct unit *u, const struct probe *probe, handler_list *out);
 /* bind.c */
 void bind_handler(struct unit *u, struct handler *h);
 void rebind_function(struct unit *u, struct function *f); /* for names that a pass has added */
+void bind_stmt(struct unit *u, struct scope *scope, struct stmt *s); /* adds to the scope */
 struct variable *scope_find(const struct scope *scope, const char *name);
 
 /* fold.c and prune.c.  Under -u they leave the user's code alone where they can. */
@@ -35,7 +36,7 @@ bool function_needs_guru(const struct function_decl *decl);
 void check_usage(struct unit *u);
 const char *near_variable(struct unit *u, const struct scope *scope, const char *name);
 
-/* infer.c */
+/* infer.c, then settle.c */
 void infer_types(struct unit *u);
 void infer_handler(struct unit *u, struct handler *h); /* for one added afterwards */
 

@@ -74,7 +74,7 @@ static bool call_is_pure(const struct purity *p, const struct expr *e)
 		return !span_is_users(e->span);
 	vec_each(f, &e->callees->functions)
 		if (!function_is_pure(p, f) ||
-		    (f_index + 1 == e->callees->functions.count && function_may_pass(f->decl)))
+		    (f_index + 1 == e->callees->functions.count && f->may_pass))
 			return false;
 	return true;
 }
@@ -111,7 +111,7 @@ bool expr_is_pure(struct unit *u, struct expr *e)
 struct pruning {
 	struct unit *u;
 	struct use_walk forget; /* takes dropped code out of the counts */
-	bool changed;
+	bool changed, forwards;
 };
 
 static void count_use(struct use_walk *walk, struct expr *name, const struct expr *keys,
@@ -207,9 +207,9 @@ static void prune_stmt(struct pruning *p, struct stmt *s)
 	/* A loop's start and step stay expressions. */
 	for (uint32_t i = s->kind == STMT_LOOP ? 2 : 0; i < s->body.count; i++)
 		choice_to_if(p->u->arena, s->body.items[i]);
-	/* Backwards, so that a chain of unread values goes in one round. */
-	for (uint32_t i = s->body.count; i-- > 0;)
-		prune_stmt(p, s->body.items[i]);
+	/* Rounds go each way in turn, so that a chain of unread values takes two at most. */
+	for (uint32_t i = 0; i < s->body.count; i++)
+		prune_stmt(p, s->body.items[p->forwards ? i : s->body.count - 1 - i]);
 	if (s->kind == STMT_BLOCK) {
 		vec_each(inner, &s->body)
 			if (!is_empty(inner))
@@ -252,5 +252,6 @@ void prune_routine(struct unit *u, struct scope *scope, struct stmt *body, struc
 		prune_stmt(&p, body);
 		if (entry)
 			prune_stmt(&p, entry);
+		p.forwards = !p.forwards;
 	}
 }

@@ -58,7 +58,8 @@ static void reach_call(struct unit *u, const struct expr *e)
 	const struct span *own = span_in_script(&e->span);
 
 	if (!e->callees) {
-		report_unknown_call(u, e);
+		if (!diag_is_full(u->diag))
+			report_unknown_call(u, e);
 		return;
 	}
 	vec_each(f, &e->callees->functions) {
@@ -74,6 +75,12 @@ static void reach_call(struct unit *u, const struct expr *e)
 	}
 }
 
+static void report_invalid(struct unit *u, const struct expr *e)
+{
+	diag(u->diag, DIAG_ERROR, e->span, "%s", e->text);
+	u->lacks_probed_code = true;
+}
+
 static bool reach_expr(struct expr *e, void *unit)
 {
 	struct unit *u = unit;
@@ -85,7 +92,7 @@ static bool reach_expr(struct expr *e, void *unit)
 	else if (e->kind == EXPR_EMBEDDED)
 		u->has_embedded_c = true;
 	else if (e->kind == EXPR_INVALID)
-		diag(u->diag, DIAG_ERROR, e->span, "%s", e->text);
+		report_invalid(u, e);
 	else if (e->kind == EXPR_PROBEWRITE)
 		diag(u->diag, DIAG_ERROR, e->span,
 		     "@probewrite has no meaning outside a probe or alias");

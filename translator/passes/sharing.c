@@ -43,8 +43,9 @@ static bool find_locked_effect(struct expr *e, void *data)
 		return !search->found;
 	vec_each(f, &e->callees->functions) {
 		search->found |= (f->effects->marks & MARK_PRINTS) != 0;
-		vec_each(access, &f->effects->accesses)
-			search->found |= access.global->sharing != SHARING_CONSTANT;
+		for (uint32_t i = 0; !search->found && i < f->effects->accesses.count; i++)
+			search->found =
+				f->effects->accesses.items[i].global->sharing != SHARING_CONSTANT;
 	}
 	return !search->found;
 }
@@ -69,19 +70,23 @@ bool stmt_needs_locks(struct unit *u, struct stmt *s)
 	return false;
 }
 
-/* Whether `v` gets its one value before any statement can have taken the locks.  `stop` is set at
+/* Marks the variables that are set before any statement can have taken the locks.  Returns false at
  * the first that can. */
-static bool is_set_early(struct unit *u, struct stmt *s, const struct variable *v, bool *stop)
+static bool mark_early_stores(struct unit *u, const struct stmt *body, struct stmt *s)
 {
 	if (s->kind == STMT_BLOCK) {
 		vec_each(inner, &s->body)
-			if (!*stop && is_set_early(u, inner, v, stop))
-				return true;
-		return false;
+			if (!mark_early_stores(u, body, inner))
+				return false;
+		return true;
 	}
-	*stop = stmt_needs_locks(u, s);
-	return !*stop && s->kind == STMT_EXPR && s->exprs.items[0]->kind == EXPR_ASSIGN &&
-	       kid(s->exprs.items[0], 0)->variable == v;
+	if (stmt_needs_locks(u, s))
+		return false;
+	const struct expr *e = s->kind == STMT_EXPR ? s->exprs.items[0] : NULL;
+
+	if (e && e->kind == EXPR_ASSIGN && kid(e, 0)->kind == EXPR_VARIABLE)
+		kid(e, 0)->variable->set_early_in = body;
+	return true;
 }
 
 static bool is_steady(unsigned marks)
@@ -90,7 +95,7 @@ static bool is_steady(unsigned marks)
 }
 
 /* Whether a key can be worked out when the locks are taken, and is the same from then on. */
-static bool is_known_early(struct unit *u, struct stmt *body, const struct expr *e)
+static bool is_known_early(const struct stmt *body, const struct expr *e)
 {
 	const struct runtime_function *runtime = e->kind == EXPR_RUNTIME ? e->runtime : NULL;
 
@@ -98,23 +103,22 @@ static bool is_known_early(struct unit *u, struct stmt *body, const struct expr 
 		runtime = e->callees->functions.items[0]->decl->runtime;
 	if (e->kind == EXPR_VARIABLE)
 		return !e->variable->global && e->variable->writes == 1 &&
-		       (e->variable->storage == STORAGE_SAVED ||
-			is_set_early(u, body, e->variable, &(bool){ false }));
+		       (e->variable->storage == STORAGE_SAVED || e->variable->set_early_in == body);
 	if (e->kind != EXPR_NUMBER && e->kind != EXPR_STRING && e->kind != EXPR_CONSTANT &&
 	    !(runtime && is_steady(runtime->marks)) &&
 	    !(e->kind == EXPR_BINARY && e->op < OP_CONCAT && e->op != OP_DIVIDE &&
 	      e->op != OP_REMAINDER))
 		return false;
 	vec_each(child, &e->kids)
-		if (!is_known_early(u, body, child))
+		if (!is_known_early(body, child))
 			return false;
 	return true;
 }
 
-static bool has_one_key(struct unit *u, struct stmt *body, const struct access *access)
+static bool has_one_key(const struct stmt *body, const struct access *access)
 {
 	for (uint32_t i = 1; access->keys && i < access->keys->kids.count; i++)
-		if (!is_known_early(u, body, kid(access->keys, i)))
+		if (!is_known_early(body, kid(access->keys, i)))
 			return false;
 	return access->keys != NULL;
 }
@@ -122,6 +126,7 @@ static bool has_one_key(struct unit *u, struct stmt *body, const struct access *
 static void note_demand(struct planning *p, enum phase phase, struct stmt *body,
 			struct effects *effects)
 {
+	mark_early_stores(p->u, body, body);
 	vec_each(access, &effects->accesses) {
 		struct demand *demand = &p->demands[access.global->variable.id];
 
@@ -130,7 +135,7 @@ static void note_demand(struct planning *p, enum phase phase, struct stmt *body,
 			continue;
 		}
 		demand->hot_use |= access.use;
-		demand->hot_needs_many_keys |= !has_one_key(p->u, body, &access);
+		demand->hot_needs_many_keys |= !has_one_key(body, &access);
 	}
 }
 

@@ -68,21 +68,28 @@ static void note_quantile(struct unit *u, struct expr *e)
 
 static bool note_expr(struct expr *e, void *u)
 {
+	if (e->kind != EXPR_EXTRACT && !expr_is_histogram(e))
+		return true;
+	const struct expr *name = place_name(kid(e, 0));
+
+	if (!name || !name->variable->global)
+		return true; /* which has been reported */
 	if (expr_is_histogram(e))
 		note_histogram(u, e);
-	else if (e->kind == EXPR_EXTRACT && e->extractor == EXTRACT_QUANTILE)
+	else if (e->extractor == EXTRACT_QUANTILE)
 		note_quantile(u, e);
-	else if (e->kind == EXPR_EXTRACT && e->extractor == EXTRACT_VARIANCE)
-		place_name(kid(e, 0))->variable->global->needs_squares = true;
+	else if (e->extractor == EXTRACT_VARIANCE)
+		name->variable->global->needs_squares = true;
 	return true;
 }
 
 static void note_sorts(struct unit *u, const struct stmt *s)
 {
 	enum extractor by = s->kind == STMT_FOREACH ? s->loop->sort_extractor : EXTRACT_NONE;
+	const struct expr *over = by == EXTRACT_VARIANCE ? place_name(s->exprs.items[0]) : NULL;
 
-	if (by == EXTRACT_VARIANCE)
-		s->exprs.items[0]->variable->global->needs_squares = true;
+	if (over && over->variable->global)
+		over->variable->global->needs_squares = true;
 	if (by == EXTRACT_QUANTILE)
 		diag(u->diag, DIAG_ERROR, s->span,
 		     "a loop cannot be sorted by @quantile; copy the quantiles to an array and "

@@ -43,18 +43,23 @@ bool unit_parse(struct unit *u, const char *name, const char *bytes, size_t leng
 
 bool unit_elaborate(struct unit *u)
 {
-	static void (*const steps[])(struct unit * u) = {
-		reach_all,
-		check_usage,
-		infer_types,
-		lay_out_statistics,
-		display_unread_globals,
-		find_effects,
-		choose_sharing,
+	/* Steps that find errors bear with those before them, so that one run shows them all. */
+	static const struct {
+		void (*run)(struct unit *u);
+		bool finds_errors;
+	} steps[] = {
+		{ reach_all, true },
+		{ check_usage, true },
+		{ infer_types, true },
+		{ lay_out_statistics, true },
+		{ display_unread_globals, false },
+		{ find_effects, true },
+		{ choose_sharing, false },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(steps) && !u->diag->errors; i++) {
-		steps[i](u);
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		if (steps[i].finds_errors || !u->diag->errors)
+			steps[i].run(u);
 		u->diag->script_place = (struct span){ 0 };
 	}
 	return !u->diag->errors;

@@ -27,6 +27,7 @@ struct variable {
 	struct typing value;
 	uint32_t id;
 	uint32_t reads, writes;
+	const struct stmt *set_early_in;    /* the body that sets it before any lock is taken */
 	uint32_t slot;			    /* of a local string, in its frame */
 	struct global *global;		    /* for STORAGE_GLOBAL */
 	const struct dbg_type *target_type; /* what it points to in the probed code, if known */
@@ -47,6 +48,8 @@ struct function {
 	struct span script_place; /* the first place in the user's script that leads here */
 	const struct dbg_type *target_type;
 	bool bound, lowered, reached;
+	bool may_pass;	/* to its next overload, by running `next` */
+	bool consulted; /* for its types, though only dead code calls it */
 	enum {
 		PURITY_UNKNOWN,
 		PURITY_PURE,
@@ -54,6 +57,7 @@ struct function {
 	} purity;
 	uint32_t id;
 	struct effects *effects;
+	uint64_t large_frame; /* set by the emitter: see large_frame_bytes() */
 };
 
 /* The functions of one name and number of parameters, in the order that a call tries them. */
@@ -93,7 +97,8 @@ struct unit {
 	VEC(struct function *) functions;
 	VEC(struct global *) globals;
 	bool has_embedded_c;
-	uint32_t next_id; /* of a variable */
+	bool lacks_probed_code; /* an error came of what the kernel or a program does not have */
+	uint32_t next_id;	/* of a variable */
 
 	text_list parts;	/* of the runtime, beyond those of providers and functions */
 	struct table files;	/* of user code: see user_file() */

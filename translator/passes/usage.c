@@ -34,8 +34,8 @@ static const char *near_global(struct unit *u, const char *name)
 
 static bool require_global(struct unit *u, const struct expr *name, const char *what)
 {
-	if (name->variable->global)
-		return true;
+	if (name->variable->global || diag_is_full(u->diag))
+		return name->variable->global != NULL;
 	const char *near = near_global(u, name->text);
 
 	diag(u->diag, DIAG_ERROR, name->span, "'%s' is used as %s, which must be global%s",
@@ -137,9 +137,14 @@ static void check_foreach(struct unit *u, const struct stmt *s)
 	const struct expr *over = s->exprs.items[0];
 
 	if (expr_is_histogram(over)) {
-		if (loop->key_count != 1 || loop->slice_count || loop->order != SORT_NONE)
+		if (loop->key_count != 1 || loop->slice_count)
 			diag(u->diag, DIAG_ERROR, s->span,
-			     "a loop over a histogram takes one key, with no sorting and no slice");
+			     "a loop over a histogram takes one key, and no slice");
+		else if (loop->order != SORT_NONE &&
+			 (loop->order != SORT_ASCENDING || !loop->sort_key))
+			diag(u->diag, DIAG_WARNING, s->span,
+			     "a loop over a histogram always starts at its first bucket; the sort "
+			     "order has no effect");
 		return;
 	}
 	set_arity(u, over, loop->key_count);
@@ -211,9 +216,12 @@ static void warn_of_locals(struct unit *u, const struct routine *routine)
 		MOST_WARNINGS = 100
 	};
 
+	if (u->diag->hide_warnings)
+		return;
 	vec_each(v, &routine->scope->variables)
 		if (v->storage == STORAGE_LOCAL && v->reads && !v->writes &&
-		    span_is_users(v->span) && u->diag->warnings < MOST_WARNINGS)
+		    !diag_is_full(u->diag) && span_is_users(v->span) &&
+		    u->diag->warnings < MOST_WARNINGS)
 			diag(u->diag, DIAG_WARNING, v->span, "never-assigned local variable '%s'%s",
 			     v->name, near_variable(u, routine->scope, v->name));
 }

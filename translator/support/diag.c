@@ -120,6 +120,11 @@ void diag(struct diagnostics *d, enum diag_level level, struct span span, const 
 		show(d, DIAG_NOTE, *shown.used_at, "expanded from here");
 }
 
+bool diag_is_full(const struct diagnostics *d)
+{
+	return d->errors > MOST_ERRORS;
+}
+
 /* Edits to turn a into b, where swapping two neighbours is one edit. */
 static unsigned edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {

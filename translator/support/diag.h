@@ -32,6 +32,9 @@ struct diagnostics {
 void diag(struct diagnostics *d, enum diag_level level, struct span span, const char *format, ...)
 	PRINTF_LIKE(4, 5);
 
+/* Whether further errors will only be counted, so that working out a suggestion would be waste. */
+bool diag_is_full(const struct diagnostics *d);
+
 /* "; did you mean 'a' or 'b'?" for the candidates nearest to name, or "" if none is near. */
 const char *did_you_mean(struct arena *arena, const char *name, const text_list *candidates);
 

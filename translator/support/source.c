@@ -1,5 +1,14 @@
 #include "translator/support/source.h"
 
+enum {
+	BLOCK = 256
+};
+
+static bool starts_character(char byte)
+{
+	return (byte & 0xc0) != 0x80;
+}
+
 struct source *source_new(struct arena *arena, const char *name, const char *text, size_t length,
 			  enum source_origin origin)
 {
@@ -13,7 +22,21 @@ struct source *source_new(struct arena *arena, const char *name, const char *tex
 	for (uint32_t i = 0; i + 1 < length; i++)
 		if (text[i] == '\n')
 			vec_push(arena, &source->line_starts, i + 1);
+	for (uint32_t i = 0, characters = 0; i <= length; i++) {
+		if (i % BLOCK == 0)
+			vec_push(arena, &source->characters, characters);
+		characters += starts_character(source->text[i]);
+	}
 	return source;
+}
+
+static uint32_t characters_before(const struct source *source, uint32_t offset)
+{
+	uint32_t count = source->characters.items[offset / BLOCK];
+
+	for (uint32_t i = offset - offset % BLOCK; i < offset; i++)
+		count += starts_character(source->text[i]);
+	return count;
 }
 
 struct position span_position(struct span span)
@@ -37,8 +60,8 @@ struct position span_position(struct span span)
 
 	while (end > start && (source->text[end - 1] == '\n' || source->text[end - 1] == '\r'))
 		end--;
-	for (uint32_t i = start; i < span.offset && i < end; i++)
-		position.column += (source->text[i] & 0xc0) != 0x80;
+	position.column += characters_before(source, span.offset < end ? span.offset : end) -
+			   characters_before(source, start);
 	position.line_text = source->text + start;
 	position.line_length = end - start;
 	return position;

@@ -16,6 +16,7 @@ struct source {
 	uint32_t length;
 	enum source_origin origin;
 	VEC(uint32_t) line_starts;
+	VEC(uint32_t) characters; /* before each block of text, so that a long line costs no more */
 };
 
 struct span {

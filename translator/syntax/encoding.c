@@ -51,6 +51,17 @@ static bool is_utf16(const char *bytes, size_t length, bool big_endian)
 	       unit_at(bytes + 2, big_endian) - 1 < 0x7f;
 }
 
+/* Where lines end in a carriage return alone, the first comment would swallow the rest. */
+static const char *mend_line_ends(struct arena *arena, const char *bytes, size_t length)
+{
+	char *text = arena_strndup(arena, bytes, length);
+
+	for (size_t i = 0; i < length; i++)
+		if (text[i] == '\r')
+			text[i] = '\n';
+	return text;
+}
+
 struct source *syntax_source(struct syntax_env *env, const char *name, const char *bytes,
 			     size_t length, enum source_origin origin)
 {
@@ -67,5 +78,7 @@ struct source *syntax_source(struct syntax_env *env, const char *name, const cha
 	}
 	if (length > SYNTAX_MOST_BYTES)
 		length = SYNTAX_MOST_BYTES + 1;
+	if (length && !memchr(bytes, '\n', length) && memchr(bytes, '\r', length))
+		bytes = mend_line_ends(env->arena, bytes, length);
 	return source_new(env->arena, name, bytes, length, origin);
 }

@@ -56,17 +56,16 @@ static void resolve_timer(struct resolution *r)
 		point_error(r, name, "a timer's period must be from 1 to %lld", (long long)longest);
 		return;
 	}
-	if (spread < 0 || spread >= period) {
-		point_error(r, "randomize",
-			    "randomize must be from 0 to %lld, less than the period",
-			    (long long)period - 1);
+	if (spread < 0 || spread > period) {
+		point_error(r, "randomize", "randomize must be from 0 to %lld, the period",
+			    (long long)period);
 		return;
 	}
 	if (!in_ticks && period * scale < STP_TIMER_LEAST_NS)
 		warn_of_rate(r);
 	site = resolution_add(r);
 	site->values[STP_TIMER_PERIOD] = period * scale;
-	site->values[STP_TIMER_SPREAD] = spread * scale;
+	site->values[STP_TIMER_SPREAD] = spread * scale - (spread == period); /* no wait is 0 */
 	site->values[STP_TIMER_IN_TICKS] = in_ticks;
 }
 

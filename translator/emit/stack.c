@@ -1,0 +1,63 @@
+/* How much kernel stack a routine's own C frame may take.  Strings are elsewhere, in F. */
+#include "translator/emit/emit.h"
+#include "translator/passes/uses.h"
+
+enum {
+	WALK_WORDS = 16, /* a struct stp_walk, with its row and limit */
+	SMALL_FRAME_WORDS = 64,
+};
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* The most values that wait at once for the rest of e. */
+static uint64_t waiting_words(const struct expr *e)
+{
+	uint64_t most = e->kind == EXPR_CALL ? 2 * (uint64_t)e->kids.count : 0;
+
+	vec_each(child, &e->kids)
+		most = larger(most, child_index + waiting_words(child));
+	return most;
+}
+
+static bool count_arrays(struct expr *e, void *words)
+{
+	if ((e->kind == EXPR_PRINT && e->print->to_string) || expr_has_wildcard(e))
+		*(uint64_t *)words += e->kids.count;
+	return true;
+}
+
+uint64_t array_words(const struct stmt *s)
+{
+	uint64_t words = 0;
+
+	vec_each(e, &s->exprs)
+		expr_walk(e, count_arrays, &words);
+	return words;
+}
+
+static uint64_t stmt_words(const struct stmt *s)
+{
+	uint64_t most = 0;
+
+	vec_each(e, &s->exprs)
+		most = larger(most, waiting_words(e));
+	vec_each(inner, &s->body)
+		most = larger(most, stmt_words(inner));
+	return most + array_words(s) +
+	       (s->kind == STMT_FOREACH ? WALK_WORDS + s->loop->slice_count : 0);
+}
+
+uint64_t large_frame_bytes(const struct scope *scope, const struct stmt *body,
+			   const struct effects *effects)
+{
+	uint64_t words = body ? stmt_words(body) : 0;
+
+	vec_each(v, &scope->variables)
+		words += v->reads || v->writes;
+	vec_each(lock, &effects->locks)
+		words += lock.keys ? 1 + lock.global->arity : 0;
+	return words > SMALL_FRAME_WORDS ? words * sizeof(s64) : 0;
+}
