@@ -19,7 +19,10 @@ struct link {
 	const struct link *outer;
 	const struct probe *alias; /* NULL for the user's own point */
 	const struct expr *condition;
-	const char *name; /* pn(), once an alias has settled it */
+	const char *name;   /* pn(), or as much of it as aliases have settled */
+	bool name_is_open;  /* it lacks a suffix that still had a wildcard */
+	uint32_t name_from; /* then, the component of this step's point at which that starts */
+	bool optional;	    /* this step's point or an outer one */
 	unsigned depth;
 	bool by_wildcard; /* at this step or an outer one */
 };
@@ -60,6 +63,28 @@ static const char *point_text(struct unit *u, const struct probe_point *point)
 
 	unparse_point(&text, &(struct probe_point){ .components = point->components });
 	return arena_strdup(u->arena, buffer_text(&text));
+}
+
+/* What the user would call the point, with its components before `end`. */
+static const char *name_up_to(struct unit *u, const struct search *s, uint32_t end)
+{
+	const struct link *link = s->link;
+	struct probe_point rest = s->point;
+
+	if (link->name && (!link->name_is_open || end <= link->name_from))
+		return link->name;
+	rest.components.items += link->name_from;
+	rest.components.count = end - link->name_from;
+	return link->name ? arena_printf(u->arena, "%s.%s", link->name, point_text(u, &rest))
+			  : point_text(u, &rest);
+}
+
+static bool suffix_has_wildcard(const struct search *s)
+{
+	for (uint32_t i = s->at; i < s->point.components.count; i++)
+		if (strchr(s->point.components.items[i].name, '*'))
+			return true;
+	return false;
 }
 
 static bool fail(struct deriving *d, const struct search *s, unsigned rank, const char *why)
@@ -156,8 +181,11 @@ static struct stmt *assemble(struct deriving *d, const struct link *innermost,
 static bool resolve(struct deriving *d, const struct search *s, const struct provider *provider)
 {
 	struct unit *u = d->u;
-	struct resolution r = { .unit = u, .provider = provider, .point = &s->point };
+	struct probe_point *point = arena_copy(u->arena, &s->point, sizeof(*point));
+	struct resolution r = { .unit = u, .provider = provider, .point = point };
+	const char *name = s->link->name ? name_up_to(u, s, point->components.count) : NULL;
 
+	point->optional = s->link->optional || s->link->by_wildcard;
 	r.by_wildcard = s->by_wildcard;
 	provider->resolve(&r);
 	u->lacks_probed_code |= !r.sites.count && d->explains;
@@ -166,7 +194,7 @@ static bool resolve(struct deriving *d, const struct search *s, const struct pro
 	struct handler *h = arena_new(u->arena, struct handler);
 
 	vec_each(site, &r.sites)
-		site->name = s->link->name ? s->link->name : site->point;
+		site->name = name ? name : site->point;
 	h->probe = d->probe;
 	h->provider = provider;
 	h->sites = r.sites;
@@ -179,13 +207,17 @@ static bool resolve(struct deriving *d, const struct search *s, const struct pro
 static bool expand_aliases(struct deriving *d, const struct search *s,
 			   const struct point_node *node)
 {
+	bool is_open = (!s->link->name || s->link->name_is_open) && suffix_has_wildcard(s);
 	bool found = false;
 
 	vec_each(alias, &node->aliases) {
 		struct link link = {
 			.outer = s->link,
 			.alias = alias,
-			.name = s->link->name ? s->link->name : point_text(d->u, &s->point),
+			.name = name_up_to(d->u, s, is_open ? s->at : s->point.components.count),
+			.name_is_open = is_open,
+			.name_from = s->link->name_from > s->at ? s->link->name_from - s->at : 0,
+			.optional = s->link->optional,
 			.depth = s->link->depth + 1,
 			.by_wildcard = s->by_wildcard,
 		};
@@ -379,6 +411,8 @@ static bool derive_point(struct deriving *d, const struct probe_point *point, st
 			 const struct search *suffix_of)
 {
 	link.condition = point->condition;
+	link.optional |= point->optional;
+	link.name_from += suffix_of ? point->components.count : 0;
 	struct search s = { .link = arena_copy(d->u->arena, &link, sizeof(link)),
 			    .point.span = point->span,
 			    .by_wildcard = link.by_wildcard };
