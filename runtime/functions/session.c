@@ -98,8 +98,3 @@ STP_FUNCTION(const char *, stp_probe_function, struct stp_context *c, char *out)
 {
 	return as_string(out, c->site->function);
 }
-
-STP_FUNCTION(s64, stp_is_return, struct stp_context *c)
-{
-	return (c->site->flags & STP_SITE_RETURN) != 0;
-}
