@@ -4,6 +4,8 @@
 # shellcheck source=testsuite/session/lib.sh
 . "$TESTSUITE/session/lib.sh"
 
+export LC_ALL=C # grep is far quicker so
+
 profile() {
 	stap-profile --module "$MODULE" "$@"
 }
