@@ -60,8 +60,7 @@ static void close_scope(void)
 }
 #endif
 
-extern const struct stp_part stp_cgroup_scope_part;
-const struct stp_part stp_cgroup_scope_part = {
+STP_PART(cgroup_scope) = {
 	.name = "cgroup_scope",
 	.receive = receive_scope,
 	.close = close_scope,

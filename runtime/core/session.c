@@ -81,8 +81,7 @@ static int open_phases(const struct stp_site *sites, u32 count)
 	return 0;
 }
 
-extern const struct stp_part stp_phase_part;
-const struct stp_part stp_phase_part = { .name = "phase", .open = open_phases };
+STP_PART(phase) = { .name = "phase", .open = open_phases };
 
 /* exit() passes over the remaining begin probes, and an error over the remaining end probes. */
 static bool phase_goes_on(enum stp_phase phase)

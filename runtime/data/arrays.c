@@ -65,8 +65,7 @@ static void close_arrays(void)
 	}
 }
 
-extern const struct stp_part stp_arrays_part;
-const struct stp_part stp_arrays_part = {
+STP_PART(arrays) = {
 	.name = "arrays",
 	.open = open_arrays,
 	.close = close_arrays,

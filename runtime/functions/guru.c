@@ -180,8 +180,7 @@ static void close_queues(void)
 	stp_scratch_close(&queues);
 }
 
-extern const struct stp_part stp_deferred_part;
-const struct stp_part stp_deferred_part = {
+STP_PART(deferred) = {
 	.name = "deferred",
 	.open = open_queues,
 	.close = close_queues,

@@ -42,8 +42,7 @@ static void close_random(void)
 	stp_scratch_close(&states);
 }
 
-extern const struct stp_part stp_random_part;
-const struct stp_part stp_random_part = {
+STP_PART(random) = {
 	.name = "random",
 	.open = open_random,
 	.close = close_random,

@@ -67,8 +67,7 @@ static void close_matchers(void)
 	stp_scratch_close(&matchers);
 }
 
-extern const struct stp_part stp_regex_part;
-const struct stp_part stp_regex_part = {
+STP_PART(regex) = {
 	.name = "regex",
 	.open = open_matchers,
 	.close = close_matchers,

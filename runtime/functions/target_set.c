@@ -37,8 +37,7 @@ static void close_set(void)
 		stp_free(members);
 }
 
-extern const struct stp_part stp_target_set_part;
-const struct stp_part stp_target_set_part = {
+STP_PART(target_set) = {
 	.name = "target_set",
 	.open = open_set,
 	.close = close_set,

@@ -49,8 +49,7 @@ static void close_tokens(void)
 	stp_scratch_close(&scratch);
 }
 
-extern const struct stp_part stp_tokenize_part;
-const struct stp_part stp_tokenize_part = {
+STP_PART(tokenize) = {
 	.name = "tokenize",
 	.open = open_tokens,
 	.close = close_tokens,

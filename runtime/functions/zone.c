@@ -33,8 +33,7 @@ static int receive_zone(const void *data, u32 size)
 	return 0;
 }
 
-extern const struct stp_part stp_zone_part;
-const struct stp_part stp_zone_part = {
+STP_PART(zone) = {
 	.name = "zone",
 	.receive = receive_zone,
 };

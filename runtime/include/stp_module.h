@@ -24,6 +24,11 @@ struct stp_part {
 	int (*receive)(const void *data, u32 size);
 };
 
+/* Declares stp_NAME_part and starts its definition. */
+#define STP_PART(name)                                                                             \
+	extern const struct stp_part stp_##name##_part;                                            \
+	const struct stp_part stp_##name##_part
+
 struct stp_use {
 	const struct stp_part *part;
 	const struct stp_site *sites;

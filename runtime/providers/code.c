@@ -470,7 +470,7 @@ static void close_kernel_code(void)
 	stp_free(kernel_group);
 }
 
-const struct stp_part stp_code_part = {
+STP_PART(code) = {
 	.name = "code",
 	.open = open_kernel_code,
 	.arm = arm_kernel_code,

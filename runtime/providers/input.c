@@ -82,13 +82,13 @@ static void close_lines(void)
 	line = NULL;
 }
 
-const struct stp_part stp_input_char_part = {
+STP_PART(input_char) = {
 	.name = "input_char",
 	.open = open_bytes,
 	.receive = receive_input,
 };
 
-const struct stp_part stp_input_line_part = {
+STP_PART(input_line) = {
 	.name = "input_line",
 	.open = open_lines,
 	.close = close_lines,

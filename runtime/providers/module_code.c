@@ -83,7 +83,7 @@ static void close_modules(void)
 	stp_follower_close(&follower);
 }
 
-const struct stp_part stp_module_code_part = {
+STP_PART(module_code) = {
 	.name = "module_code",
 	.open = open_modules,
 	.arm = arm_modules,

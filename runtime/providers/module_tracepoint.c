@@ -60,7 +60,7 @@ static void close_modules(void)
 	stp_follower_close(&follower);
 }
 
-const struct stp_part stp_module_tracepoint_part = {
+STP_PART(module_tracepoint) = {
 	.name = "module_tracepoint",
 	.open = open_modules,
 	.arm = arm_modules,

@@ -86,7 +86,7 @@ static void close_hooks(void)
 	stp_free(hooks);
 }
 
-const struct stp_part stp_netfilter_part = {
+STP_PART(netfilter) = {
 	.name = "netfilter",
 	.open = open_hooks,
 	.arm = arm_hooks,

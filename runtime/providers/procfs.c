@@ -277,7 +277,7 @@ static void disarm_procfs(void)
 	folder = NULL;
 }
 
-const struct stp_part stp_procfs_part = {
+STP_PART(procfs) = {
 	.name = "procfs",
 	.open = open_procfs,
 	.arm = arm_procfs,

@@ -287,7 +287,7 @@ static void close_syscalls(void)
 	stp_free(calls);
 }
 
-const struct stp_part stp_syscall_part = {
+STP_PART(syscall) = {
 	.name = "syscall",
 	.open = open_syscalls,
 	.arm = arm_syscalls,

@@ -104,7 +104,7 @@ static void close_intervals(void)
 	stp_free(intervals);
 }
 
-const struct stp_part stp_timer_part = {
+STP_PART(timer) = {
 	.name = "timer",
 	.open = open_intervals,
 	.start = start_intervals,
@@ -158,7 +158,7 @@ static void close_profiles(void)
 	stp_free(profiles);
 }
 
-const struct stp_part stp_profile_timer_part = {
+STP_PART(profile_timer) = {
 	.name = "profile_timer",
 	.open = open_profiles,
 	.arm = arm_profiles,

@@ -175,7 +175,7 @@ static void close_tracepoints(void)
 	stp_free(hooks);
 }
 
-const struct stp_part stp_tracepoint_part = {
+STP_PART(tracepoint) = {
 	.name = "tracepoint",
 	.open = open_tracepoints,
 	.arm = arm_tracepoints,

@@ -107,7 +107,7 @@ static void close_watchpoints(void)
 	stp_free(events);
 }
 
-const struct stp_part stp_watchpoint_part = {
+STP_PART(watchpoint) = {
 	.name = "watchpoint",
 	.open = open_watchpoints,
 	.arm = arm_watchpoints,

@@ -421,8 +421,7 @@ static void close_objects(void)
 	stp_remembered_close();
 }
 
-extern const struct stp_part stp_objects_part;
-const struct stp_part stp_objects_part = {
+STP_PART(objects) = {
 	.name = "objects",
 	.open = open_objects,
 	.close = close_objects,

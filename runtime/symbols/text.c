@@ -169,8 +169,7 @@ static void close_stacks(void)
 	stp_scratch_close(&stp_stack_rooms);
 }
 
-extern const struct stp_part stp_stacks_part;
-const struct stp_part stp_stacks_part = {
+STP_PART(stacks) = {
 	.name = "stacks",
 	.open = open_stacks,
 	.close = close_stacks,

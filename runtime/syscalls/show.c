@@ -33,10 +33,16 @@ static const struct constant {
 #include "syscalls/type_table.h"
 };
 
-static const char texts[] =
-#define CONSTANT(text, offset, value, mask) text "\0"
+/* The constants' names, end to end. */
+static const struct {
+#define CONSTANT(text, offset, value, mask) char at_##offset[sizeof(text)];
 #include "syscalls/type_table.h"
-	;
+} all_texts = {
+#define CONSTANT(text, offset, value, mask) text,
+#include "syscalls/type_table.h"
+};
+
+static const char *const texts = (const char *)&all_texts;
 
 enum stp_shown_type stp_shown_type_named(const char *name)
 {

@@ -87,6 +87,18 @@ bool scratch_is_kept(void)
 	return kept;
 }
 
+/* A compiler that outlives an interrupted make may still be adding files. */
+static void remove_folder(void)
+{
+	enum {
+		TRIES = 100,
+		PAUSE_US = 20000
+	};
+
+	for (int i = 0; i < TRIES && !remove_tree(folder) && file_exists(folder); i++)
+		usleep(PAUSE_US);
+}
+
 void scratch_close(void)
 {
 	if (!folder)
@@ -94,7 +106,7 @@ void scratch_close(void)
 	if (kept)
 		fprintf(stderr, "Keeping temporary directory \"%s\"\n", folder);
 	else
-		remove_tree(folder);
+		remove_folder();
 	free(folder);
 	folder = NULL;
 	swap_handlers(on_signal, SIG_DFL);

@@ -82,7 +82,8 @@ static void settle_expr(const struct settling *in, struct expr *e, bool value_wa
 	vec_each(child, &e->kids)
 		settle_expr(in, child, is_operand(e, child_index, value_wanted));
 	e->type = settled_type(e);
-	if (value_wanted && e->type != TYPE_LONG && e->type != TYPE_STRING && !diag_is_full(in->u->diag))
+	if (value_wanted && e->type != TYPE_LONG && e->type != TYPE_STRING &&
+	    !diag_is_full(in->u->diag))
 		report_not_a_value(in, e);
 	if (e->kind == EXPR_PRINT && !in->u->diag->errors)
 		print_add_format(in->u, e);

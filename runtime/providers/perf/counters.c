@@ -184,8 +184,7 @@ static void close_counters(void)
 	}
 }
 
-extern const struct stp_part stp_perf_counters_part;
-const struct stp_part stp_perf_counters_part = {
+STP_PART(perf_counters) = {
 	.name = "perf_counters",
 	.open = open_counters,
 	.arm = arm_counters,

@@ -396,8 +396,7 @@ static void close_events(void)
 	stp_free(sources);
 }
 
-extern const struct stp_part stp_perf_part;
-const struct stp_part stp_perf_part = {
+STP_PART(perf) = {
 	.name = "perf",
 	.open = open_events,
 	.arm = arm_events,

@@ -92,8 +92,7 @@ static void start_sampler(void)
 	WRITE_ONCE(is_started, true);
 }
 
-extern const struct stp_part stp_sampler_part;
-const struct stp_part stp_sampler_part = {
+STP_PART(sampler) = {
 	.name = "sampler",
 	.start = start_sampler,
 	.receive = receive_settings,

@@ -143,8 +143,7 @@ static void close_files(void)
 	stp_free(family);
 }
 
-extern const struct stp_part stp_user_files_part;
-const struct stp_part stp_user_files_part = {
+STP_PART(user_files) = {
 	.name = "user_files",
 	.arm = arm_family,
 	.disarm = disarm_family,

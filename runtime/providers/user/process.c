@@ -227,8 +227,7 @@ static void close_events(void)
 	stp_free(earlier);
 }
 
-extern const struct stp_part stp_process_part;
-const struct stp_part stp_process_part = {
+STP_PART(process) = {
 	.name = "process",
 	.open = open_events,
 	.arm = arm_events,

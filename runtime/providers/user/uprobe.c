@@ -227,8 +227,7 @@ static void close_uprobes(void)
 	stp_free(probes);
 }
 
-extern const struct stp_part stp_uprobe_part;
-const struct stp_part stp_uprobe_part = {
+STP_PART(uprobe) = {
 	.name = "uprobe",
 	.open = open_uprobes,
 	.arm = arm_uprobes,
