@@ -171,6 +171,12 @@ static bool translate(struct run *run)
 	}
 	unit_open(&run->unit, job->arena, &run->diag, &run->kernel, &job->settings);
 
+	/* A bare name may be that of a kernel module, whose symbols are always there. */
+	vec_each(object, &job->settings.symbol_objects)
+		if (strchr(object, '/') && !file_exists(object))
+			diag(&run->diag, DIAG_WARNING, (struct span){ 0 },
+			     "-d %s: there is no such file", object);
+
 	bool done = parse(run);
 
 	if (job->query != QUERY_NONE)

@@ -20,9 +20,15 @@ struct file {
 
 typedef VEC(struct file *) file_list;
 
+struct alias_home {
+	const char *name;
+	struct file *file;
+};
+
 struct library {
 	file_list files, parsed;
 	struct table defined_in[NAME_ANY + 1]; /* name to file_list */
+	VEC(struct alias_home) aliases; /* thousands, and only ever matched as globs, so no table */
 	bool has_applications;
 
 	struct table functions; /* name to function_list */
@@ -39,11 +45,16 @@ static void index_name(struct unit *u, struct file *file, enum name_kind kind, c
 {
 	struct arena *arena = u->arena;
 	struct table *table = &u->library->defined_in[kind];
-	file_list *files = table_get(table, name);
 
 	/* A macro in a .stp file belongs to that file alone. */
 	if ((kind == NAME_MACRO) != ends_with(file->path, ".stpm"))
 		return;
+	if (kind == NAME_ALIAS) {
+		vec_push(arena, &u->library->aliases, ((struct alias_home){ name, file }));
+		return;
+	}
+	file_list *files = table_get(table, name);
+
 	if (!files) {
 		files = arena_new(arena, file_list);
 		table_put(arena, table, name, files);
@@ -407,11 +418,11 @@ static bool open_alias_files(struct unit *u, const struct probe_point *point)
 	bool found = false;
 
 	open_files(u, table_get(&u->library->defined_in[NAME_ANY], ""));
-	vec_each(entry, &u->library->defined_in[NAME_ALIAS].entries) {
-		if (is_plain && entry.key[0] != first[0] && entry.key[0] != '*')
+	vec_each(alias, &u->library->aliases) {
+		if (is_plain && alias.name[0] != first[0] && alias.name[0] != '*')
 			continue;
-		if (may_name(point, entry.key)) {
-			open_files(u, entry.value);
+		if (may_name(point, alias.name)) {
+			open_file(u, alias.file);
 			found = true;
 		}
 	}
@@ -434,6 +445,9 @@ text_list library_names(struct unit *u, enum name_kind kind)
 	vec_each(entry, &u->library->defined_in[kind].entries)
 		if (entry.key[0] != '_')
 			vec_push(u->arena, &names, entry.key);
+	vec_each(alias, &u->library->aliases)
+		if (kind == NAME_ALIAS && alias.name[0] != '_')
+			vec_push(u->arena, &names, alias.name);
 	vec_each(script, &u->scripts) {
 		if (script->source->origin != SOURCE_USER || kind != NAME_FUNCTION)
 			continue;
