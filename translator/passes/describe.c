@@ -117,7 +117,7 @@ static bool note_assignment(struct expr *e, void *u)
 }
 
 /* The variables that the aliases set, and then the site's own. */
-static const char *variables_at(struct unit *u, const struct handler *h, const struct site *site)
+static text_list variables_at(struct unit *u, const struct handler *h, const struct site *site)
 {
 	struct handler copy = { .probe = h->probe, .provider = h->provider };
 	text_list words = { 0 };
@@ -139,7 +139,23 @@ static const char *variables_at(struct unit *u, const struct handler *h, const s
 				u->arena, &words,
 				arena_printf(u->arena, "%s:%s", v->name, type_name(v->value.type)));
 	values_list(u, site, &words);
-	return text_list_join(u->arena, &words, " ");
+	return words;
+}
+
+/* A name that stands for several sites offers only the variables that all of them have. */
+static void list_site(struct unit *u, struct table *listed, const char *name, text_list words)
+{
+	text_list *common = table_get(listed, name);
+	uint32_t kept = 0;
+
+	if (!common) {
+		table_put(u->arena, listed, name, arena_copy(u->arena, &words, sizeof(words)));
+		return;
+	}
+	vec_each(word, common)
+		if (text_list_has(&words, word))
+			common->items[kept++] = word;
+	common->count = kept;
 }
 
 bool unit_list_points(struct unit *u, bool with_variables, struct buffer *out)
@@ -151,15 +167,13 @@ bool unit_list_points(struct unit *u, bool with_variables, struct buffer *out)
 	vec_each(probe, &u->scripts.items[0]->probes)
 		derive_probe(u, probe, &derived);
 	u->diag->hide_warnings = true;
-	vec_each(h, &derived) {
-		vec_each(site, &h->sites) {
-			if (table_get(&listed, site->name))
-				continue;
-			table_put(u->arena, &listed, site->name, site);
-			vec_push(u->arena, &lines,
-				 with_variables ? variables_at(u, h, site) : site->name);
-		}
-	}
+	vec_each(h, &derived)
+		vec_each(site, &h->sites)
+			list_site(u, &listed, site->name,
+				  with_variables ? variables_at(u, h, site) : (text_list){ 0 });
+	vec_each(entry, &listed.entries)
+		vec_push(u->arena, &lines,
+			 with_variables ? text_list_join(u->arena, entry.value, " ") : entry.key);
 	add_lines(&lines, out);
 	return lines.count && !u->diag->errors;
 }
