@@ -121,9 +121,11 @@ proc start_case {case release} {
     }
 }
 
-# A case that stays on this machine runs once, for the first kernel that suits it.
+# A case that stays on this machine runs once, for the first kernel that suits it, and one in a
+# guest runs on each, unless it says otherwise.
 proc releases_for {case releases} {
-    if {[has $case each-kernel] || !([has $case host] || [has $case stop-after])} {
+    set usual [expr {[has $case host] || [has $case stop-after] ? "no" : "yes"}]
+    if {[value_of $case each-kernel $usual] eq "yes"} {
         return $releases
     }
     foreach release $releases {
