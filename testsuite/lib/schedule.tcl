@@ -162,6 +162,14 @@ proc watch_guest {cases pid} {
     }
 }
 
+# When the kernel patches its own text, QEMU's threads may keep running a breakpoint that is no
+# longer there.  The guest then oopses on it, or spins at an instruction that was being patched.
+proc emulator_went_stale {printed} {
+    return [expr {[string match {*int3: *} $printed] ||
+                  ([string match {*soft lockup*} $printed] &&
+                   [regexp {Code: [^\n]*(<0f> 1f 44 00 00|<66> 90|<e8>|<e9>|<eb>)} $printed])}]
+}
+
 proc guest_ended {release options cases status printed} {
     set unstarted {}
     set blamed 0
@@ -172,6 +180,12 @@ proc guest_ended {release options cases status printed} {
         if {[dict get $outcome status] ne ""} {
             conclude $case $outcome
             incr blamed [file exists $step.faults]
+        } elseif {[file exists $step.started] && [emulator_went_stale $printed] &&
+                  ![dict exists $case retried]} {
+            show "[title_of $case] is run again, as the emulator failed:" [lrange [lines_of $printed] 0 9]
+            file delete $step.started
+            lappend unstarted [dict replace $case retried yes]
+            incr blamed
         } elseif {[file exists $step.started]} {
             report $case [list "the guest did not survive it" $printed] $outcome
             incr blamed
@@ -179,7 +193,7 @@ proc guest_ended {release options cases status printed} {
             lappend unstarted $case
         }
     }
-    if {[llength $unstarted] == [llength $cases]} {
+    if {[llength $unstarted] == [llength $cases] && !$blamed} {
         foreach case $cases {
             report $case [list "its guest did not start" $printed]
             set printed "as above"

@@ -9,7 +9,7 @@
 
 enum {
 	DEEPEST_ALIAS = 200,
-	MOST_STEPS = 500000,
+	MOST_STEPS = 150000,
 	MOST_NODES = 5000000, /* in all the copies of one probe's code */
 	MOST_CHOICES_SHOWN = 12
 };
