@@ -14,6 +14,9 @@ proc kernel_has {release need} {
     if {$need eq "optimiser"} {
         return [expr {![info exists ::env(STAP_FLAGS)] || "-u" ni [split $::env(STAP_FLAGS)]}]
     }
+    if {$need eq "torture"} {
+        return [expr {$::torture ne ""}]
+    }
     if {[regexp {^program:(.+)} $need -> name]} {
         return [expr {[auto_execok $name] ne ""}]
     }
@@ -25,13 +28,18 @@ proc kernel_has {release need} {
     return [expr {[lsearch -glob [kernel_config $release] $pattern] >= 0}]
 }
 
+# Roughly how many times as long things take in this kernel as in a stock one.
+proc slowdown {release} {
+    return [expr {[kernel_has $release CONFIG_KASAN] ? 5 : 1}]
+}
+
 proc needs_of {case} {
     return [regexp -all -inline {[^\s,]+} [join [dict get $case needs]]]
 }
 
 proc unknown_needs {case} {
     return [lsearch -all -inline -not -regexp [needs_of $case] \
-                {^!?(CONFIG_|debuginfo$|optimiser$|program:.)}]
+                {^!?(CONFIG_|debuginfo$|optimiser$|torture$|program:.)}]
 }
 
 proc unmet_needs {case release} {

@@ -6,6 +6,7 @@ set areas $env(SPILE_TEST_AREAS)
 set build [file normalize $env(SPILE_TEST_BUILD)]
 set home $build/testsuite
 set work [file normalize $outdir]/work
+set torture $env(SPILE_TEST_TORTURE)
 
 set default_seconds 60
 set build_seconds 300
@@ -13,7 +14,7 @@ set cases_per_guest 60
 set guest_options {--vm-disk=256M --vm-disk=256M}
 
 proc seconds_for {case} {
-    return [value_of $case timeout $::default_seconds]
+    return [expr {[value_of $case timeout $::default_seconds] * [slowdown [dict get $case release]]}]
 }
 
 proc step_of {case kind} {
@@ -27,6 +28,7 @@ proc write_step {case kind shell lines} {
     set script "#!$shell\ncd [shell_path $folder] || exit\n"
     append script "export PATH=[shell_path $::build:$::home/bin:$fixtures]:\"\$PATH\"\n"
     foreach {name value} [list RELEASE $release TESTSUITE $::srcdir FIXTURES $fixtures \
+                              TORTURE $::torture SLOWDOWN [slowdown $release] \
                               MODULES $::home/modules/$release MODULE $folder/spile_test.ko] {
         append script "export $name=[shell_path $value]\n"
     }
@@ -96,7 +98,8 @@ proc start_case {case release} {
     dict set case folder $::work/$::cases_started
     set problems [dict get $case problems]
     foreach need [unknown_needs $case] {
-        lappend problems "'$need' is not a CONFIG_ option, 'debuginfo' or 'optimiser'"
+        lappend problems "'$need' is not a CONFIG_ option, 'debuginfo', 'optimiser',\
+                          'torture' or 'program:NAME'"
     }
     if {[llength $problems]} {
         return [report $case $problems]
