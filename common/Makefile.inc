@@ -20,4 +20,6 @@ libcommon_a_SOURCES += \
 	%D%/process.c \
 	%D%/process.h \
 	%D%/table.c \
-	%D%/table.h
+	%D%/table.h \
+	%D%/usage.c \
+	%D%/usage.h

@@ -9,6 +9,8 @@ libloader_a_SOURCES += \
 	%D%/input.c \
 	%D%/module.c \
 	%D%/module.h \
+	%D%/notify.c \
+	%D%/notify.h \
 	%D%/output.c \
 	%D%/output.h \
 	%D%/render.c \

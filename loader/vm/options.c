@@ -2,10 +2,12 @@
 #include "loader/vm/vm.h"
 
 #include "common/files.h"
+#include "common/usage.h"
 #include "loader/vm/link.h"
 #include "loader/vm/machine.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,19 +18,26 @@
 
 const struct vm_flag vm_flags[] = {
 	{ "vm", NULL, "run in a throw-away QEMU guest" },
-	{ "vm-shell", "COMMAND", "run a shell command in the guest, in place of a script" },
+	{ "vm-shell", "COMMAND", "run a shell command there, in place of a script" },
 	{ "vm-cpus", "N", "give the guest N CPUs (2)" },
 	{ "vm-memory", "SIZE", "give the guest that much memory (2G)" },
-	{ "vm-disk", "SIZE|FILE", "add an empty disk, or one that starts as a copy of FILE" },
+	{ "vm-disk", "SIZE|FILE", "add an empty disk, or a copy of FILE" },
 	{ "vm-append", "WORDS", "add to the guest kernel's command line" },
-	{ "vm-forward", "PORT:PORT", "forward a TCP port of 127.0.0.1 to one of the guest" },
+	{ "vm-forward", "PORT:PORT", "forward a TCP port of 127.0.0.1 to the guest" },
 	{ "vm-share", "FOLDER", "keep what the guest writes in FOLDER" },
-	{ "vm-icount", NULL, "one CPU, whose clock advances 1 ns for each instruction" },
+	{ "vm-icount", NULL, "one CPU, whose clock takes 1 ns an instruction" },
 	{ "vm-timeout", "SECONDS", "end the guest after that long, with status 124" },
 	{ "vm-accel", "auto|kvm|tcg", "choose between KVM and emulation (auto)" },
 	{ "vm-log", "FILE", "write the guest kernel's whole log to FILE" },
 	{ NULL, NULL, NULL },
 };
+
+void vm_print_flags(void)
+{
+	puts("Options for running in a guest; each implies --vm:");
+	for (const struct vm_flag *flag = vm_flags; flag->name; flag++)
+		usage_print_flag(0, flag->name, flag->argument, flag->help);
+}
 
 bool vm_parse_megabytes(const char *text, unsigned *megabytes)
 {

@@ -49,6 +49,7 @@ struct vm_flag {
 
 /* Every option of the guest, for getopt_long() and --help.  A NULL name ends the list. */
 extern const struct vm_flag vm_flags[];
+void vm_print_flags(void);
 
 /* Applies the option with that name from vm_flags.  Complains and returns false on a bad value. */
 bool vm_set_option(struct arena *arena, struct vm_options *options, const char *name,

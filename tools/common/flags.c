@@ -1,4 +1,5 @@
 /* The flags that the tools share, and the reading of a tool's command line. */
+#include "common/usage.h"
 #include "config.h"
 #include "tools/common/tool.h"
 #include "translator/support/diag.h"
@@ -130,22 +131,24 @@ static bool hide_warnings(struct tool *tool, const char *value)
 	return true;
 }
 
-static void print_flag(struct arena *arena, char letter, const char *name, const char *argument,
-		       const char *help)
+static bool show_help(struct tool *tool, const char *value)
 {
-	printf("  %s --%-22s %s\n", letter ? arena_printf(arena, "-%c,", letter) : "   ",
-	       arena_printf(arena, "%s %s", name, argument ? argument : ""), help);
+	(void)value;
+	fputs(tool->usage, stdout);
+	exit(0);
 }
 
-static bool show_help(struct tool *tool, const char *value)
+static bool show_all_flags(struct tool *tool, const char *value)
 {
 	flag_list flags = all_flags(tool);
 
 	(void)value;
-	printf("%s\n", tool->usage);
+	printf("Options of %s, which 'man %s' explains:\n", program_invocation_short_name,
+	       program_invocation_short_name);
 	vec_each(flag, &flags)
-		print_flag(tool->job.arena, flag->letter, flag->name, flag->argument, flag->help);
-	print_flag(tool->job.arena, 0, "vm", NULL, "run in a guest; see 'stap --vm --help'");
+		usage_print_flag(flag->letter, flag->name, flag->argument, flag->help);
+	putchar('\n');
+	vm_print_flags();
 	exit(0);
 }
 
@@ -165,7 +168,8 @@ static const struct tool_flag common_flags[] = {
 	{ 'T', "timeout", "SECONDS", "stop after that long", set_seconds, false },
 	{ 'b', "buffer-size", "SIZE", "of each CPU's buffer, such as 8M", set_buffer_size, false },
 	{ 'r', "release", "RELEASE", "build for another kernel", set_release, false },
-	{ 'p', "pass", "N", "stop after pass N; 4 prints a module's path", set_last_pass, false },
+	{ 'p', "pass", "1|2|3|4|5", "stop after that pass; 4 builds the module", set_last_pass,
+	  false },
 	{ 0, "module", "FILE", "run a module that -p4 built", set_module, false },
 	{ 'D', "define", "NAME=VALUE", "set a limit, as for stap", add_define, false },
 	{ 'G', "global", "NAME=VALUE", "set a global of the script", add_assignment, false },
@@ -173,7 +177,8 @@ static const struct tool_flag common_flags[] = {
 	{ 'v', "verbose", NULL, "say more", add_verbosity, false },
 	{ 'w', "no-warnings", NULL, "show no warnings", hide_warnings, false },
 	{ 'V', "version", NULL, "show the version", show_version, false },
-	{ 'h', "help", NULL, "show this help", show_help, false },
+	{ 'h', "help", NULL, "show the usual options", show_help, false },
+	{ 0, "help-all", NULL, "show every option", show_all_flags, false },
 	{ 0, NULL, NULL, NULL, NULL, false },
 };
 

@@ -11,12 +11,26 @@
 #define MOST_HZ (1000000000 / STP_TIMER_LEAST_NS)
 
 static const char usage[] =
-	"Usage: stap-profile [-c COMMAND | -x PID | --cgroup PATH | -a] [OPTION]...\n"
-	"       stap-profile --from FILE [OPTION]...\n"
-	"       stap-profile --diff BEFORE AFTER [OPTION]...\n"
+	"Usage: stap-profile [-c COMMAND | -x PID | --cgroup PATH | -a] [OPTIONS]\n"
+	"       stap-profile --from FILE | --diff BEFORE AFTER [OPTIONS]\n"
 	"Shows where the time goes, with stacks that join kernel and user code.\n"
+	"  -c COMMAND       run COMMAND, and profile it until it ends\n"
+	"  -x PID           profile a running process; by default, the whole system\n"
+	"  -T SECONDS       stop after that long, and not only at Ctrl-C\n"
+	"  -F HZ            samples a second on each CPU (997)\n"
+	"  -e EVENT,...     sample these events; --list-events names them\n"
+	"  --off-cpu        profile the time spent blocked\n"
+	"  --format FORMAT  report, folded, svg (a flame graph) or pprof\n"
+	"  --lines          show source lines\n"
+	"  -o FILE          write there, not to standard output\n"
+	"  --save FILE      also keep the profile, for --from and --diff\n"
+	"  --vm             run in a throw-away guest\n"
+	"'stap-profile --help-all' lists every option; see also 'man stap-profile'.\n"
 	"\n"
-	"Example: stap-profile -c ./prog --format svg -o prog.svg\n";
+	"Examples:\n"
+	"  stap-profile -T 10\n"
+	"  stap-profile -c ./prog --format svg -o prog.svg\n"
+	"  stap-profile -x 1234 -T 10 --off-cpu\n";
 
 static struct profiler *of(struct tool *tool)
 {
@@ -144,7 +158,7 @@ static const struct tool_flag flags[] = {
 	{ 0, "counters", "N", "run at most N events at a time", set_counters, false },
 	{ 0, "paused", NULL, "start paused; SIGUSR1 resumes and pauses", set_starts_paused, false },
 	{ 0, "control", "FIFO", "take pause, resume, depth N, interval MS", set_control, false },
-	{ 0, "format", "FORMAT", "report, folded, svg or pprof", set_format, false },
+	{ 0, "format", "report|folded|svg|pprof", "what to write (report)", set_format, false },
 	{ 'o', "output", "FILE", "write there, not to standard output", set_output, true },
 	{ 0, "lines", NULL, "show source lines", set_with_lines, false },
 	{ 0, "threshold", "PERCENT", "leave smaller rows out (0.5)", set_threshold, false },

@@ -17,10 +17,24 @@
 static const char usage[] =
 	"Usage: stap-record -e POINT[,POINT...] [OPTIONS] -o FOLDER\n"
 	"       stap-record -s SCRIPT [OPTIONS] -o FOLDER [ARGUMENTS]\n"
-	"Records events in the Common Trace Format, or for Perfetto.  Examples:\n"
+	"Records events in the Common Trace Format, which 'babeltrace2 FOLDER' prints.\n"
+	"  -e POINTS            record each hit of these probe points\n"
+	"  -s FILE              record the @event()s of a script\n"
+	"  -o FOLDER            where the trace goes; -f replaces one that is there\n"
+	"  -c COMMAND, -x PID   record only that command, or that process\n"
+	"  -T SECONDS           stop after that long\n"
+	"  --context FIELD,...  add tid, procname and so on to each event\n"
+	"  --filter EXPRESSION  record only the hits where it holds\n"
+	"  --format perfetto    write for Perfetto instead\n"
+	"  --lttng              use LTTng's names and fields\n"
+	"  -S SIZE[,FILES]      split the files, and keep the newest\n"
+	"  --snapshot           keep events in memory until SIGUSR2 or a --trigger\n"
+	"  --vm                 run in a throw-away guest\n"
+	"'stap-record --help-all' lists every option; see also 'man stap-record'.\n"
+	"\n"
+	"Examples:\n"
 	"  stap-record -e syscall.read --context prio,procname -c 'ls /' -o reads\n"
-	"  stap-record -e 'kernel.trace(\"sched_*\"), syscall.*' --lttng -T 5 -o all\n"
-	"  babeltrace2 reads\n";
+	"  stap-record -e 'kernel.trace(\"sched_*\"), syscall.*' --lttng -T 5 -o all\n";
 
 struct front {
 	struct tool tool;

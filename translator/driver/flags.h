@@ -13,6 +13,9 @@ struct flag {
 	bool (*apply)(struct options *o, const struct flag *flag, const char *value);
 	size_t number;	  /* for `apply`: where in the options the value goes, or a constant */
 	const char *note; /* for `apply`: what it tells the user */
+
+	/* For usage_print_flag().  A flag that spile lacks has no `help`, and is not listed. */
+	const char *value, *help;
 };
 
 /* A NULL `apply` ends the list. */

@@ -1,7 +1,9 @@
 /* stap: translates a script, builds its module and runs it. */
+#include "common/usage.h"
 #include "config.h"
 #include "translator/build/cache.h"
 #include "translator/driver/doctor.h"
+#include "translator/driver/flags.h"
 #include "translator/driver/input.h"
 
 #include <signal.h>
@@ -20,7 +22,7 @@ static const char help[] =
 	"  -I FOLDER   add a folder of tapsets     -V          print the version\n"
 	"  --vm        run in a throw-away guest   --prepare   build the runtime now\n"
 	"  --example   list the examples           --doctor    check this machine\n"
-	"'man stap' has the language and every option.  See also 'stap --vm --help'.\n"
+	"'stap --help-all' lists every option, and 'man stap' has the language.\n"
 	"\n"
 	"Examples:\n"
 	"  stap -e 'probe syscall.openat { println(execname(), \" \", filename) }'\n"
@@ -28,14 +30,14 @@ static const char help[] =
 	"  stap -L 'kernel.function(\"vfs_read\")'\n"
 	"  stap --vm -c 'ls /' --example count\n";
 
-static void print_guest_help(struct arena *arena)
+static void print_all_flags(void)
 {
-	puts("Options for running in a guest; each implies --vm:");
-	for (const struct vm_flag *flag = vm_flags; flag->name; flag++)
-		printf("  --%-22s %s\n",
-		       arena_printf(arena, "%s %s", flag->name,
-				    flag->argument ? flag->argument : ""),
-		       flag->help);
+	puts("Options of stap, which 'man stap' explains:");
+	for (const struct flag *flag = flags; flag->apply; flag++)
+		if (flag->help)
+			usage_print_flag(flag->letter, flag->name, flag->value, flag->help);
+	putchar('\n');
+	vm_print_flags();
 }
 
 /* Wrappers take the first "version X.Y" for the level of the language. */
@@ -78,9 +80,12 @@ static int act(struct options *o)
 		return run_job(o, &kernel);
 	case ACTION_HELP:
 		if (job->vm.wanted)
-			print_guest_help(job->arena);
+			vm_print_flags();
 		else
 			fputs(help, stdout);
+		break;
+	case ACTION_HELP_ALL:
+		print_all_flags();
 		break;
 	case ACTION_VERSION:
 		print_version();
