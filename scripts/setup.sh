@@ -9,7 +9,7 @@ as_root() {
 		"$@"
 	else
 		command -v sudo >/dev/null || fail "'$1' needs root: run ./dev as root, or install sudo"
-		sudo --preserve-env=KERNELS,JOBS,STAP_FLAGS,TORTURE,http_proxy,https_proxy "$@"
+		sudo --preserve-env=KERNELS,JOBS,SPILE_CHROOTS,STAP_FLAGS,TORTURE,http_proxy,https_proxy "$@"
 	fi
 }
 
@@ -23,7 +23,7 @@ need_packages() {
 	local missing
 	mapfile -t missing < <(comm -23 \
 		<(awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
-			"$top/scripts/packages.txt" | sort -u) \
+			"$top/scripts/packages.txt" | sed "s/@$this_suite\$//; /@/d" | sort -u) \
 		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
 	((${#missing[@]})) || return 0
 	say "installing ${missing[*]}"
@@ -47,6 +47,40 @@ need_kernels() {
 	for pid in "${pids[@]}"; do
 		wait "$pid" || fail "could not fetch a kernel"
 	done
+}
+
+# in_suite SUITE COMMAND...
+in_suite() {
+	need_packages chroot
+	[[ -n $(debian_mirror Debian) ]] || update_lists
+	as_root "$top/scripts/chroot" "$@"
+}
+
+# go_to_suites COMMAND KERNELS [ARGUMENT...]: returns if the kernels are all this Debian release's.
+# If not, runs the command once in each release, with that one's kernels, and exits.
+go_to_suites() {
+	local command=$1 kernel suite words log status=0
+	local -A flags=()
+	for kernel in $2; do
+		flags[$(suite_of "$kernel")]+=" --kernel=$kernel"
+	done
+	shift 2
+	[[ ${!flags[*]} != "$this_suite" ]] || return 0
+	log=$(mktemp)
+	for suite in "${!flags[@]}"; do
+		read -ra words <<<"$command${flags[$suite]}"
+		[[ $suite == "$this_suite" ]] || words=(--in "$suite" "${words[@]}")
+		if [[ $command == test ]]; then
+			"$top/dev" "${words[@]}" "$@" | tee -a "$log" || status=$?
+		else
+			"$top/dev" "${words[@]}" "$@" || status=$?
+		fi
+	done
+	[[ $command != test || ${#flags[@]} == 1 ]] ||
+		awk '/^[0-9]+ passed, [0-9]+ failed$/ { passed += $1; failed += $3 }
+			END { print passed + 0 " passed, " failed + 0 " failed" }' "$log"
+	rm "$log"
+	exit "$status"
 }
 
 need_build() {
