@@ -19,6 +19,8 @@ libcommon_a_SOURCES += \
 	%D%/places.h \
 	%D%/process.c \
 	%D%/process.h \
+	%D%/signatures.c \
+	%D%/signatures.h \
 	%D%/table.c \
 	%D%/table.h \
 	%D%/usage.c \

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/module_image.h"
+#include "common/signatures.h"
 #include "common/table.h"
 #include "stp_protocol.h"
 
@@ -161,17 +162,13 @@ static bool file_has(const char *path, const char *text)
 	return read_file(path, &contents) && strstr(buffer_text(&contents), text);
 }
 
-static bool locked_down(void)
-{
-	const char *path = "/sys/kernel/security/lockdown";
-
-	return file_has(path, "[integrity]") || file_has(path, "[confidentiality]");
-}
-
 static const char *why_refused(const struct module *module, int error)
 {
-	bool is_signed = module_image_is_signed(&module->image);
+	const char *signature =
+		signatures_refusal(module->arena, module_image_is_signed(&module->image), error);
 
+	if (signature && error != EPERM)
+		return signature;
 	switch (error) {
 	case EPERM:
 		if (geteuid() != 0)
@@ -179,18 +176,10 @@ static const char *why_refused(const struct module *module, int error)
 			       "with stap --vm";
 		if (file_has("/proc/sys/kernel/modules_disabled", "1"))
 			return "kernel.modules_disabled is set, and only a reboot clears it";
-		if (locked_down())
-			return "the kernel is locked down, as under Secure Boot, and takes signed "
-			       "modules only; sign it with a key enrolled by mokutil --import";
-		return "either this process lacks CAP_SYS_MODULE, as in most containers, or the "
-		       "kernel is locked down and wants a signed module; run on the host, or in a "
-		       "guest with stap --vm";
-	case EKEYREJECTED:
-	case ENOKEY:
-		return is_signed ? "the kernel does not trust the key of its signature; enrol the "
-				   "certificate with mokutil --import and reboot"
-				 : "the kernel enforces module signatures; sign it with a key "
-				   "enrolled by mokutil --import";
+		if (signature)
+			return signature;
+		return "this process lacks CAP_SYS_MODULE, as in most containers, or a security "
+		       "policy forbids modules; run on the host, or in a guest with stap --vm";
 	case EEXIST:
 	case EBUSY:
 		return "a module of that name is already loaded; give it a name of its own with "

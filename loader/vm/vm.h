@@ -9,8 +9,11 @@
 
 /* An extended regular expression for the lines of a kernel log that tell of a fault. */
 #define VM_FAULT_PATTERN                                                                           \
-	"BUG:|kernel BUG at|WARNING: (CPU|possible|inconsistent|suspicious)|Oops|"                 \
-	"general protection fault|Kernel panic|rcu.*detected.* stall|UBSAN:"
+	"BUG:|kernel BUG at|\\[ cut here ]|Oops|general protection fault|Kernel panic|UBSAN:|"     \
+	"rcu.*detected.* stall|INFO: task .* blocked for|turning off the locking correctness|"     \
+	"WARNING: (CPU|possible|inconsistent|suspicious|bad |held lock|lock held|Nested lock|"     \
+	"chain_key|.*-unsafe lock order|.* still has locks held|.* at .*, CPU#)|"                  \
+	"kmemleak: (Cannot|Kernel memory leak detector disabled|Trying)"
 
 enum vm_accel {
 	VM_ACCEL_AUTO,

@@ -2,6 +2,7 @@
 #include "common/usage.h"
 #include "config.h"
 #include "tools/common/tool.h"
+#include "translator/driver/signing.h"
 #include "translator/support/diag.h"
 
 #include <ctype.h>
@@ -94,6 +95,11 @@ static bool set_module(struct tool *tool, const char *value)
 	return true;
 }
 
+static bool set_signing(struct tool *tool, const char *value)
+{
+	return signing_choose_key(tool->job.arena, &tool->job.build, value);
+}
+
 static bool add_define(struct tool *tool, const char *value)
 {
 	vec_push(tool->job.arena, &tool->job.settings.defines, value);
@@ -171,6 +177,8 @@ static const struct tool_flag common_flags[] = {
 	{ 'p', "pass", "1|2|3|4|5", "stop after that pass; 4 builds the module", set_last_pass,
 	  false },
 	{ 0, "module", "FILE", "run a module that -p4 built", set_module, false },
+	{ 0, "sign-module", "KEY,CERT", "sign the module, as Secure Boot needs", set_signing,
+	  false },
 	{ 'D', "define", "NAME=VALUE", "set a limit, as for stap", add_define, false },
 	{ 'G', "global", "NAME=VALUE", "set a global of the script", add_assignment, false },
 	{ 'I', "include", "FOLDER", "add a folder of tapsets", add_tapsets, false },

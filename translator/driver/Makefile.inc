@@ -4,7 +4,9 @@ libtranslator_a_SOURCES += \
 	%D%/job.c \
 	%D%/job.h \
 	%D%/launch.c \
-	%D%/launch.h
+	%D%/launch.h \
+	%D%/signing.c \
+	%D%/signing.h
 
 bin_PROGRAMS += stap
 stap_SOURCES = \

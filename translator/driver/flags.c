@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/module_image.h"
+#include "translator/driver/signing.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -213,20 +214,8 @@ static bool set_colour(struct options *o, const struct flag *flag, const char *v
 
 static bool set_signing(struct options *o, const struct flag *flag, const char *value)
 {
-	struct build_options *build = &o->job.build;
-
 	(void)flag;
-	if (!value || !*value)
-		return complain("--sign-module needs your key and its certificate: "
-				"--sign-module=KEY,CERT, or one PEM file that holds both");
-	char *certificate = arena_strdup(o->job.arena, value);
-
-	build->signing_key = file_exists(value) ? value : strsep(&certificate, ",");
-	build->certificate = certificate ? certificate : build->signing_key;
-	if (!starts_with(build->signing_key, "pkcs11:") && access(build->signing_key, R_OK) != 0)
-		return complain("cannot read the signing key %s: %m", build->signing_key);
-	return access(build->certificate, R_OK) == 0 ||
-	       complain("cannot read the certificate %s: %m", build->certificate);
+	return signing_choose_key(o->job.arena, &o->job.build, value);
 }
 
 static bool set_resource_limit(struct options *o, const struct flag *flag, const char *value)

@@ -1,6 +1,7 @@
 #include "translator/driver/host.h"
 
 #include "common/files.h"
+#include "common/signatures.h"
 #include "translator/build/build.h"
 
 #include <errno.h>
@@ -47,13 +48,14 @@ const char *host_lacks_rights(void)
 
 const char *host_wants_signatures(void)
 {
-	static const char lockdown[] = "/sys/kernel/security/lockdown";
+	static char text[1024];
+	const char *rule = signatures_required();
 
-	if (file_has("/sys/module/module/parameters/sig_enforce", "Y") ||
-	    file_has(lockdown, "[integrity]") || file_has(lockdown, "[confidentiality]"))
-		return "this kernel loads only signed modules; enrol a certificate (mokutil "
-		       "--import CERT, then reboot) and give --sign-module=KEY,CERT";
-	return NULL;
+	if (!rule)
+		return NULL;
+	snprintf(text, sizeof(text), "the kernel loads only signed modules, as %s%s", rule,
+		 signatures_steps);
+	return text;
 }
 
 const char *host_guest_release(struct arena *arena)

@@ -5,6 +5,7 @@
 #include "translator/build/scratch.h"
 #include "translator/driver/host.h"
 #include "translator/driver/launch.h"
+#include "translator/driver/signing.h"
 #include "translator/passes/unit.h"
 
 #include <stdlib.h>
@@ -260,7 +261,8 @@ static bool up_to_module(struct run *run)
 	}
 	if (job->query != QUERY_NONE || job->last_pass < PASS_BUILD)
 		return print(run->text.data, run->text.length);
-	if (runs_here && !host_can_trace(job->arena, &run->kernel))
+	if (runs_here &&
+	    (!host_can_trace(job->arena, &run->kernel) || !signing_suits_host(&job->build)))
 		return false;
 	if (!build(run))
 		return false;
