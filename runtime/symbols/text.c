@@ -50,6 +50,36 @@ static void note_whole(const struct stp_sink *sink, u64 *whole)
 		*whole = sink->length;
 }
 
+/* The eight digits of a number, in the order of a little-endian word's bytes. */
+static u64 hex_digits(u32 value)
+{
+	const u64 ones = 0x0101010101010101ULL;
+	u64 spread = value;
+
+	spread = (spread | spread << 16) & 0x0000ffff0000ffffULL;
+	spread = (spread | spread << 8) & 0x00ff00ff00ff00ffULL;
+	spread = (spread | spread << 4) & 15 * ones;
+	return __builtin_bswap64(spread + '0' * ones +
+				 ((spread + 6 * ones) >> 4 & ones) * ('a' - '0' - 10));
+}
+
+#define ADDRESS_ROOM (sizeof("0x0123456789abcdef ") - 1)
+
+/* Writes an address and a space, and returns their length.  It may use all of ADDRESS_ROOM.  Stacks
+ * are often keys, and a digit at a time would cost more than the unwinding. */
+static u32 put_address(char *at, u64 address)
+{
+	u32 zeros = __builtin_clzll(address | 1) / 4;
+	u64 first = address << 4 * zeros;
+	u64 high = hex_digits(first >> 32), low = hex_digits((u32)first);
+
+	__builtin_memcpy(at, "0x", 2);
+	__builtin_memcpy(at + 2, &high, sizeof(high));
+	__builtin_memcpy(at + 10, &low, sizeof(low));
+	at[ADDRESS_ROOM - 1 - zeros] = ' ';
+	return ADDRESS_ROOM - zeros;
+}
+
 const char *stp_trace_hex(char *out, const struct stp_trace *trace, s64 most, int padded)
 {
 	struct stp_sink sink = result_sink(out);
@@ -58,8 +88,13 @@ const char *stp_trace_hex(char *out, const struct stp_trace *trace, s64 most, in
 	u64 whole = 0;
 
 	for (u32 i = 0; i < count && sink.length <= sink.room; i++) {
-		stp_sink_hex(&sink, "", trace->frames[i].address);
-		sink_byte(&sink, ' ');
+		u64 address = trace->frames[i].address;
+		char last[ADDRESS_ROOM];
+
+		if (sink.length + ADDRESS_ROOM <= sink.room)
+			sink.length += put_address(sink.data + sink.length, address);
+		else
+			sink_bytes(&sink, last, put_address(last, address));
 		note_whole(&sink, &whole);
 	}
 	if (sink.length > sink.room || (trace->cut && !is_enough))
