@@ -2,6 +2,7 @@
 # The cost of a hit: instructions that a script adds to one read(2), all in one guest.
 
 default_reads=50000
+libc=/lib/x86_64-linux-gnu/libc.so.6
 # shellcheck disable=SC2016 # for awk
 default_hits='/^hits / { n = $2 }'
 
@@ -29,7 +30,8 @@ plan_run() {
 	echo "mv /dev/shm/out $tool-$job.out; mv /dev/shm/err $tool-$job.err"
 }
 
-# Sets `cell` to the instructions added, and the share of the reads that the script did not see.
+# Sets `cell` to the instructions of a hit, and the share of the hits that the script did not see.
+# A hit is a read, or for a job with a rate, each tick of that rate while the workload ran.
 fill_cell() {
 	local tool=$1 job=$2 source cost
 	source=$(source_of "$tool" "$job")
@@ -40,11 +42,14 @@ fill_cell() {
 		cell=failed
 		note_failure "$tool" "$tool-$job.err"
 	else
-		cell=$(awk -v added=$((cost - bare)) -v reads="$(reads_of "$job")" \
+		cell=$(awk -v cost="$cost" -v bare="$bare" -v reads="$(reads_of "$job")" \
+			-v hz="$(setting "$bench/$job.stp" hz 0)" \
 			"$(setting "$source" hits "$default_hits")"'
 			END {
-				lost = reads > n ? reads - n : 0
-				printf "%d, %s lost", added, lost ? sprintf("%.3g%%", 100 * lost / reads) : "none"
+				due = hz ? reads * cost * hz / 1e9 : reads
+				lost = int(due) > n ? due - n : 0
+				printf "%.0f, %s lost", (cost - bare) * reads / due,
+					lost ? sprintf("%.3g%%", 100 * lost / due) : "none"
 			}' "$tool-$job.out")
 	fi
 }
@@ -54,6 +59,8 @@ measure_hits() {
 	cc -O2 -o reads "$bench/../testsuite/programs/reads.c"
 	{
 		echo "mount -t tmpfs tmpfs /dev/shm || exit"
+		# SystemTap's user probes do not fire in a file of an overlay, such as the guest's root.
+		echo "cp $libc /dev/shm/libc && mount --bind /dev/shm/libc $libc"
 		echo "./reads $default_reads 2>bare.err"
 		for job; do
 			for tool in "${tools[@]}"; do plan_run "$tool" "$job"; done
