@@ -11,7 +11,7 @@ struct machine {
 	struct arena *arena;
 	const struct vm_options *options;
 	const char *qemu, *virtiofsd, *image, *initrd;
-	bool use_kvm;
+	bool use_kvm, virtiofsd_is_qemus;
 
 	int link;     /* our end of the serial port of link.h */
 	int console;  /* a file that holds the kernel's messages */

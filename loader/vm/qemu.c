@@ -30,6 +30,17 @@
 #define BOARD "q35,sata=off,smbus=off,smm=off,vmport=off"
 #define BOOT_ARGUMENTS "console=ttyS0 panic=-1 oops=panic cryptomgr.notests no_timer_check"
 
+/* The one that came with QEMU until 8.0 takes other options than the one that replaced it. */
+static bool is_qemus_virtiofsd(const struct machine *machine)
+{
+	AUTO_BUFFER struct buffer version = { 0 };
+	struct command command = { 0 };
+
+	command_add(machine->arena, &command, machine->virtiofsd, "--version", NULL);
+	command_run(&command, &version);
+	return strstr(buffer_text(&version), "QEMU") != NULL;
+}
+
 bool machine_find_programs(struct machine *machine)
 {
 	static const char *const servers[] = { "/usr/libexec/virtiofsd", "/usr/lib/qemu/virtiofsd",
@@ -49,6 +60,7 @@ bool machine_find_programs(struct machine *machine)
 	if (geteuid() != 0)
 		return complain("--vm needs root, since virtiofsd does, to show the guest this "
 				"machine's files; run it with sudo");
+	machine->virtiofsd_is_qemus = is_qemus_virtiofsd(machine);
 	return true;
 }
 
@@ -135,9 +147,15 @@ static int start_file_server(struct machine *machine, const char *folder, const 
 		die("cannot make the socket %s: %m", address.sun_path);
 	remove_tree(private);
 	command_add(arena, &command, machine->virtiofsd, arena_printf(arena, "--fd=%d", server),
-		    "-o", arena_printf(arena, "source=%s/.", source), "-o",
-		    arena_printf(arena, "cache=%s", cache), "-o", "sandbox=chroot", "-o",
-		    "log_level=err", NULL);
+		    NULL);
+	if (machine->virtiofsd_is_qemus)
+		command_add(arena, &command, "-o", arena_printf(arena, "source=%s/.", source), "-o",
+			    arena_printf(arena, "cache=%s", cache), "-o", "sandbox=chroot", "-o",
+			    "log_level=err", NULL);
+	else /* the guest's overlay could not see into a submount */
+		command_add(arena, &command, arena_printf(arena, "--shared-dir=%s/.", source),
+			    arena_printf(arena, "--cache=%s", cache), "--sandbox=chroot",
+			    "--log-level=error", "--no-announce-submounts", NULL);
 	start_helper(machine, &command);
 	return client;
 }

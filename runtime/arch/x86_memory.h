@@ -32,7 +32,7 @@ static inline unsigned long stp_task_thread_pointer(void)
 	unsigned long base;
 
 	/* With FSGSBASE a program can move it behind the kernel's back. */
-	if (!static_cpu_has(X86_FEATURE_FSGSBASE))
+	if (!cpu_feature_enabled(X86_FEATURE_FSGSBASE))
 		return current->thread.fsbase;
 	asm volatile("rdfsbase %0" : "=r"(base));
 	return base;

@@ -23,4 +23,8 @@
 	} while (0)
 #endif
 
+#ifdef HAVE_TRACE_PUTS_LENGTH
+#define __trace_puts(address, text) __trace_puts(address, text, strlen(text))
+#endif
+
 #endif

@@ -396,4 +396,5 @@ static void __exit unload(void)
 
 module_init(load);
 module_exit(unload);
+MODULE_DESCRIPTION("A probe script, built by spile");
 MODULE_LICENSE("GPL");

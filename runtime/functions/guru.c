@@ -145,7 +145,7 @@ STP_FUNCTION(void, stp_ftrace, struct stp_context *c, const char *text)
 #ifdef CONFIG_TRACING
 	if (!*text)
 		text = "\n";
-	__trace_puts(_THIS_IP_, text, strlen(text));
+	__trace_puts(_THIS_IP_, text);
 #else
 	stp_fail(c,
 		 "ftrace(): this kernel was built without CONFIG_TRACING; use printk() or log()");

@@ -3,6 +3,7 @@
 #include <linux/kobject.h>
 #include <linux/mutex.h>
 
+#include "compat/hex.h"
 #include "compat/module_memory.h"
 #include "providers/attach.h"
 #include "providers/modules.h"

@@ -87,6 +87,8 @@ bool kbuild_run(struct builder *b, struct kbuild *k)
 		    arena_printf(arena, "-j%d", usable_cpus()), "-C", b->kernel->build_folder,
 		    arena_printf(arena, "M=%s", k->folder), "CONFIG_DEBUG_INFO_BTF_MODULES=",
 		    "CONFIG_DEBUG_INFO=", "CONFIG_MODULE_SIG_ALL=", "modules", NULL);
+	/* No BTF is made, so kbuild need not warn that pahole is missing or differs. */
+	command_add(arena, &make, "PAHOLE_VERSION=0", "CONFIG_PAHOLE_VERSION=0", NULL);
 	vec_each(argument, &k->arguments)
 		vec_push(arena, &make.words, argument);
 	if (b->options->verbosity >= 2)
