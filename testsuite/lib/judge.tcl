@@ -70,9 +70,26 @@ proc title_of {case} {
     return "[dict get $case name] on [dict get $case release]"
 }
 
+# A run that can be resumed lists the cases that have passed.
+set passed_file $env(SPILE_TEST_PASSED)
+set passed_titles [lines_of [read_bytes $passed_file]]
+
+proc passed_before {case} {
+    return [expr {[title_of $case] in $::passed_titles}]
+}
+
+proc note_pass {case} {
+    if {$::passed_file ne ""} {
+        set channel [open $::passed_file ab]
+        puts $channel [title_of $case]
+        close $channel
+    }
+}
+
 proc report {case problems {outcome {out "" err ""}}} {
     if {![llength $problems]} {
         pass [title_of $case]
+        note_pass $case
         file delete -force [dict get $case folder]
         return
     }

@@ -10,8 +10,6 @@ set torture $env(SPILE_TEST_TORTURE)
 
 set default_seconds 60
 set build_seconds 300
-set cases_per_guest 60
-set guest_options {--vm-disk=256M --vm-disk=256M}
 
 proc seconds_for {case} {
     return [expr {[value_of $case timeout $::default_seconds] * [slowdown [dict get $case release]]}]
@@ -57,6 +55,18 @@ proc conclude {case outcome} {
     report $case [judge $case $outcome] $outcome
 }
 
+# One hit may take as long as the overload guard's whole interval, in a kernel that is slow enough.
+# A case that runs stap in the guest counts on finding the plain module in the cache.
+proc slow_kernel_flags {case} {
+    set times [slowdown [dict get $case release]]
+    if {$times == 1 || [regexp {OVERLOAD|overhead} $case] ||
+        [regexp {\mstap\M} [dict get $case run]]} {
+        return ""
+    }
+    return " -DSTP_OVERLOAD_THRESHOLD=[expr {800000000 * $times}]\
+            -DSTP_OVERLOAD_INTERVAL=[expr {1000000000 * $times}]"
+}
+
 proc stap_line {case flags} {
     return [list "stap -r \"\$RELEASE\" $flags \$STAP_FLAGS test.stp [join [dict get $case args]]"]
 }
@@ -94,6 +104,9 @@ proc await_guest {case} {
 
 proc start_case {case release} {
     dict set case release $release
+    if {[passed_before $case]} {
+        return [untested "[title_of $case] (passed before)"]
+    }
     dict set case number [incr ::cases_started]
     dict set case folder $::work/$::cases_started
     set problems [dict get $case problems]
@@ -109,7 +122,7 @@ proc start_case {case release} {
     }
     write_bytes [dict get $case folder]/test.stp [dict get $case script]
     # On this machine, any step may be the one that builds the runtime or indexes a kernel.
-    set seconds [value_of $case timeout $::build_seconds]
+    set seconds [expr {[value_of $case timeout $::build_seconds] * [slowdown $release]}]
     if {[has $case host]} {
         add_host_step $case host $seconds [dict get $case host] conclude
     } elseif {[has $case stop-after]} {
@@ -119,15 +132,25 @@ proc start_case {case release} {
     } elseif {[has $case run] && [regexp {^(\s|//[^\n]*\n)*$} [dict get $case script]]} {
         await_guest $case
     } else {
-        add_host_step $case build $::build_seconds [stap_line $case "-p4 -m spile_test"] \
-            module_built
+        add_host_step $case build $::build_seconds \
+            [stap_line $case "-p4 -m spile_test[slow_kernel_flags $case]"] module_built
     }
+}
+
+proc stays_here {case} {
+    return [expr {[has $case host] || [has $case stop-after]}]
+}
+
+# The torture run is about the kernel, and leaves what stays on this machine to the ordinary one.
+proc is_wanted {case} {
+    return [expr {$::torture eq "" || ![stays_here $case] || "torture" in [needs_of $case] ||
+                  [dict get $case area] eq "hazards" || [string match *TORTURE* $case]}]
 }
 
 # A case that stays on this machine runs once, for the first kernel that suits it, and one in a
 # guest runs on each, unless it says otherwise.
 proc releases_for {case releases} {
-    set usual [expr {[has $case host] || [has $case stop-after] ? "no" : "yes"}]
+    set usual [expr {[stays_here $case] ? "no" : "yes"}]
     if {[value_of $case each-kernel $usual] eq "yes"} {
         return $releases
     }
@@ -139,95 +162,10 @@ proc releases_for {case releases} {
     return [lrange $releases 0 0]
 }
 
-proc add_guest {release options cases} {
-    set command "MODULES=[shell_quote $::home/modules/$release] "
-    append command "exec [shell_quote $::home/supervise] guest"
-    foreach case $cases {
-        append command " [seconds_for $case] [shell_quote [step_of $case guest]]"
-    }
-    set stap [list $::build/stap -r $release {*}$::guest_options --vm-share=$::work/steps \
-                  --vm-shell $command]
-    pool::add [list sh -c "exec \"\$@\" $options" sh {*}$stap] \
-        [list guest_ended $release $options $cases] [list watch_guest $cases]
-}
-
-# supervise cannot keep the time in a kernel that has hung.  The alarm makes stap show the log.
-proc watch_guest {cases pid} {
-    foreach case $cases {
-        set step [step_of $case guest]
-        if {![file exists $step.status]} {
-            if {[file exists $step.started] &&
-                [clock seconds] > [file mtime $step.started] + [seconds_for $case] + 20} {
-                catch {exec sh -c "kill -ALRM $pid"}
-            }
-            return
-        }
-    }
-}
-
-# When the kernel patches its own text, QEMU's threads may keep running a breakpoint that is no
-# longer there.  The guest then oopses on it, or spins at an instruction that was being patched.
-proc emulator_went_stale {printed} {
-    return [expr {[string match {*int3: *} $printed] ||
-                  ([string match {*soft lockup*} $printed] &&
-                   [regexp {Code: [^\n]*(<0f> 1f 44 00 00|<66> 90|<e8>|<e9>|<eb>)} $printed])}]
-}
-
-proc guest_ended {release options cases status printed} {
-    set unstarted {}
-    set blamed 0
-    foreach case $cases {
-        set step [step_of $case guest]
-        set outcome [read_outcome $step]
-        dict set outcome err [read_bytes [step_of $case build].err][dict get $outcome err]
-        if {[dict get $outcome status] ne ""} {
-            conclude $case $outcome
-            incr blamed [file exists $step.faults]
-        } elseif {[file exists $step.started] && [emulator_went_stale $printed] &&
-                  ![dict exists $case retried]} {
-            show "[title_of $case] is run again, as the emulator failed:" [lrange [lines_of $printed] 0 9]
-            file delete $step.started
-            lappend unstarted [dict replace $case retried yes]
-            incr blamed
-        } elseif {[file exists $step.started]} {
-            report $case [list "the guest did not survive it" $printed] $outcome
-            incr blamed
-        } else {
-            lappend unstarted $case
-        }
-    }
-    if {[llength $unstarted] == [llength $cases] && !$blamed} {
-        foreach case $cases {
-            report $case [list "its guest did not start" $printed]
-            set printed "as above"
-        }
-        return
-    }
-    if {$status && !$blamed} {
-        fail "the guest of [title_of [lindex $cases 0]], outside any case"
-        show "stap said:" [lines_of $printed]
-    }
-    if {[llength $unstarted]} {
-        add_guest $release $options $unstarted
-    }
-}
-
-proc add_guests {} {
-    dict for {kind cases} $::awaiting {
-        set cases [lsort -integer -index 0 [lmap case $cases {list [dict get $case number] $case}]]
-        set guests [expr {([llength $cases] - 1) / $::cases_per_guest + 1}]
-        set size [expr {([llength $cases] - 1) / $guests + 1}]
-        for {set i 0} {$i < [llength $cases]} {incr i $size} {
-            add_guest {*}$kind [lmap pair [lrange $cases $i [expr {$i + $size - 1}]] {
-                lindex $pair 1
-            }]
-        }
-    }
-}
-
 proc run_cases {cases releases width} {
     set ::awaiting {}
     file delete -force $::work
+    set cases [lmap case $cases {if {[is_wanted $case]} {set case} else continue}]
     add_fixtures $cases $releases
     pool::drain $width
     foreach case $cases {

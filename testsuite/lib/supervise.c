@@ -2,7 +2,9 @@
  *
  * Runs each STEP, a script, under a time limit, and ends whatever it leaves running.  Writes
  * STEP.started, then STEP.out, STEP.err, STEP.faults and last STEP.status.  In a guest it also
- * checks the kernel after each step, and stops early if the next step could not trust it. */
+ * checks the kernel after each step, and stops early if the next step could not trust it; but a
+ * step with +SECONDS is run even then.  STEP.started holds the kernel's ticks, as times() counts.
+ */
 #include "common/files.h"
 #include "loader/vm/vm.h"
 
@@ -193,7 +195,9 @@ static bool run_step(const char *step, long seconds, int log, const regex_t *fau
 	AUTO_CLOSE int out = open_capture();
 	AUTO_CLOSE int err = open_capture();
 
-	save(step, "started", "", 0);
+	const char *ticks = arena_printf(&arena, "%ld", syscall(SYS_times, NULL));
+
+	save(step, "started", ticks, strlen(ticks));
 	double began = seconds_now();
 	pid_t child = start(step, out, err);
 	int status = await(child, seconds);
@@ -227,6 +231,7 @@ static bool run_step(const char *step, long seconds, int log, const regex_t *fau
 int main(int argc, char **argv)
 {
 	sigset_t awaited = awaited_signals();
+	bool sound = true;
 	regex_t fault;
 
 	if (argc < 4 || argc % 2)
@@ -241,8 +246,8 @@ int main(int argc, char **argv)
 	sigprocmask(SIG_BLOCK, &awaited, NULL);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	for (int i = 2; i < argc; i += 2)
-		if (!run_step(argv[i + 1], strtol(argv[i], NULL, 10), log, &fault))
-			break;
+		if (sound || argv[i][0] == '+')
+			sound = run_step(argv[i + 1], strtol(argv[i], NULL, 10), log, &fault);
 	regfree(&fault);
 	return 0;
 }
