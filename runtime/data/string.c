@@ -6,7 +6,7 @@ const char *stp_string_copy(char *to, const char *from, u32 size)
 
 	if (stp_is_aligned(from) && stp_is_aligned(to)) {
 		for (; i + sizeof(stp_word) <= size; i += sizeof(stp_word)) {
-			u64 word = *(const stp_word *)(from + i);
+			u64 word = stp_word_at((const stp_word *)(from + i));
 
 			*(stp_word *)(to + i) = word;
 			if (stp_word_ends(word))

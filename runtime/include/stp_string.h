@@ -16,6 +16,33 @@ int stp_string_compare(const char *a, const char *b) __attribute__((__pure__));
  * its rows are all aligned; any other string goes byte by byte. */
 typedef u64 __attribute__((__may_alias__)) stp_word;
 
+#ifdef __has_feature
+#define STP_HAS_FEATURE(name) __has_feature(name)
+#else
+#define STP_HAS_FEATURE(name) 0
+#endif
+
+/* KASAN would object to the bytes past a string's end, so it checks only the word's first. */
+#if defined(__SANITIZE_ADDRESS__) || STP_HAS_FEATURE(address_sanitizer)
+static __attribute__((__no_sanitize_address__, __noinline__, __unused__)) u64
+stp_word_unchecked(const stp_word *word)
+{
+	return *(const volatile stp_word *)word;
+}
+
+STP_INLINE u64 stp_word_at(const stp_word *word)
+{
+	char first = *(const volatile char *)word;
+
+	return first ? stp_word_unchecked(word) : 0;
+}
+#else
+STP_INLINE u64 stp_word_at(const stp_word *word)
+{
+	return *word;
+}
+#endif
+
 STP_INLINE int stp_is_aligned(const char *text)
 {
 	return !((unsigned long)text % sizeof(stp_word));
@@ -39,9 +66,9 @@ int stp_bytes_equal(const char *a, const char *b, u32 size) __attribute__((__pur
 STP_INLINE int stp_string_equal(const char *stored, const char *text, u32 size)
 {
 	for (u64 i = 0; stp_likely(stp_is_aligned(text)); i++) {
-		u64 word = ((const stp_word *)text)[i];
+		u64 word = stp_word_at((const stp_word *)text + i);
 		u64 ends = stp_word_ends(word);
-		u64 difference = word ^ ((const stp_word *)stored)[i];
+		u64 difference = word ^ stp_word_at((const stp_word *)stored + i);
 
 		if (ends && !stp_word_trimmed(difference, ends))
 			return 1;
@@ -72,9 +99,10 @@ STP_INLINE u64 stp_hash_string(u64 hash, const char *text)
 
 	if (stp_unlikely(!stp_is_aligned(text)))
 		return stp_hash_bytes(hash, text);
-	for (; !stp_word_ends(*word); word++)
+	for (; !stp_word_ends(stp_word_at(word)); word++)
 		hash = stp_hash_word(hash, *word);
-	return stp_hash_word(hash, stp_word_trimmed(*word, stp_word_ends(*word)));
+	return stp_hash_word(hash,
+			     stp_word_trimmed(stp_word_at(word), stp_word_ends(stp_word_at(word))));
 }
 
 /* Multiplying only carries upwards, so the high half is folded down and mixed once more. */

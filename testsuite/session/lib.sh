@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # For the run lines of cases that keep a loader in the background.
 
-# await COMMAND...: retries for up to 20 seconds.
+# await COMMAND...: retries for up to 20 seconds, or longer in a slow kernel.
 await() {
-	for _ in {1..400}; do
+	local tries
+	for ((tries = 400 * SLOWDOWN; tries; tries--)); do
 		"$@" && return
 		sleep 0.05
 	done

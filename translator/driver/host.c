@@ -61,15 +61,19 @@ const char *host_wants_signatures(void)
 const char *host_guest_release(struct arena *arena)
 {
 	text_list releases = kernel_releases(arena);
+	const char *slow = NULL;
 
 	for (uint32_t i = releases.count; i-- > 0;) {
 		struct kernel kernel;
 
 		kernel_open(&kernel, arena, releases.items[i]);
-		if (kernel_image(&kernel))
+		if (!kernel_image(&kernel))
+			continue;
+		if (!*kernel_config(&kernel, "CONFIG_KASAN"))
 			return kernel.release;
+		slow = slow ?: kernel.release;
 	}
-	return NULL;
+	return slow;
 }
 
 bool host_can_trace(struct arena *arena, const struct kernel *kernel)

@@ -12,7 +12,8 @@ const char *host_wants_signatures(void);
 /* Whether a module for `kernel` can be built and loaded here.  If not, prints every reason. */
 bool host_can_trace(struct arena *arena, const struct kernel *kernel);
 
-/* The newest release that has both headers and an image to boot; or NULL. */
+/* The newest release that has both headers and an image to boot; or NULL.  One with KASAN is
+ * many times slower, and comes last. */
 const char *host_guest_release(struct arena *arena);
 
 #endif
