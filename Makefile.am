@@ -38,6 +38,7 @@ include tools/common/Makefile.inc
 include tools/record/Makefile.inc
 include tools/profile/Makefile.inc
 include man/Makefile.inc
+include packaging/Makefile.inc
 include testsuite/Makefile.inc
 
 # Lets the programs run from where they were built: see common/places.c.
@@ -47,17 +48,22 @@ CLEANFILES += spile-data
 
 # These folders are installed and distributed whole, so a new file in them needs no listing.
 DATA_FOLDERS = examples runtime tapsets
-SOURCE_FOLDERS = $(DATA_FOLDERS) .ci common docs loader man tools translator
-LOOSE_FILES = .clang-format .clang-tidy CONTRIBUTING.md README.md
+SOURCE_FOLDERS = $(DATA_FOLDERS) .ci bench common debian docs loader man packaging scripts testsuite \
+	tools translator
+LOOSE_FILES = .clang-format .clang-tidy .gitignore *.md dev
 
 # Lists the files under the folders in $$folders, but for what a build in the source tree leaves.
-list_sources = (cd '$(srcdir)' && for folder in $$folders; do \
-	test ! -e "$$folder" || find "$$folder" -name .deps -prune -o -type f \
-		! -name '*.o' ! -name '*.ko' ! -name '*~' ! -name .dirstamp -print; done)
+list_sources = (cd '$(srcdir)' && find $$folders -type d \( -name .deps -o -name __pycache__ \
+	-o -path testsuite/bin -o -path testsuite/fixtures -o -path testsuite/work \
+	-o -path 'testsuite/modules/*' -o -path 'debian/*' ! -name source \) -prune -o -type f \
+	! -name '*.o' ! -name '*~' ! -name .dirstamp ! -name '*.log' ! -name '*.sum' ! -name '*.trs' \
+	! -name '*.substvars' ! -name '*debhelper*' ! -path debian/files \
+	\( ! -name '*.ko' -o -path 'testsuite/*' \) -print | \
+	grep -vxF $(addprefix -e ,$(check_PROGRAMS) $(noinst_PROGRAMS) $(CLEANFILES)))
 
 # Every file of the runtime is compiled, so none may be left from an older version.  The other
 # folders may also hold the user's files.
-install-data-local:
+install-data-local: install-packaging
 	rm -rf "$(DESTDIR)$(pkgdatadir)/runtime"
 	$(AM_V_at)folders='$(DATA_FOLDERS)'; $(list_sources) | grep -v '/Makefile\.inc$$' | \
 	while read -r file; do \
@@ -69,7 +75,7 @@ install-data-local:
 		$(INSTALL_DATA) -D -t "$(DESTDIR)$(mandir)/man$${section%stap}" "$$page" || exit; \
 	done
 
-uninstall-local:
+uninstall-local: uninstall-packaging
 	$(AM_V_at)folders='$(DATA_FOLDERS)'; $(list_sources) | \
 	while read -r file; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
 	test ! -d "$(DESTDIR)$(pkgdatadir)" || find "$(DESTDIR)$(pkgdatadir)" -type d -empty -delete
@@ -78,12 +84,14 @@ uninstall-local:
 		rm -f "$(DESTDIR)$(mandir)/man$${section%stap}/$${page##*/}"; \
 	done
 
-dist-hook: dist-folders
-.PHONY: dist-folders
-dist-folders:
+dist-hook:
 	$(AM_V_at)folders='$(SOURCE_FOLDERS) $(LOOSE_FILES)'; $(list_sources) | \
-	while read -r file; do \
-		test ! -e "$(distdir)/$$file" || continue; \
-		$(MKDIR_P) "$(distdir)/$$(dirname "$$file")" && \
-		cp -p "$(srcdir)/$$file" "$(distdir)/$$file" || exit; \
-	done
+	tar -cf - -C '$(srcdir)' -T - | tar -xf - -C '$(distdir)' --skip-old-files
+
+# An archive is checked for being whole, which does not take the whole testsuite.
+AM_DISTCHECK_CONFIGURE_FLAGS = CHECK_CASES='syntax/items cli/help'
+
+# Without cmocka, "make check" goes on to the cases.
+if !HAVE_CMOCKA
+AM_MAKEFLAGS = check_PROGRAMS= TESTS=
+endif

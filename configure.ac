@@ -33,13 +33,10 @@ AC_PROG_LN_S
 AC_ARG_VAR([PKG_CONFIG], [path of pkg-config])
 AC_PATH_TOOL([PKG_CONFIG], [pkg-config])
 
-dnl A release's archive has the generated scanner and parser.
 AC_PROG_YACC
 AC_PROG_LEX([noyywrap])
-AS_CASE([$YACC], [*bison*], [],
-	[test -f "$srcdir/translator/syntax/grammar.c" || { SPILE_MISSING([bison], [bison]); }])
-AS_CASE([$LEX], [*flex*], [],
-	[test -f "$srcdir/translator/syntax/lexer.c" || { SPILE_MISSING([flex], [flex]); }])
+AS_CASE([$YACC], [*bison*], [], [SPILE_MISSING([bison], [bison])])
+AS_CASE([$LEX], [*flex*], [], [SPILE_MISSING([flex], [flex])])
 
 ELF_LIBS= DW_LIBS= MNL_LIBS= COMPRESSION_LIBS=
 SPILE_LIBRARY([ELF], [libelf], [gelf.h], [elf], [libelf-dev])
@@ -61,9 +58,11 @@ AC_CHECK_HEADER([cmocka.h], [], [SPILE_MISSING([cmocka], [libcmocka-dev])], [
 #include <stdint.h>
 ])
 AC_SUBST([CMOCKA_LIBS], [-lcmocka])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$ac_cv_header_cmocka_h" = yes])
+AC_ARG_VAR([CHECK_CASES], [the cases that "make check" runs, as AREA/TOPIC; by default, all])
 AC_CHECK_PROG([have_dejagnu], [runtest], [yes], [no])
 AS_IF([test "$have_dejagnu" = no], [SPILE_MISSING([DejaGnu], [dejagnu])])
-AS_IF([test -n "$missing"], [AC_MSG_WARN(["make check" needs these, which were not found:$missing
+AS_IF([test -n "$missing"], [AC_MSG_WARN(["make check" leaves tests out without these, which were not found:$missing
 On Debian: apt install$packages])])
 
 dnl A newer compiler's warnings should not stop a user's build.

@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A package makes this, and fills it whenever a kernel's headers are installed. */
+#define SYSTEM_CACHE "/var/cache/spile"
+
 static const char *own_folder(struct arena *arena)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
@@ -59,6 +62,8 @@ static const char *cache_root(struct arena *arena)
 		return arena_printf(arena, "%s/spile", setting("SYSTEMTAP_DIR"));
 	if (setting("XDG_CACHE_HOME"))
 		return arena_printf(arena, "%s/spile", setting("XDG_CACHE_HOME"));
+	if (geteuid() == 0 && is_ours(SYSTEM_CACHE))
+		return SYSTEM_CACHE;
 	/* Under sudo, HOME may still be that of the user who called it. */
 	const struct passwd *user = is_ours(setting("HOME")) ? NULL : getpwuid(geteuid());
 	const char *home = user ? user->pw_dir : setting("HOME");

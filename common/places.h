@@ -12,8 +12,8 @@ const char *data_path(struct arena *arena, const char *name);
 const char *sibling_program(struct arena *arena, const char *name);
 
 /* A folder of the cache, made if need be.  The cache is $SPILE_CACHE, $SYSTEMTAP_DIR/spile,
- * $XDG_CACHE_HOME/spile or ~/.cache/spile.  Root loads what is in it, so this exits with the
- * reason if another user could write to it. */
+ * $XDG_CACHE_HOME/spile, for root /var/cache/spile if that exists, or ~/.cache/spile.  Root loads
+ * what is in it, so this exits with the reason if another user could write to it. */
 const char *cache_folder(struct arena *arena, const char *name);
 
 /* For what is merely quicker with a cache: its root, or NULL unless that exists and is our own. */

@@ -3,7 +3,10 @@ noinst_PROGRAMS = %D%/supervise
 %C%_supervise_LDADD = libcommon.a
 
 check-local:
-	$(srcdir)/%D%/run .
+if !HAVE_CMOCKA
+	@echo 'Left out: the unit tests, which need cmocka (Debian: libcmocka-dev, then configure).'
+endif
+	@'$(srcdir)/%D%/check' . $(CHECK_CASES)
 
 check-units: $(check_PROGRAMS)
 	@$(MAKE) $(AM_MAKEFLAGS) check-TESTS
@@ -11,11 +14,3 @@ check-units: $(check_PROGRAMS)
 
 clean-local:
 	cd %D% && rm -rf bin fixtures modules/*/ work spile.log spile.sum
-
-EXTRA_DIST += %D%/run scripts bench dev
-
-dist-hook:
-	cd $(srcdir) && find %D% -type f ! -path '%D%/work/*' ! -path '%D%/bin/*' \
-		! -path '%D%/modules/*/*' ! -path '%D%/fixtures/*' ! -path '*/.d*' \
-		! -name '*.o' ! -name '*.log' ! -name '*.sum' ! -name '*.trs' \
-		\( -name '*.*' -o -path '%D%/fuzz/*' -o -path '%D%/record/format-*' \) | tar -cT - | tar -xC $(abs_builddir)/$(distdir)
