@@ -27,6 +27,11 @@ need_packages() {
 		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
 	((${#missing[@]})) || return 0
 	say "installing ${missing[*]}"
+	# The tests run sshd only in guests, and the package would start one here.
+	if [[ " ${missing[*]} " == *' openssh-server '* ]]; then
+		say "keeping sshd from starting, with /etc/ssh/sshd_not_to_be_run"
+		as_root install -D -m 644 /dev/null /etc/ssh/sshd_not_to_be_run
+	fi
 	update_lists
 	as_root env DEBIAN_FRONTEND=noninteractive \
 		apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null

@@ -45,9 +45,10 @@ static const struct rule anywhere[] = {
 static const struct rule at_returns[] = {
 	{ "it never returns",
 	  GLOBS("do_exit", "do_group_exit", "do_task_dead", "make_task_dead", "kthread_exit",
-		"kthread_complete_and_exit", "__module_put_and_kthread_exit", "__*_sys_exit",
-		"__*_sys_exit_group", "panic", "nmi_panic", "cpu_startup_entry", "*play_dead",
-		"arch_cpu_idle_dead", "stop_this_cpu", "rewind_stack_and_make_dead", "kthread") },
+		"kthread_do_exit", "kthread_complete_and_exit", "__module_put_and_kthread_exit",
+		"__*_sys_exit", "__*_sys_exit_group", "panic", "nmi_panic", "cpu_startup_entry",
+		"*play_dead", "arch_cpu_idle_dead", "stop_this_cpu", "rewind_stack_and_make_dead",
+		"kthread") },
 };
 
 /* The linker's marks around code that the kernel's own blocklist holds. */
