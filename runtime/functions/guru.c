@@ -9,6 +9,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
+#include "compat/compat.h"
 #include "result.h"
 #include "scratch.h"
 
