@@ -140,7 +140,9 @@ static int forks(long count)
 
 static int spin(long milliseconds)
 {
-	while (clock() < milliseconds * (CLOCKS_PER_SEC / 1000))
+	clock_t start = clock();
+
+	while (clock() - start < milliseconds * (CLOCKS_PER_SEC / 1000))
 		for (volatile int i = 0; i < 100000; i++)
 			;
 	return 0;
