@@ -16,9 +16,12 @@ static bool maps_start_of(const struct vm_area_struct *area, const char *name, s
 	       !strcmp(file->f_path.dentry->d_name.name, name);
 }
 
-/* Unlocking may wake a waiter, which is safe only where the task holds no lock of the kernel's. */
+/* Unlocking may wake a waiter, which is safe only where the task holds no lock of the kernel's.
+ * A real-time kernel also turns interrupts on as it does so. */
 static bool may_lock(const struct stp_context *c)
 {
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return c->may_sleep;
 	return !stp_in_nmi() &&
 	       (c->may_sleep || (c->site->flags & (STP_SITE_USER | STP_SITE_SYSCALL)) ||
 		(c->regs && user_mode(c->regs)));

@@ -133,36 +133,25 @@ static void describe(struct stp_context *c, const struct stp_frame *frame,
 	stp_describe_kernel(frame, look_up(c, frame), description);
 }
 
-static struct stp_description describe_address(struct stp_context *c, u64 address)
+static struct stp_frame frame_at(u64 address)
 {
-	struct stp_frame frame = { .address = address };
-	struct stp_description description;
-
-	describe(c, &frame, &description);
-	return description;
+	return (struct stp_frame){ .address = address };
 }
 
 STP_FUNCTION(const char *, stp_symname, struct stp_context *c, char *out, s64 address)
 {
-	const char *name = describe_address(c, address).name;
-
-	return name ? result_text(out, name) : stp_hex_result(out, address);
+	return stp_name_result(c, out, frame_at(address), describe);
 }
 
 STP_FUNCTION(const char *, stp_symdata, struct stp_context *c, char *out, s64 address)
 {
-	struct stp_description description = describe_address(c, address);
-
-	return stp_description_result(out, &description);
+	return stp_data_result(c, out, frame_at(address), describe);
 }
 
 STP_FUNCTION(const char *, stp_modname, struct stp_context *c, char *out, s64 address)
 {
-	const char *object = describe_address(c, address).object;
-
-	if (!object)
-		stp_fail(c, "modname: 0x%llx is in neither the kernel nor a module", address);
-	return result_text(out, object ?: "");
+	return stp_object_result(c, out, frame_at(address), describe, "modname",
+				 "neither the kernel nor a module");
 }
 
 STP_FUNCTION(const char *, stp_sprint_backtrace, struct stp_context *c, char *out)
@@ -313,12 +302,14 @@ static void print(struct stp_context *c, struct stp_trace *trace, s64 style)
 
 static void print_return(struct stp_context *c)
 {
-	struct stp_description description = describe_address(c, returning_function(c->site));
+	struct stp_frame function = frame_at(returning_function(c->site));
+	struct stp_description description;
 	char *start = stp_out_reserve(c, sizeof(u32) + 2 * NAME_ROOM);
 	struct stp_sink sink = { .room = 2 * NAME_ROOM };
 
 	if (!start)
 		return;
+	describe(c, &function, &description);
 	sink.data = start + sizeof(u32);
 	sink_text(&sink, "Returning from: ");
 	if (description.name) {

@@ -40,36 +40,20 @@ static struct stp_frame place(struct stp_context *c, u64 address)
 	return frame;
 }
 
-static struct stp_description describe_address(struct stp_context *c, u64 address)
-{
-	struct stp_frame frame = place(c, address);
-	struct stp_description description;
-
-	describe(c, &frame, &description);
-	return description;
-}
-
 STP_FUNCTION(const char *, stp_usymname, struct stp_context *c, char *out, s64 address)
 {
-	const char *name = describe_address(c, address).name;
-
-	return name ? result_text(out, name) : stp_hex_result(out, address);
+	return stp_name_result(c, out, place(c, address), describe);
 }
 
 STP_FUNCTION(const char *, stp_usymdata, struct stp_context *c, char *out, s64 address)
 {
-	struct stp_description description = describe_address(c, address);
-
-	return stp_description_result(out, &description);
+	return stp_data_result(c, out, place(c, address), describe);
 }
 
 STP_FUNCTION(const char *, stp_umodname, struct stp_context *c, char *out, s64 address)
 {
-	const char *object = describe_address(c, address).object;
-
-	if (!object)
-		stp_fail(c, "umodname: 0x%llx is in no mapped program or library", address);
-	return result_text(out, object ?: "");
+	return stp_object_result(c, out, place(c, address), describe, "umodname",
+				 "no mapped program or library");
 }
 
 STP_FUNCTION(const char *, stp_sprint_ubacktrace, struct stp_context *c, char *out)

@@ -129,9 +129,12 @@ static void unlock_later(struct irq_work *work)
 	up_read_non_owner(&mm->mmap_lock);
 }
 
-/* True where the probed code can hold none of the scheduler's locks. */
+/* True where the probed code can hold none of the scheduler's locks.  A real-time kernel turns
+ * interrupts on as it wakes a writer, which no other handler could bear. */
 static bool may_wake(const struct stp_context *c)
 {
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return c->may_sleep;
 	if (in_nmi())
 		return false;
 	if (c->may_sleep || (in_task() && c->site->flags & (STP_SITE_USER | STP_SITE_SYSCALL)))
@@ -161,7 +164,7 @@ void stp_space_open(struct stp_context *c, struct stp_space *space, u32 process)
 	*space = (struct stp_space){ .process = process };
 	if (!process || process != stp_current_process())
 		return;
-	if (may_wake(c) && (in_task() || !IS_ENABLED(CONFIG_PREEMPT_RT))) {
+	if (may_wake(c)) {
 		space->is_live = space->must_unlock = down_read_trylock(&mm->mmap_lock);
 	} else if (READ_ONCE(unlocker->mm)) {
 		space->is_live = unlocker->mm == mm;

@@ -74,7 +74,15 @@ const char *stp_trace_lines(struct stp_context *c, char *out, const struct stp_t
 			    stp_describer *describe, s64 style);
 
 const char *stp_hex_result(char *out, u64 value);
-const char *stp_description_result(char *out, const struct stp_description *description);
+
+/* What `describe` knows of a frame, as a function's result: its name, or else its address; all of
+ * it; and its object, or else an error of `function` that says it is in `nowhere`. */
+const char *stp_name_result(struct stp_context *c, char *out, struct stp_frame frame,
+			    stp_describer *describe);
+const char *stp_data_result(struct stp_context *c, char *out, struct stp_frame frame,
+			    stp_describer *describe);
+const char *stp_object_result(struct stp_context *c, char *out, struct stp_frame frame,
+			      stp_describer *describe, const char *function, const char *nowhere);
 
 /* What a table of lines says of an offset.  `parts` has 1 for the file and 2 for the line. */
 struct stp_table;

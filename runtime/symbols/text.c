@@ -146,12 +146,35 @@ const char *stp_hex_result(char *out, u64 value)
 	return sink_finish(&sink);
 }
 
-const char *stp_description_result(char *out, const struct stp_description *description)
+const char *stp_name_result(struct stp_context *c, char *out, struct stp_frame frame,
+			    stp_describer *describe)
+{
+	struct stp_description it;
+
+	describe(c, &frame, &it);
+	return it.name ? result_text(out, it.name) : stp_hex_result(out, frame.address);
+}
+
+const char *stp_data_result(struct stp_context *c, char *out, struct stp_frame frame,
+			    stp_describer *describe)
 {
 	struct stp_sink sink = result_sink(out);
+	struct stp_description it;
 
-	stp_sink_description(&sink, description, STP_STYLE_DATA);
+	describe(c, &frame, &it);
+	stp_sink_description(&sink, &it, STP_STYLE_DATA);
 	return sink_finish(&sink);
+}
+
+const char *stp_object_result(struct stp_context *c, char *out, struct stp_frame frame,
+			      stp_describer *describe, const char *function, const char *nowhere)
+{
+	struct stp_description it;
+
+	describe(c, &frame, &it);
+	if (!it.object)
+		stp_fail(c, "%s: 0x%llx is in %s", function, frame.address, nowhere);
+	return result_text(out, it.object ?: "");
 }
 
 const char *stp_line_result(char *out, const struct stp_table *lines, u64 offset, u64 address,
