@@ -7,12 +7,24 @@
 #include "providers/attach.h"
 #include "stp_probes.h"
 
+/* The kernel warns of NF_REPEAT and NF_STOP and leaks the packet.  It takes the upper half of a
+ * drop for an errno, and goes on to use the freed packet if that is not one. */
+static bool is_verdict(s64 verdict)
+{
+	if (verdict < 0 || verdict > U32_MAX)
+		return false;
+	if ((verdict & NF_VERDICT_MASK) == NF_DROP)
+		return verdict >> NF_VERDICT_QBITS <= MAX_ERRNO;
+	return verdict == NF_ACCEPT || verdict == NF_STOLEN ||
+	       (verdict & NF_VERDICT_MASK) == NF_QUEUE;
+}
+
 STP_FUNCTION(s64, stp_netfilter_set_verdict, struct stp_context *c, s64 verdict)
 {
-	if (verdict < 0 || verdict > U32_MAX || (verdict & NF_VERDICT_MASK) > NF_MAX_VERDICT)
+	if (!is_verdict(verdict))
 		stp_fail(c,
-			 "%lld is no verdict; set $verdict to 0 to drop the packet, or 1 to accept "
-			 "it",
+			 "%lld is no verdict that the kernel takes; set $verdict to 0 to drop the "
+			 "packet, or 1 to accept it",
 			 verdict);
 	else
 		((u64 *)c->args)[STP_NETFILTER_VERDICT] = verdict;
@@ -39,6 +51,9 @@ static unsigned int on_packet(void *data, struct sk_buff *skb, const struct nf_h
 
 	if (!stp_hit(site, site->handler, NULL, args, NULL))
 		return NF_ACCEPT;
+	/* A stolen packet is ours, and a script has no way to pass it on. */
+	if (args[STP_NETFILTER_VERDICT] == NF_STOLEN)
+		consume_skb(skb);
 	return args[STP_NETFILTER_VERDICT];
 }
 
