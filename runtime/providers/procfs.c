@@ -14,6 +14,9 @@
 
 #define TOP "systemtap"
 
+/* The data of a top folder that one of our modules made.  It is part of what they agree on. */
+#define OUR_MARK ((void *)0x7370696c65)
+
 /* $value.  Handlers get it as c->args[0]. */
 struct value {
 	u32 length, size; /* the size counts the NUL */
@@ -23,7 +26,9 @@ struct value {
 };
 
 static const struct stp_site *first_site, *end_site;
+static const struct stp_site *end_made; /* the sites before this have their files */
 static struct proc_dir_entry *folder;
+static struct path top; /* kept, since a loader that is dying can look up no path */
 static int told_of_cut;
 
 /* Files exist before the begin probes have run, but wait for this. */
@@ -172,31 +177,55 @@ static const struct proc_ops file_ops = {
 	.proc_lseek = default_llseek,
 };
 
-static bool exists_in_procfs(const char *name)
+static bool find_in_procfs(const char *name, struct path *found)
 {
 	struct path path;
-	bool exists;
 
 	if (kern_path(name, 0, &path))
 		return false;
-	exists = path.dentry->d_sb->s_magic == PROC_SUPER_MAGIC;
-	path_put(&path);
-	return exists;
+	if (path.dentry->d_sb->s_magic != PROC_SUPER_MAGIC) {
+		path_put(&path);
+		return false;
+	}
+	*found = path;
+	return true;
 }
 
-/* All scripts share the top folder, and making it twice is a kernel warning.  So it is made under
- * a lock that all can reach, that of the kernel's own parameters, and is never removed. */
-static int make_top_folder(void)
+/* The last to leave removes it, unless SystemTap made it or has a folder there.  Context: under
+ * the lock that make_folder() takes. */
+static void leave_top_folder(void)
 {
-	bool made;
+	struct kstat status;
 
-	if (!exists_in_procfs("/proc/fs"))
+	if (!top.dentry)
+		return;
+	if (pde_data(d_inode(top.dentry)) == OUR_MARK &&
+	    !vfs_getattr_nosec(&top, &status, STATX_NLINK, 0) && status.nlink == 2)
+		remove_proc_subtree(TOP, NULL);
+	path_put(&top);
+	top.dentry = NULL;
+}
+
+/* All scripts share the top folder, and making it twice is a kernel warning.  So folders are made
+ * and removed under a lock that all can reach, that of the kernel's own parameters. */
+static int make_folder(void)
+{
+	char name[sizeof(TOP "/") + MODULE_NAME_LEN];
+	struct path other;
+
+	if (!find_in_procfs("/proc/fs", &other))
 		return stp_attach_error(-ENOENT, first_site,
 					"/proc is not mounted in full; mount it");
+	path_put(&other);
+	snprintf(name, sizeof(name), TOP "/%s", THIS_MODULE->name);
 	kernel_param_lock(NULL);
-	made = exists_in_procfs("/proc/" TOP) || proc_mkdir(TOP, NULL);
+	if (find_in_procfs("/proc/" TOP, &top) ||
+	    (proc_mkdir_data(TOP, 0, NULL, OUR_MARK) && find_in_procfs("/proc/" TOP, &top)))
+		folder = stp_injected_fault("a procfs folder") ? NULL : proc_mkdir(name, NULL);
+	if (!folder)
+		leave_top_folder();
 	kernel_param_unlock(NULL);
-	return made ? 0 : stp_attach_error(-ENOMEM, first_site, "cannot make /proc/" TOP);
+	return folder ? 0 : stp_attach_error(-ENOMEM, first_site, "cannot make its folder");
 }
 
 static bool earlier_path_starts_with(const struct stp_site *site, size_t length)
@@ -250,16 +279,13 @@ static int open_procfs(const struct stp_site *sites, u32 count)
 
 static int arm_procfs(void)
 {
-	char name[sizeof(TOP "/") + MODULE_NAME_LEN];
-	int error = stp_injected_fault("procfs probes") ?: make_top_folder();
+	int error = make_folder();
 
 	if (error)
 		return error;
-	snprintf(name, sizeof(name), TOP "/%s", THIS_MODULE->name);
-	folder = proc_mkdir(name, NULL);
-	for (const struct stp_site *site = first_site; site < end_site; site++)
-		if (!folder || !make_file(site))
-			return stp_attach_error(-ENOMEM, site, "cannot make its file");
+	for (end_made = first_site; end_made < end_site; end_made++)
+		if (stp_injected_fault("a procfs file") || !make_file(end_made))
+			return stp_attach_error(-ENOMEM, end_made, "cannot make its file");
 	return 0;
 }
 
@@ -268,12 +294,20 @@ static void start_procfs(void)
 	complete_all(&begun);
 }
 
-/* proc_remove() waits for calls in progress, and releases the files that are still open. */
+/* Removing a file waits for calls in progress, so that is done without the lock.  It also releases
+ * the file where that is still open. */
 static void disarm_procfs(void)
 {
 	if (!completion_done(&begun))
 		complete_all(&begun);
+	if (!folder)
+		return;
+	for (const struct stp_site *site = first_site; site < end_made; site++)
+		remove_proc_subtree(site->text, folder);
+	kernel_param_lock(NULL);
 	proc_remove(folder);
+	leave_top_folder();
+	kernel_param_unlock(NULL);
 	folder = NULL;
 }
 
