@@ -69,19 +69,6 @@ static int on_kprobe(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
-static u32 options_of(const struct stp_placed_site *placed)
-{
-	return placed->site->values[STP_CODE_OPTIONS];
-}
-
-static bool all_sites_have(const struct stp_hook *hook, u32 option)
-{
-	for (const struct stp_placed_site *placed = hook->sites; placed < hook->end; placed++)
-		if (!(options_of(placed) & option))
-			return false;
-	return true;
-}
-
 #ifdef USE_FTRACE
 
 static __always_inline struct stp_hook **index_place(const struct stp_code_group *group,
@@ -173,8 +160,8 @@ static void add_to_filter(struct tracer *tracer, unsigned long *addresses, u32 c
 	} else if (count == 1) {
 		struct stp_hook *hook = *index_place(tracer->group, addresses[0]);
 
-		hook->way = all_sites_have(hook, STP_CODE_FTRACE_ONLY) ? STP_HOOK_NONE
-								       : STP_HOOK_KPROBE;
+		hook->way = stp_all_sites_have(hook, STP_CODE_FTRACE_ONLY) ? STP_HOOK_NONE
+									   : STP_HOOK_KPROBE;
 	} else {
 		add_to_filter(tracer, addresses, count / 2);
 		add_to_filter(tracer, addresses + count / 2, count - count / 2);
@@ -238,8 +225,10 @@ static void detach_tracers(struct stp_code_group *group)
 		struct tracer *tracer = &group->tracers[i];
 
 		/* This waits even for callbacks that were preempted, or that RCU cannot see. */
-		if (tracer->registered)
-			unregister_ftrace_function(&tracer->ops);
+		if (tracer->registered && unregister_ftrace_function(&tracer->ops)) {
+			stp_cannot_detach();
+			continue;
+		}
 		if (tracer->count)
 			ftrace_free_filter(&tracer->ops);
 		*tracer = (struct tracer){ 0 };
@@ -259,7 +248,7 @@ static void detach_tracers(struct stp_code_group *group)
 
 #endif
 
-static const char *why_refused(int error)
+const char *stp_why_refused(int error)
 {
 	switch (error) {
 	case -ENOENT:
@@ -267,8 +256,7 @@ static const char *why_refused(int error)
 	case -EINVAL:
 		return "the kernel allows no probe there; probe a caller, or a line nearby";
 	case -ERANGE:
-		return "a breakpoint in a module's last function could crash this kernel; probe a "
-		       "caller, or a function that it calls";
+		return ARCH_OVERRUN_REASON;
 	case -EILSEQ:
 		return "no instruction starts at that address";
 	case -EBUSY:
@@ -286,8 +274,7 @@ static int attach_kprobes(struct stp_code_group *group)
 		struct stp_hook *hook = &group->hooks[i];
 		int error;
 
-		if (hook->way == STP_HOOK_NONE || (all_sites_have(hook, STP_CODE_FTRACE_ONLY) &&
-						   !arch_may_be_ftrace_site(hook->address))) {
+		if (hook->way == STP_HOOK_NONE || stp_is_untraceable(hook)) {
 			untraceable++;
 			continue;
 		}
@@ -303,8 +290,8 @@ static int attach_kprobes(struct stp_code_group *group)
 		if (!error)
 			continue;
 		hook->kprobe.pre_handler = NULL;
-		if (error == -ENOMEM || !all_sites_have(hook, STP_CODE_OPTIONAL))
-			return stp_attach_error(error, hook->sites->site, why_refused(error));
+		if (error == -ENOMEM || !stp_all_sites_have(hook, STP_CODE_OPTIONAL))
+			return stp_attach_error(error, hook->sites->site, stp_why_refused(error));
 		refused++;
 	}
 	if (refused)
@@ -327,7 +314,7 @@ static void detach_kprobes(struct stp_code_group *group)
 	for (u32 i = 0; i < group->hook_count; i++)
 		if (group->hooks[i].kprobe.pre_handler)
 			kprobes[count++] = &group->hooks[i].kprobe;
-	unregister_kprobes(kprobes, count);
+	stp_remove_kprobes(kprobes, count);
 	for (u32 i = 0; i < count; i++) {
 		struct stp_hook *hook = container_of(kprobes[i], struct stp_hook, kprobe);
 
@@ -449,7 +436,8 @@ static void start_kernel_code(void)
 static void note_if_silent(const struct stp_hook *hook)
 {
 	for (const struct stp_placed_site *placed = hook->sites; placed < hook->end; placed++) {
-		if (hook->fired || !(options_of(placed) & STP_CODE_MAY_BE_INLINED))
+		if (hook->fired ||
+		    !(placed->site->values[STP_CODE_OPTIONS] & STP_CODE_MAY_BE_INLINED))
 			continue;
 		stp_notice("%s never fired.  If it should have, its callers may have inlined it: "
 			   "the kernel's debug package lets stap probe those copies too",
@@ -467,7 +455,7 @@ static void disarm_kernel_code(void)
 
 static void close_kernel_code(void)
 {
-	stp_free(kernel_group);
+	stp_free_hooks(kernel_group);
 }
 
 STP_PART(code) = {

@@ -12,7 +12,7 @@ struct stp_code_group;
 
 /* Context, for all: process; they may sleep. */
 
-/* NULL if there is no memory.  Give it to stp_free() once it is detached. */
+/* NULL if there is no memory.  Give it to stp_free_hooks() once it is detached. */
 struct stp_code_group *stp_code_open(u32 count);
 
 /* Gives the nth site its place; an address of 0 leaves it out.  The group must be detached.

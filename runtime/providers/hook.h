@@ -4,6 +4,8 @@
 
 #include <linux/kprobes.h>
 
+#include "providers/arch/x86_64/code.h"
+#include "stp_probes.h"
 #include "stp_site.h"
 
 struct stp_placed_site {
@@ -23,18 +25,37 @@ enum stp_hook_way {
 struct stp_hook {
 	unsigned long address;
 	const struct stp_placed_site *sites, *returns, *end;
-	struct stp_return_pool *pool;	    /* NULL if it has no return sites */
+	struct stp_return_pool *pool;	    /* NULL unless it catches returns itself */
 	const struct stp_site *only_return; /* if it has just one, and that saves nothing */
 	u8 way;
 	bool fired;
 	struct kprobe kprobe;
 };
 
+static inline bool stp_all_sites_have(const struct stp_hook *hook, enum stp_code_option option)
+{
+	for (const struct stp_placed_site *placed = hook->sites; placed < hook->end; placed++)
+		if (!(placed->site->values[STP_CODE_OPTIONS] & option))
+			return false;
+	return true;
+}
+
+/* True for what a wildcard matched, if the kernel was built not to trace it. */
+static inline bool stp_is_untraceable(const struct stp_hook *hook)
+{
+	return stp_all_sites_have(hook, STP_CODE_FTRACE_ONLY) &&
+	       !arch_may_be_ftrace_site(hook->address);
+}
+
+/* Explains an error from registering a kprobe.  -ERANGE is arch_kprobe_would_overrun(). */
+const char *stp_why_refused(int error);
+
 struct stp_return_pools {
 	struct stp_return_pool *first;
 };
 
-/* Gives each hook that has return sites a pool.  Context, for these two: process. */
+/* Gives each hook that has return sites a pool, or arms a plain kretprobe for it.
+ * Context, for these two: process. */
 int stp_returns_open(struct stp_return_pools *pools, struct stp_hook *hooks, u32 count);
 
 /* Once the hooks are gone.  No return handler is running, or will run, when this returns. */

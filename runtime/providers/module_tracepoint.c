@@ -38,32 +38,4 @@ static void detach(struct stp_target *target)
 	stp_trace_wait();
 }
 
-static struct stp_follower follower = { .prepare = prepare, .attach = attach, .detach = detach };
-
-static int open_modules(const struct stp_site *sites, u32 count)
-{
-	return stp_follower_open(&follower, sites, count);
-}
-
-static int arm_modules(void)
-{
-	return stp_follower_arm(&follower);
-}
-
-static void disarm_modules(void)
-{
-	stp_follower_disarm(&follower);
-}
-
-static void close_modules(void)
-{
-	stp_follower_close(&follower);
-}
-
-STP_PART(module_tracepoint) = {
-	.name = "module_tracepoint",
-	.open = open_modules,
-	.arm = arm_modules,
-	.disarm = disarm_modules,
-	.close = close_modules,
-};
+STP_FOLLOWING_PART(module_tracepoint, .prepare = prepare, .attach = attach, .detach = detach);

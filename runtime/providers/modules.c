@@ -65,7 +65,7 @@ static int attach(struct stp_follower *follower, struct stp_target *target, stru
 	const struct stp_site *site = target->sites[0];
 	int error;
 
-	if (target->module)
+	if (target->module || stp_stopping())
 		return 0;
 	target->module = module;
 	target->seen = true;
@@ -231,7 +231,7 @@ void stp_follower_disarm(struct stp_follower *follower)
 void stp_follower_close(struct stp_follower *follower)
 {
 	for (u32 i = 0; i < follower->count; i++)
-		stp_free(follower->targets[i].data);
+		stp_free_hooks(follower->targets[i].data);
 	stp_free(follower->sites);
 	stp_free(follower->targets);
 }

@@ -5,7 +5,7 @@
 #include <linux/module.h>
 #include <linux/notifier.h>
 
-#include "stp_site.h"
+#include "stp_module.h"
 
 /* A module that has sites. */
 struct stp_target {
@@ -33,6 +33,31 @@ int stp_follower_open(struct stp_follower *follower, const struct stp_site *site
 int stp_follower_arm(struct stp_follower *follower);
 void stp_follower_disarm(struct stp_follower *follower);
 void stp_follower_close(struct stp_follower *follower);
+
+/* Defines a part that does nothing but follow modules, from the follower's three hooks. */
+#define STP_FOLLOWING_PART(part, ...)                                                              \
+	static struct stp_follower follower = { __VA_ARGS__ };                                     \
+	static int open_follower(const struct stp_site *sites, u32 count)                          \
+	{                                                                                          \
+		return stp_follower_open(&follower, sites, count);                                 \
+	}                                                                                          \
+	static int arm_follower(void)                                                              \
+	{                                                                                          \
+		return stp_follower_arm(&follower);                                                \
+	}                                                                                          \
+	static void disarm_follower(void)                                                          \
+	{                                                                                          \
+		stp_follower_disarm(&follower);                                                    \
+	}                                                                                          \
+	static void close_follower(void)                                                           \
+	{                                                                                          \
+		stp_follower_close(&follower);                                                     \
+	}                                                                                          \
+	STP_PART(part) = { .name = #part,                                                          \
+			   .open = open_follower,                                                  \
+			   .arm = arm_follower,                                                    \
+			   .disarm = disarm_follower,                                              \
+			   .close = close_follower }
 
 /* The NAME in a module site's text: see stp_probes.h. */
 const char *stp_site_symbol(const struct stp_site *site);

@@ -2,13 +2,20 @@
  *
  * A kretprobe for each function would need a pool for each, and take milliseconds to arm.  So a
  * pool here is one kretprobe that is registered but never enabled, and the hook at a function's
- * entry calls the handler that the kernel put in it, as the kprobe core would have. */
+ * entry calls the handler that the kernel put in it, as the kprobe core would have.  The core calls
+ * it through that same pointer, so IBT and CFI allow the call.
+ *
+ * That holds where the handler takes only the stack pointer from the registers, and nothing from
+ * the kprobe's address, as with rethook.  It is tried once on a function of our own; where it is
+ * not seen to work, each function gets a plain kretprobe. */
 #include <linux/kprobes.h>
-#include <linux/slab.h>
+#include <linux/mm.h>
+#include <linux/module.h>
 
 #include "providers/attach.h"
 #include "providers/hook.h"
 #include "providers/saved.h"
+#include "providers/watching.h"
 #include "stp_probes.h"
 
 /* Where the disabled kretprobes are registered.  Any function would do. */
@@ -18,10 +25,14 @@
 #define MANY_FUNCTIONS 16
 #define LEAST_INSTANCES 1024
 #define USUAL_BYTES (2 << 20)
+#define USUAL_LIST_BYTES (32 << 20)
+#define NESTED_CALLS 16 /* on one CPU, where none sleeps */
 
 struct stp_return_pool {
 	struct kretprobe kretprobe;
 	struct stp_return_pool *next;
+	struct stp_return_pool *in_nmi; /* serves in its place there */
+	const struct stp_hook *hook;	/* of a plain kretprobe */
 	u32 functions;
 	bool registered;
 };
@@ -38,6 +49,18 @@ static DEFINE_PER_CPU(bool, caught);
 /* The kernel's current_kprobe, or NULL if the translator could not find it. */
 static struct kprobe *__percpu *running_kprobe;
 
+static bool is_plain;
+module_param_named(spile_plain_returns, is_plain, bool, 0);
+MODULE_PARM_DESC(spile_plain_returns, "Give each function a kretprobe of its own");
+
+/* What the trial saw.  Its hook has no sites. */
+static struct {
+	struct stp_hook hook;
+	struct kprobe *__percpu *candidate; /* for running_kprobe */
+	struct kprobe *running;
+	bool is_done, has_returned;
+} trial;
+
 static noinline int run_entry_halves(struct instance *instance, struct pt_regs *regs)
 {
 	const struct stp_hook *hook = instance->hook;
@@ -53,6 +76,12 @@ static noinline int run_return_halves(struct instance *instance, struct pt_regs 
 	const struct stp_hook *hook = instance->hook;
 	u64 *share = instance->shares;
 
+	if (unlikely(hook == &trial.hook)) {
+		trial.has_returned = true;
+		if (trial.candidate)
+			copy_from_kernel_nofault(&trial.running, raw_cpu_ptr(trial.candidate),
+						 sizeof(trial.running));
+	}
 	for (const struct stp_placed_site *placed = hook->returns; placed < hook->end; placed++)
 		share = stp_run_return_half(placed->site, regs, NULL, share);
 	return 0;
@@ -67,6 +96,21 @@ static int on_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
 	return instance->hook->only_return ? 0 : run_entry_halves(instance, regs);
 }
 
+/* The hook at the same address counts a hit that is not watched. */
+static int on_plain_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
+{
+	struct instance *instance = (struct instance *)ri->data;
+	unsigned long ip = instruction_pointer(regs);
+
+	if (READ_ONCE(stp_state) != STP_STATE_RUNNING || !stp_is_watched())
+		return 1;
+	instance->hook = container_of(get_kretprobe(ri), struct stp_return_pool, kretprobe)->hook;
+	instruction_pointer_set(regs, instance->hook->address);
+	run_entry_halves(instance, regs);
+	instruction_pointer_set(regs, ip);
+	return 0;
+}
+
 static int on_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	struct instance *instance = (struct instance *)ri->data;
@@ -79,7 +123,8 @@ static int on_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 }
 
 /* A caught return clears current_kprobe, which another kprobe's handler must find unchanged.  The
- * kprobe core sees to this itself for a hook that is a kprobe. */
+ * kprobe core sees to this itself for a hook that is a kprobe.  The return handler of a pool, in
+ * this module or another, does not mind. */
 static __always_inline bool inside_a_kprobe(const struct stp_hook *hook)
 {
 	const struct kprobe *running;
@@ -87,12 +132,22 @@ static __always_inline bool inside_a_kprobe(const struct stp_hook *hook)
 	if (hook->way == STP_HOOK_KPROBE)
 		return false;
 	running = raw_cpu_read(*running_kprobe);
-	return unlikely(running) && running->addr != hook->pool->kretprobe.kp.addr;
+	return unlikely(running) && (running->addr != hook->pool->kretprobe.kp.addr ||
+				     !(running->flags & KPROBE_FLAG_DISABLED));
+}
+
+/* The kernel's objpool hands out a stale instance if an NMI returns one while the code that it
+ * stopped was doing the same, so the two must not share a pool.  A breakpoint counts as an NMI
+ * itself, but the code that it stopped is in none if that had interrupts on. */
+static __always_inline struct kprobe *kprobe_for(const struct stp_hook *hook, struct pt_regs *regs)
+{
+	if (unlikely(in_nmi()) && (hook->way != STP_HOOK_KPROBE || regs_irqs_disabled(regs)))
+		return &hook->pool->in_nmi->kretprobe.kp;
+	return &hook->pool->kretprobe.kp;
 }
 
 void stp_catch_return(const struct stp_hook *hook, struct pt_regs *regs)
 {
-	struct kprobe *kprobe = &hook->pool->kretprobe.kp;
 	unsigned long flags;
 
 	if (READ_ONCE(stp_state) != STP_STATE_RUNNING)
@@ -102,6 +157,8 @@ void stp_catch_return(const struct stp_hook *hook, struct pt_regs *regs)
 	if (unlikely(__this_cpu_read(catching)) || inside_a_kprobe(hook)) {
 		stp_count_skipped(STP_SKIP_REENTRANT, hook->end - hook->returns);
 	} else {
+		struct kprobe *kprobe = kprobe_for(hook, regs);
+
 		__this_cpu_write(catching, hook);
 		__this_cpu_write(caught, false);
 		kprobe->pre_handler(kprobe, regs);
@@ -118,14 +175,35 @@ bool stp_returns_suit_ftrace(void)
 	return running_kprobe;
 }
 
-static void learn_running_kprobe(const struct stp_site *site)
+/* Context, for the rest: process. */
+
+static noinline void catch_own_return(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	arch_describe_own_entry(regs);
+	kprobe->pre_handler(kprobe, regs);
+	barrier(); /* no tail call */
+}
+
+/* Settles is_plain and running_kprobe, before any hook can look at them. */
+static void run_trial(struct stp_return_pool *pool, const struct stp_site *site)
 {
 	unsigned long where = site->values[STP_CODE_RUNNING];
+	struct kprobe *kprobe = &pool->kretprobe.kp;
+	struct pt_regs regs = { 0 };
 
 	if (site->values[STP_CODE_OPTIONS] & STP_CODE_RUNNING_INDEXED)
 		where = stp_module.addresses[where - 1];
-	if (where)
-		running_kprobe = (struct kprobe *__percpu *)where;
+	trial.candidate = (struct kprobe *__percpu *)where;
+	local_irq_disable();
+	__this_cpu_write(catching, &trial.hook);
+	if (kprobe->pre_handler)
+		catch_own_return(kprobe, &regs);
+	__this_cpu_write(catching, NULL);
+	local_irq_enable();
+	trial.is_done = true;
+	is_plain = !trial.has_returned;
+	if (trial.running == kprobe)
+		running_kprobe = trial.candidate;
 }
 
 static struct stp_return_pool *add_pool(struct stp_return_pools *pools, u32 maxactive)
@@ -135,87 +213,212 @@ static struct stp_return_pool *add_pool(struct stp_return_pools *pools, u32 maxa
 	if (!pool)
 		return NULL;
 	pool->kretprobe.maxactive = maxactive;
+	pool->kretprobe.handler = on_return;
 	pool->next = pools->first;
 	pools->first = pool;
 	return pool;
 }
 
-static u32 usual_instances(const struct stp_return_pool *pool)
+/* An objpool gives each CPU a list with room for every instance. */
+static u64 list_bytes(u32 instances)
 {
-	u32 wanted = 2048 + 32 * num_possible_cpus();
-	u32 affordable =
-		USUAL_BYTES / (sizeof(struct kretprobe_instance) + pool->kretprobe.data_size);
-
-	if (stp_module.limits.return_slots)
-		return min_t(u64, stp_module.limits.return_slots * min(pool->functions, 4U),
-			     1 << 20);
-	if (pool->functions > MANY_FUNCTIONS)
-		wanted *= 4;
-	return max_t(u32, min(wanted, affordable), LEAST_INSTANCES);
+#ifdef OBJPOOL_NR_OBJECT_MAX
+	return num_possible_cpus() * PAGE_ALIGN(roundup_pow_of_two(instances) * sizeof(void *));
+#else
+	return 0;
+#endif
 }
 
-static int register_pool(struct stp_return_pool *pool, const struct stp_site *site)
+static u32 usual_instances(size_t data_size, u32 functions)
+{
+	u32 wanted = 2048 + 32 * num_possible_cpus();
+
+	if (stp_module.limits.return_slots)
+		return min_t(u64, stp_module.limits.return_slots * min(functions, 4U), 1 << 20);
+	if (functions > MANY_FUNCTIONS)
+		wanted *= 4;
+	wanted = min_t(u32, wanted, USUAL_BYTES / (sizeof(struct kretprobe_instance) + data_size));
+	while (wanted > LEAST_INSTANCES && list_bytes(wanted) > USUAL_LIST_BYTES)
+		wanted = rounddown_pow_of_two(wanted - 1);
+	return max_t(u32, wanted, LEAST_INSTANCES);
+}
+
+/* The kernel would kill processes to find the memory. */
+static int register_pool(struct stp_return_pool *pool)
+{
+	struct kretprobe *kretprobe = &pool->kretprobe;
+	u64 each = sizeof(struct kretprobe_instance) + kretprobe->data_size;
+	u64 bytes = 2 * each * kretprobe->maxactive + list_bytes(kretprobe->maxactive);
+	int error;
+
+	if (bytes / PAGE_SIZE > si_mem_available() / 4 * 3)
+		return -ENOMEM;
+	error = stp_injected_fault("return probes") ?: register_kretprobe(kretprobe);
+	pool->registered = !error;
+	return error;
+}
+
+static int refuse(int error, const struct stp_hook *hook)
+{
+	if (error == -E2BIG)
+		return stp_attach_error(error, hook->returns->site,
+					"its @entry values take more than 4096 bytes; save fewer "
+					"strings, or lower -DMAXSTRINGLEN");
+	return stp_attach_error(error, hook->returns->site,
+				error == -ENOMEM ? "no memory for its returns; lower .maxactive or "
+						   "-DKRETACTIVE"
+						 : stp_why_refused(error));
+}
+
+static size_t data_size_of(const struct stp_hook *hook)
+{
+	size_t size = sizeof(struct instance);
+
+	for (const struct stp_placed_site *placed = hook->returns; placed < hook->end; placed++)
+		size += stp_saved_share(placed->site);
+	return size;
+}
+
+/* 0 if none of its sites has one. */
+static u32 maxactive_of(const struct stp_hook *hook)
+{
+	u32 maxactive = 0;
+
+	for (const struct stp_placed_site *placed = hook->returns; placed < hook->end; placed++)
+		maxactive = max_t(u32, maxactive, placed->site->values[STP_CODE_MAXACTIVE]);
+	return maxactive;
+}
+
+#define for_each_returning(hook, hooks, count)                                                     \
+	for (struct stp_hook *hook = hooks; hook < hooks + count; hook++)                          \
+		if (hook->returns < hook->end)
+
+static int park(struct stp_return_pool *pool, const struct stp_hook *hook)
 {
 	struct kretprobe *kretprobe = &pool->kretprobe;
 	int error;
 
+	if (pool->registered)
+		return 0;
 	kretprobe->kp.addr = PARKING;
 	kretprobe->kp.flags = KPROBE_FLAG_DISABLED;
 	kretprobe->entry_handler = on_entry;
-	kretprobe->handler = on_return;
 	if (!kretprobe->maxactive)
-		kretprobe->maxactive = usual_instances(pool);
-	error = stp_injected_fault("return probes") ?: register_kretprobe(kretprobe);
-	if (error)
-		return stp_attach_error(error, site,
-					error == -ENOMEM
-						? "no memory for its returns; lower .maxactive or "
-						  "-DKRETACTIVE"
-						: "the kernel refused a return probe");
-	pool->registered = true;
-	return 0;
+		kretprobe->maxactive = usual_instances(kretprobe->data_size, pool->functions);
+	error = register_pool(pool);
+	return error ? refuse(error, hook) : 0;
 }
 
 /* A function with .maxactive has a pool of its own, and the others share one. */
-static int choose_pool(struct stp_return_pools *pools, struct stp_hook *hook,
-		       struct stp_return_pool **shared)
+static int open_parked(struct stp_return_pools *pools, struct stp_return_pool *in_nmi,
+		       struct stp_hook *hooks, u32 count)
 {
-	size_t size = sizeof(struct instance);
-	u32 maxactive = 0;
+	struct stp_return_pool *shared = NULL;
+	int error = 0;
 
-	for (const struct stp_placed_site *placed = hook->returns; placed < hook->end; placed++) {
-		size += stp_saved_share(placed->site);
-		maxactive = max_t(u32, maxactive, placed->site->values[STP_CODE_MAXACTIVE]);
-		learn_running_kprobe(placed->site);
+	for_each_returning(hook, hooks, count) {
+		u32 maxactive = maxactive_of(hook);
+
+		if (!maxactive && !shared)
+			shared = add_pool(pools, 0);
+		hook->pool = maxactive ? add_pool(pools, maxactive) : shared;
+		if (!hook->pool)
+			return -ENOMEM;
+		hook->pool->in_nmi = in_nmi;
+		hook->pool->functions++;
+		hook->pool->kretprobe.data_size =
+			max(hook->pool->kretprobe.data_size, data_size_of(hook));
 	}
-	if (size > KRETPROBE_MAX_DATA_SIZE)
-		return stp_attach_error(-E2BIG, hook->returns->site,
-					"its @entry values take more than 4096 bytes; save fewer "
-					"strings, or lower -DMAXSTRINGLEN");
-	if (hook->end - hook->returns == 1 && !hook->returns->site->entry)
-		hook->only_return = hook->returns->site;
-	if (!maxactive && !*shared)
-		*shared = add_pool(pools, 0);
-	hook->pool = maxactive ? add_pool(pools, maxactive) : *shared;
-	if (!hook->pool)
-		return -ENOMEM;
-	hook->pool->functions++;
-	hook->pool->kretprobe.data_size = max(hook->pool->kretprobe.data_size, size);
+	for_each_returning(hook, hooks, count)
+		error = error ?: park(hook->pool, hook);
+	return error;
+}
+
+/* These go in before the hooks, and the kernel runs the newest first: so entry sites run before
+ * @entry values are taken, as they do otherwise. */
+static int open_plain(struct stp_return_pools *pools, struct stp_hook *hooks, u32 count,
+		      u32 functions)
+{
+	u32 refused = 0;
+
+	for_each_returning(hook, hooks, count) {
+		size_t size = data_size_of(hook);
+		u32 share = usual_instances(size, functions) / min(functions, 256U);
+		u32 usual = stp_module.limits.return_slots ?: max(share, 4 * num_possible_cpus());
+		struct stp_return_pool *pool;
+		int error;
+
+		if (stp_is_untraceable(hook) || stp_stopping())
+			continue;
+		pool = add_pool(pools, maxactive_of(hook) ?: usual);
+		if (!pool)
+			return -ENOMEM;
+		pool->hook = hook;
+		pool->kretprobe.kp.addr = (kprobe_opcode_t *)hook->address;
+		pool->kretprobe.entry_handler = on_plain_entry;
+		pool->kretprobe.data_size = size;
+		error = arch_kprobe_would_overrun(hook->address) ? -ERANGE : register_pool(pool);
+		if (error == -ENOMEM || (error && !stp_all_sites_have(hook, STP_CODE_OPTIONAL)))
+			return refuse(error, hook);
+		refused += !!error;
+	}
+	if (refused)
+		stp_notice("the kernel allows no return probe on %u of the %u functions that "
+			   "matched; they are left out",
+			   refused, functions);
 	return 0;
 }
 
 int stp_returns_open(struct stp_return_pools *pools, struct stp_hook *hooks, u32 count)
 {
-	struct stp_return_pool *shared = NULL;
-	int error = 0;
+	static DEFINE_MUTEX(trial_lock); /* a probed module may be loading meanwhile */
+	const struct stp_hook *largest = NULL;
+	struct stp_return_pool *in_nmi;
+	u32 functions = 0;
+	int error;
 
-	for (u32 i = 0; i < count && !error; i++)
-		if (hooks[i].returns < hooks[i].end)
-			error = choose_pool(pools, &hooks[i], &shared);
-	for (u32 i = 0; i < count && !error; i++)
-		if (hooks[i].pool && !hooks[i].pool->registered)
-			error = register_pool(hooks[i].pool, hooks[i].returns->site);
-	return error;
+	for_each_returning(hook, hooks, count) {
+		if (!largest || data_size_of(hook) > data_size_of(largest))
+			largest = hook;
+		if (hook->end - hook->returns == 1 && !hook->returns->site->entry)
+			hook->only_return = hook->returns->site;
+		functions++;
+	}
+	if (!largest)
+		return 0;
+	if (data_size_of(largest) > KRETPROBE_MAX_DATA_SIZE)
+		return refuse(-E2BIG, largest);
+	if (!IS_ENABLED(CONFIG_KRETPROBE_ON_RETHOOK) || READ_ONCE(is_plain))
+		return open_plain(pools, hooks, count, functions);
+
+	in_nmi = add_pool(pools, min_t(u32, functions + 1, NESTED_CALLS) * num_possible_cpus());
+	if (!in_nmi)
+		return -ENOMEM;
+	in_nmi->kretprobe.data_size = data_size_of(largest);
+	error = park(in_nmi, largest);
+	if (error)
+		return error;
+	mutex_lock(&trial_lock);
+	if (!trial.is_done)
+		run_trial(in_nmi, largest->returns->site);
+	mutex_unlock(&trial_lock);
+	return is_plain ? open_plain(pools, hooks, count, functions)
+			: open_parked(pools, in_nmi, hooks, count);
+}
+
+static void free_pool(struct stp_return_pool *pool)
+{
+	const struct kretprobe *kretprobe = &pool->kretprobe;
+	u64 sites = pool->hook ? pool->hook->end - pool->hook->returns : 0;
+
+	if (pool->registered && !kretprobe->kp.addr)
+		stp_cannot_detach();
+	/* The hook at the same address has counted what the kprobe core missed, if it is a kprobe.
+	 */
+	if (pool->hook && pool->hook->way != STP_HOOK_KPROBE)
+		stp_count_skipped(STP_SKIP_MISSED, sites * kretprobe->kp.nmissed);
+	stp_count_skipped(STP_SKIP_NO_SLOT, sites * kretprobe->nmissed);
+	stp_free_hooks(pool);
 }
 
 void stp_returns_close(struct stp_return_pools *pools)
@@ -235,7 +438,7 @@ void stp_returns_close(struct stp_return_pools *pools)
 			struct stp_return_pool *pool = pools->first;
 
 			pools->first = pool->next;
-			stp_free(pool);
+			free_pool(pool);
 		}
 	}
 }

@@ -16,9 +16,10 @@ static struct {
 	void (*close)(void);
 } _stp_run;
 
-/* While this CPU runs one of the module's handlers: 1, or 2 in an NMI. */
+/* While this CPU runs one of the module's handlers: 1, and more for each NMI or breakpoint that it
+ * is in. */
 static DEFINE_PER_CPU(int, _stp_handler_level);
-#define _stp_level() (1 + !!in_nmi())
+#define _stp_level() (1 + (int)(nmi_count() >> NMI_SHIFT))
 
 static __printf(1, 2) __maybe_unused void _stp_note_fault(const char *format, ...)
 {
@@ -39,7 +40,7 @@ static void _stp_with_context(stp_handler *action, void *data)
 
 	if (in_task() && READ_ONCE(_stp_run.task) == current) {
 		c = _stp_run.context;
-		c->may_sleep = !in_atomic() && !irqs_disabled();
+		c->may_sleep = !in_atomic() && !irqs_disabled() && !rcu_preempt_depth();
 	} else if (this_cpu_read(_stp_handler_level) == _stp_level()) {
 		c = raw_cpu_read(stp_this_context);
 	} else {

@@ -12,6 +12,10 @@
 #include "runtime.h"
 
 #include "arch/syscall_names.h"
+#include "providers/arch/x86_64/code.h"
+#include "providers/attach.h"
+#include "providers/module_symbols.h"
+#include "providers/watching.h"
 
 #define _STP_SYMBOL_SIZE 160
 
@@ -50,7 +54,8 @@ static int _stp_pre_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	struct _stp_hook *hook = container_of(kprobe, struct _stp_hook, kprobe);
 	int result = 0;
 
-	stp_hit(&hook->site, _stp_call_pre_handler, regs, NULL, &result);
+	if (!stp_skip_if_idle(1))
+		stp_hit(&hook->site, _stp_call_pre_handler, regs, NULL, &result);
 	return result;
 }
 
@@ -58,7 +63,45 @@ static void _stp_post_hit(struct kprobe *kprobe, struct pt_regs *regs, unsigned 
 {
 	struct _stp_hook *hook = container_of(kprobe, struct _stp_hook, kprobe);
 
-	stp_hit(&hook->site, _stp_call_post_handler, regs, NULL, &flags);
+	if (!stp_skip_if_idle(1))
+		stp_hit(&hook->site, _stp_call_post_handler, regs, NULL, &flags);
+}
+
+static bool _stp_overruns_at(unsigned long start, unsigned int offset)
+{
+	return start && arch_kprobe_would_overrun(arch_hook_address(start + offset));
+}
+
+/* The kernel tells the address of a name only once it is too late, so look in every module.  One
+ * leaves sysfs before its symbols are freed. */
+static bool _stp_would_overrun(const struct kprobe *kprobe)
+{
+	struct kset *modules = THIS_MODULE->mkobj.kobj.kset;
+	const char *name = kprobe->symbol_name, *colon;
+	struct kobject *entry;
+	bool overruns = false;
+
+	if (!name)
+		return _stp_overruns_at((unsigned long)kprobe->addr, kprobe->offset);
+	colon = strchr(name, ':');
+	spin_lock(&modules->list_lock);
+	list_for_each_entry(entry, &modules->list, entry) {
+		struct module *module = container_of(entry, struct module_kobject, kobj)->mod;
+
+		if (!module || (colon && str_has_prefix(name, module->name) != colon - name))
+			continue;
+		overruns |= _stp_overruns_at(stp_module_symbol(module, colon ? colon + 1 : name),
+					     kprobe->offset);
+	}
+	spin_unlock(&modules->list_lock);
+	return overruns;
+}
+
+static const char *_stp_why_refused(int error)
+{
+	if (error == -ENOENT)
+		return "the kernel has no such function; see /proc/kallsyms";
+	return error == -ERANGE ? ARCH_OVERRUN_REASON : "the kernel refuses a kprobe there";
 }
 
 /* With a NULL name it probes own->addr. */
@@ -82,14 +125,15 @@ static int _stp_add_hook(struct kprobe *own, const char *name)
 	hook->kprobe.offset = own->offset;
 	hook->kprobe.pre_handler = own->pre_handler ? _stp_pre_hit : NULL;
 	hook->kprobe.post_handler = own->post_handler ? _stp_post_hit : NULL;
-	error = stp_injected_fault("registering a kprobe") ?: register_kprobe(&hook->kprobe);
+	error = stp_injected_fault("registering a kprobe");
+	if (!error)
+		error = _stp_would_overrun(&hook->kprobe) ? -ERANGE
+							  : register_kprobe(&hook->kprobe);
 	if (!error) {
 		list_add(&hook->link, &_stp_hooks);
 		return 0;
 	}
-	_stp_note_fault("cannot probe %s: %s", hook->symbol,
-			error == -ENOENT ? "the kernel has no such function; see /proc/kallsyms"
-					 : "the kernel refuses a kprobe there");
+	_stp_note_fault("cannot probe %s: %s", hook->symbol, _stp_why_refused(error));
 	stp_free(hook);
 	return error;
 }
@@ -110,14 +154,13 @@ static void _stp_remove_hooks(const struct kprobe *probes, int count)
 			    (!probes || (hook->own >= probes && hook->own < probes + count)))
 				batch[size++] = &hook->kprobe;
 		}
-		if (size)
-			unregister_kprobes(batch, size);
+		stp_remove_kprobes(batch, size);
 		for (int i = 0; i < size; i++) {
 			hook = container_of(batch[i], struct _stp_hook, kprobe);
 			hook->own->nmissed += hook->kprobe.nmissed;
 			stp_count_skipped(STP_SKIP_MISSED, hook->kprobe.nmissed);
 			list_del(&hook->link);
-			stp_free(hook);
+			stp_free_hooks(hook);
 		}
 	} while (size == ARRAY_SIZE(batch));
 }

@@ -23,7 +23,8 @@ void probe_exit(void);
 
 /* These may be called in any context, from probe_start() to probe_exit(). */
 
-/* Prints, with the conversions of the kernel's printk(). */
+/* Prints, with the conversions of the kernel's printk().  In probe_start() and probe_exit() it
+ * waits for room, so hold no spinlock there: a kernel without CONFIG_PREEMPT_COUNT cannot tell. */
 static __printf(1, 2) void _stp_printf(const char *format, ...) __maybe_unused;
 #define _stp_print(text) _stp_printf("%s", text)
 

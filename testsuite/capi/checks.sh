@@ -14,6 +14,8 @@ run mode=print -c 'reads 2'
 run mode=exit -c 'reads 100'
 run mode=error -c 'reads 100'
 run mode=missing
+# Some kernels oops on a breakpoint there, and the others take it.
+modprobe veth && run mode=last -c true && rmmod veth
 run mode=lines -b 64K -c true | cmp - <(seq 100000) && echo "100000 lines"
 
 start out mode=killed

@@ -51,6 +51,8 @@ int probe_start(void)
 {
 	if (is_mode("missing"))
 		probes[1].addr = "no_such_function";
+	if (is_mode("last"))
+		probes[1].addr = "veth:cleanup_module";
 	reads = _stp_counter_init();
 	opens = _stp_counter_init();
 	return _stp_register_kprobes(probes, ARRAY_SIZE(probes));

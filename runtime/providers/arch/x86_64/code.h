@@ -7,7 +7,7 @@
 #include <linux/uaccess.h>
 
 /* Where a probe at `address` really goes: past an endbr64, which must stay, or what the kernel
- * has sealed one with.  Context, for all but the last: process. */
+ * has sealed one with.  Context, for all but the last two: process. */
 static inline unsigned long arch_hook_address(unsigned long address)
 {
 	u32 word;
@@ -42,6 +42,10 @@ static inline bool arch_may_be_ftrace_site(unsigned long address)
 	return first == 0xe8 || first == 0xcc || holds_ftrace_nop(address);
 }
 
+#define ARCH_OVERRUN_REASON                                                                        \
+	"a breakpoint in a module's last function could crash this kernel; probe a caller, or a "  \
+	"function that it calls"
+
 /* Registering a breakpoint has the kernel decode the whole function, and it takes a module's last
  * one to reach the end of the page.  Decoding that padding can run into the next page, and where
  * that is not mapped, the kernel oopses. */
@@ -60,6 +64,13 @@ static inline bool arch_kprobe_would_overrun(unsigned long address)
 	    (offset <= 4 && holds_ftrace_nop(address)))
 		return false;
 	return copy_from_kernel_nofault(&byte, (void *)(address - offset + size), 1);
+}
+
+/* Makes `regs` say what a probe at the entry of the calling function would: where its return
+ * address is. */
+static __always_inline void arch_describe_own_entry(struct pt_regs *regs)
+{
+	regs->sp = (unsigned long)__builtin_frame_address(0) + sizeof(long);
 }
 
 /* Without FTRACE_OPS_FL_SAVE_REGS, only the arguments, ax, bp, sp and ip are filled in. */
