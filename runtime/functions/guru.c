@@ -70,7 +70,9 @@ static void add_deed(struct stp_context *c)
 	struct queue *queue = queues.of_cpu[c->cpu];
 
 	smp_store_release(&queue->added, queue->added + 1);
-	irq_work_queue(&queue->work);
+	/* A CPU on its way offline takes no more interrupts, so its deeds wait. */
+	if (cpu_online(c->cpu))
+		irq_work_queue(&queue->work);
 }
 
 STP_FUNCTION(void, stp_raise, struct stp_context *c, s64 signal)
@@ -175,8 +177,10 @@ static void close_queues(void)
 	for (u32 cpu = 0; queues.of_cpu && cpu < stp_cpu_limit; cpu++) {
 		struct queue *queue = queues.of_cpu[cpu];
 
-		if (queue)
-			irq_work_sync(&queue->work);
+		if (!queue)
+			continue;
+		irq_work_sync(&queue->work);
+		do_deeds(&queue->work);
 	}
 	stp_scratch_close(&queues);
 }

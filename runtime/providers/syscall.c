@@ -1,6 +1,6 @@
 /* The one dispatcher of system call probes, on the tracepoints sys_enter and sys_exit. */
+#include <linux/nospec.h>
 #include <linux/sched.h>
-#include <linux/tracepoint.h>
 
 #include "providers/arch/x86_64/syscall.h"
 #include "providers/saved.h"
@@ -34,10 +34,8 @@ struct record {
 };
 
 struct hook {
-	const char *name;
-	void *callback;
+	struct stp_listener listener;
 	bool wanted;
-	struct tracepoint *registered;
 };
 
 static struct call *calls;
@@ -47,9 +45,15 @@ static struct stp_thread_store records;
 /* By slot; NULL where the tracepoint has nothing to do. */
 static const struct call *at_entry[STP_SYSCALL_SLOTS], *at_exit[STP_SYSCALL_SLOTS];
 
-static __always_inline u32 native_slot(u32 number)
+/* Any program chooses the number, so it must not index a table even in speculation.  For a 32-bit
+ * call this fills in the arguments too. */
+static __always_inline u32 slot_of(struct pt_regs *regs, u32 number, bool compat, u64 *args)
 {
-	return likely(number < STP_SYSCALL_NUMBERS) ? number : STP_SLOT_UNKNOWN;
+	u32 slot = likely(number < STP_SYSCALL_NUMBERS) ? number : STP_SLOT_UNKNOWN;
+
+	if (unlikely(compat))
+		slot = arch_compat_call(regs, number, args);
+	return array_index_nospec(slot, (u32)STP_SYSCALL_SLOTS);
 }
 
 static __always_inline void describe(u64 *args, int number, u32 slot, bool compat)
@@ -82,7 +86,7 @@ static noinline void enter_any_call(struct pt_regs *regs, int id)
 {
 	u64 args[STP_SYSCALL_ARGUMENTS];
 	bool compat = arch_call_is_compat();
-	u32 slot = unlikely(compat) ? arch_compat_call(regs, id, args) : native_slot(id);
+	u32 slot = slot_of(regs, id, compat, args);
 	const struct call *call = at_entry[slot];
 
 	if (!call)
@@ -115,6 +119,7 @@ static void on_enter(void *data, struct pt_regs *regs, long id)
 		enter_any_call(regs, id);
 		return;
 	}
+	id = array_index_nospec(id, STP_SYSCALL_NUMBERS);
 	call = at_entry[id];
 	if (!call)
 		return;
@@ -129,7 +134,7 @@ static void on_exit(void *data, struct pt_regs *regs, long result)
 	u64 args[STP_SYSCALL_ARGUMENTS];
 	int number = arch_call_number(regs);
 	bool compat = arch_call_is_compat();
-	u32 slot = unlikely(compat) ? arch_compat_call(regs, number, args) : native_slot(number);
+	u32 slot = slot_of(regs, number, compat, args);
 	const struct call *call = at_exit[slot];
 	struct record *record = NULL;
 	u64 *share = NULL;
@@ -157,8 +162,8 @@ static void on_exit(void *data, struct pt_regs *regs, long result)
 }
 
 static struct hook hooks[] = {
-	{ "sys_enter", on_enter },
-	{ "sys_exit", on_exit },
+	{ { "sys_enter", on_enter } },
+	{ { "sys_exit", on_exit } },
 };
 
 /* Adds the list of a row's entry or return sites at *next. */
@@ -245,39 +250,19 @@ static int open_syscalls(const struct stp_site *sites, u32 count)
 /* sys_exit goes first, so that no record is taken that would never be released. */
 static int arm_syscalls(void)
 {
-	for (int i = ARRAY_SIZE(hooks) - 1; i >= 0; i--) {
-		struct hook *hook = &hooks[i];
-		struct tracepoint *tracepoint;
-		int error;
+	int error = 0;
 
-		if (!hook->wanted)
-			continue;
-		tracepoint = stp_find_tracepoint(NULL, hook->name);
-		if (!tracepoint)
-			return stp_start_error(
-				-ENOENT,
-				"system call probes need the tracepoint %s, which this "
-				"kernel lacks; it needs CONFIG_TRACEPOINTS",
-				hook->name);
-		error = stp_injected_fault(hook->name)
-				?: tracepoint_probe_register(tracepoint, hook->callback, NULL);
-		if (error)
-			return stp_start_error(error,
-					       "cannot attach to the tracepoint %s: error %d",
-					       hook->name, error);
-		hook->registered = tracepoint;
-	}
-	return 0;
+	for (int i = ARRAY_SIZE(hooks) - 1; i >= 0 && !error; i--)
+		if (hooks[i].wanted)
+			error = stp_listen(&hooks[i].listener, "system call probes");
+	return error;
 }
 
 static void disarm_syscalls(void)
 {
-	for (u32 i = 0; i < ARRAY_SIZE(hooks); i++) {
-		if (hooks[i].registered)
-			tracepoint_probe_unregister(hooks[i].registered, hooks[i].callback, NULL);
-		hooks[i].registered = NULL;
-	}
-	tracepoint_synchronize_unregister();
+	for (u32 i = 0; i < ARRAY_SIZE(hooks); i++)
+		stp_unlisten(&hooks[i].listener);
+	stp_trace_wait();
 }
 
 static void close_syscalls(void)

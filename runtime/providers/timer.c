@@ -1,5 +1,5 @@
 /* timer.ms(N) and its kin, which fire on one CPU, and timer.profile, which fires on all. */
-#include <linux/cpuhotplug.h>
+#include <linux/cpu.h>
 #include <linux/hrtimer.h>
 #include <linux/jiffies.h>
 #include <linux/random.h>
@@ -7,6 +7,7 @@
 
 #include "compat/compat.h"
 #include "core/hit.h"
+#include "providers/hotplug.h"
 #include "stp_probes.h"
 
 /* Pinned, so that timers which are due together run in order. */
@@ -21,7 +22,6 @@ struct timer {
 
 static struct timer *intervals, *profiles;
 static u32 interval_count, profile_count; /* profiles holds that many for each CPU */
-static int hotplug_state;
 
 /* The kernel's generator takes locks, and nothing here needs to be unpredictable. */
 static u64 next_period(struct timer *timer)
@@ -112,18 +112,21 @@ STP_PART(timer) = {
 	.close = close_intervals,
 };
 
-/* Context, for these two: the hotplug thread of `cpu`. */
-static int on_cpu_online(unsigned int cpu)
+/* Context, for these two: on the CPU, and atomic.  Its own timers cannot be running then. */
+static void on_cpu_change(unsigned int cpu, bool is_online)
 {
-	start_timers(&profiles[cpu * profile_count], profile_count);
-	return 0;
+	if (is_online)
+		start_timers(&profiles[cpu * profile_count], profile_count);
+	else
+		cancel_timers(&profiles[cpu * profile_count], profile_count);
 }
 
-static int on_cpu_offline(unsigned int cpu)
+static void start_here(void *unused)
 {
-	cancel_timers(&profiles[cpu * profile_count], profile_count);
-	return 0;
+	on_cpu_change(smp_processor_id(), true);
 }
+
+static struct stp_cpu_watch cpus = { .changed = on_cpu_change };
 
 static int open_profiles(const struct stp_site *sites, u32 count)
 {
@@ -134,23 +137,20 @@ static int open_profiles(const struct stp_site *sites, u32 count)
 
 static int arm_profiles(void)
 {
-	hotplug_state = stp_injected_fault("the profile timer");
-	if (hotplug_state)
-		return hotplug_state;
-	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "spile/profile:online",
-					  on_cpu_online, on_cpu_offline);
-	if (hotplug_state < 0)
-		return stp_start_error(hotplug_state,
-				       "cannot start the profile timer: the kernel has no room "
-				       "for another CPU hotplug hook; stop another script");
+	int error = stp_watch_cpus(&cpus);
+
+	if (error)
+		return error;
+	cpus_read_lock();
+	on_each_cpu(start_here, NULL, true);
+	cpus_read_unlock();
 	return 0;
 }
 
 static void disarm_profiles(void)
 {
-	if (hotplug_state > 0)
-		cpuhp_remove_state(hotplug_state);
-	hotplug_state = 0;
+	stp_unwatch_cpus(&cpus);
+	cancel_timers(profiles, profile_count * stp_cpu_limit);
 }
 
 static void close_profiles(void)

@@ -111,7 +111,7 @@ int stp_trace_attach(struct stp_trace_hook *hook, struct module *module)
 	struct tracepoint *tracepoint = stp_find_tracepoint(module, hook->name);
 	int error;
 
-	if (IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI))
+	if (STP_CALLS_ARE_TYPED)
 		return stp_attach_error(-EOPNOTSUPP, site,
 					"this kernel checks the types of indirect calls; probe a "
 					"function instead");
@@ -138,6 +138,34 @@ void stp_trace_detach(struct stp_trace_hook *hook)
 void stp_trace_wait(void)
 {
 	tracepoint_synchronize_unregister();
+}
+
+int stp_listen(struct stp_listener *listener, const char *users)
+{
+	struct tracepoint *tracepoint = stp_find_tracepoint(NULL, listener->name);
+	int error;
+
+	if (!tracepoint)
+		return stp_start_error(-ENOENT,
+				       "%s need the tracepoint %s, which this kernel lacks; it "
+				       "needs CONFIG_TRACEPOINTS",
+				       users, listener->name);
+	error = stp_injected_fault(listener->name)
+			?: tracepoint_probe_register(tracepoint, listener->callback, listener);
+	if (error)
+		return stp_start_error(error, "cannot attach to the tracepoint %s: error %d",
+				       listener->name, error);
+	listener->registered = tracepoint;
+	return 0;
+}
+
+bool stp_unlisten(struct stp_listener *listener)
+{
+	if (!listener->registered)
+		return false;
+	tracepoint_probe_unregister(listener->registered, listener->callback, listener);
+	listener->registered = NULL;
+	return true;
 }
 
 static struct stp_trace_hook *hooks;

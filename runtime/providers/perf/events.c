@@ -1,5 +1,4 @@
 /* perf.type().config(): an event of the kernel's on every CPU. */
-#include <linux/cpu.h>
 #include <linux/perf_event.h>
 #include <linux/uaccess.h>
 #include <linux/workqueue.h>
@@ -7,6 +6,7 @@
 #include "core/hit.h"
 #include "providers/arch/x86_64/perf.h"
 #include "providers/attach.h"
+#include "providers/hotplug.h"
 #include "providers/perf/perf.h"
 #include "providers/user/user.h"
 #include "providers/watching.h"
@@ -38,7 +38,6 @@ static bool is_armed, is_started, is_paused;
 static u32 competitors, counters, turn, interval_ms = 4;
 static u64 wanted, settled_at; /* the second is 0 while nothing runs */
 
-static int hotplug_state;
 static struct cpumask changed_cpus, leaving_cpus;
 
 static void take_turn(struct work_struct *work);
@@ -193,22 +192,19 @@ static void follow_cpus(struct work_struct *work)
 	mutex_unlock(&lock);
 }
 
-/* Context, for these two: the hotplug thread of `cpu`.  Making or releasing a software event takes
- * the hotplug lock, so that has to be done elsewhere. */
-static int on_cpu_online(unsigned int cpu)
+/* Context: atomic.  Making or releasing a software event takes the hotplug lock, so that has to be
+ * done elsewhere. */
+static void on_cpu_change(unsigned int cpu, bool is_online)
 {
-	cpumask_clear_cpu(cpu, &leaving_cpus);
+	assign_bit(cpu, cpumask_bits(&leaving_cpus), !is_online);
+	if (!is_online)
+		return;
 	smp_mb__after_atomic(); /* pairs with the test of changed_cpus */
 	cpumask_set_cpu(cpu, &changed_cpus);
-	queue_work(system_unbound_wq, &hotplug_work);
-	return 0;
+	queue_work(system_highpri_wq, &hotplug_work);
 }
 
-static int on_cpu_offline(unsigned int cpu)
-{
-	cpumask_set_cpu(cpu, &leaving_cpus);
-	return 0;
-}
+static struct stp_cpu_watch cpus = { .changed = on_cpu_change };
 
 static void switch_source(struct source *source, bool on)
 {
@@ -342,23 +338,17 @@ static int open_events(const struct stp_site *sites, u32 count)
 
 static int arm_events(void)
 {
-	int error = stp_injected_fault("a CPU hotplug hook");
+	int error = stp_watch_cpus(&cpus);
 	int cpu;
 
 	if (error)
 		return error;
-	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "spile/perf:online",
-						  on_cpu_online, on_cpu_offline);
-	if (hotplug_state < 0)
-		return stp_start_error(hotplug_state,
-				       "cannot start perf probes: the kernel has no room for "
-				       "another CPU hotplug hook; stop another script");
 	mutex_lock(&lock);
 	for_each_online_cpu(cpu)
 		error = error ?: attach_cpu(cpu);
 	is_armed = !error;
 	mutex_unlock(&lock);
-	queue_work(system_unbound_wq, &hotplug_work);
+	queue_work(system_highpri_wq, &hotplug_work);
 	return error;
 }
 
@@ -372,8 +362,7 @@ static void start_events(void)
 
 static void disarm_events(void)
 {
-	if (hotplug_state > 0)
-		cpuhp_remove_state_nocalls(hotplug_state);
+	stp_unwatch_cpus(&cpus);
 	mutex_lock(&lock);
 	is_armed = is_started = false;
 	apply();

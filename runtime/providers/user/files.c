@@ -1,7 +1,6 @@
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/sched/signal.h>
-#include <linux/tracepoint.h>
 
 #include "core/hit.h"
 #include "core/namespace.h"
@@ -13,13 +12,12 @@ static u32 file_count, file_room;
 
 /* A bit for each process that descends from the target, even once its parent has gone. */
 static unsigned long *family;
-static struct tracepoint *forks;
 
 void (*stp_user_read_counters)(u64 *values);
 
 struct file *stp_user_file(s64 number)
 {
-	return number > 0 && number <= READ_ONCE(file_count) ? files[number - 1] : NULL;
+	return number > 0 && number <= smp_load_acquire(&file_count) ? files[number - 1] : NULL;
 }
 
 static bool runs_program(struct mm_struct *mm, const struct file *program)
@@ -64,6 +62,8 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 	assign_bit(child->tgid, family, test_bit(parent->tgid, family));
 }
 
+static struct stp_listener forks = { "sched_process_fork", on_fork };
+
 static void mark_descendants(void)
 {
 	struct task_struct *task;
@@ -83,7 +83,6 @@ static void mark_descendants(void)
 /* Context, for the rest: a part's hooks.  This part arms before those that probe processes. */
 static int arm_family(void)
 {
-	struct tracepoint *tracepoint;
 	int error;
 
 	if (!stp_target_process)
@@ -91,25 +90,16 @@ static int arm_family(void)
 	family = stp_alloc(PID_MAX_LIMIT / 8, -1, "the target's descendants");
 	if (!family)
 		return -ENOMEM;
-	tracepoint = stp_find_tracepoint(NULL, "sched_process_fork");
-	error = stp_injected_fault("sched_process_fork");
+	error = stp_listen(&forks, "probes that follow the target's children");
 	if (!error)
-		error = tracepoint ? tracepoint_probe_register(tracepoint, on_fork, NULL) : -ENOENT;
-	if (error)
-		return stp_start_error(error, "cannot follow the target's children: error %d",
-				       error);
-	forks = tracepoint;
-	mark_descendants();
-	return 0;
+		mark_descendants();
+	return error;
 }
 
 static void disarm_family(void)
 {
-	if (!forks)
-		return;
-	tracepoint_probe_unregister(forks, on_fork, NULL);
-	tracepoint_synchronize_unregister();
-	forks = NULL;
+	if (stp_unlisten(&forks))
+		stp_trace_wait();
 }
 
 static int receive_file(const void *data, u32 size)

@@ -1,15 +1,14 @@
 /* The beginnings and ends of processes and threads.  Each handler runs in the task that it is
  * about, while that task has its memory, so the hooks are on functions and not all on tracepoints.
  */
+#include <linux/binfmts.h>
 #include <linux/kprobes.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
-#include <linux/slab.h>
-#include <linux/task_work.h>
-#include <linux/tracepoint.h>
 
 #include "core/hit.h"
 #include "core/namespace.h"
+#include "providers/attach.h"
 #include "providers/tracepoint.h"
 #include "providers/user/user.h"
 
@@ -17,12 +16,12 @@
 
 static const struct stp_site *sites;
 static u32 site_count;
-static struct tracepoint *execs;
 
 /* The tasks that were there before the script, until each has had its begin event. */
 static struct task_struct **earlier;
 static u32 earlier_count;
 static atomic_t earlier_left;
+static u64 greeted_at;
 
 static void fire(enum stp_process_event event)
 {
@@ -37,9 +36,10 @@ static void fire_begin(void)
 	fire(thread_group_leader(current) ? STP_PROCESS_BEGIN : STP_THREAD_BEGIN);
 }
 
-/* Context, for these five: the task itself, with preemption off. */
+/* Context, for these five: the task itself, with preemption off.  It holds none of the scheduler's
+ * locks, which handlers count on when they look at its mappings. */
 
-/* A new task's first function. */
+/* The last call of a new task's first function, which starts with the run queue locked. */
 static int on_first_run(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	fire_begin();
@@ -64,13 +64,17 @@ static int on_leaving_program(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
-static void on_exec(void *data, struct task_struct *task, pid_t old_pid, void *program)
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
+		    struct linux_binprm *program)
 {
 	fire(STP_PROCESS_BEGIN);
 }
 
-static int on_task_work(struct kprobe *kprobe, struct pt_regs *regs)
+static int on_signal_check(struct kprobe *kprobe, struct pt_regs *regs)
 {
+	/* A new task may have the address of one that died before its turn. */
+	if (current->start_time >= READ_ONCE(greeted_at))
+		return 0;
 	for (u32 i = 0; atomic_read(&earlier_left) && i < READ_ONCE(earlier_count); i++) {
 		if (READ_ONCE(earlier[i]) != current)
 			continue;
@@ -89,14 +93,15 @@ static struct hook {
 	unsigned long events;
 	bool registered;
 } hooks[] = {
-	{ { .symbol_name = "schedule_tail", .pre_handler = on_first_run }, BEGINS },
-	{ { .symbol_name = "task_work_run", .pre_handler = on_task_work }, BEGINS },
+	{ { .symbol_name = "calculate_sigpending", .pre_handler = on_first_run }, BEGINS },
+	{ { .symbol_name = "get_signal", .pre_handler = on_signal_check }, BEGINS },
 	{ { .symbol_name = "begin_new_exec", .pre_handler = on_leaving_program },
 	  BIT(STP_PROCESS_END) },
 	{ { .symbol_name = "do_exit", .pre_handler = on_exit },
 	  BIT(STP_PROCESS_END) | BIT(STP_THREAD_END) },
 };
 
+static struct stp_listener execs = { "sched_process_exec", on_exec };
 static unsigned long events_wanted;
 
 /* Context, for the rest: a part's hooks, in the loader. */
@@ -119,7 +124,6 @@ static int open_events(const struct stp_site *all, u32 count)
 
 static int arm_events(void)
 {
-	struct tracepoint *tracepoint;
 	int error;
 
 	for (struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
@@ -135,15 +139,7 @@ static int arm_events(void)
 				hook->kprobe.symbol_name, error);
 		hook->registered = true;
 	}
-	if (!(events_wanted & BIT(STP_PROCESS_BEGIN)))
-		return 0;
-	tracepoint = stp_find_tracepoint(NULL, "sched_process_exec");
-	error = tracepoint ? tracepoint_probe_register(tracepoint, on_exec, NULL) : -ENOENT;
-	if (error)
-		return stp_start_error(error, "cannot attach to sched_process_exec: error %d",
-				       error);
-	execs = tracepoint;
-	return 0;
+	return events_wanted & BIT(STP_PROCESS_BEGIN) ? stp_listen(&execs, "process events") : 0;
 }
 
 static bool has_begin_probe(struct task_struct *task)
@@ -159,36 +155,31 @@ static bool has_begin_probe(struct task_struct *task)
 	return wanted && task_pid(task) != held_command;
 }
 
-/* Makes a task pass through task_work_run().  The work itself is only the kernel's kfree(), so a
- * task that never gets to it cannot hold this module in memory. */
+/* Makes a task pass through get_signal(), with no signal for it to find.  task_work_add() would do
+ * that too, but few kernels export it.  Nothing is left that points into this module. */
 static void nudge(struct task_struct *task)
 {
-	struct callback_head *work = kmalloc(sizeof(*work), GFP_ATOMIC);
-
-	if (!work) {
-		stp_count_skipped(STP_SKIP_NO_SLOT, 1);
-		return;
-	}
 	earlier[earlier_count] = task;
 	atomic_inc(&earlier_left);
-	/* The task sees both stores by the full barrier in task_work_add(). */
 	WRITE_ONCE(earlier_count, earlier_count + 1);
-	init_task_work(work, (task_work_func_t)(void *)kfree);
-	if (!task_work_add(task, work, TWA_SIGNAL))
-		return;
-	kfree(work);
-	WRITE_ONCE(earlier[earlier_count - 1], NULL);
-	atomic_dec(&earlier_left);
+
+	/* The task sees those stores with the flag, and one that is about to sleep sees the flag
+	 * unless we see its state. */
+	smp_mb__before_atomic();
+	set_tsk_thread_flag(task, TIF_NOTIFY_SIGNAL);
+	smp_mb__after_atomic();
+	if (!(READ_ONCE(task->__state) & TASK_INTERRUPTIBLE) || !wake_up_process(task))
+		kick_process(task);
 }
 
 static void greet_earlier_tasks(void)
 {
 	struct task_struct *process, *task;
-	u64 now = ktime_get_ns();
 	u32 room = EXTRA_TASKS;
 
 	if (!(events_wanted & BEGINS))
 		return;
+	WRITE_ONCE(greeted_at, ktime_get_ns());
 	rcu_read_lock();
 	for_each_process(process)
 		room += get_nr_threads(process);
@@ -196,7 +187,7 @@ static void greet_earlier_tasks(void)
 	earlier = stp_alloc(room * sizeof(*earlier), -1, "the processes that are running");
 	rcu_read_lock();
 	for_each_process_thread(process, task) {
-		if (task->start_time >= now || !has_begin_probe(task))
+		if (task->start_time >= greeted_at || !has_begin_probe(task))
 			continue;
 		if (earlier && earlier_count < room)
 			nudge(task);
@@ -214,10 +205,9 @@ static void disarm_events(void)
 	for (struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++)
 		if (hook->registered)
 			registered[count++] = &hook->kprobe;
-	if (execs)
-		tracepoint_probe_unregister(execs, on_exec, NULL);
-	unregister_kprobes(registered, count);
-	tracepoint_synchronize_unregister();
+	stp_remove_kprobes(registered, count);
+	if (stp_unlisten(&execs))
+		stp_trace_wait();
 	for (int i = 0; i < count; i++)
 		stp_count_skipped(STP_SKIP_MISSED, registered[i]->nmissed);
 }

@@ -1,8 +1,9 @@
 /* Probes on the instructions of programs and libraries.  c->args[0] is where the probed instruction
  * is in this process, at a return as well. */
 #include <linux/fs.h>
+#include <linux/mm.h>
 #include <linux/pagemap.h>
-#include <linux/tracepoint.h>
+#include <linux/sched/signal.h>
 
 #include "compat/uprobes.h"
 #include "providers/arch/x86_64/uprobe.h"
@@ -29,6 +30,26 @@ static struct probe *probe_of(struct uprobe_consumer *consumer)
 	return container_of(consumer, struct probe, consumer);
 }
 
+/* Reading a device's register can change it, so only memory is touched. */
+static void fault_in_memory(unsigned long address)
+{
+	const struct vm_area_struct *area;
+	struct page *page;
+	bool is_memory;
+
+	if (get_user_pages_fast_only(address, 1, 0, &page) == 1) {
+		put_page(page);
+		return;
+	}
+	if (mmap_read_lock_killable(current->mm))
+		return;
+	area = vma_lookup(current->mm, address);
+	is_memory = area && !(area->vm_flags & (VM_IO | VM_PFNMAP));
+	mmap_read_unlock(current->mm);
+	if (is_memory)
+		fault_in_readable((const char __user *)address, 1);
+}
+
 /* A handler cannot wait for a page, so bring in those that the arguments point at: a string literal
  * is often passed before anything has touched its page. */
 static noinline void fault_in_arguments(struct pt_regs *regs)
@@ -38,7 +59,7 @@ static noinline void fault_in_arguments(struct pt_regs *regs)
 	arch_likely_pointers(regs, values);
 	for (int i = 0; i < ARCH_POINTER_REGISTERS; i++)
 		if (values[i] >= SZ_64K && values[i] < TASK_SIZE)
-			fault_in_readable((const char __user *)values[i], 1);
+			fault_in_memory(values[i]);
 }
 
 /* Does what a handler could not, since it may sleep. */
@@ -107,17 +128,30 @@ static int on_return(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer, uns
 	return 0;
 }
 
-/* Keeps breakpoints out of the processes that the script has no interest in. */
-static bool wants_breakpoint(STP_UPROBE_FILTER_PARAMETERS(struct uprobe_consumer *consumer,
-							  struct mm_struct *mm))
+/* Whether a thread of the one process that uses `mm` is wanted; or -1 if that cannot be told.  The
+ * kernel holds a reference of its own while it asks.  Context: under RCU. */
+static int wants_owner(struct mm_struct *mm, s64 process)
 {
-	s64 process = probe_of(consumer)->site->values[STP_USER_PROCESS];
+	int wanted = -1;
+#ifdef CONFIG_MEMCG
+	struct task_struct *owner = rcu_dereference(mm->owner);
+
+	if (!owner)
+		return -1;
+	task_lock(owner);
+	if (owner->mm == mm && atomic_read(&mm->mm_users) <= get_nr_threads(owner) + 1)
+		wanted = stp_user_wants(owner, process);
+	task_unlock(owner);
+#endif
+	return wanted;
+}
+
+/* Context: under RCU. */
+static bool wants_any_user(struct mm_struct *mm, s64 process)
+{
 	struct task_struct *task;
 	bool wanted = false;
 
-	if (current->mm == mm)
-		return stp_user_wants(current, process);
-	rcu_read_lock();
 	for_each_process(task) {
 		/* A leader that has exited no longer shows whose memory its threads use. */
 		if (READ_ONCE(task->mm) != mm && !(task->exit_state && !thread_group_empty(task)))
@@ -126,6 +160,24 @@ static bool wants_breakpoint(STP_UPROBE_FILTER_PARAMETERS(struct uprobe_consumer
 		wanted |= !task->mm || stp_user_wants(task, process);
 		task_unlock(task);
 	}
+	return wanted;
+}
+
+/* Keeps breakpoints out of the processes that the script has no interest in.  The kernel asks
+ * about each process that maps the file, and holds up every fork meanwhile, so a search of all
+ * tasks is the last resort. */
+static bool wants_breakpoint(STP_UPROBE_FILTER_PARAMETERS(struct uprobe_consumer *consumer,
+							  struct mm_struct *mm))
+{
+	s64 process = probe_of(consumer)->site->values[STP_USER_PROCESS];
+	int wanted;
+
+	if (current->mm == mm)
+		return stp_user_wants(current, process);
+	rcu_read_lock();
+	wanted = wants_owner(mm, process);
+	if (wanted < 0)
+		wanted = wants_any_user(mm, process);
 	rcu_read_unlock();
 	return wanted;
 }
@@ -136,7 +188,7 @@ static void on_exit(void *data, struct task_struct *task)
 	stp_thread_store_forget(&calls);
 }
 
-static struct tracepoint *exits;
+static struct stp_listener exits = { "sched_process_exit", on_exit };
 
 static int open_uprobes(const struct stp_site *sites, u32 count)
 {
@@ -188,16 +240,11 @@ static int register_probe(struct probe *probe)
 /* The kernel runs an instruction's consumers newest first, so they go in backwards. */
 static int arm_uprobes(void)
 {
-	struct tracepoint *tracepoint = stp_find_tracepoint(NULL, "sched_process_exit");
 	int error = 0;
 
-	if (calls.entries && tracepoint) {
-		error = tracepoint_probe_register(tracepoint, on_exit, NULL);
-		if (error)
-			return stp_start_error(error, "cannot follow thread exits: error %d",
-					       error);
-		exits = tracepoint;
-	}
+	/* Kernels differ in this tracepoint's later arguments, so on_exit() has no exact type. */
+	if (calls.entries && !STP_CALLS_ARE_TYPED)
+		error = stp_listen(&exits, "@entry values in process probes");
 	for (u32 i = probe_count; !error && i-- > 0 && !stp_stopping();)
 		error = register_probe(&probes[i]);
 	return error;
@@ -215,10 +262,8 @@ static void disarm_uprobes(void)
 		probe->inode = NULL;
 	}
 	stp_uprobes_wait();
-	if (exits) {
-		tracepoint_probe_unregister(exits, on_exit, NULL);
-		tracepoint_synchronize_unregister();
-	}
+	if (stp_unlisten(&exits))
+		stp_trace_wait();
 }
 
 static void close_uprobes(void)
