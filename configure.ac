@@ -47,6 +47,10 @@ SPILE_LIBRARY([COMPRESSION], [libzstd], [zstd.h], [zstd], [libzstd-dev])
 SPILE_LIBRARY([COMPRESSION], [liblzma], [lzma.h], [lzma], [liblzma-dev])
 SPILE_LIBRARY([COMPRESSION], [zlib], [zlib.h], [z], [zlib1g-dev])
 
+dnl Not linked: staprun loads it for --metrics.
+AC_CHECK_HEADER([microhttpd.h], [], [SPILE_MISSING([libmicrohttpd], [libmicrohttpd-dev])])
+AC_SEARCH_LIBS([dlopen], [dl])
+
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([spile needs these, which were not found:$missing
 On Debian: apt install$packages])])
 

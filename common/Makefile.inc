@@ -5,6 +5,8 @@ libcommon_a_SOURCES += \
 	%D%/base.h \
 	%D%/buffer.c \
 	%D%/buffer.h \
+	%D%/endpoint.c \
+	%D%/endpoint.h \
 	%D%/fields.c \
 	%D%/fields.h \
 	%D%/files.c \
@@ -21,6 +23,8 @@ libcommon_a_SOURCES += \
 	%D%/process.h \
 	%D%/signatures.c \
 	%D%/signatures.h \
+	%D%/quote.c \
+	%D%/quote.h \
 	%D%/table.c \
 	%D%/table.h \
 	%D%/usage.c \

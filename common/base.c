@@ -61,10 +61,21 @@ char *xasprintf(const char *format, ...)
 	return text;
 }
 
+void (*complaint_hook)(bool is_error, const char *text);
+
 PRINTF_LIKE(2, 0) static void report(const char *label, const char *format, va_list args)
 {
 	int saved = errno;
 
+	if (complaint_hook) {
+		char text[1024]; /* the complaint may be that memory has run out */
+		va_list copy;
+
+		va_copy(copy, args);
+		vsnprintf(text, sizeof(text), format, copy);
+		va_end(copy);
+		complaint_hook(same_text(label, "error"), text);
+	}
 	flockfile(stderr);
 	fprintf(stderr, "%s: %s: ", program_invocation_short_name, label);
 	errno = saved; /* for %m */

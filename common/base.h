@@ -28,6 +28,9 @@ bool complain(const char *format, ...) PRINTF_LIKE(1, 2);
 void caution(const char *format, ...) PRINTF_LIKE(1, 2);
 _Noreturn void die(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* If set, it is given the text of each of those too, in the caller's thread. */
+extern void (*complaint_hook)(bool is_error, const char *text);
+
 bool same_text(const char *a, const char *b); /* either may be NULL */
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);

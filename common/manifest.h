@@ -19,6 +19,12 @@
  *                                 common/identity.h
  *   event NAME FIELD:TYPE,...     the nth is record STP_RECORD_EVENT + n; see common/fields.h
  *   context NAME TYPE             a field of every event; the TYPE of a call stack is "stack"
+ *   global NAME TYPE TREND SHAPE KEY:TYPE,...
+ *                                 the nth is global n of a struct stp_snapshot.  A TYPE is "long",
+ *                                 "string" or "statistic"; TREND is "rises" or "varies"; SHAPE is
+ *                                 the fields of a struct stp_shape, with commas between
+ *   display FORMAT GLOBAL         by their numbers: the format prints that global, or a row of it
+ *   loader NAME VALUE...          never in a file: what a loader that detaches leaves for the next
  *   uses PART                     a part of the runtime that the module links
  *   option NAME VALUE             a setting for the loader, such as "buffer-mb"
  */

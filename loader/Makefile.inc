@@ -6,7 +6,22 @@ libloader_a_SOURCES += \
 	%D%/children.h \
 	%D%/control.c \
 	%D%/control.h \
+	%D%/daemon.c \
+	%D%/daemon.h \
+	%D%/detach.c \
+	%D%/detach.h \
+	%D%/globals.c \
+	%D%/globals.h \
 	%D%/input.c \
+	%D%/json.c \
+	%D%/json.h \
+	%D%/metrics/exposition.c \
+	%D%/metrics/exposition.h \
+	%D%/metrics/http.c \
+	%D%/metrics/http.h \
+	%D%/metrics/metrics.c \
+	%D%/metrics/metrics.h \
+	%D%/metrics/names.c \
 	%D%/module.c \
 	%D%/module.h \
 	%D%/notify.c \

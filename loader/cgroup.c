@@ -42,4 +42,8 @@ static bool upload_cgroup(struct session *session, void **state)
 	       complain("cannot pass the cgroup %s to module %s: %m", path, session->module.name);
 }
 
-const struct service cgroup_service = { .part = "cgroup_scope", .open = upload_cgroup };
+const struct service cgroup_service = {
+	.part = "cgroup_scope",
+	.is_set_up_once = true,
+	.open = upload_cgroup,
+};

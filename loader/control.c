@@ -126,8 +126,8 @@ void control_close(struct control *control)
 	errno = saved;
 }
 
-int control_attach(struct control *control, const struct stp_settings *settings,
-		   struct stp_layout *layout)
+static int ask_for_file(struct control *control, const struct nlmsghdr *request,
+			struct stp_layout *layout)
 {
 	int file = -1;
 	struct wanted reply[] = {
@@ -135,11 +135,41 @@ int control_attach(struct control *control, const struct stp_settings *settings,
 		{ STP_ATTRIBUTE_DATA, layout, sizeof(*layout), 0 },
 		{ 0 },
 	};
-	struct nlmsghdr *request = start_request(control, STP_COMMAND_ATTACH);
 
 	*layout = (struct stp_layout){ 0 };
-	mnl_attr_put(request, STP_ATTRIBUTE_DATA, sizeof(*settings), settings);
 	return transact(control, request, reply) ? file : -1;
+}
+
+int control_attach(struct control *control, const struct stp_settings *settings,
+		   struct stp_layout *layout)
+{
+	struct nlmsghdr *request = start_request(control, STP_COMMAND_ATTACH);
+
+	mnl_attr_put(request, STP_ATTRIBUTE_DATA, sizeof(*settings), settings);
+	return ask_for_file(control, request, layout);
+}
+
+int control_rejoin(struct control *control, struct stp_layout *layout)
+{
+	return ask_for_file(control, start_request(control, STP_COMMAND_REJOIN), layout);
+}
+
+bool control_recall(struct control *control, struct buffer *note)
+{
+	for (uint32_t offset = 0;;) {
+		char *room = buffer_reserve(note, STP_MOST_DATA);
+		struct wanted reply[] = { { STP_ATTRIBUTE_DATA, room, STP_MOST_DATA, 0 }, { 0 } };
+		struct nlmsghdr *request = start_request(control, STP_COMMAND_RECALL);
+
+		mnl_attr_put_u32(request, STP_ATTRIBUTE_OFFSET, offset);
+		if (!transact(control, request, reply))
+			return false;
+		room[reply[0].length] = '\0';
+		if (!reply[0].length)
+			return true;
+		note->length += reply[0].length;
+		offset += reply[0].length;
+	}
 }
 
 bool control_set(struct control *control, const char *name, const char *value)

@@ -15,6 +15,10 @@ void control_close(struct control *control);
 int control_attach(struct control *control, const struct stp_settings *settings,
 		   struct stp_layout *layout);
 
+/* The same for a detached run; and the STP_NOTE that its last loader left, appended to `note`. */
+int control_rejoin(struct control *control, struct stp_layout *layout);
+bool control_recall(struct control *control, struct buffer *note);
+
 bool control_set(struct control *control, const char *name, const char *value);
 bool control_resolve(struct control *control, const uint64_t *addresses, uint32_t count);
 

@@ -56,7 +56,9 @@ static bool open_file(struct output *output)
 bool output_open(struct output *output, const struct output_options *options,
 		 struct session *session)
 {
-	*output = (struct output){ .options = *options, .session = session, .fd = STDOUT_FILENO };
+	*output = (struct output){ .options = *options,
+				   .session = session,
+				   .fd = options->standard_fd ?: STDOUT_FILENO };
 	if (!options->path) {
 		output->name = xstrdup("standard output");
 		return true;

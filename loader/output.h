@@ -14,6 +14,7 @@ struct output_options {
 	const char *path;    /* a strftime() format; NULL for standard output */
 	uint64_t file_size;  /* if not 0, files are PATH.0, PATH.1 and so on, of up to this size */
 	uint32_t file_count; /* if not 0, only this many of them are kept */
+	int standard_fd;     /* where standard output has been moved to, or 0 */
 };
 
 struct output {

@@ -22,6 +22,17 @@ static const char *const skip_reasons[STP_STATUS_CAUSES] = {
 			     ".maxactive(N)",
 };
 
+const char *report_skip_name(int cause)
+{
+	static const char *const names[STP_STATUS_CAUSES] = {
+		[STP_SKIP_REENTRANT] = "reentrant", [STP_SKIP_LOCK] = "lock",
+		[STP_SKIP_STACK] = "stack",	    [STP_SKIP_IDLE] = "idle",
+		[STP_SKIP_MISSED] = "missed",	    [STP_SKIP_NO_SLOT] = "no_slot",
+	};
+
+	return names[cause] ?: "other";
+}
+
 static bool add_place(struct buffer *line, const struct module *module, const char *lead,
 		      uint32_t place)
 {
@@ -37,21 +48,22 @@ static bool add_place(struct buffer *line, const struct module *module, const ch
 	return false;
 }
 
-static void print_error(const struct module *module, const struct stp_message *error)
+static void print_error(struct session *session, const struct stp_message *error)
 {
+	const struct module *module = &session->module;
 	AUTO_BUFFER struct buffer line = { 0 };
 	uint32_t first = error->script_place ?: error->place;
 	size_t length = strlen(error->text);
 
 	if (length && error->text[length - 1] == '\n')
 		length--;
-	buffer_printf(&line, "ERROR: %.*s", (int)length, error->text);
+	buffer_printf(&line, "%.*s", (int)length, error->text);
 	if (add_place(&line, module, " (at ", first)) {
 		if (error->place != first)
 			add_place(&line, module, ", in ", error->place);
 		buffer_add_char(&line, ')');
 	}
-	fprintf(stderr, "%s\n", line.data);
+	session_say(session, &(struct notice){ buffer_text(&line), .is_error = true }, true);
 }
 
 bool report_messages(struct session *session)
@@ -65,7 +77,7 @@ bool report_messages(struct session *session)
 	for (; message; message = control_message(session->control, &room)) {
 		had_error |= message->kind == STP_MESSAGE_ERROR;
 		if (message->kind == STP_MESSAGE_ERROR)
-			print_error(&session->module, message);
+			print_error(session, message);
 		else
 			session_warn(session, "%s", message->text);
 	}
@@ -73,15 +85,21 @@ bool report_messages(struct session *session)
 }
 
 /* Losses are shown even when warnings are off. */
-PRINTF_LIKE(2, 3) static void report_loss(struct session *session, const char *format, ...)
+PRINTF_LIKE(3, 4)
+static void report_loss(struct session *session, struct notice loss, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	AUTO_FREE char *text = xvasprintf(format, args);
 	va_end(args);
-	fprintf(stderr, "WARNING: %s\n", text);
-	session->warned = true;
+	loss.text = text;
+	session_say(session, &loss, true);
+}
+
+static struct notice total_of(const char *lost, const char *cause, uint64_t count)
+{
+	return (struct notice){ .lost = lost, .cause = cause, .count = count, .is_total = true };
 }
 
 static void report_hits(struct session *session)
@@ -90,39 +108,79 @@ static void report_hits(struct session *session)
 
 	if (status->errors > 1 || (status->errors && !status->failed) ||
 	    status->hits != status->handled)
-		report_loss(session, "Number of errors: %llu, skipped probes: %llu", status->errors,
+		report_loss(session, (struct notice){ 0 },
+			    "Number of errors: %llu, skipped probes: %llu", status->errors,
 			    status->hits - status->handled);
 	for (int cause = 0; cause < STP_STATUS_CAUSES; cause++) {
 		if (status->skipped[cause])
-			report_loss(session, "%llu of %llu hits were skipped: %s",
-				    status->skipped[cause], status->hits,
-				    skip_reasons[cause] ?: "a newer staprun can say why");
+			report_loss(
+				session,
+				total_of("hits", report_skip_name(cause), status->skipped[cause]),
+				"%llu of %llu hits were skipped: %s", status->skipped[cause],
+				status->hits, skip_reasons[cause] ?: "a newer staprun can say why");
 	}
 	if (status->lost_messages)
-		report_loss(session, "%llu more errors and warnings came too fast to be shown",
+		report_loss(session, total_of("messages", "queue_full", status->lost_messages),
+			    "%llu more errors and warnings came too fast to be shown",
 			    status->lost_messages);
 }
 
-static void report_records(struct session *session)
+static void report_drops(struct session *session)
 {
 	const struct stp_status *status = &session->status;
 	uint32_t size_kb = session->layout.buffer_size / 1024;
 
 	if (status->dropped_full && !session->sink_reports_drops)
-		report_loss(session,
+		report_loss(session, total_of("records", "buffer_full", status->dropped_full),
 			    "%llu of %llu records were dropped: a buffer of %u KB was full; print "
 			    "less, write to a file with -o, or enlarge the buffers with stap -s MB "
 			    "or staprun -b MB",
 			    status->dropped_full, status->records, size_kb);
 	if (status->dropped_large && !session->sink_reports_drops)
-		report_loss(session,
+		report_loss(session, total_of("records", "too_large", status->dropped_large),
 			    "%llu of %llu records were dropped: each could fill over half of a "
 			    "buffer of %u KB; enlarge the buffers with stap -s MB or staprun -b MB",
 			    status->dropped_large, status->records, size_kb);
-	if (status->records != session->delivered + status->dropped_full + status->dropped_large) {
+}
+
+void report_absence(struct session *session, uint64_t overwritten)
+{
+	const struct notice loss = { .lost = "records",
+				     .cause = "overwritten",
+				     .count = overwritten };
+
+	if (overwritten)
+		report_loss(session, loss,
+			    "%llu older records were overwritten while the module was detached",
+			    (u64)overwritten);
+
+	/* The totals of a run that has stopped are about to follow anyway. */
+	if (session->status.state != STP_STATE_RUNNING)
+		return;
+	report_hits(session);
+	report_drops(session);
+}
+
+uint64_t report_dropped(const struct stp_status *status)
+{
+	return status->dropped_full + status->dropped_large + status->overwritten;
+}
+
+static void report_records(struct session *session)
+{
+	const struct stp_status *status = &session->status;
+
+	report_drops(session);
+	if (status->overwritten)
+		report_loss(
+			session, total_of("records", "overwritten", status->overwritten),
+			"%llu of %llu records were overwritten: a buffer of %u KB keeps only the "
+			"newest while detached; enlarge the buffers with stap -s MB or staprun -b "
+			"MB",
+			status->overwritten, status->records, session->layout.buffer_size / 1024);
+	if (status->records != session->delivered + report_dropped(status)) {
 		complain("of %llu records, %llu were read and %llu dropped, which does not add up",
-			 status->records, (u64)session->delivered,
-			 status->dropped_full + status->dropped_large);
+			 status->records, (u64)session->delivered, (u64)report_dropped(status));
 		session->failed = true;
 	}
 }
@@ -157,6 +215,6 @@ void report_totals(struct session *session)
 			"+ %llu dropped; %llu KB of memory, and %u KB of buffer a CPU\n",
 			session->module.name, status->hits, status->handled,
 			status->hits - status->handled, status->records, (u64)session->delivered,
-			status->dropped_full + status->dropped_large, status->memory / 1024,
+			(u64)report_dropped(status), status->memory / 1024,
 			session->layout.buffer_size / 1024);
 }

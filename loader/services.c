@@ -16,7 +16,8 @@ bool services_open(struct session *session)
 	text_list parts = module_entries(&session->module, "uses");
 
 	for (const struct service *const *row = services; *row; row++) {
-		if (!text_list_has(&parts, (*row)->part))
+		if (!text_list_has(&parts, (*row)->part) ||
+		    ((*row)->is_set_up_once && session->was_detached))
 			continue;
 		struct open_service *open = arena_new(&session->arena, struct open_service);
 
@@ -42,6 +43,14 @@ void services_finish(struct session *session)
 	for (struct open_service *open = session->services; open; open = open->next) {
 		if (open->service->finish)
 			open->service->finish(session, open->state);
+	}
+}
+
+void services_leave(struct session *session, struct buffer *note)
+{
+	for (struct open_service *open = session->services; open; open = open->next) {
+		if (open->service->leave)
+			open->service->leave(session, open->state, note);
 	}
 }
 

@@ -8,6 +8,7 @@
 /* Every hook is optional. */
 struct service {
 	const char *part;
+	bool is_set_up_once; /* it has nothing to do for a loader that attaches later */
 
 	/* Once the parts are open and before any is armed; control_upload() works from here on.
 	 * It may leave something in *state for the other hooks.  If it fails it says why. */
@@ -19,6 +20,10 @@ struct service {
 
 	/* Once the handlers have stopped, and before the end probes: the last time to upload. */
 	void (*finish)(struct session *session, void *state);
+
+	/* Before the loader detaches: adds "loader" entries for the next one's open(), which finds
+	 * them in the manifest, with session->was_detached set. */
+	void (*leave)(struct session *session, void *state, struct buffer *note);
 
 	/* After the last record, if open() succeeded. */
 	void (*close)(struct session *session, void *state);
@@ -33,6 +38,7 @@ extern const struct service user_files_service;
 bool services_open(struct session *session);
 bool services_take(struct session *session, const struct record *record);
 void services_finish(struct session *session);
+void services_leave(struct session *session, struct buffer *note);
 void services_close(struct session *session);
 
 #endif

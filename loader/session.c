@@ -1,5 +1,8 @@
 #include "loader/session.h"
 
+#include "loader/detach.h"
+#include "loader/metrics/metrics.h"
+#include "loader/notify.h"
 #include "loader/report.h"
 #include "loader/services.h"
 #include "loader/signals.h"
@@ -31,6 +34,17 @@ void session_fail(struct session *session)
 	session_stop(session);
 }
 
+void session_say(struct session *session, const struct notice *notice, bool shown)
+{
+	if (session->sink->say)
+		session->sink->say(session->sink, notice);
+	if (!shown)
+		return;
+	fprintf(stderr, "%s: %s\n", notice->is_error ? "ERROR" : "WARNING", notice->text);
+	if (!notice->is_error)
+		session->warned = true;
+}
+
 void session_warn(struct session *session, const char *format, ...)
 {
 	va_list args;
@@ -40,8 +54,9 @@ void session_warn(struct session *session, const char *format, ...)
 	va_start(args, format);
 	AUTO_FREE char *text = xvasprintf(format, args);
 	va_end(args);
-	fprintf(stderr, "WARNING: %s%s", text, ends_with(text, "\n") ? "" : "\n");
-	session->warned = true;
+	if (ends_with(text, "\n"))
+		text[strlen(text) - 1] = '\0';
+	session_say(session, &(struct notice){ .text = text }, true);
 }
 
 void session_print(struct session *session, const struct record *record, const char *text)
@@ -123,6 +138,10 @@ static bool start(struct session *session)
 	/* What asked us to stop may have come while there was nothing to stop. */
 	if (session->interruptions || session->children.target_ended)
 		session_stop(session);
+
+	/* Already now, so that the begin probes wait for no reader, and their output is kept. */
+	if (session->options->mode == SESSION_LOAD && !detach_leave(session))
+		return false;
 	if (ioctl(session->file, STP_IOCTL_START, 0) != 0)
 		return step_failed(session, "start");
 	return true;
@@ -151,7 +170,7 @@ static void wait_for_end(struct session *session)
 	double limit = session->options->seconds;
 	double deadline = seconds_now() + limit;
 
-	while (is_running(session)) {
+	while (is_running(session) && !session->detach_wanted) {
 		double left = deadline - seconds_now();
 
 		if (limit > 0 && left <= 0)
@@ -161,38 +180,87 @@ static void wait_for_end(struct session *session)
 	}
 }
 
-static bool run_attached(struct session *session)
+static bool start_new_run(struct session *session)
 {
-	if (!configure(session))
-		return false;
-	session->stream = stream_open(session);
-	if (!session->stream)
-		return false;
+	if (session->options->mode == SESSION_RUN) {
+		session->stream = stream_open(session, NULL);
+		return session->stream && start(session);
+	}
 	bool started = start(session);
 
-	session->started = started;
-	if (started) {
-		report_messages(session);
-		if (session->options->verbosity)
-			fprintf(stderr, "%s: probes are armed\n", session->module.name);
-		release_command(session);
-		wait_for_end(session);
+	/* What has ended already is not worth leaving behind. */
+	if (started && is_running(session))
+		return true;
+	return (!session->detached || detach_resume(session)) && started;
+}
+
+static void follow(struct session *session)
+{
+	const struct session_options *options = session->options;
+
+	session->can_detach = options->may_detach && !options->command;
+	if (!metrics_serve(session))
+		session_fail(session);
+	report_messages(session);
+	if (options->verbosity)
+		fprintf(stderr, "%s: probes are armed\n", session->module.name);
+	if (is_running(session) && options->on_start)
+		options->on_start();
+	if (!session->status.failed && !session->failed)
+		notify_ready();
+	release_command(session);
+	wait_for_end(session);
+	metrics_close(session);
+	if (!session->detach_wanted || !is_running(session))
+		return;
+	session->delivered += stream_leave(session->stream);
+	session->stream = NULL;
+	if (detach_leave(session))
+		return;
+	session_fail(session);
+	detach_resume(session);
+}
+
+static bool finish(struct session *session)
+{
+	if (session->started) {
 		session_stop(session);
 		if (session->sink->finish)
 			session->sink->finish(session->sink);
 		services_finish(session);
 		report_messages(session);
 	}
-	ioctl(session->file, STP_IOCTL_FINISH, 0);
-	session->delivered = stream_close(session->stream);
+
+	/* With no reader an end probe could wait for ever; closing the file will end the run. */
+	if (session->stream || session->detached || !session->was_detached)
+		ioctl(session->file, STP_IOCTL_FINISH, 0);
+	session->detached = false;
+	if (session->stream)
+		session->delivered += stream_close(session->stream);
 	session->stream = NULL;
-	services_close(session);
 	if (!control_status(session->control, &session->status))
 		return step_failed(session, "get the totals of");
-	return started && !session->status.failed;
+	return session->started && !session->status.failed;
 }
 
-static bool load_and_run(struct session *session)
+static bool run_attached(struct session *session)
+{
+	bool rejoins = session->options->mode == SESSION_ATTACH;
+
+	if (rejoins)
+		session->started = services_open(session) && detach_resume(session);
+	else
+		session->started = configure(session) && start_new_run(session);
+	if (session->started && !session->detached)
+		follow(session);
+	bool goes_on = session->detached && (session->started || rejoins);
+	bool succeeded = goes_on ? session->started : finish(session);
+
+	services_close(session);
+	return succeeded;
+}
+
+static bool load(struct session *session)
 {
 	text_list parameters = { 0 };
 
@@ -200,21 +268,35 @@ static bool load_and_run(struct session *session)
 		if (module_has_parameter(&session->module, setting))
 			vec_push(&session->arena, &parameters, setting);
 	}
-	if (!module_load(&session->module, &parameters))
-		return false;
-	bool succeeded = attach(session) && run_attached(session);
+	return module_load(&session->module, &parameters);
+}
 
-	if (session->file >= 0) {
+static bool load_and_run(struct session *session)
+{
+	bool rejoins = session->options->mode == SESSION_ATTACH;
+
+	if (!rejoins && !load(session))
+		return false;
+	bool succeeded = (rejoins || attach(session)) && run_attached(session);
+
+	if (session->file >= 0)
 		report_messages(session);
-		close(session->file);
-	}
-	return module_unload(&session->module) && succeeded;
+	close_indirect(&session->file);
+	session->file = -1;
+	if (!session->detached)
+		return module_unload(&session->module) && succeeded;
+	detach_announce(session);
+	return succeeded;
 }
 
 static bool prepare(struct session *session)
 {
 	const struct session_options *options = session->options;
 
+	if (options->mode == SESSION_ATTACH) {
+		session->can_detach = options->may_detach;
+		return detach_rejoin(session);
+	}
 	if (!module_read(&session->module, &session->arena, options->module_path))
 		return false;
 	if (options->unique_name && !module_make_name_unique(&session->module))
@@ -243,11 +325,15 @@ static bool run_watched(struct session *session)
 {
 	struct watcher *watcher = watcher_start(session);
 	bool succeeded = watcher && load_and_run(session);
+	bool records_totals = session->sink->say != NULL;
 
 	children_release_target(&session->children, false);
-	succeeded &= session->sink->close(session->sink);
+	if (!records_totals)
+		succeeded &= session->sink->close(session->sink);
 	if (session->status.state == STP_STATE_FINISHED)
 		report_totals(session);
+	if (records_totals)
+		succeeded &= session->sink->close(session->sink);
 	wait_for_background(session);
 	if (watcher)
 		watcher_end(watcher);
@@ -257,9 +343,12 @@ static bool run_watched(struct session *session)
 int session_run(const struct session_options *options, struct record_sink *sink)
 {
 	struct session session = { .options = options, .sink = sink, .file = -1 };
-	bool succeeded = prepare(&session) && sink->open(sink, &session) && run_watched(&session);
+	bool succeeded = prepare(&session) && metrics_open(&session) &&
+			 sink->open(sink, &session) && run_watched(&session);
 
 	children_release_target(&session.children, false);
+	metrics_close(&session);
+	close_indirect(&session.file);
 	control_close(session.control);
 	buffer_free(&session.module.image);
 	arena_free(&session.arena);

@@ -13,7 +13,14 @@
 
 #include <pthread.h>
 
+enum session_mode {
+	SESSION_RUN,
+	SESSION_LOAD,	/* start the run, and detach from it */
+	SESSION_ATTACH, /* to a detached run, whose module's name is module_path */
+};
+
 struct session_options {
+	enum session_mode mode;
 	const char *module_path;
 	text_list settings; /* name=value */
 	const char *command;
@@ -23,6 +30,9 @@ struct session_options {
 	uint32_t buffer_size; /* for each CPU; 0 leaves it to the module */
 	int verbosity;
 	bool unique_name, quiet, warnings_fail;
+	bool may_detach;		    /* on SIGQUIT, which otherwise ends the run */
+	const char *metrics, *metrics_only; /* the values of those flags, or NULL */
+	void (*on_start)(void);		    /* optional: called once the run is under way */
 };
 
 struct session {
@@ -41,6 +51,12 @@ struct session {
 	struct stream *stream;
 	_Atomic pid_t reader_thread;
 	struct open_service *_Atomic services;
+	struct metrics *metrics;
+
+	/* See detach.h */
+	const char *note; /* that the last loader left, or NULL */
+	bool detached, was_detached;
+	_Atomic bool can_detach, detach_wanted;
 
 	/* When it has finished */
 	struct stp_status status;
@@ -49,8 +65,8 @@ struct session {
 
 	_Atomic bool failed, warned;
 
-	/* Counts the user's requests to end.  From the first on, a system call that blocks in the
-	 * caller's or the reader's thread fails with EINTR within a moment. */
+	/* Counts the user's requests to end or detach.  From the first on, a system call that
+	 * blocks in the caller's or the reader's thread fails with EINTR within a moment. */
 	_Atomic int interruptions;
 	_Atomic bool switch_wanted;	 /* SIGUSR2 came */
 	_Atomic uint32_t switch_signals; /* how often; the sink's flush() follows each */
@@ -65,6 +81,9 @@ int session_run(const struct session_options *options, struct record_sink *sink)
 /* Stops the handlers; session_fail() also makes the exit status 1. */
 void session_stop(struct session *session);
 void session_fail(struct session *session);
+
+/* Gives a notice to the sink, and if it is `shown` prints it on standard error. */
+void session_say(struct session *session, const struct notice *notice, bool shown);
 
 /* "WARNING: ..." on standard error, unless warnings are off. */
 void session_warn(struct session *session, const char *format, ...) PRINTF_LIKE(2, 3);

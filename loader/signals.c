@@ -3,6 +3,7 @@
 #include "loader/stream.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 /* Its handler does nothing but make a blocked system call fail. */
@@ -78,6 +79,12 @@ static void *watch(void *argument)
 			session->switch_wanted = true;
 			session->switch_signals++;
 			stream_wake(session);
+		} else if (number == SIGQUIT && session->can_detach &&
+			   (session->detach_wanted || !session->interruptions)) {
+			watcher->interrupted_at = seconds_now();
+			if (!atomic_exchange(&session->detach_wanted, true))
+				session->interruptions++;
+			nudge_other_threads(watcher);
 		} else if (number != WAKE) {
 			take_interruption(watcher, &signal);
 		}

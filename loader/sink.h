@@ -13,6 +13,17 @@ struct record {
 	uint32_t size;
 };
 
+/* Something that the loader has to say of a run, and prints on standard error. */
+struct notice {
+	const char *text;
+	bool is_error;
+
+	/* Of a loss.  The words are those of --json. */
+	const char *lost, *cause;
+	uint64_t count;
+	bool is_total; /* of the run so far; otherwise it happened at this point of the output */
+};
+
 struct session;
 
 /* take() and flush() run in the reader's thread, the others in the caller of session_run(). */
@@ -33,6 +44,9 @@ struct record_sink {
 	 * armed; and once the handlers of a run that started have stopped. */
 	bool (*ready)(struct record_sink *sink);
 	void (*finish)(struct record_sink *sink);
+
+	/* Optional, and called from any thread: for a sink that records notices too. */
+	void (*say)(struct record_sink *sink, const struct notice *notice);
 };
 
 #endif

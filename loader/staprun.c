@@ -1,30 +1,81 @@
 /* staprun: runs a module that stap has built, and prints its output. */
+#include "common/files.h"
+#include "common/usage.h"
 #include "config.h"
-#include "loader/text.h"
+#include "loader/daemon.h"
+#include "loader/detach.h"
+#include "loader/json.h"
 
+#include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 static const char usage[] =
 	"Usage: staprun [OPTION]... MODULE.ko [NAME=VALUE]...\n"
 	"Runs a module built by stap -p4, with its globals set as given.\n"
+	"  -c COMMAND  trace while COMMAND runs    -L       start the probes, and detach\n"
+	"  -x PID      make PID the target()       -A NAME  attach to a detached module\n"
+	"  -T SECONDS  stop after that long        -d NAME  remove a detached module\n"
+	"  -o FILE     write output to FILE        -D       go into the background\n"
+	"  -S MB[,N]   ... in N files of MB each   -R       load under a unique name\n"
+	"  -b MB       buffer size for each CPU    -v       account for hits and records\n"
+	"  --json      one JSON object a line      -w       show no warnings\n"
+	"  --metrics [ADDR:]PORT  serve the globals to Prometheus\n"
+	"--help-all lists every option, and 'man staprun' explains them.\n"
 	"\n"
-	"  -c CMD       run CMD once the probes are armed, and end when it does\n"
-	"  -x PID       make PID the script's target()\n"
-	"  -T SECS      end after SECS seconds\n"
-	"  -o FILE      write the script's output to FILE\n"
-	"  -S MB[,N]    split FILE into files of MB megabytes, keeping the last N\n"
-	"  -b MB        give each CPU a buffer of MB megabytes\n"
-	"  -R           load the module under a unique name\n"
-	"  -w           show no warnings\n"
-	"  -W           fail if there was a warning\n"
-	"  -v           account for hits and records at the end\n"
-	"  -V, -h       show the version, or this help\n"
-	"\n"
-	"Example: stap -p4 -m reads reads.stp && staprun reads.ko -c 'cat /etc/passwd'\n";
+	"Examples:\n"
+	"  stap -p4 -m reads reads.stp && staprun reads.ko -c 'cat /etc/passwd'\n"
+	"  staprun reads.ko --metrics 9900\n"
+	"  staprun -L reads.ko; sleep 60; staprun -A reads\n";
+
+/* The codes of flags that have no letter. */
+enum {
+	FLAG_JSON = UCHAR_MAX + 1,
+	FLAG_METRICS,
+	FLAG_METRICS_ONLY,
+	FLAG_NO_DETACH,
+	FLAG_HELP_ALL,
+	FLAG_LIMIT,
+};
+
+static const struct flag {
+	int code;
+	const char *name, *value, *help;
+} flags[] = {
+	{ 'c', "command", "COMMAND", "trace while the command runs" },
+	{ 'x', "pid", "PID", "make this process the target()" },
+	{ 'T', "timeout", "SECONDS", "stop after that long" },
+	{ 'o', "output", "FILE", "write the output to a file" },
+	{ 'S', "rotate", "MB[,FILES]", "split the output, and keep the newest files" },
+	{ 'b', "buffer-size", "MB", "the size of each CPU's buffer" },
+	{ FLAG_JSON, "json", NULL, "write one JSON object a line" },
+	{ FLAG_METRICS, "metrics", "[ADDR:]PORT", "serve the globals to Prometheus" },
+	{ FLAG_METRICS_ONLY, "metrics-only", "NAME,...", "serve only these globals" },
+	{ 'L', "detach", NULL, "start the probes, and leave them running" },
+	{ 'A', "attach", NULL, "attach to a detached module" },
+	{ 'd', "delete", NULL, "end and remove a detached module" },
+	{ 'D', "daemon", NULL, "go into the background, and print the pid" },
+	{ FLAG_NO_DETACH, "no-detach", NULL, "let SIGQUIT end the run, and not detach" },
+	{ 'R', "unique-name", NULL, "load the module under a unique name" },
+	{ 'w', "no-warnings", NULL, "show no warnings" },
+	{ 'W', "warnings-as-errors", NULL, "fail if there was a warning" },
+	{ 'v', "verbose", NULL, "account for hits and records at the end" },
+	{ 'V', "version", NULL, "print the version" },
+	{ 'h', "help", NULL, "show the common options" },
+	{ FLAG_HELP_ALL, "help-all", NULL, "list every option" },
+};
+
+struct request {
+	struct arena arena;
+	struct session_options run;
+	struct output_options output;
+	bool given[FLAG_LIMIT];
+};
 
 static int64_t number_for(char flag, const char *text, const char *what, int64_t most)
 {
@@ -54,11 +105,21 @@ static double seconds_for(const char *text)
 	return seconds;
 }
 
-static void take_option(int flag, struct session_options *run, struct output_options *output)
+static void list_flags(void)
 {
+	for (const struct flag *flag = flags; flag < flags + ARRAY_SIZE(flags); flag++)
+		usage_print_flag((char)(flag->code <= UCHAR_MAX ? flag->code : 0), flag->name,
+				 flag->value, flag->help);
+}
+
+static void take_option(int flag, struct request *request)
+{
+	struct session_options *run = &request->run;
+	struct output_options *output = &request->output;
 	AUTO_FREE char *copy = xstrdup(optarg ?: "");
 	char *value = copy;
 
+	request->given[flag] = true;
 	switch (flag) {
 	case 'c':
 		run->command = optarg;
@@ -82,14 +143,11 @@ static void take_option(int flag, struct session_options *run, struct output_opt
 		if (run->buffer_size < STP_LEAST_BUFFER)
 			die("-b takes at least %uK", STP_LEAST_BUFFER >> 10);
 		break;
-	case 'R':
-		run->unique_name = true;
+	case FLAG_METRICS:
+		run->metrics = optarg;
 		break;
-	case 'w':
-		run->quiet = true;
-		break;
-	case 'W':
-		run->warnings_fail = true;
+	case FLAG_METRICS_ONLY:
+		run->metrics_only = optarg;
 		break;
 	case 'v':
 		run->verbosity++;
@@ -100,11 +158,9 @@ static void take_option(int flag, struct session_options *run, struct output_opt
 	case 'h':
 		fputs(usage, stdout);
 		exit(0);
-	case 'L':
-	case 'A':
-		die("-%c is not supported: a module cannot be detached from its loader", flag);
-	case ':':
-		die("-%c needs a value; see staprun -h", optopt);
+	case FLAG_HELP_ALL:
+		list_flags();
+		exit(0);
 	}
 }
 
@@ -118,39 +174,151 @@ static void take_word(struct arena *arena, struct session_options *run, const ch
 		die("'%s' should be NAME=VALUE, to set a global of the script", word);
 }
 
-int main(int argc, char **argv)
+static const char *spelling(struct request *request, int code)
 {
-	static const struct option long_options[] = {
-		{ "help", no_argument, NULL, 'h' },
-		{ "version", no_argument, NULL, 'V' },
-		{ 0 },
-	};
-	struct session_options run = { 0 };
-	struct output_options output = { 0 };
-	struct arena arena = { 0 };
-	struct text_sink text;
+	const struct flag *flag = flags;
 
-	for (int flag; (flag = getopt_long(argc, argv, "-:c:x:T:o:S:b:RwWvVhLA", long_options,
-					   NULL)) != -1;) {
+	if (code <= UCHAR_MAX)
+		return arena_printf(&request->arena, "-%c", code);
+	while (flag->code != code)
+		flag++;
+	return arena_printf(&request->arena, "--%s", flag->name);
+}
+
+static void read_words(struct request *request, int argc, char **argv)
+{
+	struct option names[ARRAY_SIZE(flags) + 1] = { 0 };
+	AUTO_BUFFER struct buffer letters = { 0 };
+
+	buffer_add_text(&letters, "-:");
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		names[i] = (struct option){ flags[i].name, !!flags[i].value, NULL, flags[i].code };
+		if (flags[i].code <= UCHAR_MAX)
+			buffer_printf(&letters, "%c%s", flags[i].code, flags[i].value ? ":" : "");
+	}
+	for (;;) {
+		const char *word = argv[optind];
+		int flag = getopt_long(argc, argv, letters.data, names, NULL);
+
+		if (flag == -1)
+			break;
 		if (flag == 1)
-			take_word(&arena, &run, optarg);
+			take_word(&request->arena, &request->run, optarg);
+		else if (flag == ':')
+			die("%s needs a value; see staprun -h",
+			    starts_with(word, "--") ? word : spelling(request, optopt));
+		else if (flag == '?' && optopt && starts_with(word, "--"))
+			die("%.*s takes no value", (int)strcspn(word, "="), word);
 		else if (flag == '?' && optopt)
 			die("there is no option -%c; see staprun -h", optopt);
 		else if (flag == '?')
-			die("there is no option %s; see staprun -h", argv[optind - 1]);
+			die("there is no option %s; see staprun -h", word);
 		else
-			take_option(flag, &run, &output);
+			take_option(flag, request);
 	}
 	while (optind < argc)
-		take_word(&arena, &run, argv[optind++]);
-	if (!run.module_path)
-		die("no module was named; see staprun -h");
-	if (run.command && run.target)
-		die("-c and -x each name the target, so give only one");
-	if (output.file_size && !output.path)
-		die("-S splits the output into files, so it needs -o FILE");
-	int status = session_run(&run, text_sink_init(&text, &output));
+		take_word(&request->arena, &request->run, argv[optind++]);
+}
 
-	arena_free(&arena);
+static void check_clashes(struct request *request)
+{
+	static const struct {
+		int flag, others[12];
+		const char *why;
+	} clashes[] = {
+		{ 'd',
+		  { 'L', 'A', 'D', 'c', 'x', 'T', 'o', 'b', 'R', FLAG_JSON, FLAG_METRICS },
+		  "only removes a module" },
+		{ 'A', { 'L', 'c', 'x', 'b', 'R' }, "joins a run that has been set up already" },
+		{ 'L',
+		  { 'D', 'c', 'T', 'o', FLAG_JSON, FLAG_METRICS },
+		  "leaves no loader running" },
+		{ 'D', { 'c' }, "leaves the terminal" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(clashes); i++)
+		for (const int *other = clashes[i].others; *other; other++)
+			if (request->given[clashes[i].flag] && request->given[*other])
+				die("-%c %s, so it cannot go with %s", clashes[i].flag,
+				    clashes[i].why, spelling(request, *other));
+}
+
+static void check(struct request *request)
+{
+	const struct session_options *run = &request->run;
+	const bool *given = request->given;
+
+	if (!run->module_path)
+		die("no module was named; see staprun -h");
+	if (run->command && run->target)
+		die("-c and -x each name the target, so give only one");
+	if (given['S'] && !given['o'])
+		die("-S splits the output into files, so it needs -o FILE");
+	check_clashes(request);
+	if (given['D'] && !given['o'])
+		die("-D leaves the terminal, so it needs -o FILE");
+	if (run->metrics_only && !run->metrics)
+		die("--metrics-only chooses what --metrics serves, so it needs --metrics PORT");
+	if (run->settings.count && (given['A'] || given['d']))
+		die("globals can be set only as a module is loaded, so leave out '%s'",
+		    run->settings.items[0]);
+}
+
+/* A bare name that is no file here stands for a module that has been installed. */
+static const char *module_file(struct arena *arena, const char *word)
+{
+	struct utsname system;
+
+	if (strchr(word, '/') || file_exists(word) || uname(&system) != 0)
+		return word;
+	const char *path = arena_printf(arena, "/lib/modules/%s/systemtap/%s%s", system.release,
+					word, ends_with(word, ".ko") ? "" : ".ko");
+
+	return file_exists(path) ? path : word;
+}
+
+/* What commands print would spoil the JSON, so they get standard error for it. */
+static void keep_output_apart(struct output_options *output)
+{
+	output->standard_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (output->standard_fd < 0)
+		die("cannot write to standard output: %m");
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+static int run_module(struct request *request)
+{
+	struct session_options *run = &request->run;
+	const bool *given = request->given;
+	struct text_sink text;
+	struct json_sink json;
+
+	run->mode = given['A'] ? SESSION_ATTACH : given['L'] ? SESSION_LOAD : SESSION_RUN;
+	run->unique_name = given['R'];
+	run->quiet = given['w'];
+	run->warnings_fail = given['W'];
+	run->may_detach = !given[FLAG_NO_DETACH];
+	if (!given['A'])
+		run->module_path = module_file(&request->arena, run->module_path);
+	if (given[FLAG_JSON] && !given['o'])
+		keep_output_apart(&request->output);
+	if (given['D']) {
+		daemon_start();
+		run->on_start = daemon_ready;
+	}
+	return session_run(run, given[FLAG_JSON] ? json_sink_init(&json, &request->output)
+						 : text_sink_init(&text, &request->output));
+}
+
+int main(int argc, char **argv)
+{
+	struct request request = { 0 };
+
+	read_words(&request, argc, argv);
+	check(&request);
+	int status =
+		request.given['d'] ? !detach_delete(request.run.module_path) : run_module(&request);
+
+	arena_free(&request.arena);
 	return status;
 }

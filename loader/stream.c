@@ -36,6 +36,7 @@ struct stream {
 
 	uint64_t delivered;
 	pthread_t thread;
+	_Atomic bool leaving;
 
 	pthread_mutex_t lock;
 	pthread_cond_t progress;
@@ -117,15 +118,20 @@ static bool fetch(struct stream *stream, struct ring *ring, uint64_t head)
 	return true;
 }
 
+static bool give_back_room(struct stream *stream, enum stp_wait wait)
+{
+	stream->exchange->wait = wait;
+	for (uint32_t cpu = 0; cpu < stream->session->layout.cpu_limit; cpu++)
+		stream->exchange->positions[cpu] = stream->rings[cpu].tail;
+	return ioctl(stream->session->file, STP_IOCTL_EXCHANGE, stream->exchange) == 0;
+}
+
 /* Gives back the room that has been read, and learns what is new. */
 static bool exchange(struct stream *stream, enum stp_wait wait)
 {
 	uint32_t count = stream->session->layout.cpu_limit;
 
-	stream->exchange->wait = wait;
-	for (uint32_t cpu = 0; cpu < count; cpu++)
-		stream->exchange->positions[cpu] = stream->rings[cpu].tail;
-	if (ioctl(stream->session->file, STP_IOCTL_EXCHANGE, stream->exchange) != 0)
+	if (!give_back_room(stream, wait))
 		return false;
 	stream->heap_count = 0;
 	for (struct ring *ring = stream->rings; ring < stream->rings + count; ring++) {
@@ -188,6 +194,9 @@ static void *read_stream(void *argument)
 	for (enum stp_wait wait = STP_WAIT_FOR_DATA;;) {
 		uint64_t before = stream->delivered;
 
+		if (stream->leaving && give_back_room(stream, STP_WAIT_NEVER))
+			return NULL;
+
 		/* Nothing else can free a probe that waits for room; ending does, and disarms. */
 		if (!exchange(stream, wait))
 			die("cannot read the module's output: %m");
@@ -239,7 +248,7 @@ static void free_stream(struct stream *stream)
 	free(stream);
 }
 
-struct stream *stream_open(struct session *session)
+struct stream *stream_open(struct session *session, const struct stp_exchange *tails)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
 	size_t count = session->layout.cpu_limit;
@@ -256,6 +265,8 @@ struct stream *stream_open(struct session *session)
 	if (reach_buffers(stream)) {
 		for (uint32_t cpu = 0; cpu < count; cpu++) {
 			stream->rings[cpu].cpu = cpu;
+			stream->rings[cpu].tail = tails ? tails->positions[cpu] : 0;
+			stream->rings[cpu].head = stream->rings[cpu].tail;
 			stream->rings[cpu].data = stream->memory + cpu * size;
 		}
 		errno = pthread_create(&stream->thread, NULL, read_stream, stream);
@@ -289,6 +300,14 @@ void stream_wake(const struct session *session)
 
 	if (session->reader_thread)
 		ioctl(session->file, STP_IOCTL_FLUSH, &now);
+}
+
+uint64_t stream_leave(struct stream *stream)
+{
+	stream_catch_up(stream);
+	stream->leaving = true;
+	ioctl(stream->session->file, STP_IOCTL_FLUSH, &(uint64_t){ 0 });
+	return stream_close(stream);
 }
 
 uint64_t stream_close(struct stream *stream)

@@ -4,8 +4,9 @@
 
 #include "loader/session.h"
 
-/* Starts reading into the session's sink.  NULL on failure, having said why. */
-struct stream *stream_open(struct session *session);
+/* Starts reading into the session's sink.  NULL on failure, having said why.
+ * `tails` is the answer to STP_IOCTL_RESUME, or NULL for a new run. */
+struct stream *stream_open(struct session *session, const struct stp_exchange *tails);
 
 /* Waits, though not for long, until the sink has shown all that has been written so far. */
 void stream_catch_up(struct stream *stream);
@@ -16,5 +17,8 @@ void stream_wake(const struct session *session);
 /* Waits for the last record of a finished run, and frees the stream.  Returns how many records
  * the sink was given, gaps aside. */
 uint64_t stream_close(struct stream *stream);
+
+/* The same for a run that goes on: what has not been read by now stays in the buffers. */
+uint64_t stream_leave(struct stream *stream);
 
 #endif

@@ -60,7 +60,12 @@ static bool show_gap(struct text_sink *text, const struct record *record)
 		return false;
 	memcpy(&count, record->payload, sizeof(count));
 	output_flush(&text->output);
-	session_warn(text->session, "%llu records were dropped here", count);
+	AUTO_FREE char *message = xasprintf("%llu records were dropped here", count);
+
+	session_say(
+		text->session,
+		&(struct notice){ message, .lost = "records", .cause = "dropped", .count = count },
+		!text->session->options->quiet);
 	return true;
 }
 
@@ -91,6 +96,15 @@ static __attribute__((noinline)) bool take_other(struct text_sink *text,
 	}
 }
 
+void text_sink_damaged(struct text_sink *text, const struct record *record)
+{
+	if (!text->damaged)
+		complain("cannot read a record of kind %u; build the module again, or upgrade "
+			 "staprun if it is the older of the two",
+			 record->kind);
+	text->damaged = true;
+}
+
 static void take_text(struct record_sink *sink, const struct record *record)
 {
 	struct text_sink *text = (struct text_sink *)sink;
@@ -102,12 +116,8 @@ static void take_text(struct record_sink *sink, const struct record *record)
 					   record->payload, record->size);
 	else
 		understood = take_other(text, record);
-	if (!understood && !text->damaged) {
-		complain("cannot read a record of kind %u; build the module again, or upgrade "
-			 "staprun if it is the older of the two",
-			 record->kind);
-		text->damaged = true;
-	}
+	if (!understood)
+		text_sink_damaged(text, record);
 	if (text->output.pending.length >= OUTPUT_CHUNK)
 		output_flush_lines(&text->output);
 }

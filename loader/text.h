@@ -18,4 +18,7 @@ struct text_sink {
 
 struct record_sink *text_sink_init(struct text_sink *text, const struct output_options *options);
 
+/* Fails the run for a record that cannot be read, and says so once. */
+void text_sink_damaged(struct text_sink *text, const struct record *record);
+
 #endif

@@ -35,4 +35,8 @@ static bool upload_files(struct session *session, void **state)
 	return true;
 }
 
-const struct service user_files_service = { .part = "user_files", .open = upload_files };
+const struct service user_files_service = {
+	.part = "user_files",
+	.is_set_up_once = true,
+	.open = upload_files,
+};

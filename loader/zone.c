@@ -20,4 +20,8 @@ static bool upload_zone(struct session *session, void **state)
 	       complain("cannot pass the time zone to module %s: %m", session->module.name);
 }
 
-const struct service zone_service = { .part = "zone", .open = upload_zone };
+const struct service zone_service = {
+	.part = "zone",
+	.is_set_up_once = true,
+	.open = upload_zone,
+};

@@ -222,6 +222,48 @@ static void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* The module gives each file to one loader only, so the next has to find it by its path. */
+static void leave_stacks(struct session *session, void *state, struct buffer *note)
+{
+	const struct stacks *stacks = state;
+	const char *path, *build_id;
+
+	for (uint32_t number = 1; number <= STP_MOST_OBJECTS; number++)
+		if (symboliser_identify(stacks->symboliser, number, &path, &build_id))
+			manifest_add(note, "loader", "object",
+				     arena_printf(&session->arena, "%u", number), path, build_id,
+				     NULL);
+}
+
+/* A file that has been replaced would give wrong names, so it gives none. */
+static void reopen_object(struct stacks *stacks, const text_list *entry)
+{
+	const char *path = manifest_field(entry, 3);
+	int64_t number;
+
+	if (!parse_integer(manifest_field(entry, 2), &number) || number < 1 ||
+	    number > STP_MOST_OBJECTS)
+		return;
+	int file = *path == '/' ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	struct object *object = object_open(file, path);
+
+	if (!object_read(object) || !same_text(object->build_id, manifest_field(entry, 4))) {
+		object_close(object);
+		object = object_open(-1, path);
+	}
+	symboliser_add(stacks->symboliser, number, object);
+	stacks->object_count++;
+}
+
+static void reopen_objects(struct stacks *stacks)
+{
+	vec_each(entry, &stacks->session->module.manifest.entries)
+		if (same_text(manifest_field(&entry, 0), "loader") &&
+		    same_text(manifest_field(&entry, 1), "object"))
+			reopen_object(stacks, &entry);
+	claim_all(stacks->session, stacks);
+}
+
 static bool open_stacks(struct session *session, void **state)
 {
 	struct stacks *stacks = *state = xcalloc(1, sizeof(*stacks));
@@ -245,6 +287,10 @@ static bool open_stacks(struct session *session, void **state)
 
 	stacks->needs[STP_TABLE_NAMES] |= text_list_has(&parts, "probed_names");
 	allow_many_files();
+	if (session->was_detached) {
+		reopen_objects(stacks);
+		return true;
+	}
 	if (text_list_has(&parts, "kernel_lines"))
 		prepare_kernel_lines(stacks);
 	if (needs_all || stacks->needs[STP_TABLE_NAMES])
@@ -308,5 +354,6 @@ const struct service stacks_service = {
 	.open = open_stacks,
 	.take = take_stack,
 	.finish = claim_all,
+	.leave = leave_stacks,
 	.close = close_stacks,
 };

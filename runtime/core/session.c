@@ -281,6 +281,31 @@ int stp_session_start(void)
 	return take_step(STEP_OPENED, arm_and_begin);
 }
 
+int stp_session_snapshot(struct stp_snapshot *request)
+{
+	int error = -ENOENT;
+
+	/* The lock keeps out the begin and end probes, which run with interrupts on. */
+	if (mutex_lock_killable(&step_lock))
+		return -EINTR;
+	if (step != STEP_STARTED)
+		error = -EBUSY;
+	else if (stp_module.take_snapshot)
+		error = stp_module.take_snapshot(request);
+	mutex_unlock(&step_lock);
+	return error;
+}
+
+int stp_session_is_under_way(void)
+{
+	return READ_ONCE(step) == STEP_STARTED;
+}
+
+void stp_session_rejoin(void)
+{
+	WRITE_ONCE(stp_loader_id, stp_visible_pid(current));
+}
+
 static void disarm_parts(void)
 {
 	bool had_probes = false;
@@ -297,6 +322,14 @@ static void disarm_parts(void)
 		had_probes |= stp_module.uses[i].part != &stp_phase_part;
 	if (had_probes)
 		synchronize_rcu_expedited();
+}
+
+void stp_session_disarm(void)
+{
+	mutex_lock(&step_lock);
+	if (armed)
+		disarm_parts();
+	mutex_unlock(&step_lock);
 }
 
 static void run_last_probes(void)
@@ -370,12 +403,13 @@ static int show_orphaned(char *text, const struct kernel_param *parameter)
 	return sprintf(text, "%c\n", now == STEP_RELEASED || forgotten ? 'Y' : 'N');
 }
 
-static int refuse_value(const char *text, const struct kernel_param *parameter)
+int stp_refuse_parameter(const char *text, const struct kernel_param *parameter)
 {
 	return -EPERM;
 }
 
-static const struct kernel_param_ops orphaned_ops = { .set = refuse_value, .get = show_orphaned };
+static const struct kernel_param_ops orphaned_ops = { .set = stp_refuse_parameter,
+						      .get = show_orphaned };
 
 module_param_cb(spile_orphaned, &orphaned_ops, NULL, 0400);
 module_param_named(spile_fail_at, fail_at, uint, 0);
@@ -387,10 +421,14 @@ static int __init load(void)
 	return stp_control_open();
 }
 
-/* The session file pins the module, so any run is over by now. */
+/* The session file pins the module, so any run is over by now, or else detached. */
 static void __exit unload(void)
 {
 	stp_control_close();
+	if (step == STEP_STARTED) {
+		stp_session_finish(1);
+		stp_session_release();
+	}
 	stp_buffers_close();
 }
 

@@ -22,6 +22,17 @@ int stp_session_open(void);
 int stp_session_start(void);
 int stp_session_upload(const char *part, const void *data, u32 size);
 
+int stp_session_snapshot(struct stp_snapshot *request);
+
+/* Whether the run has started and not finished.  Context: any. */
+int stp_session_is_under_way(void);
+
+/* Makes the caller the loader of a detached run. */
+void stp_session_rejoin(void);
+
+/* Takes the probes of a stopped run away, ahead of stp_session_finish(). */
+void stp_session_disarm(void);
+
 /* The one teardown, valid from any state, and harmless when repeated.  End or error probes run
  * only `with_probes`. */
 void stp_session_finish(int with_probes);
@@ -32,6 +43,10 @@ void stp_session_release(void);
 /* No further hit is handled.  Context: any. */
 void stp_session_stop(int failed);
 int stp_session_failed(void);
+
+/* The setter of a module parameter that only the module may change. */
+struct kernel_param;
+int stp_refuse_parameter(const char *text, const struct kernel_param *parameter);
 
 /* memory.c */
 extern u64 stp_memory_used;

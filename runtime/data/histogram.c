@@ -25,17 +25,18 @@ void stp_histogram_print(struct stp_context *c, const s64 *stat,
 			 const struct stp_stat_layout *layout)
 {
 	u32 size = layout->shape.buckets * sizeof(s64);
+	u32 name_size = __builtin_strlen(layout->name) + 1;
 	char *at;
 
 	if (!has_samples(c, stat, layout))
 		return;
-	at = stp_out_reserve(c, sizeof(layout->shape) + size);
+	at = stp_out_reserve(c, sizeof(layout->shape) + size + name_size);
 	if (!at)
 		return;
 	__builtin_memcpy(at, &layout->shape, sizeof(layout->shape));
 	at += sizeof(layout->shape);
 	__builtin_memcpy(at, stat + layout->histogram, size);
-	stp_out_commit(c, STP_RECORD_HISTOGRAM, at + size);
+	stp_out_commit(c, STP_RECORD_HISTOGRAM, stp_put_string(at + size, layout->name, name_size));
 }
 
 const char *stp_histogram_string(struct stp_context *c, char *out, const s64 *stat,

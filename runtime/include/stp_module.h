@@ -58,6 +58,8 @@ enum stp_phase {
 	STP_PHASE_ERROR
 };
 
+struct stp_snapshot;
+
 struct stp_module {
 	struct stp_limits limits;
 	u32 flags;
@@ -68,6 +70,11 @@ struct stp_module {
 	struct stp_map *const *maps;
 	u64 own_size;	/* of each context's own[] */
 	u64 frame_size; /* of each context's frame */
+
+	/* See stp_snapshot.h.  A pointer, so that a module with no globals links none of that. */
+	int (*take_snapshot)(struct stp_snapshot *request);
+	const struct stp_global *globals;
+	u32 global_count;
 };
 
 extern const struct stp_module stp_module;

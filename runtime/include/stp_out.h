@@ -12,7 +12,7 @@ enum stp_record_kind {
 	STP_RECORD_TEXT,      /* a u32 length, and the bytes to print */
 	STP_RECORD_WARNING,   /* a string */
 	STP_RECORD_COMMAND,   /* a string for the shell */
-	STP_RECORD_HISTOGRAM, /* a struct stp_shape, and an s64 for each bucket */
+	STP_RECORD_HISTOGRAM, /* a struct stp_shape, an s64 for each bucket, and a name */
 	STP_RECORD_TIME,      /* a u64 from stp_clock_ns(), for the records up to the next one */
 	STP_RECORD_SWITCH,    /* nothing: the output goes on in its next file */
 	STP_RECORD_STACK,     /* a struct stp_stack, to print */

@@ -3,7 +3,7 @@
  * Control is generic netlink, for administrators only.  STP_COMMAND_ATTACH gives the loader the
  * session file, through which it maps the buffers and lends the module a thread for whatever may
  * wait: a netlink command runs under a lock of the whole kernel, so it must never wait for the
- * reader.  Closing that file ends the run.
+ * reader.  Closing that file ends the run, unless it is detached.
  *
  * Numbers and layouts here never change; additions go at the end of each list. */
 #ifndef STP_PROTOCOL_H
@@ -18,6 +18,12 @@
 
 /* A module parameter that reads "Y" once no loader will ever unload the module. */
 #define STP_ORPHAN_PARAMETER "spile_orphaned"
+
+/* One that reads "Y" while the run is detached, and waits for a loader. */
+#define STP_DETACHED_PARAMETER "spile_detached"
+
+/* An upload to this name is kept as it is, for the next loader. */
+#define STP_NOTE "@note"
 
 #define STP_FAMILY_NAME_SIZE 16
 
@@ -46,6 +52,8 @@ enum stp_command {
 	STP_COMMAND_STATUS,  /* ; DATA: struct stp_status */
 	STP_COMMAND_MESSAGE, /* ; DATA: the oldest unread struct stp_message, if there is one */
 	STP_COMMAND_FETCH,   /* CPU, OFFSET and SIZE in its buffer; DATA */
+	STP_COMMAND_REJOIN,  /* ; as ATTACH, for a detached run, which stays so until resumed */
+	STP_COMMAND_RECALL,  /* OFFSET in the STP_NOTE; DATA, which is empty at its end */
 };
 
 enum stp_attribute {
@@ -100,7 +108,8 @@ struct stp_status {
 	u64 records; /* made: those that were written and the two kinds that were dropped */
 	u64 dropped_full, dropped_large;
 	u64 lost_messages;
-	u64 memory; /* bytes, besides the buffers */
+	u64 memory;	 /* bytes, besides the buffers */
+	u64 overwritten; /* records that were written, and made way for newer ones while detached */
 };
 
 enum stp_message_kind {
@@ -138,6 +147,24 @@ struct stp_exchange {
 	u64 positions[]; /* for each CPU.  In: how far the loader has read; out: how far it may */
 };
 
+#define STP_MOST_SNAPSHOT (1U << 26)
+
+/* Asks for as much of the globals as can be copied at one instant, starting at `global` and
+ * `chain`, which are moved on.  All has been copied once `global` is past the last.
+ *
+ * The data has, for each scalar and each row, the u32 number of its global, its keys and its value,
+ * with no padding.  A long is 8 bytes, and a string ends with its NUL.  A statistic is its count,
+ * sum, least and greatest value, and the buckets of its histogram, all longs. */
+struct stp_snapshot {
+	u64 data;   /* in: the address of `room` bytes */
+	u64 wanted; /* in: the address of a byte for each global; 0 leaves it out */
+	u32 room;
+	u32 global, chain;
+	u32 size, is_full; /* out: the bytes filled, and whether more room would have helped */
+	u32 unused;
+	u64 pause_ns; /* out: how long the copying held the CPUs */
+};
+
 /* The session file's requests.  poll() gives POLLIN when there is a message or the run is over. */
 enum stp_ioctl {
 	STP_IOCTL_OPEN = 0xbd01, /* opens the parts */
@@ -145,6 +172,13 @@ enum stp_ioctl {
 	STP_IOCTL_FINISH,	 /* disarms, runs the end or error probes, and closes */
 	STP_IOCTL_EXCHANGE,	 /* takes a struct stp_exchange */
 	STP_IOCTL_FLUSH,	 /* wakes the reader, and stores the time in a u64 */
+
+	/* From DETACH to RESUME nothing can be read, full buffers lose their oldest records, and
+	 * the run outlives the file.  RESUME fills a struct stp_exchange with where to read from.
+	 */
+	STP_IOCTL_DETACH,
+	STP_IOCTL_RESUME,
+	STP_IOCTL_SNAPSHOT, /* takes a struct stp_snapshot */
 };
 
 #endif

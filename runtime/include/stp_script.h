@@ -8,6 +8,7 @@
 #include "stp_module.h"
 #include "stp_out.h"
 #include "stp_regex.h"
+#include "stp_snapshot.h"
 #include "stp_values.h"
 
 #define STP_COUNT(array) (sizeof(array) / sizeof((array)[0]))

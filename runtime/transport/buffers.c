@@ -3,6 +3,7 @@
  * Relay owns the memory and follows CPUs as they come online.  Its own positions go unused, since
  * they have no commit step, and so do its files, since lockdown closes debugfs. */
 #include <linux/anon_inodes.h>
+#include <linux/cpu.h>
 #include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -24,19 +25,24 @@ static DECLARE_WAIT_QUEUE_HEAD(room_wait);
 static DEFINE_MUTEX(reader_lock);
 static struct stp_exchange *exchange; /* the reader's request and our reply */
 static int flush_wanted;
+static bool file_is_open; /* written under stp_control_lock */
 
 static void wake_loader(struct irq_work *work)
 {
 	wake_up_interruptible(&reader_wait);
 	if (stp_stopping() || stp_message_peek())
 		wake_up_interruptible(&control_wait);
+	if (stp_stopping() && READ_ONCE(stp_detached))
+		stp_disarm_soon();
 }
 
 static DEFINE_IRQ_WORK(wake_work, wake_loader);
 
 void stp_wake_loader(void)
 {
-	irq_work_queue(&wake_work);
+	/* On a CPU that is going offline, the work would stay claimed and never run. */
+	if (cpu_online(raw_smp_processor_id()))
+		irq_work_queue(&wake_work);
 }
 
 static struct stp_writer *writer_of(u32 cpu)
@@ -97,8 +103,12 @@ static int open_relay(void)
 
 	if (error)
 		return error;
+
+	/* Without the lock, relay would give no buffer to a CPU that is just coming online. */
+	cpus_read_lock();
 	if (total / PAGE_SIZE < si_mem_available() / 4 * 3)
 		channel = relay_open(NULL, NULL, stp_buffer_size, 1, &relay_callbacks, NULL);
+	cpus_read_unlock();
 	if (channel)
 		return 0;
 	return stp_start_error(-ENOMEM,
@@ -136,6 +146,7 @@ int stp_buffers_open(u32 size)
 void stp_buffers_close(void)
 {
 	irq_work_sync(&wake_work);
+	stp_detached_close();
 	if (channel)
 		relay_close(channel);
 	channel = NULL;
@@ -155,6 +166,7 @@ void stp_buffers_count(struct stp_status *status)
 		status->records += writer->written;
 		status->dropped_full += writer->dropped_full;
 		status->dropped_large += writer->dropped_large;
+		status->overwritten += writer->overwritten;
 		if (!uses_relay())
 			status->memory -= stp_buffer_size;
 	}
@@ -225,6 +237,13 @@ static void give_heads(void)
 	}
 }
 
+/* Each second makes up for a wake-up that stp_wake_loader() had to leave out. */
+static void wait_for_data(void)
+{
+	while (!wait_event_interruptible_timeout(reader_wait, has_unread(1), HZ))
+		wake_loader(NULL);
+}
+
 /* A signal only cuts the wait short. */
 static int exchange_positions(void __user *user)
 {
@@ -233,7 +252,7 @@ static int exchange_positions(void __user *user)
 	if (exchange->wait > STP_WAIT_FOR_DATA || take_tails())
 		return -EINVAL;
 	if (exchange->wait == STP_WAIT_FOR_DATA)
-		wait_event_interruptible(reader_wait, has_unread(1));
+		wait_for_data();
 	else if (exchange->wait == STP_WAIT_BRIEFLY)
 		wait_event_interruptible_timeout(reader_wait, has_unread(stp_buffer_size / 8),
 						 msecs_to_jiffies(GATHER_MS));
@@ -241,9 +260,46 @@ static int exchange_positions(void __user *user)
 	return copy_to_user(user, exchange, exchange_size()) ? -EFAULT : 0;
 }
 
+static int resume(void __user *user)
+{
+	int cpu;
+
+	stp_resume();
+	memset(exchange, 0, exchange_size());
+	for_each_possible_cpu(cpu)
+		exchange->positions[cpu] = writer_of(cpu)->tail;
+	return copy_to_user(user, exchange, exchange_size()) ? -EFAULT : 0;
+}
+
+/* The requests that decide who moves the tails. */
+static int reader_ioctl(unsigned int request, void __user *user)
+{
+	int error = 0;
+
+	if (!mutex_trylock(&reader_lock))
+		return -EBUSY;
+	if (request == STP_IOCTL_DETACH)
+		stp_detach();
+	else if (request == STP_IOCTL_RESUME)
+		error = resume(user);
+	else
+		error = stp_detached ? -EBUSY : exchange_positions(user);
+	mutex_unlock(&reader_lock);
+	return error;
+}
+
+static int snapshot(void __user *user)
+{
+	struct stp_snapshot request;
+
+	if (copy_from_user(&request, user, sizeof(request)))
+		return -EFAULT;
+	return stp_session_snapshot(&request)
+		       ?: (copy_to_user(user, &request, sizeof(request)) ? -EFAULT : 0);
+}
+
 static long session_ioctl(struct file *file, unsigned int request, unsigned long argument)
 {
-	long result;
 	u64 now;
 
 	switch (request) {
@@ -255,11 +311,11 @@ static long session_ioctl(struct file *file, unsigned int request, unsigned long
 		stp_session_finish(1);
 		return 0;
 	case STP_IOCTL_EXCHANGE:
-		if (!mutex_trylock(&reader_lock))
-			return -EBUSY;
-		result = exchange_positions((void __user *)argument);
-		mutex_unlock(&reader_lock);
-		return result;
+	case STP_IOCTL_DETACH:
+	case STP_IOCTL_RESUME:
+		return reader_ioctl(request, (void __user *)argument);
+	case STP_IOCTL_SNAPSHOT:
+		return snapshot((void __user *)argument);
 	case STP_IOCTL_FLUSH:
 		now = stp_clock_ns();
 		xchg(&flush_wanted, 1);
@@ -301,10 +357,15 @@ static int session_mmap(struct file *file, struct vm_area_struct *area)
 
 static int session_release(struct inode *inode, struct file *file)
 {
+	bool goes_on = stp_detached && stp_session_is_under_way();
+
 	/* Disarming may be slow, and needs no lock against commands. */
-	stp_session_finish(0);
+	if (!goes_on)
+		stp_session_finish(0);
 	mutex_lock(&stp_control_lock);
-	stp_session_release();
+	if (!goes_on)
+		stp_session_release();
+	WRITE_ONCE(file_is_open, false);
 	mutex_unlock(&stp_control_lock);
 	return 0;
 }
@@ -319,5 +380,13 @@ static const struct file_operations session_ops = {
 
 struct file *stp_session_file(void)
 {
-	return anon_inode_getfile("[spile]", &session_ops, NULL, O_RDONLY);
+	struct file *file = anon_inode_getfile("[spile]", &session_ops, NULL, O_RDONLY);
+
+	WRITE_ONCE(file_is_open, !IS_ERR(file));
+	return file;
+}
+
+int stp_session_is_unattended(void)
+{
+	return !READ_ONCE(file_is_open) && READ_ONCE(stp_detached) && stp_session_is_under_way();
 }

@@ -83,6 +83,36 @@ static int attach(struct genl_info *info)
 	return error;
 }
 
+static int rejoin(struct genl_info *info)
+{
+	int descriptor, error;
+
+	if (!stp_session_is_unattended())
+		return -EBUSY;
+	descriptor = get_unused_fd_flags(O_CLOEXEC);
+	if (descriptor < 0)
+		return descriptor;
+	error = hand_over_file(info, descriptor);
+	if (error)
+		put_unused_fd(descriptor);
+	else
+		stp_session_rejoin();
+	return error;
+}
+
+static int recall(struct genl_info *info)
+{
+	u32 size, offset;
+	const char *note = stp_note(&size);
+
+	if (!note)
+		return -ENOENT;
+	if (!ATTRIBUTE(info, OFFSET) || nla_get_u32(ATTRIBUTE(info, OFFSET)) > size)
+		return -EINVAL;
+	offset = nla_get_u32(ATTRIBUTE(info, OFFSET));
+	return reply(info, note + offset, min_t(u32, size - offset, STP_MOST_DATA), -1);
+}
+
 static int set(struct genl_info *info)
 {
 	s64 number = ATTRIBUTE(info, NUMBER) ? nla_get_u64(ATTRIBUTE(info, NUMBER)) : 0;
@@ -136,6 +166,11 @@ static int take_upload(struct genl_info *info)
 	upload.filled += nla_len(data);
 	if (upload.filled < size)
 		return 0;
+	if (!nla_strcmp(ATTRIBUTE(info, NAME), STP_NOTE)) {
+		stp_keep_note(upload.data, size);
+		upload.data = NULL;
+		return 0;
+	}
 	error = stp_session_upload(nla_data(ATTRIBUTE(info, NAME)), upload.data, size);
 	forget_upload();
 	return error;
@@ -203,6 +238,10 @@ static int run_locked(struct genl_info *info)
 		return give_message(info);
 	case STP_COMMAND_FETCH:
 		return fetch(info);
+	case STP_COMMAND_REJOIN:
+		return rejoin(info);
+	case STP_COMMAND_RECALL:
+		return recall(info);
 	default:
 		return -EOPNOTSUPP;
 	}
@@ -240,8 +279,8 @@ static const struct nla_policy policy[STP_ATTRIBUTE_LIMIT] = {
 	}
 
 static const struct genl_small_ops commands[] = {
-	COMMAND(ATTACH), COMMAND(SET),	  COMMAND(RESOLVE), COMMAND(UPLOAD),
-	COMMAND(STOP),	 COMMAND(STATUS), COMMAND(MESSAGE), COMMAND(FETCH),
+	COMMAND(ATTACH), COMMAND(SET),	   COMMAND(RESOLVE), COMMAND(UPLOAD), COMMAND(STOP),
+	COMMAND(STATUS), COMMAND(MESSAGE), COMMAND(FETCH),   COMMAND(REJOIN), COMMAND(RECALL),
 };
 
 static struct genl_family family = {

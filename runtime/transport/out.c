@@ -4,6 +4,7 @@
 
 #define HEADER sizeof(struct stp_record)
 #define NUMBER_RECORD (HEADER + sizeof(u64))
+#define MOST_OVERWRITTEN 16384 /* bytes at a time, so that no hit is held up for long */
 
 STP_INLINE struct stp_record *next_record(const struct stp_writer *writer)
 {
@@ -70,6 +71,28 @@ static int drop(struct stp_writer *writer, u64 *count)
 	return 0;
 }
 
+/* Frees some room by giving up the oldest runs, whole.  Returns 0 if there is none but our own. */
+static int overwrite_oldest(struct stp_writer *writer)
+{
+	u64 enough =
+		stp_buffer_size / 16 < MOST_OVERWRITTEN ? stp_buffer_size / 16 : MOST_OVERWRITTEN;
+	u64 start = writer->tail, tail = start;
+
+	while (tail < writer->head) {
+		const struct stp_record *record =
+			(const struct stp_record *)(writer->data + (tail & (stp_buffer_size - 1)));
+
+		if (record->kind == STP_RECORD_TIME && tail - start >= enough)
+			break;
+		writer->overwritten += record->kind != STP_RECORD_TIME &&
+				       record->kind != STP_RECORD_PADDING &&
+				       record->kind != STP_RECORD_GAP;
+		tail += record->size < HEADER ? HEADER : STP_RECORD_SPAN(record->size);
+	}
+	writer->tail = tail < writer->head ? tail : writer->head;
+	return tail != start;
+}
+
 /* Returns 0 if the record has been dropped instead. */
 static __attribute__((__noinline__)) int make_room(struct stp_context *c, u64 span)
 {
@@ -89,6 +112,15 @@ static __attribute__((__noinline__)) int make_room(struct stp_context *c, u64 sp
 		if (room >= need)
 			break;
 		writer->full_tail = tail + 1;
+		if (__atomic_load_n(&stp_detached, __ATOMIC_ACQUIRE)) {
+			if (overwrite_oldest(writer))
+				continue;
+			if (c->may_sleep && writer->head != writer->next) {
+				stp_out_publish(c);
+				continue;
+			}
+			return drop(writer, &writer->dropped_full);
+		}
 		if (!c->may_sleep)
 			return drop(writer, &writer->dropped_full);
 		stp_out_publish(c);

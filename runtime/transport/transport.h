@@ -14,12 +14,13 @@ struct stp_writer {
 	u64 written, dropped_full, dropped_large;
 	u64 gap;       /* records dropped since the last that was written */
 	u64 full_tail; /* the tail, plus 1, when the buffer was last found full */
+	u64 overwritten;
 
 	/* For the reader */
 	u64 head;
 	u64 writing; /* 0, or a time no later than that of the unpublished records */
 
-	/* From the reader */
+	/* From the reader; but while the run is detached, the handler moves the tail */
 	u64 tail __attribute__((__aligned__(64)));
 	u64 wake_at;
 };
@@ -45,8 +46,25 @@ int stp_wait_for_reader(struct stp_writer *writer, u64 tail);
 /* Has the loader's threads look at the buffers, messages and state, soon.  Context: any. */
 void stp_wake_loader(void);
 
-/* Closing the file that this returns ends the run.  An ERR_PTR on failure. */
+/* Closing the file that this returns ends the run, unless it is detached.  An ERR_PTR on failure.
+ * The caller holds stp_control_lock. */
 struct file *stp_session_file(void);
+
+/* Whether the run is detached, and no loader has its file.  Context: any. */
+int stp_session_is_unattended(void);
+
+/* detached.c.  Context: process, unless noted. */
+extern int stp_detached;
+void stp_detach(void);
+void stp_resume(void);
+void stp_detached_close(void);
+
+/* For a run that has stopped with no loader to finish it.  Context: any that may wake a task. */
+void stp_disarm_soon(void);
+
+/* The STP_NOTE.  Keeping takes over `data`.  The caller holds stp_control_lock. */
+void stp_keep_note(void *data, u32 size);
+const char *stp_note(u32 *size);
 
 /* control.c */
 int stp_control_open(void);

@@ -18,5 +18,7 @@ stap_SOURCES = \
 	%D%/input.h \
 	%D%/main.c \
 	%D%/options.c \
+	%D%/service.c \
+	%D%/service.h \
 	%D%/options.h
 stap_LDADD = $(ALL_LIBS)

@@ -148,6 +148,14 @@ static bool add_loader_flag(struct options *o, char letter, const char *value)
 	return true;
 }
 
+static bool pass_to_loader(struct options *o, const struct flag *flag, const char *value)
+{
+	vec_push(o->job.arena, &o->job.loader_flags, spelling(o, flag));
+	if (value)
+		vec_push(o->job.arena, &o->job.loader_flags, value);
+	return true;
+}
+
 static bool set_timeout(struct options *o, const struct flag *flag, const char *value)
 {
 	char *end;
@@ -362,6 +370,13 @@ const struct flag flags[] = {
 	  "the size of each CPU's buffer" },
 	{ 'S', "rotate", VALUE, set_rotation, 0, NULL, "MB[,FILES]",
 	  "split the output, and keep the newest files" },
+	{ 'F', "flight-recorder", NONE, set_true, AT(job.flight_recorder), NULL, NULL,
+	  "detach; with -o, go into the background" },
+	{ 0, "json", NONE, pass_to_loader, 0, NULL, NULL, "write one JSON object a line" },
+	{ 0, "metrics", VALUE, set_text, AT(job.metrics), "a port", "[ADDR:]PORT",
+	  "serve the globals to Prometheus" },
+	{ 0, "metrics-only", VALUE, pass_to_loader, 0, NULL, "NAME,...",
+	  "serve only these globals" },
 	{ 0, "rlimit-as", VALUE, set_resource_limit, RLIMIT_AS, NULL, "BYTES",
 	  "limit the memory of each process" },
 	{ 0, "rlimit-cpu", VALUE, set_resource_limit, RLIMIT_CPU, NULL, "SECONDS",
@@ -384,7 +399,6 @@ const struct flag flags[] = {
 	{ 0, "use-server-on-error", MAYBE, ignored, 0, NULL, NULL, NULL },
 	{ 'b', NULL, NONE, lacking, 0, "output is always buffered for each CPU, and merged", NULL,
 	  NULL },
-	{ 'F', NULL, NONE, lacking, 0, "run stap in the background, with -o and -S", NULL, NULL },
 	{ 'i', NULL, NONE, lacking, 0, NULL, NULL, NULL },
 	{ 0, "interactive", NONE, lacking, 0, NULL, NULL, NULL },
 	{ 0, "monitor", MAYBE, lacking, 0, NULL, NULL, NULL },

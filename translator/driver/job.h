@@ -41,8 +41,10 @@ struct job {
 	const char *output;	 /* -o */
 	text_list loader_flags;	 /* for staprun, besides those that follow from the rest */
 	bool colour, hide_warnings, warnings_are_errors;
-	bool keep_files;    /* -k */
-	bool disable_cache; /* --disable-cache */
+	const char *metrics;  /* --metrics */
+	bool flight_recorder; /* -F */
+	bool keep_files;      /* -k */
+	bool disable_cache;   /* --disable-cache */
 	bool may_exec; /* staprun may replace this process, so that job_run() does not return */
 
 	/* If set, this runs the module in place of staprun, and returns the status to exit with. */

@@ -3,6 +3,7 @@
 
 #include "common/files.h"
 #include "translator/driver/flags.h"
+#include "translator/driver/service.h"
 #include "translator/support/diag.h"
 
 #include <ctype.h>
@@ -180,7 +181,8 @@ bool options_read(struct options *o, struct arena *arena, int argc, char **argv)
 	job_open(&o->job, arena);
 	describe_flags(arena, &g);
 
-	bool good = read_rc_file(o, &g) && read_words(o, &g, argc, argv) && agree(o);
+	bool good = read_rc_file(o, &g) && read_words(o, &g, argc, argv) && agree(o) &&
+		    service_settle(&o->job);
 
 	buffer_free(&g.letters);
 	return good;

@@ -32,6 +32,11 @@ struct place {
 	struct span span;
 };
 
+struct format {
+	uint32_t number;
+	const struct print *print; /* the first that has it */
+};
+
 struct emitter {
 	struct unit *u;
 	struct arena *arena;

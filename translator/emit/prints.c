@@ -46,19 +46,22 @@ static void emit_conversion(struct emitter *em, const struct expr *e, const stru
 	vec_push(em->arena, arguments, argument);
 }
 
-static uint32_t format_number(struct emitter *em, const char *format)
+/* A display has a number of its own, so that the loader can tell it from a printf that is alike. */
+static uint32_t format_number(struct emitter *em, const struct print *print)
 {
-	uint32_t *number = table_get(&em->formats, format);
+	const char *key = textf(em, "%u %s", print->displays, print->format);
+	struct format *format = table_get(&em->formats, key);
 
-	if (!number) {
-		number = arena_new(em->arena, uint32_t);
-		*number = em->formats.entries.count;
-		table_put(em->arena, &em->formats, format, number);
+	if (!format) {
+		format = arena_new(em->arena, struct format);
+		*format = (struct format){ em->formats.entries.count, print };
+		table_put(em->arena, &em->formats, key, format);
 	}
-	return *number;
+	return format->number;
 }
 
-static void emit_record(struct emitter *em, const char *format, const argument_list *arguments)
+static void emit_record(struct emitter *em, const struct print *print,
+			const argument_list *arguments)
 {
 	const char *at = new_name(em, "at");
 	uint64_t size = 0;
@@ -83,7 +86,7 @@ static void emit_record(struct emitter *em, const char *format, const argument_l
 		else
 			emit(em, "%s = stp_put_long(%s, %s);", at, at, argument.value);
 	}
-	emit(em, "stp_out_commit(c, STP_RECORD_FORMAT + %u, %s);", format_number(em, format), at);
+	emit(em, "stp_out_commit(c, STP_RECORD_FORMAT + %u, %s);", format_number(em, print), at);
 	emit_close(em, "");
 }
 
@@ -134,6 +137,6 @@ const char *emit_print(struct emitter *em, const struct expr *e, const char *int
 			emit_conversion(em, e, &piece, &arguments);
 	if (into)
 		return emit_formatting(em, format, &arguments, into);
-	emit_record(em, format, &arguments);
+	emit_record(em, e->print, &arguments);
 	return "0";
 }

@@ -161,6 +161,33 @@ static void emit_global_tables(struct emitter *em)
 	emit_close(em, ";");
 }
 
+/* Returns whether there are any. */
+static bool emit_exports(struct emitter *em)
+{
+	bool any = false;
+
+	emit_open(em, "static const struct stp_global module_globals[] =");
+	vec_each(global, &em->u->globals) {
+		const char *g = global_name(em, global);
+		enum type type = global->variable.value.type;
+
+		if (!global->export_number)
+			continue;
+		any = true;
+		if (global->arity)
+			emit(em, "{ .map = &%s },", g);
+		else
+			emit(em,
+			     "{ .value = &%s, .stat = %s, .shares_offset = %" PRIu64
+			     ", .is_string = %d, .is_split = %d },",
+			     g, type == TYPE_STATISTIC ? textf(em, "&%s_layout", g) : "STP_NULL",
+			     global->own_offset, type == TYPE_STRING,
+			     global->sharing == SHARING_SPLIT);
+	}
+	emit_close(em, ";");
+	return any;
+}
+
 static unsigned module_flags(const struct unit *u)
 {
 	const struct settings *settings = u->settings;
@@ -193,6 +220,7 @@ static uint64_t frame_slots(const struct unit *u)
 static void emit_descriptor(struct emitter *em)
 {
 	const struct unit *u = em->u;
+	bool has_exports = emit_exports(em);
 
 	emit(em, "static u64 module_addresses[%u];", u->addresses.entries.count + 1);
 	emit_open(em, "\nconst struct stp_module stp_module =");
@@ -205,6 +233,9 @@ static void emit_descriptor(struct emitter *em)
 	emit(em,
 	     ".parameters = module_parameters, .parameter_count = STP_COUNT(module_parameters),");
 	emit(em, ".maps = module_maps, .map_count = STP_COUNT(module_maps),");
+	emit(em, ".globals = module_globals, .global_count = STP_COUNT(module_globals),");
+	if (has_exports)
+		emit(em, ".take_snapshot = stp_take_snapshot,");
 	emit(em, ".addresses = module_addresses, .address_count = %u,", u->addresses.entries.count);
 	emit(em, ".own_size = %" PRIu64 ", .frame_size = %" PRIu64 ",", em->own_size,
 	     frame_slots(u) * em->slot_size);
@@ -219,8 +250,14 @@ static void write_manifest(struct emitter *em, const struct table *parts, struct
 	manifest_add(out, "kernel", u->kernel->release, dbg_kernel_build_id(dbg_of(u)), NULL);
 	vec_each(part, &parts->entries)
 		manifest_add(out, "uses", part.key, NULL);
-	vec_each(format, &em->formats.entries)
-		manifest_add(out, "format", format.key, NULL);
+	vec_each(entry, &em->formats.entries) {
+		const struct print *print = ((const struct format *)entry.value)->print;
+
+		manifest_add(out, "format", print->format, NULL);
+		if (print->displays)
+			manifest_add(out, "display", textf(em, "%u", entry_index),
+				     textf(em, "%u", print->displays - 1), NULL);
+	}
 	vec_each(entry, &em->places.entries) {
 		struct span span = ((const struct place *)entry.value)->span;
 		struct position at = span_position(span);

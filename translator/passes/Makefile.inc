@@ -9,6 +9,7 @@ libtranslator_a_SOURCES += \
 	%D%/event_lttng.c \
 	%D%/events.c \
 	%D%/events.h \
+	%D%/exports.c \
 	%D%/fold.c \
 	%D%/folders.c \
 	%D%/folders.h \

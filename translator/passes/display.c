@@ -65,6 +65,7 @@ static struct stmt *print_line(struct display *d, const char *rest, const enum e
 	print->format =
 		arena_printf(arena, "%s%s%s%s%s\n", d->global->decl->name, keys.count ? "[" : "",
 			     text_list_join(arena, &keys, ","), keys.count ? "]" : "", rest);
+	print->displays = d->global->export_number;
 	e->print = print;
 	add_keys(d, &e->kids);
 	for (size_t i = 0; i < count; i++)

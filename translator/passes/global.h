@@ -19,7 +19,8 @@ struct global {
 	const struct global_decl *decl;
 	const struct source *source;
 	bool reached;
-	bool is_assigned; /* by -G */
+	bool is_assigned;	/* by -G */
+	uint32_t export_number; /* among the manifest's globals, from 1; 0 for a tapset's */
 
 	bool has_arity;
 	uint32_t arity; /* 0 for a scalar */

@@ -56,6 +56,9 @@ void lay_out_statistics(struct unit *u);
 /* display.c: an end probe that prints the globals which nothing reads. */
 void display_unread_globals(struct unit *u);
 
+/* exports.c */
+void export_globals(struct unit *u);
+
 /* effects.c and sharing.c */
 void find_effects(struct unit *u);
 void choose_sharing(struct unit *u);

@@ -48,13 +48,10 @@ bool unit_elaborate(struct unit *u)
 		void (*run)(struct unit *u);
 		bool finds_errors;
 	} steps[] = {
-		{ reach_all, true },
-		{ check_usage, true },
-		{ infer_types, true },
-		{ lay_out_statistics, true },
-		{ display_unread_globals, false },
-		{ find_effects, true },
-		{ choose_sharing, false },
+		{ reach_all, true },	   { check_usage, true },
+		{ infer_types, true },	   { lay_out_statistics, true },
+		{ export_globals, false }, { display_unread_globals, false },
+		{ find_effects, true },	   { choose_sharing, false },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {

@@ -86,6 +86,7 @@ struct print {
 	const char *format;    /* printf() and sprintf() */
 	const char *delimiter; /* printd() and its kin */
 	const char *event;     /* @event: see event.h */
+	uint32_t displays;     /* the export_number of the unread global that it shows, or 0 */
 };
 
 /* The children of each kind are listed in order.  Parameters that must be literals, such as a

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# For the cases of a script that is left running.
+# shellcheck source=testsuite/session/lib.sh
+. "$TESTSUITE/session/lib.sh"
+
+# attach OUTPUT ARGUMENT...: as start, for the case's detached module.
+attach() {
+	: >log
+	staprun -v -A spile_test "${@:2}" >"$1" 2>log &
+	loader=$!
+	await grep -q 'probes are armed' log
+}
+
+# detach: presses Ctrl-\.
+detach() {
+	kill -QUIT "$loader"
+	wait "$loader"
+}
+
+# poke TEXT: fires the case's procfs("poke").write probe.
+poke() {
+	printf %s "$1" >/proc/systemtap/spile_test/poke
+}
+
+# scrape [PATH [CURL-OPTION]...]: a page from the loader, which was given --metrics 0.
+scrape() {
+	curl -sS --noproxy '*' "${@:2}" "$(grep -o 'http://[^/]*' log)${1:-/metrics}"
+}
+
+# free_port: one on which nothing listens.
+free_port() {
+	local port
+	while port=$((20000 + RANDOM % 12000)) && [[ $(ss -Htan "sport = :$port") ]]; do :; done
+	echo "$port"
+}
