@@ -61,7 +61,8 @@ struct session {
 	/* When it has finished */
 	struct stp_status status;
 	uint64_t delivered;
-	bool started; /* the probes were armed */
+	uint64_t gaps; /* the records that the stream said were dropped */
+	bool started;  /* the probes were armed */
 
 	_Atomic bool failed, warned;
 

@@ -67,6 +67,18 @@ static void give_up_on(struct stream *stream, struct ring *ring)
 	ring->tail = ring->head;
 }
 
+static void count_record(struct stream *stream, const struct record *record)
+{
+	uint64_t dropped;
+
+	if (record->kind != STP_RECORD_GAP) {
+		stream->delivered++;
+	} else if (record->size >= sizeof(dropped)) {
+		memcpy(&dropped, record->payload, sizeof(dropped));
+		stream->session->gaps += dropped;
+	}
+}
+
 /* Passes on records up to the first run that is later than `until`, or that starts at `stop` or
  * beyond. */
 static void deliver(struct stream *stream, struct ring *ring, uint64_t until, uint64_t stop)
@@ -95,7 +107,7 @@ static void deliver(struct stream *stream, struct ring *ring, uint64_t until, ui
 			if (record.time > until || tail >= stop)
 				break;
 		} else if (record.kind != STP_RECORD_PADDING) {
-			stream->delivered += record.kind != STP_RECORD_GAP;
+			count_record(stream, &record);
 			if (!services_take(stream->session, &record))
 				sink->take(sink, &record);
 		}

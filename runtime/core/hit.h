@@ -21,6 +21,11 @@ void stp_refuse_hit(struct stp_context *c) __cold;
 void stp_run_timed(struct stp_context *c, stp_handler *handler);
 bool stp_finish_hit(struct stp_context *c);
 
+/* Hits are counted by the countdown to the next timed one, which costs nothing.  A kernel that is
+ * built to check itself, and so is slow anyway, counts them here too, and the two must agree. */
+#define STP_COUNTS_TWICE IS_ENABLED(CONFIG_PROVE_LOCKING)
+DECLARE_PER_CPU(u64, stp_handlers_run);
+
 /* Runs `handler`, which is the site's own or its entry handler, if the script is running and this
  * CPU is in no other handler.  It accounts for the hit, reports an error and publishes records.
  * Returns true if the handler ran to its end: it was not skipped, and raised no error.
@@ -48,6 +53,8 @@ STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, struc
 	c->args = args;
 	c->saved = saved;
 	c->irq_flags = flags;
+	if (STP_COUNTS_TWICE)
+		raw_cpu_inc(stp_handlers_run);
 	if (unlikely(--c->untimed < 0 || site->flags & STP_SITE_SLOW))
 		stp_run_timed(c, handler);
 	else

@@ -28,7 +28,8 @@ s64 stp_target_id __read_mostly, stp_loader_id, stp_loader_uid;
 static DEFINE_MUTEX(step_lock); /* held through a step, which may wait for the reader */
 static enum step step;
 static bool run_failed;
-static u32 armed; /* uses whose arm() has been called */
+static u32 armed;		     /* uses whose arm() has been called */
+static struct task_struct *stepping; /* the loader's thread, while it opens or starts the parts */
 
 static DEFINE_MUTEX(parts_lock); /* keeps receive() apart from close() */
 static u32 opened;
@@ -55,9 +56,11 @@ s64 stp_id_in_namespace(struct task_struct *task, bool of_process)
 	return id ?: -(s64)(of_process ? task->tgid : task->pid);
 }
 
+/* A killed loader sends no command, and its file cannot close while it is arming. */
 int stp_stopping(void)
 {
-	return READ_ONCE(stp_state) >= STP_STATE_STOPPING;
+	return READ_ONCE(stp_state) >= STP_STATE_STOPPING ||
+	       (READ_ONCE(stepping) == current && fatal_signal_pending(current));
 }
 
 void stp_session_stop(int failed)
@@ -266,7 +269,9 @@ static int take_step(enum step from, int (*action)(void))
 
 	if (mutex_lock_killable(&step_lock))
 		return -EINTR;
+	WRITE_ONCE(stepping, current);
 	error = step == from && !stp_session_failed() ? action() : -EBUSY;
+	WRITE_ONCE(stepping, NULL);
 	mutex_unlock(&step_lock);
 	return error;
 }
@@ -365,6 +370,7 @@ void stp_session_finish(int with_probes)
 		disarm_parts();
 		if (with_probes && step == STEP_STARTED)
 			run_last_probes();
+		stp_check_hits();
 		close_parts();
 		step = STEP_FINISHED;
 		smp_store_release(&stp_state, STP_STATE_FINISHED);
@@ -430,6 +436,7 @@ static void __exit unload(void)
 		stp_session_release();
 	}
 	stp_buffers_close();
+	stp_check_memory();
 }
 
 module_init(load);

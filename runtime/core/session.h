@@ -65,6 +65,10 @@ void stp_return_context(struct stp_context *c);
 void stp_run_alone(struct stp_context *c, const struct stp_site *site);
 void stp_report_timing(struct stp_context *c);
 
+/* accounts.c.  The first fails the run, and needs every handler to have ended; the second logs. */
+void stp_check_hits(void);
+void stp_check_memory(void);
+
 /* messages.c */
 #define STP_MESSAGE_SIZE 1024
 
