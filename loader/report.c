@@ -20,6 +20,8 @@ static const char *const skip_reasons[STP_STATUS_CAUSES] = {
 			    "fewer functions at once",
 	[STP_SKIP_NO_SLOT] = "too many calls were waiting to return; raise -DKRETACTIVE or "
 			     ".maxactive(N)",
+	[STP_SKIP_NESTED] = "the kernel follows only 64 nested calls with return probes in a "
+			    "thread; probe the returns of fewer functions, or of none that recurse",
 };
 
 const char *report_skip_name(int cause)
@@ -28,6 +30,7 @@ const char *report_skip_name(int cause)
 		[STP_SKIP_REENTRANT] = "reentrant", [STP_SKIP_LOCK] = "lock",
 		[STP_SKIP_STACK] = "stack",	    [STP_SKIP_IDLE] = "idle",
 		[STP_SKIP_MISSED] = "missed",	    [STP_SKIP_NO_SLOT] = "no_slot",
+		[STP_SKIP_NESTED] = "nested",
 	};
 
 	return names[cause] ?: "other";
@@ -181,6 +184,12 @@ static void report_records(struct session *session)
 	if (status->records != session->delivered + report_dropped(status)) {
 		complain("of %llu records, %llu were read and %llu dropped, which does not add up",
 			 status->records, (u64)session->delivered, (u64)report_dropped(status));
+		session->failed = true;
+	}
+	/* The record of a gap can itself be overwritten, or read by an earlier loader. */
+	if (!session->was_detached && session->gaps != report_dropped(status)) {
+		complain("%llu records were dropped, but the gaps in the output add up to %llu",
+			 (u64)report_dropped(status), (u64)session->gaps);
 		session->failed = true;
 	}
 }

@@ -99,6 +99,7 @@ static const char *skip_reason(enum stp_skip cause)
 		return "too many calls were waiting to return (see -DKRETACTIVE)";
 	case STP_SKIP_REENTRANT:
 	case STP_SKIP_IDLE:
+	case STP_SKIP_NESTED:
 	case STP_SKIP_CAUSES:
 		break;
 	}
@@ -276,6 +277,7 @@ void stp_run_alone(struct stp_context *c, const struct stp_site *site)
 
 	c->site = site;
 	c->entered++;
+	per_cpu(stp_handlers_run, c->cpu)++;
 	site->handler(c);
 	if (timings)
 		record_timing(site, get_cycles() - start);

@@ -13,6 +13,7 @@ enum stp_skip {
 	STP_SKIP_IDLE,	    /* RCU was not watching */
 	STP_SKIP_MISSED,    /* the kernel could not deliver it */
 	STP_SKIP_NO_SLOT,   /* there was no room to remember a function's entry until its return */
+	STP_SKIP_NESTED,    /* a thread was in more calls with user return probes than it may be */
 	STP_SKIP_CAUSES,
 };
 

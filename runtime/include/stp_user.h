@@ -15,6 +15,13 @@ enum stp_user_value {
 	STP_USER_EVENT = STP_USER_FILE, /* the part "process": enum stp_process_event */
 };
 
+/* The text of a return site lists where its process throws and catches exceptions, as " KIND FILE
+ * OFFSET" for each place. */
+enum stp_user_unwinder {
+	STP_USER_THROW = 't',
+	STP_USER_CATCH = 'c',
+};
+
 enum stp_process_event {
 	STP_PROCESS_BEGIN,
 	STP_PROCESS_END,

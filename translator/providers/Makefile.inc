@@ -11,5 +11,6 @@ libtranslator_a_SOURCES += \
 	%D%/user/plt.c \
 	%D%/user/sites.c \
 	%D%/user/targets.c \
+	%D%/user/unwinder.c \
 	%D%/user/user.h \
 	%D%/user/x86_64.c

@@ -11,6 +11,7 @@
 #include "providers/saved.h"
 #include "providers/thread_store.h"
 #include "providers/tracepoint.h"
+#include "providers/user/unwinder.h"
 #include "providers/user/user.h"
 #include "stp_perf.h"
 
@@ -23,6 +24,7 @@ struct probe {
 
 static struct probe *probes;
 static u32 probe_count;
+static struct stp_site *unwinder_sites;
 static struct stp_thread_store calls;
 
 static struct probe *probe_of(struct uprobe_consumer *consumer)
@@ -91,21 +93,44 @@ static void remember_call(const struct probe *probe, struct pt_regs *regs, const
 		stp_count_skipped(STP_SKIP_NO_SLOT, 1);
 }
 
-/* Context, for these two: the probed thread; they may sleep. */
+/* Context, for these four: the probed thread; they may sleep. */
 static int on_instruction(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer,
 						struct pt_regs *regs))
 {
-	const struct probe *probe = probe_of(consumer);
-	const struct stp_site *site = probe->site;
+	const struct stp_site *site = probe_of(consumer)->site;
 	u64 args[1 + STP_PERF_MOST_COUNTERS];
 
 	if (!stp_user_wants(current, site->values[STP_USER_PROCESS]))
 		return 0;
 	prepare_hit(site, regs, instruction_pointer(regs), args);
-	if (site->flags & STP_SITE_RETURN)
-		remember_call(probe, regs, args);
-	else
-		stp_hit(site, site->handler, regs, args, NULL);
+	stp_hit(site, site->handler, regs, args, NULL);
+	return 0;
+}
+
+/* At the entry of a function whose return is probed. */
+static int on_call(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer, struct pt_regs *regs))
+{
+	const struct probe *probe = probe_of(consumer);
+	const struct stp_site *site = probe->site;
+	/* The kernel will then leave this return out, and keep no count. */
+	bool too_deep = current->utask->depth >= MAX_URETPROBE_DEPTH;
+	u64 args[1 + STP_PERF_MOST_COUNTERS];
+
+	if ((!site->entry && !too_deep) || !stp_user_wants(current, site->values[STP_USER_PROCESS]))
+		return 0;
+	if (too_deep) {
+		stp_count_skipped(STP_SKIP_NESTED, READ_ONCE(stp_state) == STP_STATE_RUNNING);
+		return 0;
+	}
+	prepare_hit(site, regs, instruction_pointer(regs), args);
+	remember_call(probe, regs, args);
+	return 0;
+}
+
+static int on_unwinder(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer,
+					     struct pt_regs *regs))
+{
+	stp_unwinder_hit(probe_of(consumer)->site, regs, &calls);
 	return 0;
 }
 
@@ -192,17 +217,26 @@ static struct stp_listener exits = { "sched_process_exit", on_exit };
 
 static int open_uprobes(const struct stp_site *sites, u32 count)
 {
-	u32 largest = 0;
+	int more = stp_unwinder_sites(sites, count, &unwinder_sites);
+	u32 largest = more ? sizeof(long) : 0;
 
-	probes = stp_alloc((u64)count * sizeof(*probes), -1, "process probes");
+	if (more < 0)
+		return more;
+	probes = stp_alloc(((u64)count + more) * sizeof(*probes), -1, "process probes");
 	if (!probes)
 		return -ENOMEM;
-	probe_count = count;
+	probe_count = count + more;
+	/* As the last, these are armed before the return probes, and disarmed after them. */
+	for (int i = 0; i < more; i++)
+		probes[count + i] = (struct probe){
+			.consumer = { .handler = on_unwinder, .filter = wants_breakpoint },
+			.site = &unwinder_sites[i],
+		};
 	for (u32 i = 0; i < count; i++) {
 		bool is_return = sites[i].flags & STP_SITE_RETURN;
 
 		probes[i].site = &sites[i];
-		probes[i].consumer.handler = !is_return || sites[i].entry ? on_instruction : NULL;
+		probes[i].consumer.handler = is_return ? on_call : on_instruction;
 		probes[i].consumer.ret_handler = is_return ? on_return : NULL;
 		probes[i].consumer.filter = wants_breakpoint;
 		largest = max(largest, stp_saved_share(&sites[i]));
@@ -270,6 +304,7 @@ static void close_uprobes(void)
 {
 	stp_thread_store_close(&calls);
 	stp_free(probes);
+	stp_free(unwinder_sites);
 }
 
 STP_PART(uprobe) = {

@@ -80,7 +80,8 @@ static void resolve_code(struct resolution *r)
 			if (point_find(r->point, "exported") && !(code->flags & DBG_EXPORTED))
 				why = arena_printf(r->unit->arena, "'%s' is not exported",
 						   code->name);
-			else if (is_return && (has_no_caller(code) || returns_twice(code->name)))
+			else if (is_return && (has_no_caller(code) || returns_twice(code->name) ||
+					       is_unwinder(code->name)))
 				why = arena_printf(
 					r->unit->arena,
 					"'%s' does not return as a function does, and a return "

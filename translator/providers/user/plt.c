@@ -65,7 +65,7 @@ static void add_entries(struct resolution *r, const struct user_target *target, 
 		vec_push(arena, known, name);
 		code->kind = DBG_SITE_ENTRY;
 		if (!fnmatch(point_string(r->point, "plt", "*"), name, 0) &&
-		    !(point_find(r->point, "return") && returns_twice(name)))
+		    !(point_find(r->point, "return") && (returns_twice(name) || is_unwinder(name))))
 			add_uprobe(r, target, code,
 				   arena_printf(arena, "plt(%s)", quoted(arena, name)))
 				->code = NULL;

@@ -13,8 +13,7 @@ const struct provider *const user_providers[] = {
 	&process_syscall_provider, &perf_provider,   NULL,
 };
 
-/* Its number in the part "user_files". */
-static uint32_t user_file(struct unit *u, struct dbg_object *object)
+uint32_t user_file(struct unit *u, struct dbg_object *object)
 {
 	uint32_t *number = table_get(&u->files, object->path);
 
@@ -68,6 +67,8 @@ struct site *add_uprobe(struct resolution *r, const struct user_target *target,
 	site->values[STP_USER_PROCESS] = target_processes(r->unit, target);
 	site->values[STP_USER_FILE] = user_file(r->unit, target->object);
 	site->values[STP_USER_OFFSET] = code->offset;
+	if (is_return)
+		site->text = unwinder_places(r, target);
 	return site;
 }
 
@@ -117,15 +118,6 @@ static bool has_section(struct dbg_object *object, const char *name)
 	return section_bytes(object, name, &(uint64_t){ 0 }, &(size_t){ 0 }) != NULL;
 }
 
-static bool throws_exceptions(struct dbg_object *object)
-{
-	static const char thrower[] = "__cxa_throw";
-	size_t size;
-	const unsigned char *names = section_bytes(object, ".dynstr", &(uint64_t){ 0 }, &size);
-
-	return names && memmem(names, size, thrower, sizeof(thrower));
-}
-
 /* A return probe puts an address of the kernel's in place of the return address. */
 bool allows_return_probes(struct resolution *r, struct dbg_object *object)
 {
@@ -139,12 +131,6 @@ bool allows_return_probes(struct resolution *r, struct dbg_object *object)
 			object->path);
 		return false;
 	}
-	if (throws_exceptions(object))
-		diag(r->unit->diag, DIAG_WARNING, r->point->span,
-		     "%s throws C++ exceptions, and one that passes through a function with a "
-		     "return "
-		     "probe ends the program; probe only functions that let none out",
-		     object->path);
 	return true;
 }
 

@@ -66,7 +66,7 @@ static const char *program_of_command(struct resolution *r, const char *command)
 	return name;
 }
 
-static const char *find_library(struct arena *arena, const char *name)
+const char *find_library(struct arena *arena, const char *name)
 {
 	const char *own = getenv("LD_LIBRARY_PATH");
 
@@ -163,7 +163,7 @@ target_list point_programs(struct resolution *r)
 }
 
 /* Each line of either list has a path, from its first slash. */
-static text_list libraries_of(struct resolution *r, const struct user_target *program)
+text_list libraries_of(struct resolution *r, const struct user_target *program)
 {
 	struct arena *arena = r->unit->arena;
 	int64_t pid = program->pid ? program->pid : r->unit->settings->target_pid;

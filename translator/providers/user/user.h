@@ -33,7 +33,15 @@ target_list point_targets(struct resolution *r);
 target_list target_libraries(struct resolution *r, const struct user_target *program,
 			     const char *glob);
 
+/* These two set no failure.  The paths of all those libraries; and of the one with that file name
+ * in the usual folders, or NULL. */
+text_list libraries_of(struct resolution *r, const struct user_target *program);
+const char *find_library(struct arena *arena, const char *name);
+
 /* sites.c */
+
+/* The object's number in the part "user_files". */
+uint32_t user_file(struct unit *u, struct dbg_object *object);
 
 /* For STP_USER_PROCESS. */
 int64_t target_processes(struct unit *u, const struct user_target *target);
@@ -58,6 +66,14 @@ bool returns_twice(const char *function);
 /* The contents of a section, or NULL. */
 const unsigned char *section_bytes(struct dbg_object *object, const char *name, uint64_t *address,
 				   size_t *size);
+
+/* unwinder.c */
+
+/* The text of a return site in this target: see stp_user.h.  NULL if nothing there can throw. */
+const char *unwinder_places(struct resolution *r, const struct user_target *target);
+
+/* Such a function starts from its own return address to walk the stack. */
+bool is_unwinder(const char *function);
 
 /* perf.c */
 

@@ -18,10 +18,15 @@ static inline void arch_likely_pointers(const struct pt_regs *regs, unsigned lon
 	values[6] = regs->ax;
 }
 
+static inline u32 arch_address_width(struct pt_regs *regs)
+{
+	return user_64bit_mode(regs) ? 8 : 4;
+}
+
 /* At a return, which has popped the return address. */
 static inline unsigned long arch_stack_at_entry(struct pt_regs *regs)
 {
-	return regs->sp - (user_64bit_mode(regs) ? 8 : 4);
+	return regs->sp - arch_address_width(regs);
 }
 
 #endif
