@@ -1,0 +1,22 @@
+flags := -D_GNU_SOURCE= -O2 -g -Wall -Wextra -pthread
+
+all: churn own-memory narrow thrower thrower-static
+
+# Static, so that its many execs do not wait for this machine's files.
+churn: churn.c
+	$(CC) $(flags) -static -o $@ $<
+
+own-memory: own-memory.c
+	$(CC) $(flags) -o $@ $<
+
+narrow: $(TESTSUITE)/stacks/narrow.c
+	$(CC) -m32 -O2 -fno-PIE -static -nostdlib -o $@ $<
+
+thrower.o: thrower.cc
+	$(CXX) $(flags) -c -o $@ $<
+
+thrower: thrower.o
+	$(CXX) -pthread -o $@ $<
+
+thrower-static: thrower.o
+	$(CXX) -pthread -static -o $@ $<
