@@ -1,4 +1,5 @@
 # The probed program, as each compiler builds it: subject-COMPILER-LEVEL-PIE.
+include $(TESTSUITE)/lib/compilers.mk
 variants := $(foreach c,gcc clang,$(foreach o,O0 O2,$(foreach p,pie nopie,subject-$c-$o-$p)))
 part = $(word $1,$(subst -, ,$*))
 
@@ -7,7 +8,7 @@ all: $(variants) subject subject-dwarf4 subject-stripped subject-no-id shapes li
 
 subject-%: subject.c libhelper.so
 	$(call part,1) -g -$(call part,2) $(if $(filter pie,$(call part,3)),-fPIE -pie,-fno-PIE -no-pie) \
-		-pthread -o $@ $< -L. -lhelper -Wl,-rpath,'$$ORIGIN'
+		$(flags_of_compiler) -pthread -o $@ $< -L. -lhelper -Wl,-rpath,'$$ORIGIN'
 
 subject: subject-gcc-O2-pie
 	cp $< $@

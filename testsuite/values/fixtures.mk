@@ -1,4 +1,5 @@
 # One program, built in each way that changes its DWARF.
+include $(TESTSUITE)/lib/compilers.mk
 SOURCES := known.c $(TESTSUITE)/modules/spile_known.h
 WAYS := gcc-O0 gcc-O2 clang-O0 clang-O2
 
@@ -9,10 +10,10 @@ calls serve-debuginfo: %: %.c
 	gcc -O2 -o $@ $<
 
 known-%-no-pie: $(SOURCES)
-	$(subst -O, -O,$*) -g -fno-pie -no-pie -o $@ $<
+	$(subst -O, -O,$*) $(flags_of_compiler) -g -fno-pie -no-pie -o $@ $<
 
 known-%-pie: $(SOURCES)
-	$(subst -O, -O,$*) -g -fpie -pie -o $@ $<
+	$(subst -O, -O,$*) $(flags_of_compiler) -g -fpie -pie -o $@ $<
 
 classes-%: classes.cc
 	$(subst -O, -O,$*) -x c++ -fno-exceptions -g -o $@ $<

@@ -151,7 +151,11 @@ static struct expr *why_not_a_number(struct lowering *l, const struct place *pla
 				    "@cast(&%s, \"TYPE\") does, or get it from DWARF: %s",
 				    name, name, name,
 				    dbg_why_no_dwarf(place->variable->object) ?: "that has none");
-	const char *type = dbg_type_name(place->type);
+	const struct dbg_type *bare = place->type;
+
+	while (bare->kind == DBG_QUALIFIER)
+		bare = dbg_type_target(bare);
+	const char *type = dbg_type_name(bare);
 
 	if (dbg_type_is_aggregate(place->type)) {
 		dbg_member_names(place->type, &members);
