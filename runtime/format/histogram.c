@@ -50,7 +50,7 @@ static void find_rows(const struct stp_shape *shape, const s64 *counts, s32 *fir
 			lowest++;
 		if (lowest < LOG_ZERO)
 			lowest = 0;
-	} else {
+	} else if (shape->buckets) {
 		lowest += !counts[lowest];
 		highest -= !counts[highest];
 	}

@@ -118,6 +118,8 @@ static void damaged_text_and_histograms_are_refused(void **state)
 	assert_int_equal(out.length, 0);
 	assert_true(render_histogram(&out, (char *)&histogram, sizeof(histogram)));
 	assert_non_null(memmem(out.data, out.length, "0 |@ ", 5));
+	histogram.shape = (struct stp_shape){ .kind = STP_SHAPE_LINEAR };
+	assert_true(render_histogram(&out, (char *)&histogram, sizeof(histogram)));
 	histogram.shape.buckets = UINT32_MAX;
 	assert_false(render_histogram(&out, (char *)&histogram, sizeof(histogram)));
 }

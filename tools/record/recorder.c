@@ -117,6 +117,7 @@ static void take_event(struct recorder *r, const struct record *record, struct e
 		if (!r->failed)
 			complain("cannot read the stack of an event; build the module again");
 		fail(r);
+		return;
 	}
 	r->cpus[record->cpu].events++;
 	r->record_bytes += record->size;

@@ -35,6 +35,8 @@ static bool add_entry(struct schema *schema, struct arena *arena, const text_lis
 
 	if (!same_text(manifest_field(entry, 2), "stack"))
 		return add_field(arena, &schema->context, name, manifest_field(entry, 2));
+	if (!same_text(name, "callstack_kernel") && !same_text(name, "callstack_user"))
+		return false;
 	vec_push(arena, &schema->stacks, name);
 	text_list_sort_unique(&schema->stacks);
 	return true;
