@@ -7,6 +7,8 @@ libcommon_a_SOURCES += \
 	%D%/buffer.h \
 	%D%/endpoint.c \
 	%D%/endpoint.h \
+	%D%/exposure.c \
+	%D%/exposure.h \
 	%D%/fields.c \
 	%D%/fields.h \
 	%D%/files.c \
@@ -25,6 +27,8 @@ libcommon_a_SOURCES += \
 	%D%/signatures.h \
 	%D%/quote.c \
 	%D%/quote.h \
+	%D%/procfs.c \
+	%D%/procfs.h \
 	%D%/table.c \
 	%D%/table.h \
 	%D%/usage.c \

@@ -1,5 +1,6 @@
 #include "common/places.h"
 
+#include "common/exposure.h"
 #include "common/files.h"
 
 #include <libgen.h>
@@ -54,19 +55,28 @@ static bool is_ours(const char *path)
 	return path && stat(path, &status) == 0 && status.st_uid == geteuid();
 }
 
+/* Under sudo, HOME may still be that of the user who called it. */
+const char *own_home(struct arena *arena)
+{
+	const struct passwd *user = is_ours(setting("HOME")) ? NULL : getpwuid(geteuid());
+
+	return user ? arena_strdup(arena, user->pw_dir) : setting("HOME");
+}
+
 static const char *cache_root(struct arena *arena)
 {
+	const char *shared = setting("XDG_CACHE_HOME");
+
 	if (setting("SPILE_CACHE"))
 		return setting("SPILE_CACHE");
 	if (setting("SYSTEMTAP_DIR"))
 		return arena_printf(arena, "%s/spile", setting("SYSTEMTAP_DIR"));
-	if (setting("XDG_CACHE_HOME"))
-		return arena_printf(arena, "%s/spile", setting("XDG_CACHE_HOME"));
+	/* This too may have come through sudo. */
+	if (shared && !exposed_for_new_names(arena, shared))
+		return arena_printf(arena, "%s/spile", shared);
 	if (geteuid() == 0 && is_ours(SYSTEM_CACHE))
 		return SYSTEM_CACHE;
-	/* Under sudo, HOME may still be that of the user who called it. */
-	const struct passwd *user = is_ours(setting("HOME")) ? NULL : getpwuid(geteuid());
-	const char *home = user ? user->pw_dir : setting("HOME");
+	const char *home = own_home(arena);
 
 	return home ? arena_printf(arena, "%s/.cache/spile", home) : NULL;
 }
@@ -74,52 +84,47 @@ static const char *cache_root(struct arena *arena)
 const char *cache_if_present(struct arena *arena)
 {
 	const char *root = cache_root(arena);
-	struct stat status;
 
-	if (!root || stat(root, &status) != 0)
+	return is_ours(root) && !exposed_part(arena, root) ? root : NULL;
+}
+
+static const char *why_exposed(struct arena *arena, const char *cache)
+{
+	const char *part = exposed_part(arena, cache);
+
+	if (!part)
 		return NULL;
-	return status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)) ? root : NULL;
+	return arena_printf(arena,
+			    "refusing the cache %s: another user can write to %s, and could swap "
+			    "the modules in it; mend its owner and mode (chmod go-w) and remove "
+			    "the cache, or set SPILE_CACHE to a private folder",
+			    cache, part);
 }
 
-/* Whoever can write to a folder above the cache can swap it, unless that folder is sticky. */
-static void refuse_if_shared(const char *cache)
+const char *cache_trouble(struct arena *arena, const char **root)
 {
-	AUTO_FREE char *copy = xstrdup(cache);
-
-	for (char *path = copy; !same_text(path, "/"); path = dirname(path)) {
-		struct stat status;
-
-		if (stat(path, &status) != 0)
-			die("cannot examine the cache folder %s: %m", path);
-		bool sticky_parent = (status.st_mode & S_ISVTX) && !same_text(path, cache);
-		bool own_group = status.st_gid == getegid() && status.st_gid == geteuid();
-		bool open = (status.st_mode & (own_group ? S_IWOTH : S_IWOTH | S_IWGRP)) != 0;
-
-		if ((status.st_uid != geteuid() && status.st_uid != 0) || (open && !sticky_parent))
-			die("refusing the cache %s: another user can write to %s, and could swap "
-			    "the modules in it; mend its owner and mode (chmod go-w), or set "
-			    "SPILE_CACHE to a private folder",
-			    cache, path);
-	}
-}
-
-static const char *private_folder(struct arena *arena, const char *path)
-{
-	AUTO_FREE char *real = make_folders(path, 0700) ? realpath(path, NULL) : NULL;
-
-	if (!real)
-		die("cannot make the cache folder %s: %m; set SPILE_CACHE to a writable folder",
-		    path);
-	refuse_if_shared(real);
-	return arena_strdup(arena, real);
+	*root = cache_root(arena);
+	return *root ? why_exposed(arena, *root)
+		     : "there is no home folder to keep the cache in; set SPILE_CACHE to a folder";
 }
 
 const char *cache_folder(struct arena *arena, const char *name)
 {
-	const char *root = cache_root(arena);
+	const char *root, *trouble = cache_trouble(arena, &root);
 
-	if (!root)
-		die("there is no home folder to keep the cache in; set SPILE_CACHE to a folder");
-	root = private_folder(arena, root);
-	return private_folder(arena, arena_printf(arena, "%s/%s", root, name));
+	if (trouble)
+		die("%s", trouble);
+	const char *path = arena_printf(arena, "%s/%s", root, name);
+
+	if (!make_folders(path, 0700))
+		die("cannot make the cache folder %s: %m; set SPILE_CACHE to a writable folder",
+		    path);
+
+	/* In a sticky folder, another user may have been quicker to make the cache. */
+	trouble = why_exposed(arena, root) ?: why_exposed(arena, path);
+	if (trouble)
+		die("%s", trouble);
+	AUTO_FREE char *real = realpath(path, NULL);
+
+	return real ? arena_strdup(arena, real) : path;
 }

@@ -56,9 +56,15 @@ static bool check_kernel(const struct module *module)
 			"%s was built for kernel %s, but %s is running; build it again with "
 			"stap -r %s, or run it in a guest with stap --vm",
 			module->path, release, system.release, system.release);
-	const char *running = *build_id ? running_build_id(module->arena) : "";
+	if (!*build_id)
+		return true;
+	const char *running = running_build_id(module->arena);
 
-	if (*running && !same_text(running, build_id))
+	if (!*running)
+		return complain("cannot tell whether %s was built for this very kernel, as "
+				"/sys/kernel/notes shows no build id; mount -t sysfs sysfs /sys",
+				module->path);
+	if (!same_text(running, build_id))
 		return complain(
 			"%s was built for another build of kernel %s (build id %s, but %s "
 			"is running); reboot if the kernel was updated, or build the module "

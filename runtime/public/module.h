@@ -203,6 +203,12 @@ const struct stp_module stp_module = {
 	.use_count = ARRAY_SIZE(_stp_uses),
 };
 
-static const char _stp_manifest[] __used __section(".comment.spile") = "spile 1\nuses phase\n";
+/* stap defines this, to name the build of the kernel that the module is for. */
+#ifndef _STP_KERNEL_ENTRY
+#define _STP_KERNEL_ENTRY ""
+#endif
+
+static const char _stp_manifest[] __used __section(".comment.spile") = "spile 1\n" _STP_KERNEL_ENTRY
+								       "uses phase\n";
 
 #endif

@@ -4,6 +4,8 @@ MODULE=$PWD/spile_test.ko
 cd "$(mktemp -d)" || exit
 # shellcheck source=testsuite/session/lib.sh
 . "$(dirname "$0")/../session/lib.sh"
+# shellcheck source=testsuite/audit/lib.sh
+. "$(dirname "$0")/../audit/lib.sh"
 
 run() {
 	staprun "$MODULE" "$@" 2>&1 | grep -v ns_per_read
@@ -16,6 +18,7 @@ run mode=error -c 'reads 100'
 run mode=missing
 # Some kernels oops on a breakpoint there, and the others take it.
 modprobe veth && run mode=last -c true && rmmod veth
+as_another_build staprun "$MODULE" -c true 2>&1 | grep -o 'for another build of kernel'
 run mode=lines -b 64K -c true | cmp - <(seq 100000) && echo "100000 lines"
 
 start out mode=killed

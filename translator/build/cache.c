@@ -62,6 +62,9 @@ bool cache_use(const char *path)
 	/* An empty file is what a crash of the machine leaves of a fresh one. */
 	if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0))
 		return false;
+	/* Another user may have left it while the cache was open to them. */
+	if (status.st_uid != geteuid())
+		return false;
 	if (status.st_mtime + TOUCH_SECONDS < time(NULL))
 		utimensat(AT_FDCWD, path, NULL, 0);
 	return true;

@@ -1,5 +1,6 @@
 #include "translator/build/scratch.h"
 
+#include "common/exposure.h"
 #include "common/files.h"
 
 #include <errno.h>
@@ -39,13 +40,28 @@ static void swap_handlers(void (*from)(int), void (*to)(int))
 	}
 }
 
+static bool is_private_enough(const char *parent)
+{
+	struct arena arena = { 0 };
+	const char *part = exposed_for_new_names(&arena, parent);
+	bool is_private = !part;
+
+	if (part)
+		caution("temporary files do not go in %s, as another user can write to %s and "
+			"could "
+			"swap them; set TMPDIR to a private folder",
+			parent, part);
+	arena_free(&arena);
+	return is_private;
+}
+
 static char *make_folder_in(const char *parent)
 {
 	static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 				       "0123456789/._+-";
 	AUTO_FREE char *real = parent ? realpath(parent, NULL) : NULL;
 
-	if (!real || real[strspn(real, harmless)])
+	if (!real || real[strspn(real, harmless)] || !is_private_enough(real))
 		return NULL;
 	AUTO_FREE char *path = xasprintf("%s/stapXXXXXX", real);
 

@@ -71,6 +71,7 @@ static bool compile_in(struct compilation *c, const char *folder)
 			    "-idirafter", c->here, "-MD", "-MF", depends, "-c", source, "-o",
 			    object, NULL);
 	vec_push(arena, &command.environment, "MAKEFLAGS=");
+	vec_push(arena, &command.environment, arena_printf(arena, "TMPDIR=%s", folder));
 	return replace_file(source, c->source.data, c->source.length, 0600) &&
 	       replace_file(arena_printf(arena, "%s/Kbuild", folder), rules, strlen(rules), 0600) &&
 	       command_run(&command, &c->output) == 0 &&

@@ -2,10 +2,16 @@
 
 #include "common/files.h"
 #include "common/places.h"
+#include "common/signatures.h"
+#include "translator/debuginfo/debuginfo.h"
 #include "translator/driver/host.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
+
+#define STOCK_KERNEL "apt install linux-image-amd64 linux-headers-amd64"
 
 struct checkup {
 	struct arena *arena;
@@ -40,17 +46,38 @@ static void check_program(struct checkup *c, const char *subject, bool essential
 	       path ? NULL : arena_printf(c->arena, "not found; apt install %s", package));
 }
 
+/* kbuild gives flags that only the kernel's own compiler is sure to know. */
+static void check_compiler(struct checkup *c)
+{
+	const char *version = kernel_config(c->kernel, "CONFIG_CC_VERSION_TEXT");
+	const char *own = arena_strndup(c->arena, version, strcspn(version, " "));
+	const char *found = build_compiler(c->arena, c->kernel);
+	const char *package = strstr(own, "gcc") ?: strstr(own, "clang") ?: "gcc";
+
+	if (found && *own && !find_program(c->arena, own))
+		report(c, "compiler", false, NULL,
+		       arena_printf(c->arena,
+				    "the kernel was built with %s, and %s may not suit; apt "
+				    "install %s",
+				    own, found, package));
+	else
+		check_program(c, "compiler", true, found, package);
+}
+
 static void check_building(struct checkup *c)
 {
 	const char *loader = sibling_program(c->arena, "staprun");
+	const char *missing = build_missing_headers(c->arena, c->kernel);
+	const char *cache, *exposed = cache_trouble(c->arena, &cache);
 
-	report(c, "headers", true, c->kernel->build_folder,
-	       build_missing_headers(c->arena, c->kernel));
-	check_program(c, "compiler", true, build_compiler(c->arena, c->kernel), "gcc");
+	report(c, "headers", missing || !*kernel_config(c->kernel, "CONFIG_MODVERSIONS"),
+	       c->kernel->build_folder, missing ?: host_stale_headers(c->arena, c->kernel));
+	check_compiler(c);
 	check_program(c, "linker", true, find_program(c->arena, "ld"), "binutils");
 	check_program(c, "make", true, find_program(c->arena, "make"), "make");
 	report(c, "loader", true, loader,
 	       file_exists(loader) ? NULL : "staprun is not beside stap; install spile again");
+	report(c, "cache", true, cache, exposed);
 }
 
 static void check_options(struct checkup *c)
@@ -73,7 +100,10 @@ static void check_options(struct checkup *c)
 	bool complete = true;
 
 	if (!*kernel_config(c->kernel, "CONFIG_CC_VERSION_TEXT")) {
-		report(c, "kernel options", false, NULL, "unknown until the headers are installed");
+		report(c, "kernel options", false, NULL,
+		       arena_printf(c->arena,
+				    "unknown without the headers; apt install linux-headers-%s",
+				    c->kernel->release));
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
@@ -82,44 +112,64 @@ static void check_options(struct checkup *c)
 		complete = false;
 		report(c, "kernel options", options[i].essential, NULL,
 		       arena_printf(c->arena,
-				    "%s is off, and %s needs it; use a kernel built with it",
-				    options[i].name, options[i].purpose));
+				    "%s is off, and is needed for %s; rebuild the kernel after "
+				    "scripts/config --enable %s, or " STOCK_KERNEL,
+				    options[i].name, options[i].purpose, options[i].name));
 	}
 	if (complete)
 		report(c, "kernel options", false, "all that probes use are on", NULL);
 }
 
-static void check_debug_information(struct checkup *c)
+static void check_types(struct checkup *c)
 {
 	struct kernel *kernel = c->kernel;
 	const char *btf = "/sys/kernel/btf/vmlinux";
-	const char *places[] = {
-		arena_printf(c->arena, "/usr/lib/debug/boot/vmlinux-%s", kernel->release),
-		arena_printf(c->arena, "/usr/lib/debug/lib/modules/%s/vmlinux", kernel->release),
-		NULL,
-	};
-	const char *dwarf = first_file(places);
+	const char *trouble = NULL;
 
-	if (!kernel->is_running || !file_exists(btf))
-		btf = *kernel_config(kernel, "CONFIG_DEBUG_INFO_BTF") ? kernel_image(kernel) : NULL;
-	report(c, "BTF", false, btf,
-	       btf ? NULL
-		   : "not found, so $variables need debuginfo; use a kernel built with "
-		     "CONFIG_DEBUG_INFO_BTF, and install its image");
-	report(c, "debuginfo", false, dwarf,
-	       dwarf ? NULL
-		     : arena_printf(c->arena,
-				    "only lines, locals and inlined functions need it; apt install "
-				    "linux-image-%s-dbg",
-				    kernel->release));
+	if (kernel->is_running && file_exists(btf)) {
+		report(c, "BTF", false, btf, NULL);
+		return;
+	}
+	btf = kernel_image(kernel);
+	if (!*kernel_config(kernel, "CONFIG_DEBUG_INFO_BTF"))
+		trouble = "not found, so $variables need debuginfo; rebuild the kernel after "
+			  "scripts/config --enable CONFIG_DEBUG_INFO_BTF, or " STOCK_KERNEL;
+	else if (!btf)
+		trouble = arena_printf(c->arena,
+				       "it is in the kernel's image, which is not here; apt "
+				       "install linux-image-%s",
+				       kernel->release);
+	report(c, "BTF", false, btf, trouble);
+}
+
+/* This asks as a script would, so a file from another build does not pass. */
+static void check_debuginfo(struct checkup *c, bool has_cache)
+{
+	struct dbg *dbg = dbg_open(c->arena, c->kernel);
+	const char *why = "it cannot be read without the cache";
+	struct dbg_object *kernel = has_cache ? dbg_kernel(dbg, &why) : NULL;
+
+	if (kernel)
+		why = dbg_why_no_dwarf(kernel);
+	if (why)
+		why = arena_printf(c->arena,
+				   "for lines, locals and inlined functions only: %.*s; apt "
+				   "install linux-image-%s-dbg",
+				   (int)strcspn(why, ";"), why, c->kernel->release);
+	report(c, "debuginfo", false, "it is of this build", why);
+	dbg_close(dbg);
 }
 
 static void check_loading(struct checkup *c, const struct job *job)
 {
 	report(c, "modules", true, "the kernel loads them", host_lacks_modules());
 	report(c, "rights", true, "may load modules", host_lacks_rights());
-	report(c, "lockdown", !job->build.signing_key, "unsigned modules are taken",
-	       host_wants_signatures());
+	const char *rule = host_wants_signatures();
+
+	/* Asking as if after a refusal finds a lockdown even where securityfs is not mounted. */
+	if (!rule && (rule = signatures_refusal(c->arena, false, EPERM)))
+		rule = arena_printf(c->arena, "a script's module would be refused: %s", rule);
+	report(c, "lockdown", !job->build.signing_key, "unsigned modules are taken", rule);
 }
 
 static void check_guest(struct checkup *c, bool essential)
@@ -134,6 +184,9 @@ static void check_guest(struct checkup *c, bool essential)
 	check_program(c, "virtiofsd", essential,
 		      server ? server : find_program(c->arena, "virtiofsd"),
 		      "virtiofsd (Debian 12: qemu-system-common)");
+	if (essential)
+		report(c, "rights", true, "may start a guest",
+		       geteuid() ? "--vm needs root, as virtiofsd does; run this with sudo" : NULL);
 	report(c, "guest kernel", essential, image,
 	       image ? NULL
 		     : "--vm has no image to boot; apt install linux-image-cloud-amd64 "
@@ -148,7 +201,8 @@ bool doctor(const struct job *job, struct kernel *kernel)
 	printf("Kernel %s%s\n", kernel->release, kernel->is_running ? " (running)" : "");
 	check_building(&c);
 	check_options(&c);
-	check_debug_information(&c);
+	check_types(&c);
+	check_debuginfo(&c, !cache_trouble(c.arena, &(const char *){ NULL }));
 	if (traces_here)
 		check_loading(&c, job);
 	check_guest(&c, job->vm.wanted);

@@ -58,6 +58,47 @@ const char *host_wants_signatures(void)
 	return text;
 }
 
+/* What `uname -v` says on the kernel that the headers were made with; or NULL. */
+static const char *version_of_headers(struct arena *arena, const struct kernel *kernel)
+{
+	static const char *const files[] = { "utsversion.h", "compile.h" };
+	static const char start[] = "UTS_VERSION \"";
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		read_file(arena_printf(arena, "%s/include/generated/%s", kernel->build_folder,
+				       files[i]),
+			  &text);
+	const char *version = strstr(buffer_text(&text), start);
+
+	if (!version)
+		return NULL;
+	version += strlen(start);
+	return arena_strndup(arena, version, strcspn(version, "\""));
+}
+
+const char *host_stale_headers(struct arena *arena, const struct kernel *kernel)
+{
+	const char *version = kernel->is_running ? version_of_headers(arena, kernel) : NULL;
+	struct utsname self;
+
+	if (!version || uname(&self) != 0 ||
+	    strncmp(version, self.version, sizeof(self.version) - 1) == 0)
+		return NULL;
+	return arena_printf(arena,
+			    "the headers in %s are from another build of this kernel (%s, but %s "
+			    "is running); reboot if the kernel was updated, or give -r the running "
+			    "kernel's own build folder",
+			    kernel->build_folder, version, self.version);
+}
+
+bool host_headers_fit(struct arena *arena, struct kernel *kernel)
+{
+	const char *stale = host_stale_headers(arena, kernel);
+
+	return !stale || *kernel_config(kernel, "CONFIG_MODVERSIONS") || complain("%s", stale);
+}
+
 const char *host_guest_release(struct arena *arena)
 {
 	text_list releases = kernel_releases(arena);

@@ -109,6 +109,8 @@ static bool read_named(struct job *job, const char *path)
 		return complain("%s is C, which has no pass %d", path, job->last_pass);
 	if (job->hand_written && job->extra_scripts.count)
 		return complain("%s is C, so -E cannot add script to it", path);
+	if (job->hand_written && job->settings.cgroup)
+		return complain("%s is C, whose probes --cgroup cannot limit", path);
 	if (job->hand_written && job->settings.arguments.count)
 		return complain("%s is C, and takes no arguments such as '%s'", path,
 				job->settings.arguments.items[0]);

@@ -1,8 +1,10 @@
 /* The passes, in order. */
 #include "translator/driver/job.h"
 
+#include "common/exposure.h"
 #include "common/files.h"
 #include "translator/build/scratch.h"
+#include "translator/debuginfo/debuginfo.h"
 #include "translator/driver/host.h"
 #include "translator/driver/launch.h"
 #include "translator/driver/signing.h"
@@ -43,6 +45,9 @@ void job_open(struct job *job, struct arena *arena)
 bool job_choose_kernel(const struct job *job, struct kernel *kernel)
 {
 	kernel_open(kernel, job->arena, job->release);
+	/* A guest boots the installed image, which may be a later build than the one that runs
+	 * here. */
+	kernel->is_running &= !job->vm.wanted;
 	if (job->release || !job->vm.wanted ||
 	    (kernel_image(kernel) && is_folder(kernel->build_folder)))
 		return true;
@@ -53,6 +58,7 @@ bool job_choose_kernel(const struct job *job, struct kernel *kernel)
 				"release with both; install them (Debian: apt install "
 				"linux-image-cloud-amd64 linux-headers-cloud-amd64)");
 	kernel_open(kernel, job->arena, release);
+	kernel->is_running = false;
 	return true;
 }
 
@@ -160,6 +166,18 @@ static bool emit(struct run *run)
 	return true;
 }
 
+/* runtime/public/module.h puts this in the manifest, where a script's module has it too. */
+static void define_kernel_entry(struct run *run)
+{
+	struct arena *arena = run->job->arena;
+	struct dbg *dbg = dbg_open(arena, &run->kernel);
+
+	vec_push(arena, &run->job->settings.defines,
+		 arena_printf(arena, "_STP_KERNEL_ENTRY=\"kernel %s %s\\n\"", run->kernel.release,
+			      dbg_kernel_build_id(dbg)));
+	dbg_close(dbg);
+}
+
 /* Passes 1 to 3, or as many of them as the job wants. */
 static bool translate(struct run *run)
 {
@@ -167,6 +185,7 @@ static bool translate(struct run *run)
 
 	if (job->hand_written) {
 		run->kind = BUILD_HAND_WRITTEN;
+		define_kernel_entry(run);
 		buffer_add(&run->text, job->script_text, job->script_length);
 		return true;
 	}
@@ -207,6 +226,13 @@ static bool place_module(struct run *run, const struct build_result *built)
 		name = arena_printf(job->arena, "%s_%d", name, getpid());
 		run->module = scratch_path(job->arena, arena_printf(job->arena, "%s.ko", name));
 	}
+	if (!build_export(job->arena, &run->kernel, &job->build, built->path, name, run->module))
+		return false;
+	if (to_keep || !job->module_name || !exposed_for_new_names(job->arena, "."))
+		return true;
+
+	/* Another user could swap that file before the loader reads it. */
+	run->module = scratch_path(job->arena, arena_printf(job->arena, "%s.ko", name));
 	return build_export(job->arena, &run->kernel, &job->build, built->path, name, run->module);
 }
 
@@ -218,7 +244,8 @@ static bool build(struct run *run)
 	struct build_result built;
 
 	start_pass(run, PASS_BUILD);
-	if (!build_module(job->arena, &run->kernel, &job->build, &input, &built) ||
+	if (!host_headers_fit(job->arena, &run->kernel) ||
+	    !build_module(job->arena, &run->kernel, &job->build, &input, &built) ||
 	    !place_module(run, &built))
 		return false;
 	end_pass(run, PASS_BUILD, "%s %s", built.how, run->module);

@@ -2,6 +2,7 @@
 #include "translator/driver/options.h"
 
 #include "common/files.h"
+#include "common/places.h"
 #include "translator/driver/flags.h"
 #include "translator/driver/service.h"
 #include "translator/support/diag.h"
@@ -124,7 +125,7 @@ static bool read_rc_file(struct options *o, const struct grammar *g)
 {
 	struct arena *arena = o->job.arena;
 	const char *folder = getenv("SYSTEMTAP_DIR");
-	const char *home = getenv("HOME");
+	const char *home = own_home(arena);
 	AUTO_BUFFER struct buffer text = { 0 };
 	VEC(char *) words = { 0 };
 

@@ -1,0 +1,18 @@
+/* Another process, as /proc shows it. */
+#ifndef COMMON_PROCFS_H
+#define COMMON_PROCFS_H
+
+#include "common/arena.h"
+
+#include <sys/types.h>
+
+/* The folder in /proc of the process that we know as `pid`; 0 if there is no such process.  The two
+ * differ after `unshare --pid` with no /proc of its own. */
+pid_t procfs_id(pid_t pid);
+
+/* The path by which we reach what a process knows as `path`, which is absolute: its symbolic links
+ * are followed as they would be under that process's root.  NULL if it has no such file.
+ * `id` is from procfs_id(). */
+const char *procfs_file(struct arena *arena, pid_t id, const char *path);
+
+#endif
