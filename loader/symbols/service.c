@@ -1,6 +1,7 @@
 /* The loader's half of the parts "stacks" and "objects": it gives the module the tables that the
  * script needs, and prints stacks. */
 #include "common/files.h"
+#include "common/procfs.h"
 #include "common/table.h"
 #include "loader/services.h"
 #include "loader/symbols/libraries.h"
@@ -151,11 +152,12 @@ static void prepare_bystanders(struct stacks *stacks, struct arena *arena, struc
 	size_t most = stacks->uploaded + BYSTANDER_BYTES;
 	DIR *processes = opendir("/proc");
 	text_list paths = { 0 };
+	pid_t self = procfs_id(getpid());
 	int64_t process;
 
 	for (const struct dirent *entry; processes && (entry = readdir(processes));)
 		if (seconds_now() < deadline && parse_integer(entry->d_name, &process) &&
-		    process != getpid())
+		    process != self)
 			libraries_of_process(arena, (pid_t)process, seen, &paths);
 	if (processes)
 		closedir(processes);
@@ -185,7 +187,7 @@ static void prepare_files(struct stacks *stacks, bool only_probed)
 			libraries_of_object(&arena, object, &paths);
 	}
 	if (options->target && !only_probed)
-		libraries_of_process(&arena, options->target, &seen, &mapped);
+		libraries_of_process(&arena, procfs_id(options->target), &seen, &mapped);
 	vec_each(path, &mapped)
 		if (!session->interruptions)
 			prepare_file(stacks, path);

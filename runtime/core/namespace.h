@@ -15,6 +15,10 @@ extern struct pid_namespace *stp_pid_namespace;
 extern struct pid *stp_target_process;
 extern s64 stp_target_id;
 
+/* That id, except while it belongs to a later process.  `c` may be NULL. */
+struct stp_context;
+s64 stp_target(struct stp_context *c);
+
 /* The loader's process, and its real user in the initial user namespace. */
 extern s64 stp_loader_id, stp_loader_uid;
 

@@ -132,3 +132,29 @@ STP_FUNCTION(s64, stp_is_myproc, struct stp_context *c)
 {
 	return current_euid().val == stp_loader_uid;
 }
+
+/* Once the target has ended, the kernel may give its id to a stranger. */
+static noinline s64 id_of_ended_target(void)
+{
+	static int told;
+	struct pid *holder;
+
+	rcu_read_lock();
+	holder = find_pid_ns(stp_target_id, stp_pid_namespace ?: &init_pid_ns);
+	rcu_read_unlock();
+	if (!holder || holder == stp_target_process || stp_stopping())
+		return stp_target_id;
+	if (!READ_ONCE(told) && !xchg(&told, 1))
+		stp_notice(
+			"process %lld has ended and another has its id, so meanwhile target() is "
+			"%ld, which is no process",
+			stp_target_id, (long)PID_MAX_LIMIT);
+	return PID_MAX_LIMIT;
+}
+
+STP_FUNCTION(s64, stp_target, struct stp_context *c)
+{
+	if (stp_target_process && unlikely(!pid_has_task(stp_target_process, PIDTYPE_PID)))
+		return id_of_ended_target();
+	return stp_target_id;
+}

@@ -3,7 +3,7 @@
 #include "stp_out.h"
 
 /* From core/namespace.h, whose kernel headers are slow to compile. */
-extern s64 stp_target_id, stp_loader_id;
+extern s64 stp_loader_id;
 
 static void put_text_record(struct stp_context *c, u32 kind, const char *text)
 {
@@ -62,11 +62,6 @@ STP_FUNCTION(void, stp_switch_file, struct stp_context *c)
 
 	if (at)
 		stp_out_commit(c, STP_RECORD_SWITCH, at);
-}
-
-STP_FUNCTION(s64, stp_target, struct stp_context *c)
-{
-	return stp_target_id;
 }
 
 STP_FUNCTION(s64, stp_loader_pid, struct stp_context *c)

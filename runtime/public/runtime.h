@@ -41,7 +41,7 @@ static void _stp_exit(void) __maybe_unused;
 static void _stp_print_flush(void) __maybe_unused;
 
 /* The process id of -c or -x, or 0; and the current process's, to compare it with. */
-#define _stp_target ((pid_t)stp_target_id)
+#define _stp_target ((pid_t)stp_target(NULL))
 #define _stp_pid() ((pid_t)stp_visible_pid(current))
 
 /* for_each_cpu(cpu), with no mask, visits each CPU that is or can come online. */

@@ -2,6 +2,7 @@
 
 #include "common/demangle.h"
 #include "common/files.h"
+#include "common/procfs.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,7 +16,7 @@
 /* The last id on the line "NSpid:" is that of the innermost namespace. */
 static int64_t own_pid(int64_t pid)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%" PRId64 "/status", pid);
+	AUTO_FREE char *path = xasprintf("/proc/%d/status", procfs_id((pid_t)pid));
 	AUTO_BUFFER struct buffer status = { 0 };
 	char *at = read_file(path, &status) ? strstr(buffer_text(&status), "\nNSpid:") : NULL;
 
@@ -39,7 +40,7 @@ void code_map_open(struct code_map *map, int64_t pid)
 {
 	const struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
 				      .resolve = RESOLVE_IN_ROOT };
-	AUTO_FREE char *path = xasprintf("/proc/%" PRId64 "/root", pid);
+	AUTO_FREE char *path = xasprintf("/proc/%d/root", procfs_id((pid_t)pid));
 	AUTO_CLOSE int root = open(path, O_PATH | O_CLOEXEC);
 
 	snprintf(map->name, sizeof(map->name), "perf-%" PRId64 ".map", own_pid(pid));

@@ -1,6 +1,7 @@
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/sched/signal.h>
+#include <linux/timekeeping.h>
 
 #include "core/hit.h"
 #include "core/namespace.h"
@@ -9,6 +10,7 @@
 
 static struct file **files;
 static u32 file_count, file_room;
+static u64 opened_at;
 
 /* A bit for each process that descends from the target, even once its parent has gone. */
 static unsigned long *family;
@@ -44,8 +46,10 @@ bool stp_user_wants(struct task_struct *task, s64 process)
 
 	if (!task->mm || (task->flags & PF_KTHREAD))
 		return false;
+	/* A process that is younger than the run has only come by the id of the one that was meant.
+	 */
 	if (pid)
-		return stp_visible_pid(task) == pid;
+		return stp_visible_pid(task) == pid && task->group_leader->start_time <= opened_at;
 	if (!stp_user_in_family(task))
 		return false;
 	return !program || runs_program(task->mm, stp_user_file(program));
@@ -81,6 +85,12 @@ static void mark_descendants(void)
 }
 
 /* Context, for the rest: a part's hooks.  This part arms before those that probe processes. */
+static int open_files(const struct stp_site *sites, u32 count)
+{
+	opened_at = ktime_get_ns();
+	return 0;
+}
+
 static int arm_family(void)
 {
 	int error;
@@ -135,6 +145,7 @@ static void close_files(void)
 
 STP_PART(user_files) = {
 	.name = "user_files",
+	.open = open_files,
 	.arm = arm_family,
 	.disarm = disarm_family,
 	.close = close_files,

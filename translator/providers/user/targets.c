@@ -1,6 +1,7 @@
 /* Finds the files that process() and library() name. */
 #include "common/files.h"
 #include "common/process.h"
+#include "common/procfs.h"
 #include "translator/providers/user/user.h"
 
 #include <fcntl.h>
@@ -15,6 +16,8 @@
 #include <wordexp.h>
 
 #define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
+#define DELETED " (deleted)"
+#define PROGRAM_FOLDERS "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define LIBRARY_FOLDERS "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib:/lib64:/lib"
 
 static bool same_file(const char *a, const char *b)
@@ -26,27 +29,48 @@ static bool same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
-/* The path by which we reach what a process, perhaps in a container, knows as `path`. */
+static const char *in_procfs(struct arena *arena, int64_t pid, const char *name)
+{
+	return arena_printf(arena, "/proc/%d/%s", procfs_id((pid_t)pid), name);
+}
+
+static const char *link_text(struct arena *arena, const char *link)
+{
+	char text[PATH_MAX] = "";
+
+	return readlink(link, text, sizeof(text) - 1) < 0 ? NULL : arena_strdup(arena, text);
+}
+
+/* The path by which we reach what a process, perhaps in a container, knows as `path`; or NULL. */
+static const char *inside(struct arena *arena, int64_t pid, const char *path)
+{
+	if (!pid || path[0] != '/')
+		return NULL;
+	const char *program = in_procfs(arena, pid, "exe");
+
+	if (same_text(link_text(arena, program), arena_printf(arena, "%s" DELETED, path)))
+		return program;
+	const char *found = procfs_file(arena, procfs_id((pid_t)pid), path);
+
+	return found && same_file(found, path) ? path : found;
+}
+
 static const char *as_seen_by(struct arena *arena, int64_t pid, const char *path)
 {
-	const char *inside = arena_printf(arena, "/proc/%" PRId64 "/root%s", pid, path);
-
-	return pid && path[0] == '/' && file_exists(inside) && !same_file(inside, path) ? inside
-											: path;
+	return inside(arena, pid, path) ?: path;
 }
 
 static const char *program_of(struct resolution *r, int64_t pid)
 {
-	struct arena *arena = r->unit->arena;
-	const char *link = arena_printf(arena, "/proc/%" PRId64 "/exe", pid);
-	char path[PATH_MAX] = "";
+	const char *link = in_procfs(r->unit->arena, pid, "exe");
+	const char *path = link_text(r->unit->arena, link);
 
-	if (readlink(link, path, sizeof(path) - 1) < 0) {
+	if (!path) {
 		resolution_fail(r, "cannot find the program of process %" PRId64 ": %m", pid);
 		return NULL;
 	}
 	/* The file may have been replaced or removed since the process started. */
-	return same_file(path, link) ? arena_strdup(arena, path) : link;
+	return same_file(path, link) ? path : link;
 }
 
 static const char *program_of_command(struct resolution *r, const char *command)
@@ -100,21 +124,53 @@ static const char *interpreter_of(struct arena *arena, const char *path)
 	return word ? word : path;
 }
 
-static void add_paths(struct arena *arena, const char *name, int64_t pid, text_list *paths)
+/* A container may have a program that this machine lacks, or keeps elsewhere. */
+static const char *find_inside(struct arena *arena, int64_t pid, const char *name)
+{
+	char *rest = arena_strdup(arena, PROGRAM_FOLDERS ":" LIBRARY_FOLDERS);
+
+	while (pid && rest) {
+		const char *path =
+			inside(arena, pid, arena_printf(arena, "%s/%s", strsep(&rest, ":"), name));
+
+		if (path && !is_folder(path))
+			return path;
+	}
+	return NULL;
+}
+
+static const char *find_file(struct arena *arena, int64_t pid, const char *name)
+{
+	const char *ours = find_program(arena, name) ?: find_library(arena, name);
+	const char *theirs = ours ? inside(arena, pid, ours) : NULL;
+
+	return theirs ?: find_inside(arena, pid, name) ?: ours ?: name;
+}
+
+static bool add_matches(struct arena *arena, const char *root, const char *pattern, int64_t pid,
+			text_list *paths)
 {
 	glob_t matches;
 
-	if (!strchr(name, '/') && !is_glob(name)) {
-		const char *found = find_program(arena, name) ?: find_library(arena, name);
+	if (glob(arena_printf(arena, "%s%s", root, pattern), 0, NULL, &matches))
+		return false;
+	for (size_t i = 0; i < matches.gl_pathc; i++)
+		vec_push(arena, paths,
+			 as_seen_by(arena, pid,
+				    arena_strdup(arena, matches.gl_pathv[i] + strlen(root))));
+	globfree(&matches);
+	return true;
+}
 
-		vec_push(arena, paths, as_seen_by(arena, pid, found ? found : name));
-	} else if (!is_glob(name) || file_exists(name)) {
+static void add_paths(struct arena *arena, const char *name, int64_t pid, text_list *paths)
+{
+	if (!strchr(name, '/') && !is_glob(name))
+		vec_push(arena, paths, find_file(arena, pid, name));
+	else if (!is_glob(name) || file_exists(name))
 		vec_push(arena, paths, as_seen_by(arena, pid, name));
-	} else if (!glob(name, 0, NULL, &matches)) {
-		for (size_t i = 0; i < matches.gl_pathc; i++)
-			vec_push(arena, paths, arena_strdup(arena, matches.gl_pathv[i]));
-		globfree(&matches);
-	}
+	else if (!pid || name[0] != '/' ||
+		 !add_matches(arena, in_procfs(arena, pid, "root"), name, pid, paths))
+		add_matches(arena, "", name, 0, paths);
 }
 
 static void add_target(struct resolution *r, const char *path, struct user_target target,
@@ -162,6 +218,27 @@ target_list point_programs(struct resolution *r)
 	return targets;
 }
 
+/* Reaches a library that has been replaced since it was mapped, given its line in "maps". */
+static const char *mapped_file(struct arena *arena, int64_t pid, char *line)
+{
+	unsigned long long start = strtoull(line, &line, 16);
+
+	return in_procfs(arena, pid,
+			 arena_printf(arena, "map_files/%llx-%llx", start,
+				      strtoull(line + (*line == '-'), NULL, 16)));
+}
+
+/* The path that the process knows it by. */
+static const char *library_name(struct arena *arena, const char *path)
+{
+	const char *name = strstr(path, "/map_files/") ? link_text(arena, path) : NULL;
+
+	if (name && ends_with(name, DELETED))
+		return arena_strndup(arena, name, strlen(name) - strlen(DELETED));
+	name = starts_with(path, "/proc/") ? strstr(path, "/root/") : NULL;
+	return name ? name + strlen("/root") : path;
+}
+
 /* Each line of either list has a path, from its first slash. */
 text_list libraries_of(struct resolution *r, const struct user_target *program)
 {
@@ -171,9 +248,8 @@ text_list libraries_of(struct resolution *r, const struct user_target *program)
 	struct command list = { 0 };
 	text_list paths = { 0 };
 
-	if (!pid ||
-	    !same_file(arena_printf(arena, "/proc/%" PRId64 "/exe", pid), program->object->path) ||
-	    !read_file(arena_printf(arena, "/proc/%" PRId64 "/maps", pid), &text)) {
+	if (!pid || !same_file(in_procfs(arena, pid, "exe"), program->object->path) ||
+	    !read_file(in_procfs(arena, pid, "maps"), &text)) {
 		/* Unlike ldd, this runs nothing that the program names. */
 		command_add(arena, &list, DYNAMIC_LINKER, "--list", program->object->path, NULL);
 		if (command_run(&list, &text) != 0)
@@ -188,7 +264,10 @@ text_list libraries_of(struct resolution *r, const struct user_target *program)
 			continue;
 		if (strstr(path, " (0x"))
 			*strstr(path, " (0x") = '\0';
-		vec_push(arena, &paths, as_seen_by(arena, pid, arena_strdup(arena, path)));
+		if (!pid || !ends_with(path, DELETED))
+			vec_push(arena, &paths, as_seen_by(arena, pid, arena_strdup(arena, path)));
+		else if (strstr(line, " r-xp "))
+			vec_push(arena, &paths, mapped_file(arena, pid, line));
 	}
 	text_list_sort_unique(&paths);
 	return paths;
@@ -213,13 +292,15 @@ target_list target_libraries(struct resolution *r, const struct user_target *pro
 	target_list targets = { 0 };
 
 	vec_each(path, &known) {
-		vec_push(arena, &names, strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
-		if (library_matches(arena, glob, path))
+		const char *name = library_name(arena, path);
+
+		vec_push(arena, &names, basename(name));
+		if (library_matches(arena, glob, name))
 			vec_push(arena, &paths, path);
 	}
 	/* One that the program has no need of may yet come by dlopen(). */
 	if (!paths.count && strchr(glob, '/'))
-		add_paths(arena, glob, program->pid, &paths);
+		add_paths(arena, glob, program->pid ?: r->unit->settings->target_pid, &paths);
 	else if (!paths.count && find_library(arena, glob))
 		vec_push(arena, &paths, find_library(arena, glob));
 	if (!paths.count)
