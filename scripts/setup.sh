@@ -9,7 +9,7 @@ as_root() {
 		"$@"
 	else
 		command -v sudo >/dev/null || fail "'$1' needs root: run ./dev as root, or install sudo"
-		sudo --preserve-env=KERNELS,JOBS,SPILE_CHROOTS,STAP_FLAGS,http_proxy,https_proxy "$@"
+		sudo --preserve-env=KERNELS,JOBS,SANITIZERS,SPILE_CHROOTS,STAP_FLAGS,http_proxy,https_proxy "$@"
 	fi
 }
 

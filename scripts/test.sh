@@ -41,3 +41,12 @@ dev_test() {
 	echo "$passed passed, $((failed > status ? failed : status)) failed"
 	return "$status"
 }
+
+# gcc's two libraries share the path of their reports only if they are linked statically.
+dev_sanitize() {
+	export SANITIZERS='-fsanitize=address,undefined -fno-sanitize-recover=all -static-libasan -static-libubsan'
+	build=$build-sanitize
+	need_packages build
+	CFLAGS="-O1 -g1 -fno-omit-frame-pointer $SANITIZERS" need_build
+	dev_test "$@"
+}

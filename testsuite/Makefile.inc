@@ -1,5 +1,5 @@
 noinst_PROGRAMS = %D%/supervise
-%C%_supervise_SOURCES = %D%/lib/supervise.c
+%C%_supervise_SOURCES = %D%/lib/reports.c %D%/lib/reports.h %D%/lib/supervise.c
 %C%_supervise_LDADD = libcommon.a
 
 check-local:

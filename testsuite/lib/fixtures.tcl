@@ -17,6 +17,9 @@ proc kernel_has {release need} {
     if {$need eq "torture"} {
         return [expr {$::torture ne ""}]
     }
+    if {$need eq "sanitizers"} {
+        return [info exists ::env(SANITIZERS)]
+    }
     if {[regexp {^program:(.+)} $need -> name]} {
         return [expr {[auto_execok $name] ne ""}]
     }
@@ -39,7 +42,7 @@ proc needs_of {case} {
 
 proc unknown_needs {case} {
     return [lsearch -all -inline -not -regexp [needs_of $case] \
-                {^!?(CONFIG_|debuginfo$|optimiser$|torture$|program:.)}]
+                {^!?(CONFIG_|debuginfo$|optimiser$|torture$|sanitizers$|program:.)}]
 }
 
 proc unmet_needs {case release} {

@@ -7,6 +7,7 @@
  */
 #include "common/files.h"
 #include "loader/vm/vm.h"
+#include "testsuite/lib/reports.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -73,6 +74,7 @@ static pid_t start(const char *step, int out, int err)
 	dup2(out, STDOUT_FILENO);
 	dup2(err, STDERR_FILENO);
 	closefrom(STDERR_FILENO + 1);
+	reports_redirect(step);
 	execl(step, step, NULL);
 	die("cannot run %s: %m", step);
 }
@@ -217,6 +219,7 @@ static bool run_step(const char *step, long seconds, int log, const regex_t *fau
 		sound &= check_modules(&faults);
 		sound &= check_log(log, fault, &faults);
 	}
+	reports_collect(step, &faults);
 	if (faults.length)
 		save(step, "faults", faults.data, faults.length);
 	const char *took = arena_printf(&arena, "%.2f", seconds_now() - began);
