@@ -166,6 +166,13 @@ static void relay_flush(struct record_sink *relay)
 	mock.sink->flush(mock.sink);
 }
 
+static void relay_say(struct record_sink *relay, const struct notice *notice)
+{
+	(void)relay;
+	if (mock.sink->say)
+		mock.sink->say(mock.sink, notice);
+}
+
 bool mock_input_read(struct mock_input *input, const uint8_t *data, size_t size)
 {
 	const uint8_t *nul = memchr(data, '\0', size);
@@ -191,7 +198,8 @@ static void read_manifest(struct session *session, const char *given, const char
 		const char *kind = manifest_field(&entry, 0);
 
 		if (same_text(kind, "format") || same_text(kind, "event") ||
-		    same_text(kind, "context"))
+		    same_text(kind, "context") || same_text(kind, "global") ||
+		    same_text(kind, "display"))
 			vec_push(arena, &session->module.manifest.entries, entry);
 	}
 }
@@ -212,7 +220,7 @@ static void clear_rings(void)
 static void read_all(struct session *session)
 {
 	session->started = services_open(session);
-	session->stream = stream_open(session);
+	session->stream = stream_open(session, NULL);
 	assert(session->started && session->stream);
 	session->delivered = stream_close(session->stream);
 	session->stream = NULL;
@@ -225,11 +233,13 @@ static void read_all(struct session *session)
 void mock_run(const struct mock_input *input, const char *entries, struct record_sink *sink)
 {
 	clear_rings();
-	mock = (struct mock){ .relay = { .take = relay_take, .flush = relay_flush },
-			      .sink = sink,
-			      .next = input->steps,
-			      .end = input->end,
-			      .now = (uint64_t)(seconds_now() + 100) * 1000000000 };
+	mock = (struct mock){
+		.relay = { .take = relay_take, .flush = relay_flush, .say = relay_say },
+		.sink = sink,
+		.next = input->steps,
+		.end = input->end,
+		.now = (uint64_t)(seconds_now() + 100) * 1000000000
+	};
 
 	struct session session = {
 		.options = &(struct session_options){ .module_path = "mock.ko" },

@@ -47,7 +47,7 @@ marker_note() {
 
 seed_records() {
 	strings $'format %25d%20%25s%0A\nformat %25*.*s%25#x%25.4M%0A'
-	number 1 0
+	number 1 "$1"
 	step 0 16 eval 'number 8 -5 && strings text'
 	step 1 17 conversions
 	step 0 1 number 8 3 1
@@ -93,7 +93,7 @@ seed() {
 	profile) cp testsuite/profile/sample.profile "$corpus/seed" ;;
 	regex) printf '%s\n%s' '^(a|[[:digit:]x-z]+){2,3}\.(b*)?$' 'a12.bb' >"$corpus/seed" ;;
 	notes) marker_note $'-4@-20(%rbp) 8f@%ah 1@$5 2@known+8(%rip) 8@4(%rax, %r9,8)' >"$corpus/seed" ;;
-	records) seed_records >"$corpus/seed" ;;
+	records) for i in 0 1; do seed_records $i >"$corpus/seed$i"; done ;;
 	recorder)
 		for i in 0 1 2 5 8 9; do
 			seed_recorder $i >"$corpus/seed$i"

@@ -8,7 +8,7 @@ objects = $(patsubst %.c,$(OUT)/%.o,$(filter-out %/main.c %/staprun.c,$(wildcard
 
 COMMON = $(call objects,common/*.c runtime/format/*.c translator/support/*.c)
 SYNTAX = $(call objects,translator/syntax/*.c) $(OUT)/grammar.o $(OUT)/scanner.o
-LOADER = $(call objects,loader/*.c loader/symbols/*.c)
+LOADER = $(call objects,loader/*.c loader/metrics/*.c loader/symbols/*.c)
 SAVED = $(call objects,$(patsubst %,tools/profile/%.c, \
 	diff flame folded keys pprof profile report saved tally))
 MOCK = $(OUT)/testsuite/fuzz/mock_module.o

@@ -83,7 +83,7 @@ static void add_attribute(int type)
 
 static void make_command(unsigned turn)
 {
-	int command = turn < COMMANDS ? turn : below(STP_COMMAND_FETCH + 1);
+	int command = turn < COMMANDS ? turn : below(STP_COMMAND_RECALL + 1);
 
 	start(family, command);
 	if (turn < COMMANDS)
