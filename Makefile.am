@@ -32,6 +32,7 @@ include translator/support/Makefile.inc
 include translator/syntax/Makefile.inc
 include translator/values/Makefile.inc
 include loader/Makefile.inc
+include loader/remote/Makefile.inc
 include loader/symbols/Makefile.inc
 include loader/vm/Makefile.inc
 include tools/common/Makefile.inc

@@ -17,6 +17,8 @@ libcommon_a_SOURCES += \
 	%D%/identity.h \
 	%D%/kernel.c \
 	%D%/kernel.h \
+	%D%/locate.c \
+	%D%/locate.h \
 	%D%/manifest.c \
 	%D%/manifest.h \
 	%D%/places.c \

@@ -3,6 +3,7 @@
 #include "common/files.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -93,4 +94,25 @@ text_list kernel_releases(struct arena *arena)
 			vec_push(arena, &releases, arena_strdup(arena, entry->d_name));
 	}
 	return releases;
+}
+
+const char *kernel_running_build_id(struct arena *arena)
+{
+	AUTO_BUFFER struct buffer notes = { 0 };
+	AUTO_BUFFER struct buffer hex = { 0 };
+	Elf64_Nhdr note;
+
+	read_file("/sys/kernel/notes", &notes);
+	for (size_t at = 0; !hex.length && at + sizeof(note) <= notes.length;) {
+		memcpy(&note, notes.data + at, sizeof(note));
+		const char *owner = notes.data + at + sizeof(note);
+		size_t id = at + sizeof(note) + ((note.n_namesz + 3UL) & ~3UL);
+
+		at = id + ((note.n_descsz + 3UL) & ~3UL);
+		if (at > notes.length || note.n_type != NT_GNU_BUILD_ID || !same_text(owner, "GNU"))
+			continue;
+		for (size_t i = 0; i < note.n_descsz; i++)
+			buffer_printf(&hex, "%02x", (unsigned char)notes.data[id + i]);
+	}
+	return arena_strdup(arena, buffer_text(&hex));
 }

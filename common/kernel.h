@@ -24,6 +24,9 @@ const char *kernel_config(struct kernel *kernel, const char *option);
 /* The bootable image, from /boot, the modules folder or the build tree; NULL if there is none. */
 const char *kernel_image(const struct kernel *kernel);
 
+/* In hex; "" if the kernel does not show it. */
+const char *kernel_running_build_id(struct arena *arena);
+
 /* The releases under /lib/modules that have headers, oldest first. */
 text_list kernel_releases(struct arena *arena);
 

@@ -36,7 +36,7 @@ pid_t command_start(const struct command *command, int input, int output, int er
 	text_list environment = { 0 };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
-	sigset_t none;
+	sigset_t blocked;
 	pid_t pid;
 
 	vec_each(word, &command->words)
@@ -55,10 +55,16 @@ pid_t command_start(const struct command *command, int input, int output, int er
 			posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
 	if (command->folder)
 		posix_spawn_file_actions_addchdir_np(&actions, command->folder);
-	sigemptyset(&none);
+	sigemptyset(&blocked);
+	if (command->outlives_ctrl_c) {
+		sigaddset(&blocked, SIGINT);
+		sigaddset(&blocked, SIGQUIT);
+	}
 	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	posix_spawnattr_setsigmask(&attributes, &blocked);
+	posix_spawnattr_setflags(&attributes,
+				 POSIX_SPAWN_SETSIGMASK |
+					 (command->leaves_terminal ? POSIX_SPAWN_SETSID : 0));
 
 	int cause = posix_spawnp(&pid, command->words.items[0], &actions, &attributes,
 				 (char *const *)words.items, (char *const *)environment.items);

@@ -11,6 +11,8 @@ struct command {
 	text_list words;       /* the first is looked up in $PATH */
 	text_list environment; /* NAME=VALUE settings added to ours */
 	const char *folder;    /* where it runs; NULL for here */
+	bool leaves_terminal;  /* it gets a session of its own */
+	bool outlives_ctrl_c;  /* it starts with the terminal's SIGINT and SIGQUIT blocked */
 };
 
 /* Adds words up to a NULL. */

@@ -28,6 +28,7 @@ libloader_a_SOURCES += \
 	%D%/notify.h \
 	%D%/output.c \
 	%D%/output.h \
+	%D%/remote_id.c \
 	%D%/render.c \
 	%D%/render.h \
 	%D%/report.c \

@@ -33,6 +33,7 @@ extern const struct service cgroup_service;
 extern const struct service stacks_service;
 extern const struct service input_char_service, input_line_service;
 extern const struct service zone_service;
+extern const struct service remote_service;
 extern const struct service user_files_service;
 
 bool services_open(struct session *session);

@@ -14,6 +14,7 @@
 /* What getopt_long() returns: 1 for an operand, a letter, or one of these plus an index. */
 #define FIRST_FLAG 0x100
 #define FIRST_VM_FLAG 0x200
+#define FIRST_REMOTE_FLAG 0x300
 
 typedef VEC(const struct tool_flag *) flag_list;
 
@@ -154,6 +155,8 @@ static bool show_all_flags(struct tool *tool, const char *value)
 	vec_each(flag, &flags)
 		usage_print_flag(flag->letter, flag->name, flag->argument, flag->help);
 	putchar('\n');
+	remote_print_flags();
+	putchar('\n');
 	vm_print_flags();
 	exit(0);
 }
@@ -273,6 +276,14 @@ static struct option *describe(struct arena *arena, const flag_list *flags, stru
 
 		vec_push(arena, &names, name);
 	}
+	for (int i = 0; remote_flags[i].name; i++) {
+		struct option name = { remote_flags[i].name,
+				       remote_flags[i].argument[0] == '[' ? optional_argument
+									  : required_argument,
+				       NULL, FIRST_REMOTE_FLAG + i };
+
+		vec_push(arena, &names, name);
+	}
 	vec_push(arena, &names, (struct option){ 0 });
 	return names.items;
 }
@@ -281,6 +292,9 @@ static bool take_word(struct tool *tool, const flag_list *flags, int code)
 {
 	struct job *job = &tool->job;
 
+	if (code >= FIRST_REMOTE_FLAG)
+		return remote_set_option(job->arena, &job->remote,
+					 remote_flags[code - FIRST_REMOTE_FLAG].name, optarg);
 	if (code >= FIRST_VM_FLAG)
 		return vm_set_option(job->arena, &job->vm, vm_flags[code - FIRST_VM_FLAG].name,
 				     optarg);

@@ -2,6 +2,7 @@
 #include "tools/common/tool.h"
 
 #include "common/process.h"
+#include "translator/driver/remote.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -19,30 +20,69 @@ void tool_open(struct tool *tool, struct arena *arena, const char *usage,
 
 bool tool_runs_here(const struct tool *tool)
 {
-	return tool->job.last_pass == PASS_RUN && !tool->job.vm.wanted;
+	return tool->job.last_pass == PASS_RUN && !tool->job.vm.wanted &&
+	       !tool->job.remote.hosts.count;
+}
+
+static const char *output_word(struct tool *tool, const char *path)
+{
+	struct job *job = &tool->job;
+	struct remote_output output = tool->output_kind;
+
+	output.path = path;
+	return job->remote.hosts.count ? remote_add_output(job->arena, &job->remote, output)
+				       : vm_output(job->arena, &job->vm, path);
+}
+
+/* These name files that another machine may lack, and would look for. */
+static bool is_for_building(const struct tool_flag *flag)
+{
+	return same_text(flag->name, "module") || same_text(flag->name, "release") ||
+	       same_text(flag->name, "sign-module");
+}
+
+/* The command that does our work on another machine, with the module built. */
+static bool repeat_command(struct tool *tool, const char *program, const char *module,
+			   struct command *command)
+{
+	struct arena *arena = tool->job.arena;
+
+	command_add(arena, command, program, "--module", module, NULL);
+	vec_each(choice, &tool->choices) {
+		const char *value = choice.value;
+
+		if (is_for_building(choice.flag))
+			continue;
+		if (choice.flag->is_output && !(value = output_word(tool, value)))
+			return false;
+		command_add(arena, command, arena_printf(arena, "--%s", choice.flag->name), value,
+			    NULL);
+	}
+	command_add(arena, command, "--", NULL);
+	vec_each(operand, &tool->operands)
+		command_add(arena, command, operand, NULL);
+	return true;
 }
 
 static int run_in_guest(struct tool *tool, struct kernel *kernel, const char *module)
 {
-	struct arena *arena = tool->job.arena;
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
 	struct command guest = { 0 };
 
 	if (!self)
 		return !complain("cannot find this program's own file, for the guest to run: %m");
-	command_add(arena, &guest, self, "--module", module, NULL);
-	vec_each(choice, &tool->choices) {
-		const char *value = choice.value;
-
-		if (choice.flag->is_output && !(value = vm_output(arena, &tool->job.vm, value)))
-			return 1;
-		command_add(arena, &guest, arena_printf(arena, "--%s", choice.flag->name), value,
-			    NULL);
-	}
-	command_add(arena, &guest, "--", NULL);
-	vec_each(operand, &tool->operands)
-		command_add(arena, &guest, operand, NULL);
+	if (!repeat_command(tool, self, module, &guest))
+		return 1;
 	return vm_run(kernel, &tool->job.vm, &guest.words);
+}
+
+static int run_on_hosts(struct tool *tool)
+{
+	struct command command = { 0 };
+
+	if (!repeat_command(tool, tool->name, remote_module_word, &command))
+		return 1;
+	return job_run_remote(&tool->job, &command.words, tool->module, tool->run.seconds > 0);
 }
 
 static int run_module(struct job *job, struct kernel *kernel, const char *module)
@@ -61,10 +101,12 @@ int tool_run(struct tool *tool, const char *script, struct record_sink *sink)
 	struct kernel kernel;
 
 	tool->sink = sink;
+	job->script_text = script;
+	job->script_length = strlen(script ?: "");
+	if (job->remote.hosts.count)
+		return run_on_hosts(tool);
 	if (tool->module)
 		return job_choose_kernel(job, &kernel) ? run_module(job, &kernel, tool->module) : 1;
-	job->script_text = script;
-	job->script_length = strlen(script);
 	job->run_module = run_module;
 	return job_run(job);
 }

@@ -1,13 +1,14 @@
 /* What stap-record and stap-profile share: their common flags, and the way from a generated script
- * to a run, on this machine or in a guest.
+ * to a run, on this machine, in a guest or on other machines.
  *
  *	tool_open(&tool, &arena, usage, own_flags);
  *	if (!tool_read_flags(&tool, argc, argv))
  *		return 1;
  *	return tool_run(&tool, tool.module ? NULL : write_script(), &sink);
  *
- * Under --vm the module is built here, and the guest runs the same program with the same flags and
- * --module.  So the sink must find all that it needs in the flags and in the module's manifest. */
+ * Under --vm or --remote the module is built here, and the other machine runs the same program with
+ * the same flags and --module.  So the sink must find all that it needs in the flags and in the
+ *module's manifest. */
 #ifndef TOOLS_COMMON_TOOL_H
 #define TOOLS_COMMON_TOOL_H
 
@@ -25,7 +26,7 @@ struct tool_flag {
 	/* Complains and returns false if the value is bad. */
 	bool (*apply)(struct tool *tool, const char *value);
 
-	/* The value is a path to write to, which a guest is given another name for. */
+	/* The value is a path to write to, which a guest or a host is given another name for. */
 	bool is_output;
 };
 
@@ -40,6 +41,10 @@ struct tool {
 	struct session_options run; /* -c, -x, -T, --cgroup, --buffer-size, -v, -w and -G */
 	const char *module;	    /* --module: it is built already, so no script is needed */
 	text_list operands;	    /* the words that are not flags */
+
+	/* For --remote: what the program is called on a host, and what kind its outputs are. */
+	const char *name;
+	struct remote_output output_kind;
 
 	/* Private */
 	const char *usage;
@@ -63,7 +68,7 @@ bool tool_set(struct tool *tool, const char *name, const char *value);
 /* Reads a size such as 64K, 4M or 1G; a bare number is megabytes. */
 bool tool_parse_size(const char *text, uint64_t *bytes);
 
-/* Whether tool_run() will open the sink in this process, and not stop early or boot a guest. */
+/* Whether tool_run() will open the sink in this process, and not stop early or run elsewhere. */
 bool tool_runs_here(const struct tool *tool);
 
 /* Builds `script` unless tool->module is set, and runs the module into `sink`.  Returns the status

@@ -171,12 +171,13 @@ static const struct tool_flag flags[] = {
 static bool check_reading(const struct profiler *profiler)
 {
 	const struct tool *tool = &profiler->tool;
-	const char *flag = tool->run.command	 ? "-c"
-			   : tool->run.target	 ? "-x"
-			   : tool->run.cgroup	 ? "--cgroup"
-			   : tool->run.seconds	 ? "-T"
-			   : tool->job.vm.wanted ? "--vm"
-						 : profiler->sampling_flag;
+	const char *flag = tool->run.command		  ? "-c"
+			   : tool->run.target		  ? "-x"
+			   : tool->run.cgroup		  ? "--cgroup"
+			   : tool->run.seconds		  ? "-T"
+			   : tool->job.vm.wanted	  ? "--vm"
+			   : tool->job.remote.hosts.count ? "--remote"
+							  : profiler->sampling_flag;
 
 	if (flag)
 		return complain("%s is for taking a profile, so it cannot go with %s", flag,
@@ -188,6 +189,23 @@ static bool check_reading(const struct profiler *profiler)
 	return profiler->format != FORMAT_PPROF ||
 	       complain("--diff gives a report, folded or svg; for pprof, write each profile with "
 			"--from and give both to pprof -diff_base");
+}
+
+static bool check_hosts(struct profiler *profiler)
+{
+	struct remote_options *remote = &profiler->tool.job.remote;
+	bool is_document = profiler->format == FORMAT_SVG || profiler->format == FORMAT_PPROF;
+
+	if (profiler->control && remote->hosts.count)
+		return complain("a FIFO does not reach other machines, so --control cannot go with "
+				"--remote; pause and resume with SIGUSR1");
+	if (is_document && !profiler->output &&
+	    (remote->hosts.count > 1 || (remote->hosts.count && remote->prefix)))
+		return complain("each host's svg or pprof needs a file to itself; give -o FILE");
+	profiler->tool.name = "stap-profile";
+	remote->keeps_together = !profiler->output;
+	remote->has_headings = !profiler->output && profiler->format == FORMAT_REPORT;
+	return true;
 }
 
 static bool check_sampling(struct profiler *profiler)
@@ -203,6 +221,8 @@ static bool check_sampling(struct profiler *profiler)
 	if (profiler->control && tool->job.vm.wanted)
 		return complain("a FIFO does not reach into a guest, so --control cannot go with "
 				"--vm; pause and resume with SIGUSR1");
+	if (!check_hosts(profiler))
+		return false;
 	profiler->all = !has_target;
 	return profiler->off_cpu || profiler->events.count ||
 	       add_events(tool, profiler->by_timer ? "cpu-clock" : "cycles");

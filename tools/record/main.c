@@ -11,7 +11,7 @@
 #define USUAL_SNAPSHOT (16 << 20)
 #define LEAST_SIZE (16 << 10)
 
-/* How a guest learns what the user calls the folder. */
+/* How a guest or a host learns what the user calls the folder. */
 #define SHOWN_FOLDER "SPILE_RECORD_FOLDER"
 
 static const char usage[] =
@@ -200,6 +200,18 @@ static const struct tool_flag flags[] = {
 	{ 0, NULL, NULL, NULL, NULL, false },
 };
 
+static bool check_folders(const struct front *front)
+{
+	const struct job *job = &front->tool.job;
+	const struct remote_output output = { .path = front->output.folder, .is_folder = true };
+
+	for (uint32_t i = 0; i < job->remote.hosts.count; i++)
+		if (!folder_check(remote_output_path(job->arena, &job->remote, &output, i),
+				  front->output.may_replace))
+			return false;
+	return job->remote.hosts.count || folder_check(output.path, front->output.may_replace);
+}
+
 static bool agree(const struct front *front)
 {
 	const struct tool *tool = &front->tool;
@@ -219,7 +231,7 @@ static bool agree(const struct front *front)
 		return true;
 	if (!front->output.folder)
 		return complain("name a folder for the trace with -o");
-	return folder_check(front->output.folder, front->output.may_replace);
+	return check_folders(front);
 }
 
 /* Each piece of the user's has a line to itself, for the sake of error messages. */
@@ -289,6 +301,7 @@ static int record(struct front *front)
 		output->most_triggers = 1;
 	output->shown_folder = arena_strdup(tool->job.arena,
 					    getenv(SHOWN_FOLDER) ?: output->folder ?: "");
+	output->is_relayed = getenv(REMOTE_HOST_VARIABLE);
 	if (tool->job.vm.wanted)
 		setenv(SHOWN_FOLDER, output->shown_folder, 1);
 	else
@@ -302,6 +315,10 @@ int main(int argc, char **argv)
 	struct front front = { 0 };
 
 	tool_open(&front.tool, &arena, usage, flags);
+	front.tool.name = "stap-record";
+	front.tool.output_kind = (struct remote_output){ .is_folder = true,
+							 .shown_in = SHOWN_FOLDER,
+							 .clear = folder_clear };
 
 	int status = tool_read_flags(&front.tool, argc, argv) && agree(&front) ? record(&front) : 1;
 

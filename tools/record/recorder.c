@@ -195,7 +195,7 @@ static bool prepare_folder(struct recorder *r)
 	r->made_folder = !file_exists(folder);
 	if (!make_folders(folder, 0777) || access(folder, W_OK | X_OK) != 0)
 		return complain("cannot write to the folder %s: %m", r->options.shown_folder);
-	if (r->options.snapshot_size || !folder_is_empty(folder))
+	if (r->options.snapshot_size || r->options.is_relayed || !folder_is_empty(folder))
 		return true;
 	return start_trace(r, folder, r->start);
 }

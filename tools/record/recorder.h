@@ -10,6 +10,7 @@ struct recorder_options {
 	const char *folder;
 	const char *shown_folder; /* its name for the user, who may be outside a guest */
 	bool may_replace, as_perfetto;
+	bool is_relayed; /* by --remote, to a folder that may hold an old trace */
 	uint64_t file_size;
 	uint32_t file_count;
 	uint64_t snapshot_size; /* 0 unless events are kept in memory */

@@ -29,6 +29,7 @@ static const struct kind {
 } kinds[] = {
 	{ CACHE_MODULES, "stap_*" }, { CACHE_RUNTIMES, "stap_*" }, { CACHE_OBJECTS, "stap_*" },
 	{ CACHE_SOURCES, "stap_*" }, { "debuginfo", "*.[0-9]" },   { "vm", "initrd-*" },
+	{ "programs", "*-[0-9]*" },
 };
 
 struct entry {

@@ -1,5 +1,6 @@
 /* The handle, and the objects that it knows. */
 #include "common/files.h"
+#include "common/locate.h"
 #include "translator/debuginfo/btf.h"
 #include "translator/debuginfo/dwarf.h"
 #include "translator/debuginfo/variables.h"
@@ -67,7 +68,13 @@ struct elf_file *object_file(struct object *o)
 
 	if (o->file || !o->handle.path || o->failure)
 		return o->file;
-	o->file = elf_file_open(o->dbg, o->handle.path, &why);
+	const char *path =
+		o->handle.kind == DBG_USER ? locate_copy(o->arena, o->handle.path) : o->handle.path;
+
+	if (path)
+		o->file = elf_file_open(o->dbg, path, &why);
+	else
+		why = arena_printf(o->arena, "cannot be copied from the host: %m");
 	if (o->file)
 		o->is_32_bit = o->file->header.e_ident[EI_CLASS] == ELFCLASS32;
 	else
@@ -265,7 +272,8 @@ dbg_object_list dbg_modules(struct dbg *dbg, const char *glob, const char **why)
 struct dbg_object *dbg_user_object(struct dbg *dbg, const char *path, const char **why)
 {
 	/* The links of /proc lead into other mount namespaces, and must stay as they are. */
-	AUTO_FREE char *real = starts_with(path, "/proc/") ? xstrdup(path) : realpath(path, NULL);
+	const char *real =
+		starts_with(path, "/proc/") ? path : locate_one(dbg->arena, LOCATE_REAL, path, 0);
 
 	if (!real) {
 		*why = arena_printf(dbg->arena, "cannot find %s: %m", path);

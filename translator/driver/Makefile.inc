@@ -4,6 +4,8 @@ libtranslator_a_SOURCES += \
 	%D%/job.c \
 	%D%/job.h \
 	%D%/launch.c \
+	%D%/remote.c \
+	%D%/remote.h \
 	%D%/launch.h \
 	%D%/signing.c \
 	%D%/signing.h

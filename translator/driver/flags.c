@@ -409,8 +409,6 @@ const struct flag flags[] = {
 	{ 0, "use-server", MAYBE, lacking, 0, NO_SERVERS, NULL, NULL },
 	{ 0, "list-servers", MAYBE, lacking, 0, NO_SERVERS, NULL, NULL },
 	{ 0, "trust-servers", MAYBE, lacking, 0, NO_SERVERS, NULL, NULL },
-	{ 0, "remote", VALUE, lacking, 0, NO_SERVERS, NULL, NULL },
-	{ 0, "remote-prefix", NONE, lacking, 0, NO_SERVERS, NULL, NULL },
 	{ 0, "sysroot", VALUE, lacking, 0, NULL, NULL, NULL },
 	{ 0, "sysenv", VALUE, lacking, 0, NULL, NULL, NULL },
 	{ 0, "target-namespaces", VALUE, lacking, 0, NULL, NULL, NULL },

@@ -3,6 +3,7 @@
 
 #include "common/exposure.h"
 #include "common/files.h"
+#include "common/locate.h"
 #include "translator/build/scratch.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/driver/host.h"
@@ -46,8 +47,8 @@ bool job_choose_kernel(const struct job *job, struct kernel *kernel)
 {
 	kernel_open(kernel, job->arena, job->release);
 	/* A guest boots the installed image, which may be a later build than the one that runs
-	 * here. */
-	kernel->is_running &= !job->vm.wanted;
+	 * here.  It is also the one that a user can choose to suit a host. */
+	kernel->is_running &= !job->vm.wanted && !(job->remote.hosts.count && kernel_image(kernel));
 	if (job->release || !job->vm.wanted ||
 	    (kernel_image(kernel) && is_folder(kernel->build_folder)))
 		return true;
@@ -193,7 +194,7 @@ static bool translate(struct run *run)
 
 	/* A bare name may be that of a kernel module, whose symbols are always there. */
 	vec_each(object, &job->settings.symbol_objects)
-		if (strchr(object, '/') && !file_exists(object))
+		if (strchr(object, '/') && !locate_one(job->arena, LOCATE_REAL, object, 0))
 			diag(&run->diag, DIAG_WARNING, (struct span){ 0 },
 			     "-d %s: there is no such file", object);
 
@@ -278,7 +279,8 @@ static bool print(const char *text, size_t length)
 static bool up_to_module(struct run *run)
 {
 	const struct job *job = run->job;
-	bool runs_here = job->query == QUERY_NONE && job->last_pass == PASS_RUN && !job->vm.wanted;
+	bool runs_here = job->query == QUERY_NONE && job->last_pass == PASS_RUN &&
+			 !job->vm.wanted && !job->remote.hosts.count;
 
 	if (!translate(run)) {
 		/* Mending the script to suit a kernel that cannot be traced would be in vain. */
@@ -298,7 +300,7 @@ static bool up_to_module(struct run *run)
 	return job->last_pass == PASS_RUN || print(line, strlen(line));
 }
 
-int job_run(struct job *job)
+int job_run_here(struct job *job)
 {
 	struct run run = {
 		.job = job,
@@ -325,4 +327,9 @@ int job_run(struct job *job)
 		status = (job->run_module ? job->run_module : launch)(job, &run.kernel, run.module);
 	scratch_close();
 	return status;
+}
+
+int job_run(struct job *job)
+{
+	return job->remote.hosts.count ? launch_remote(job) : job_run_here(job);
 }

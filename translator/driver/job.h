@@ -3,6 +3,7 @@
 #ifndef DRIVER_JOB_H
 #define DRIVER_JOB_H
 
+#include "loader/remote/remote.h"
 #include "loader/vm/vm.h"
 #include "translator/build/build.h"
 #include "translator/passes/settings.h"
@@ -53,6 +54,7 @@ struct job {
 	struct settings settings;
 	struct build_options build;
 	struct vm_options vm;
+	struct remote_options remote;
 };
 
 /* Sets the defaults. */
@@ -63,5 +65,8 @@ bool job_choose_kernel(const struct job *job, struct kernel *kernel);
 
 /* Returns the status to exit with, having printed any error. */
 int job_run(struct job *job);
+
+/* The same, for the kernel of job->release, whatever hosts the job names. */
+int job_run_here(struct job *job);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "common/places.h"
 #include "translator/build/scratch.h"
+#include "translator/driver/remote.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -13,10 +14,15 @@ static bool loader_command(struct job *job, const char *module, struct command *
 {
 	struct arena *arena = job->arena;
 	const char *output = job->output;
+	bool is_remote = job->remote.hosts.count;
 
 	if (output && job->vm.wanted && !(output = vm_output(arena, &job->vm, output)))
 		return false;
-	command_add(arena, loader, sibling_program(arena, "staprun"), NULL);
+	if (output && is_remote &&
+	    !(output = remote_add_output(arena, &job->remote,
+					 (struct remote_output){ .path = output })))
+		return false;
+	command_add(arena, loader, is_remote ? "staprun" : sibling_program(arena, "staprun"), NULL);
 	for (unsigned i = 0; i < job->verbosity[PASS_RUN]; i++)
 		command_add(arena, loader, "-v", NULL);
 	if (job->hide_warnings)
@@ -101,4 +107,22 @@ int launch(struct job *job, struct kernel *kernel, const char *module)
 	vec_push(job->arena, &loader.words, NULL);
 	execv(loader.words.items[0], (char *const *)loader.words.items);
 	return cannot_start(&loader);
+}
+
+int launch_remote(struct job *job)
+{
+	struct command loader = { 0 };
+
+	if (job->remote.prefix && text_list_has(&job->loader_flags, "--json"))
+		return !complain(
+			"--remote-prefix would spoil the lines of --json; leave it out, as "
+			"each object names its host");
+	if (job->flight_recorder)
+		return !complain(
+			"-F leaves a script running, but a host unloads when its connection "
+			"ends; build with -p4, copy the module, and use staprun -L there");
+	vec_push(job->arena, &job->loader_flags, "--no-detach");
+	if (!loader_command(job, remote_module_word, &loader))
+		return 1;
+	return job_run_remote(job, &loader.words, NULL, text_list_has(&job->loader_flags, "-T"));
 }

@@ -37,6 +37,8 @@ static void print_all_flags(void)
 		if (flag->help)
 			usage_print_flag(flag->letter, flag->name, flag->value, flag->help);
 	putchar('\n');
+	remote_print_flags();
+	putchar('\n');
 	vm_print_flags();
 }
 

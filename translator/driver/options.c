@@ -17,6 +17,7 @@
 #define OPERAND 1
 #define FIRST_FLAG 0x100
 #define FIRST_VM_FLAG 0x200
+#define FIRST_REMOTE_FLAG 0x300
 
 struct grammar {
 	struct buffer letters;
@@ -41,6 +42,14 @@ static void describe_flags(struct arena *arena, struct grammar *g)
 		struct option name = { vm_flags[i].name,
 				       vm_flags[i].argument ? required_argument : no_argument, NULL,
 				       FIRST_VM_FLAG + i };
+
+		vec_push(arena, &g->names, name);
+	}
+	for (int i = 0; remote_flags[i].name; i++) {
+		struct option name = { remote_flags[i].name,
+				       remote_flags[i].argument[0] == '[' ? optional_argument
+									  : required_argument,
+				       NULL, FIRST_REMOTE_FLAG + i };
 
 		vec_push(arena, &g->names, name);
 	}
@@ -107,6 +116,10 @@ static bool read_words(struct options *o, const struct grammar *g, int argc, cha
 			return complain_of_word(arena, g, code, word);
 		if (code == OPERAND) {
 			vec_push(arena, &o->operands, optarg);
+		} else if (code >= FIRST_REMOTE_FLAG) {
+			if (!remote_set_option(arena, &o->job.remote,
+					       remote_flags[code - FIRST_REMOTE_FLAG].name, optarg))
+				return false;
 		} else if (code >= FIRST_VM_FLAG) {
 			if (!vm_set_option(arena, &o->job.vm, vm_flags[code - FIRST_VM_FLAG].name,
 					   optarg))
@@ -162,6 +175,10 @@ static bool agree(const struct options *o)
 
 	if (job->settings.command && job->settings.target_pid)
 		return complain("-c and -x each name the target; give only one");
+	if (job->remote.hosts.count &&
+	    (job->vm.shell || o->action == ACTION_PREPARE || o->action == ACTION_DOCTOR))
+		return complain("--doctor, --prepare and --vm-shell act on this machine, so they "
+				"cannot go with --remote");
 	if (job->settings.suppress_time_limits && !job->settings.guru)
 		return complain(
 			"--suppress-time-limits lets a script stall the kernel, so it needs -g");

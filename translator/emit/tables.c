@@ -1,5 +1,6 @@
 /* The sites, the descriptor and the manifest. */
 #include "common/manifest.h"
+#include "common/locate.h"
 #include "runtime/include/stp_module.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/emit/emit.h"
@@ -266,7 +267,7 @@ static void write_manifest(struct emitter *em, const struct table *parts, struct
 			     textf(em, "%u", at.column), NULL);
 	}
 	vec_each(object, &u->settings->symbol_objects) {
-		AUTO_FREE char *real = realpath(object, NULL);
+		const char *real = locate_one(u->arena, LOCATE_REAL, object, 0);
 
 		if (real)
 			manifest_add(out, "symbols", real, NULL);

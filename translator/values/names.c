@@ -1,5 +1,6 @@
 /* What the names in a script stand for: $variables, @var, the types of @cast, and enumerators. */
 #include "common/files.h"
+#include "common/locate.h"
 #include "translator/passes/passes.h"
 #include "translator/values/place.h"
 
@@ -49,7 +50,7 @@ static struct dbg_object *object_named(struct lowering *l, const char *name, con
 		if (!is_path && dbg_module_is_built_in(dbg, name))
 			return dbg_kernel(dbg, why);
 	}
-	const char *path = find_program(l->arena, name);
+	const char *path = locate_one(l->arena, LOCATE_IN_PATH, name, 0);
 
 	return path ? dbg_user_object(dbg, path, why) : NULL;
 }

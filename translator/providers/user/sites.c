@@ -1,5 +1,6 @@
 /* Makes the sites of process probes, and lists the files that they need for the loader. */
 #include "common/identity.h"
+#include "common/locate.h"
 #include "common/manifest.h"
 #include "translator/providers/user/user.h"
 
@@ -19,7 +20,7 @@ uint32_t user_file(struct unit *u, struct dbg_object *object)
 
 	if (number)
 		return *number;
-	AUTO_CLOSE int fd = open(object->path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(locate_copy(u->arena, object->path) ?: "", O_RDONLY | O_CLOEXEC);
 
 	number = arena_new(u->arena, uint32_t);
 	table_put(u->arena, &u->files, object->path, number);

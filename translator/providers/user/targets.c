@@ -1,89 +1,24 @@
 /* Finds the files that process() and library() name. */
-#include "common/files.h"
-#include "common/process.h"
-#include "common/procfs.h"
+#include "common/locate.h"
 #include "translator/providers/user/user.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <wordexp.h>
-
-#define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
-#define DELETED " (deleted)"
-#define PROGRAM_FOLDERS "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-#define LIBRARY_FOLDERS "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib:/lib64:/lib"
-
-static bool same_file(const char *a, const char *b)
-{
-	struct stat first;
-	struct stat second;
-
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
-static const char *in_procfs(struct arena *arena, int64_t pid, const char *name)
-{
-	return arena_printf(arena, "/proc/%d/%s", procfs_id((pid_t)pid), name);
-}
-
-static const char *link_text(struct arena *arena, const char *link)
-{
-	char text[PATH_MAX] = "";
-
-	return readlink(link, text, sizeof(text) - 1) < 0 ? NULL : arena_strdup(arena, text);
-}
-
-/* The path by which we reach what a process, perhaps in a container, knows as `path`; or NULL. */
-static const char *inside(struct arena *arena, int64_t pid, const char *path)
-{
-	if (!pid || path[0] != '/')
-		return NULL;
-	const char *program = in_procfs(arena, pid, "exe");
-
-	if (same_text(link_text(arena, program), arena_printf(arena, "%s" DELETED, path)))
-		return program;
-	const char *found = procfs_file(arena, procfs_id((pid_t)pid), path);
-
-	return found && same_file(found, path) ? path : found;
-}
-
-static const char *as_seen_by(struct arena *arena, int64_t pid, const char *path)
-{
-	return inside(arena, pid, path) ?: path;
-}
 
 static const char *program_of(struct resolution *r, int64_t pid)
 {
-	const char *link = in_procfs(r->unit->arena, pid, "exe");
-	const char *path = link_text(r->unit->arena, link);
+	const char *path = locate_one(r->unit->arena, LOCATE_PROCESS, "", pid);
 
-	if (!path) {
+	if (!path)
 		resolution_fail(r, "cannot find the program of process %" PRId64 ": %m", pid);
-		return NULL;
-	}
-	/* The file may have been replaced or removed since the process started. */
-	return same_file(path, link) ? path : link;
+	return path;
 }
 
 static const char *program_of_command(struct resolution *r, const char *command)
 {
-	const char *name = NULL;
-	wordexp_t words;
+	const char *name = locate_one(r->unit->arena, LOCATE_COMMAND, command, 0);
 
-	if (!wordexp(command, &words, WRDE_NOCMD)) {
-		for (size_t i = 0; !name && i < words.we_wordc; i++)
-			if (!strchr(words.we_wordv[i], '='))
-				name = arena_strdup(r->unit->arena, words.we_wordv[i]);
-		wordfree(&words);
-	}
 	if (!name)
 		resolution_fail(r, "the command of -c has shell syntax, so it is not clear which "
 				   "program is meant; name it, as in process(\"PATH\")");
@@ -92,85 +27,7 @@ static const char *program_of_command(struct resolution *r, const char *command)
 
 const char *find_library(struct arena *arena, const char *name)
 {
-	const char *own = getenv("LD_LIBRARY_PATH");
-
-	for (char *rest = arena_printf(arena, "%s:" LIBRARY_FOLDERS, own ? own : ""); rest;) {
-		const char *folder = strsep(&rest, ":");
-		const char *path = arena_printf(arena, "%s/%s", folder, name);
-
-		if (*folder && file_exists(path) && !is_folder(path))
-			return path;
-	}
-	return NULL;
-}
-
-/* A script is probed in its interpreter. */
-static const char *interpreter_of(struct arena *arena, const char *path)
-{
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char head[256] = "";
-	char *rest;
-
-	if (fd < 0 || read(fd, head, sizeof(head) - 1) < 2 || !starts_with(head, "#!"))
-		return path;
-	head[strcspn(head, "\r\n")] = '\0';
-	const char *word = strtok_r(head + 2, " \t", &rest);
-
-	if (word && ends_with(word, "/env"))
-		do
-			word = strtok_r(NULL, " \t", &rest);
-		while (word && word[0] == '-');
-	word = word ? find_program(arena, arena_strdup(arena, word)) : NULL;
-	return word ? word : path;
-}
-
-/* A container may have a program that this machine lacks, or keeps elsewhere. */
-static const char *find_inside(struct arena *arena, int64_t pid, const char *name)
-{
-	char *rest = arena_strdup(arena, PROGRAM_FOLDERS ":" LIBRARY_FOLDERS);
-
-	while (pid && rest) {
-		const char *path =
-			inside(arena, pid, arena_printf(arena, "%s/%s", strsep(&rest, ":"), name));
-
-		if (path && !is_folder(path))
-			return path;
-	}
-	return NULL;
-}
-
-static const char *find_file(struct arena *arena, int64_t pid, const char *name)
-{
-	const char *ours = find_program(arena, name) ?: find_library(arena, name);
-	const char *theirs = ours ? inside(arena, pid, ours) : NULL;
-
-	return theirs ?: find_inside(arena, pid, name) ?: ours ?: name;
-}
-
-static bool add_matches(struct arena *arena, const char *root, const char *pattern, int64_t pid,
-			text_list *paths)
-{
-	glob_t matches;
-
-	if (glob(arena_printf(arena, "%s%s", root, pattern), 0, NULL, &matches))
-		return false;
-	for (size_t i = 0; i < matches.gl_pathc; i++)
-		vec_push(arena, paths,
-			 as_seen_by(arena, pid,
-				    arena_strdup(arena, matches.gl_pathv[i] + strlen(root))));
-	globfree(&matches);
-	return true;
-}
-
-static void add_paths(struct arena *arena, const char *name, int64_t pid, text_list *paths)
-{
-	if (!strchr(name, '/') && !is_glob(name))
-		vec_push(arena, paths, find_file(arena, pid, name));
-	else if (!is_glob(name) || file_exists(name))
-		vec_push(arena, paths, as_seen_by(arena, pid, name));
-	else if (!pid || name[0] != '/' ||
-		 !add_matches(arena, in_procfs(arena, pid, "root"), name, pid, paths))
-		add_matches(arena, "", name, 0, paths);
+	return locate_one(arena, LOCATE_LIBRARY, name, 0);
 }
 
 static void add_target(struct resolution *r, const char *path, struct user_target target,
@@ -196,7 +53,6 @@ target_list point_programs(struct resolution *r)
 	const char *name = point_string(r->point, "process", NULL);
 	int64_t pid = point_number(r->point, "process", 0);
 	target_list targets = { 0 };
-	text_list paths = { 0 };
 
 	if (given && !name && (pid <= 0 || pid > INT32_MAX))
 		resolution_fail(r, "%" PRId64 " is not a process id", pid);
@@ -210,72 +66,23 @@ target_list point_programs(struct resolution *r)
 	if (!name)
 		return targets;
 	resolution_fail(r, "no file matches '%s'", name);
-	add_paths(r->unit->arena, name, starts_with(name, "/proc/") ? 0 : settings->target_pid,
-		  &paths);
+	text_list paths = locate_all(r->unit->arena, LOCATE_PROGRAMS, name,
+				     starts_with(name, "/proc/") ? 0 : settings->target_pid);
+
 	vec_each(path, &paths)
-		add_target(r, interpreter_of(r->unit->arena, path),
-			   (struct user_target){ .pid = pid }, &targets);
+		add_target(r, path, (struct user_target){ .pid = pid }, &targets);
 	return targets;
 }
 
-/* Reaches a library that has been replaced since it was mapped, given its line in "maps". */
-static const char *mapped_file(struct arena *arena, int64_t pid, char *line)
-{
-	unsigned long long start = strtoull(line, &line, 16);
-
-	return in_procfs(arena, pid,
-			 arena_printf(arena, "map_files/%llx-%llx", start,
-				      strtoull(line + (*line == '-'), NULL, 16)));
-}
-
-/* The path that the process knows it by. */
-static const char *library_name(struct arena *arena, const char *path)
-{
-	const char *name = strstr(path, "/map_files/") ? link_text(arena, path) : NULL;
-
-	if (name && ends_with(name, DELETED))
-		return arena_strndup(arena, name, strlen(name) - strlen(DELETED));
-	name = starts_with(path, "/proc/") ? strstr(path, "/root/") : NULL;
-	return name ? name + strlen("/root") : path;
-}
-
-/* Each line of either list has a path, from its first slash. */
 text_list libraries_of(struct resolution *r, const struct user_target *program)
 {
-	struct arena *arena = r->unit->arena;
-	int64_t pid = program->pid ? program->pid : r->unit->settings->target_pid;
-	AUTO_BUFFER struct buffer text = { 0 };
-	struct command list = { 0 };
-	text_list paths = { 0 };
-
-	if (!pid || !same_file(in_procfs(arena, pid, "exe"), program->object->path) ||
-	    !read_file(in_procfs(arena, pid, "maps"), &text)) {
-		/* Unlike ldd, this runs nothing that the program names. */
-		command_add(arena, &list, DYNAMIC_LINKER, "--list", program->object->path, NULL);
-		if (command_run(&list, &text) != 0)
-			buffer_clear(&text);
-		pid = 0;
-	}
-	for (char *rest = text.data; rest;) {
-		char *line = strsep(&rest, "\n");
-		char *path = strstr(line, " => ") ? strstr(line, " => ") + 4 : strchr(line, '/');
-
-		if (!path || !strstr(path, ".so"))
-			continue;
-		if (strstr(path, " (0x"))
-			*strstr(path, " (0x") = '\0';
-		if (!pid || !ends_with(path, DELETED))
-			vec_push(arena, &paths, as_seen_by(arena, pid, arena_strdup(arena, path)));
-		else if (strstr(line, " r-xp "))
-			vec_push(arena, &paths, mapped_file(arena, pid, line));
-	}
-	text_list_sort_unique(&paths);
-	return paths;
+	return locate_all(r->unit->arena, LOCATE_LIBRARIES, program->object->path,
+			  program->pid ?: r->unit->settings->target_pid);
 }
 
 static bool library_matches(struct arena *arena, const char *glob, const char *path)
 {
-	AUTO_FREE char *real = realpath(path, NULL);
+	const char *real = locate_one(arena, LOCATE_REAL, path, 0);
 	const char *tail = glob[0] == '/' ? glob : arena_printf(arena, "*/%s", glob);
 
 	return !fnmatch(tail, path, 0) || (real && !fnmatch(tail, real, 0)) ||
@@ -292,17 +99,16 @@ target_list target_libraries(struct resolution *r, const struct user_target *pro
 	target_list targets = { 0 };
 
 	vec_each(path, &known) {
-		const char *name = library_name(arena, path);
+		const char *name = locate_one(arena, LOCATE_OWN_NAME, path, 0) ?: path;
 
 		vec_push(arena, &names, basename(name));
 		if (library_matches(arena, glob, name))
 			vec_push(arena, &paths, path);
 	}
 	/* One that the program has no need of may yet come by dlopen(). */
-	if (!paths.count && strchr(glob, '/'))
-		add_paths(arena, glob, program->pid ?: r->unit->settings->target_pid, &paths);
-	else if (!paths.count && find_library(arena, glob))
-		vec_push(arena, &paths, find_library(arena, glob));
+	if (!paths.count)
+		paths = locate_all(arena, strchr(glob, '/') ? LOCATE_FILES : LOCATE_LIBRARY, glob,
+				   program->pid ?: r->unit->settings->target_pid);
 	if (!paths.count)
 		resolution_fail(r, "%s uses no library '%s'%s", program->object->path, glob,
 				*did_you_mean(arena, glob, &names)

@@ -1,0 +1,4 @@
+all: stand-in/ssh
+
+stand-in/ssh: stand-in.sh
+	install -D $< $@
