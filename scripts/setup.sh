@@ -88,6 +88,15 @@ go_to_suites() {
 	exit "$status"
 }
 
+# Puts it first in $PATH.
+need_newer_qemu() {
+	local folder
+	[[ -d /var/cache/spile-qemu || -n $(debian_mirror Debian) ]] || update_lists
+	folder=$(as_root "$top/scripts/newer-qemu") ||
+		say "going on with this machine's QEMU, under which a guest may hang or crash"
+	PATH=${folder:+$folder:}$PATH
+}
+
 need_build() {
 	if [[ ! -f $build/Makefile ]]; then
 		say "configuring in $build"

@@ -20,6 +20,7 @@ dev_test() {
 	if wants_debuginfo "$@"; then debug=--debug; fi
 	# shellcheck disable=SC2086
 	need_kernels $debug $KERNELS
+	need_newer_qemu
 	need_build
 	as_root find "$build" \( -name '*.trs' -o -name spile.sum \) -delete
 	for choice; do
@@ -31,7 +32,7 @@ dev_test() {
 		VERBOSE=1 make -s -j"$JOBS" -C "$build" check-units || status=1
 	fi
 	if (($# == 0 || ${#cases[@]})); then
-		as_root "$top/testsuite/run" "$build" "${cases[@]}" || status=1
+		as_root env PATH="$PATH" "$top/testsuite/run" "$build" "${cases[@]}" || status=1
 	fi
 
 	mapfile -t results < <(find "$build" -name '*.trs')

@@ -2,7 +2,7 @@
 # ./dev torture
 
 dev_torture() {
-	local status=0 resume='' debug='' qemu results=$build/torture sum=$build/torture/spile.sum
+	local status=0 resume='' debug='' results=$build/torture sum=$build/torture/spile.sum
 	[[ ${1:-} != --resume ]] || { resume=1; shift; }
 	(($# || ${#chosen[@]} == 0)) || set -- hazards
 	((${#chosen[@]} == 0)) || go_to_suites torture "$KERNELS" ${resume:+--resume} "$@"
@@ -16,15 +16,13 @@ dev_torture() {
 		[[ -d /var/cache/spile-torture/source ]] || update_lists
 		KERNELS=$(as_root "$top/scripts/torture-kernel")
 	fi
-	[[ -d /var/cache/spile-torture/qemu || -n $(debian_mirror Debian) ]] || update_lists
-	qemu=$(as_root "$top/scripts/torture-qemu") ||
-		say "going on with this machine's QEMU, under which a guest may hang or crash"
+	need_newer_qemu
 	need_build
 
 	[[ $resume ]] || as_root rm -f "$results/passed"
 	as_root rm -f "$sum"
 	as_root env TORTURE=1 RESULTS="$results" PASSED="$results/passed" \
-		PATH="${qemu:+$qemu:}$PATH" "$top/testsuite/run" "$build" "$@" || status=1
+		PATH="$PATH" "$top/testsuite/run" "$build" "$@" || status=1
 	failed=$(count '^(FAIL|ERROR|UNRESOLVED):' "$sum")
 	echo "$(count '^PASS:' "$sum") passed, $((failed > status ? failed : status)) failed"
 	return "$status"
