@@ -11,8 +11,7 @@ bool quote_json(struct buffer *out, const char *bytes, size_t length);
 /* Two lower-case digits for each byte. */
 void quote_hex(struct buffer *out, const char *bytes, size_t length);
 
-/* A Prometheus label value.  Such bytes, and control bytes but for tab and newline, become the four
- * characters \xNN.  So does a backslash that would look like that, so no two values become one. */
+/* See stp_format_label(). */
 void quote_label(struct buffer *out, const char *text);
 
 #endif

@@ -28,6 +28,7 @@ struct metrics {
 	global_list globals;
 	struct metric *all;
 	uint8_t *wanted;
+	_Atomic bool closing; /* so a long scrape should give up */
 
 	/* For the server's thread */
 	uint32_t room;
@@ -40,6 +41,10 @@ static bool copy_some(struct metrics *metrics, struct stp_snapshot *request, str
 {
 	double rest = metrics->rest_until - seconds_now();
 
+	if (metrics->closing) {
+		errno = ECANCELED;
+		return false;
+	}
 	if (rest > 0)
 		usleep((useconds_t)(rest * 1e6));
 	request->room = metrics->room;
@@ -216,7 +221,9 @@ bool metrics_serve(struct session *session)
 
 void metrics_close(struct session *session)
 {
-	if (session->metrics)
-		http_close(session->metrics->http);
+	if (!session->metrics)
+		return;
+	session->metrics->closing = true;
+	http_close(session->metrics->http);
 	session->metrics = NULL;
 }

@@ -1,7 +1,8 @@
 libcommon_a_SOURCES += \
 	%D%/format.c \
 	%D%/histogram.c \
-	%D%/sink.h
+	%D%/sink.h \
+	%D%/utf8.c
 
 check_PROGRAMS += testsuite/unit/format testsuite/unit/functions
 TESTS += testsuite/unit/format testsuite/unit/functions

@@ -3,30 +3,13 @@
 
 #define CUT_MARK "\"..."
 
-/* Returns the length of the well-formed UTF-8 sequence of several bytes that starts text, or 0. */
-static u32 decode_utf8(const u8 *text, u32 *code)
-{
-	static const u32 least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	u32 length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-
-	if (text[0] < 0xc0 || text[0] >= 0xf8)
-		return 0;
-	*code = text[0] & (0x7f >> length);
-	for (u32 i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		*code = *code << 6 | (text[i] & 0x3f);
-	}
-	return *code >= least[length] && *code <= 0x10ffff ? length : 0;
-}
-
 /* Writes the first character of text, and returns the rest. */
 static const char *escape_character(struct stp_sink *sink, const char *text)
 {
 	char escape[STP_FORMAT_MOST_ESCAPE];
-	u32 code, length = decode_utf8((const u8 *)text, &code);
+	u32 code, length = stp_utf8_decode(text, 4, &code);
 
-	if (length) {
+	if (length > 1) {
 		stp_format(sink, code > 0xffff ? "\\U%08X" : "\\u%04X",
 			   &(union stp_value){ .number = code });
 		return text + length;
@@ -58,5 +41,13 @@ const char *stp_text_strn(struct stp_context *c, char *out, const char *text, s6
 		sink.length = cut;
 		sink_text(&sink, quoted ? CUT_MARK : "");
 	}
+	return sink_finish(&sink);
+}
+
+STP_FUNCTION(const char *, stp_prometheus_label, struct stp_context *c, char *out, const char *text)
+{
+	struct stp_sink sink = result_sink(out);
+
+	stp_format_label(&sink, text);
 	return sink_finish(&sink);
 }

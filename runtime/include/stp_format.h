@@ -37,6 +37,17 @@ s64 stp_format_memory_length(s64 width, s64 precision);
 /* Writes a byte as it would stand in a C literal, leaving quotes alone.  Returns the length. */
 u32 stp_format_escape(char *out, u8 byte);
 
+/* The length of the character that starts here, or 0 if it is cut short, overlong, a surrogate or
+ * too large.  It reads no more than `left` bytes, and none past a NUL. */
+u32 stp_utf8_decode(const char *text, u64 left, u32 *code);
+
+#define STP_FORMAT_MOST_LABEL_BYTE 5
+
+/* A Prometheus label value, in its quotes, and cut to fit.  Bytes that are not valid UTF-8, and
+ * control bytes but for tab and newline, become the four characters \xNN.  So does a backslash that
+ * would look like that, so no two values become one. */
+void stp_format_label(struct stp_sink *sink, const char *text);
+
 /* Each `*` takes a number.  %s takes text; %m and %M take text that points at the bytes. */
 void stp_format(struct stp_sink *sink, const char *format, const union stp_value *args);
 

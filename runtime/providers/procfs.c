@@ -56,6 +56,13 @@ STP_FUNCTION(const char *, stp_procfs_append, struct stp_context *c, char *out, 
 	return stp_procfs_value(c, out);
 }
 
+/* `before` is there only to be worked out first. */
+STP_FUNCTION(const char *, stp_procfs_append_next, struct stp_context *c, char *out,
+	     const char *before, const char *text)
+{
+	return stp_procfs_append(c, out, text);
+}
+
 STP_FUNCTION(const char *, stp_procfs_set, struct stp_context *c, char *out, const char *text)
 {
 	value_of(c)->length = 0;

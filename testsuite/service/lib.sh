@@ -22,9 +22,15 @@ poke() {
 	printf %s "$1" >/proc/systemtap/spile_test/poke
 }
 
-# scrape [PATH [CURL-OPTION]...]: a page from the loader, which was given --metrics 0.
+# request METHOD PATH: the whole answer of the loader, which was given --metrics 0.  curl takes a
+# second to start in an emulated guest.
+request() {
+	[[ $(<log) =~ http://127.0.0.1:([0-9]+) ]] || return
+	{ printf '%s %s HTTP/1.0\r\n\r\n' "$1" "$2" >&0 && cat; } <>"/dev/tcp/127.0.0.1/${BASH_REMATCH[1]}"
+}
+
 scrape() {
-	curl -sS --noproxy '*' "${@:2}" "$(grep -o 'http://[^/]*' log)${1:-/metrics}"
+	request GET "${1:-/metrics}" | sed '1,/^\r$/d'
 }
 
 # free_port: one on which nothing listens.

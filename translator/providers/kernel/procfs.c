@@ -70,11 +70,30 @@ static bool is_append(const struct expr *value)
 	       same_text(kid(value, 0)->runtime->symbol, READ_VALUE);
 }
 
+static bool is_plain_join(const struct expr *e)
+{
+	if (e->kind != EXPR_BINARY || e->op != OP_CONCAT)
+		return e->kind == EXPR_STRING || e->kind == EXPR_CALL || e->kind == EXPR_VARIABLE ||
+		       e->kind == EXPR_PRINT;
+	return is_plain_join(kid(e, 0)) && is_plain_join(kid(e, 1));
+}
+
+/* Piece by piece, so that a line may be longer than a string.  `before` may be NULL. */
+static struct expr *append_pieces(struct unit *u, struct expr *before, struct expr *value)
+{
+	if (value->kind == EXPR_BINARY && is_plain_join(value))
+		return append_pieces(u, append_pieces(u, before, kid(value, 0)), kid(value, 1));
+	value->type = TYPE_STRING;
+	if (!before)
+		return unit_call_runtime(u, value->span, TYPE_STRING, "stp_procfs_append", 0, value,
+					 NULL);
+	return unit_call_runtime(u, value->span, TYPE_STRING, "stp_procfs_append_next", 0, before,
+				 value, NULL);
+}
+
 static struct expr *write_variable(struct unit *u, const struct site *site, const char *name,
 				   struct expr *value)
 {
-	const char *function = "stp_procfs_set";
-
 	if (!same_text(name, "value"))
 		return NULL;
 	if (site->values[STP_PROCFS_WRITES])
@@ -82,12 +101,10 @@ static struct expr *write_variable(struct unit *u, const struct site *site, cons
 		     "in a .write probe $value is what was written, and cannot be "
 		     "set; copy it to a variable");
 	/* Appending in place lets $value grow past the longest string. */
-	if (is_append(value)) {
-		function = "stp_procfs_append";
-		value = kid(value, 1);
-	}
+	if (is_append(value))
+		return append_pieces(u, NULL, kid(value, 1));
 	value->type = TYPE_STRING;
-	return unit_call_runtime(u, value->span, TYPE_STRING, function, 0, value, NULL);
+	return unit_call_runtime(u, value->span, TYPE_STRING, "stp_procfs_set", 0, value, NULL);
 }
 
 static const char *const patterns[] = {
