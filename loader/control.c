@@ -104,12 +104,16 @@ static bool find_family(struct control *control, const char *module_name)
 
 struct control *control_open(const char *module_name)
 {
+	/* Once connected, the socket is refused to other senders, who could fill its queue. */
+	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
 	struct control *control = xcalloc(1, sizeof(*control));
 
 	pthread_mutex_init(&control->lock, NULL);
 	control->family = GENL_ID_CTRL;
 	control->socket = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
 	if (control->socket && mnl_socket_bind(control->socket, 0, MNL_SOCKET_AUTOPID) == 0 &&
+	    connect(mnl_socket_get_fd(control->socket), (const void *)&kernel, sizeof(kernel)) ==
+		    0 &&
 	    find_family(control, module_name))
 		return control;
 	control_close(control);
