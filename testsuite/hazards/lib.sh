@@ -3,9 +3,9 @@
 # shellcheck source=testsuite/session/lib.sh
 . "$TESTSUITE/session/lib.sh"
 
-# scaled QUICK FULL: the size of a case in ./dev test, or in ./dev torture.
+# scaled QUICK FULL: the size of a case in ./dev test, or in ./dev torture on a stock kernel.
 scaled() {
-	if [[ $TORTURE ]]; then echo "$2"; else echo "$1"; fi
+	if [[ $TORTURE ]]; then echo $(($2 / SLOWDOWN)); else echo "$1"; fi
 }
 
 # Keeps the kernel busy until stop_load, which fails if the load saw a wrong result.
