@@ -68,7 +68,11 @@ install-data-local: install-packaging
 	rm -rf "$(DESTDIR)$(pkgdatadir)/runtime"
 	$(AM_V_at)folders='$(DATA_FOLDERS)'; $(list_sources) | grep -v '/Makefile\.inc$$' | \
 	while read -r file; do \
-		$(INSTALL_DATA) -D "$(srcdir)/$$file" "$(DESTDIR)$(pkgdatadir)/$$file" || exit; \
+		read -r first <"$(srcdir)/$$file"; \
+		case $$first in \
+		'#!'*) $(INSTALL_SCRIPT) -D "$(srcdir)/$$file" "$(DESTDIR)$(pkgdatadir)/$$file" ;; \
+		*) $(INSTALL_DATA) -D "$(srcdir)/$$file" "$(DESTDIR)$(pkgdatadir)/$$file" ;; \
+		esac || exit; \
 	done
 	$(AM_V_at)for page in '$(srcdir)'/man/*.[1-8] '$(srcdir)'/man/*.[1-8]stap; do \
 		test -f "$$page" || continue; \

@@ -18,7 +18,7 @@ VM_INIT_H = $(srcdir)/%D%/guest/guest.h $(srcdir)/%D%/link.h
 vminitdir = $(bindir)
 vminit_SCRIPTS = stap-vm-init
 stap-vm-init: $(VM_INIT_C) $(VM_INIT_H)
-	$(AM_V_CCLD)$(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -Os -static -s -o $@ $(VM_INIT_C)
+	$(AM_V_CCLD)$(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) -Os -fPIE -static-pie -s -o $@ $(VM_INIT_C)
 EXTRA_DIST += $(VM_INIT_C) $(VM_INIT_H)
 CLEANFILES += stap-vm-init
 

@@ -46,7 +46,9 @@ text_list tapsets_standard(struct unit *u)
 	add_folder(u, folder, &paths);
 	if (!paths.count)
 		diag(u->diag, DIAG_ERROR, (struct span){ 0 },
-		     "the standard tapsets are missing from %s; install spile again", folder);
+		     "the standard tapsets are missing from %s; install spile (spile-runtime alone "
+		     "only runs modules that are built already)",
+		     folder);
 	return paths;
 }
 
