@@ -1,5 +1,7 @@
 #include "common/usage.h"
 
+#include "common/base.h"
+
 #include <stdio.h>
 
 #define HELP_COLUMN 32
@@ -10,7 +12,7 @@ void usage_print_flag(char letter, const char *name, const char *value, const ch
 	int width = letter ? printf("  -%c, --%s", letter, name) : printf("      --%s", name);
 
 	if (value)
-		width += printf("%s%s", *value == '[' ? "" : " ", value);
+		width += printf("%s%s", starts_with(value, "[=") ? "" : " ", value);
 	if (width + LEAST_GAP > HELP_COLUMN) {
 		putchar('\n');
 		width = 0;

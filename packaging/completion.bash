@@ -45,7 +45,7 @@ _spile_value_after() {
 	while [[ $flag == -[!-]?* && ! ${values[${flag:0:2}]-} ]]; do
 		flag=-${flag:2}
 	done
-	[[ $flag != -?* || ${values[$flag]-} == \[* ]] || echo "${values[$flag]-}"
+	[[ $flag != -?* || ${values[$flag]-} == \[=* ]] || echo "${values[$flag]-}"
 }
 
 # Runs the stap beside the command, for the kernel and the tapsets that the line has chosen.
