@@ -70,7 +70,7 @@ install-data-local: install-packaging
 	while read -r file; do \
 		read -r first <"$(srcdir)/$$file"; \
 		case $$first in \
-		'#!'*) $(INSTALL_SCRIPT) -D "$(srcdir)/$$file" "$(DESTDIR)$(pkgdatadir)/$$file" ;; \
+		'#!/bin/'*) $(INSTALL_SCRIPT) -D "$(srcdir)/$$file" "$(DESTDIR)$(pkgdatadir)/$$file" ;; \
 		*) $(INSTALL_DATA) -D "$(srcdir)/$$file" "$(DESTDIR)$(pkgdatadir)/$$file" ;; \
 		esac || exit; \
 	done

@@ -25,6 +25,7 @@ static const char usage[] =
 	"  -o FILE          write there, not to standard output\n"
 	"  --save FILE      also keep the profile, for --from and --diff\n"
 	"  --vm             run in a throw-away guest\n"
+	"  --remote HOST    run on another machine, by ssh\n"
 	"'stap-profile --help-all' lists every option; see also 'man stap-profile'.\n"
 	"\n"
 	"Examples:\n"

@@ -30,6 +30,7 @@ static const char usage[] =
 	"  -S SIZE[,FILES]      split the files, and keep the newest\n"
 	"  --snapshot           keep events in memory until SIGUSR2 or a --trigger\n"
 	"  --vm                 run in a throw-away guest\n"
+	"  --remote HOST        run on another machine, by ssh\n"
 	"'stap-record --help-all' lists every option; see also 'man stap-record'.\n"
 	"\n"
 	"Examples:\n"

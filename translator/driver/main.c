@@ -24,6 +24,7 @@ static const char help[] =
 	"  --example   list the examples           --doctor    check this machine\n"
 	"  --json      one JSON object a line      -F          detach; see staprun -A\n"
 	"  --metrics [ADDR:]PORT  serve the script's globals to Prometheus\n"
+	"  --remote HOST          run on another machine, by ssh; may be repeated\n"
 	"'stap --help-all' lists every option, and 'man stap' has the language.\n"
 	"\n"
 	"Examples:\n"
