@@ -13,7 +13,7 @@
 #define MOST_SECONDS 86400
 
 const struct remote_flag remote_flags[] = {
-	{ "remote", "HOST", "run on [USER@]HOST[:PORT], by ssh; may be repeated" },
+	{ "remote", "HOST", "run on [USER@]HOST[:PORT]; may be repeated" },
 	{ "remote-file", "FILE", "run on the hosts in FILE, one to a line" },
 	{ "remote-prefix", "[=index|host]", "start lines with the host's number, or name" },
 	{ "remote-jobs", "N", "run on at most N hosts at a time (64)" },

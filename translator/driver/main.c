@@ -22,7 +22,7 @@ static const char help[] =
 	"  -I FOLDER   add a folder of tapsets     -V          print the version\n"
 	"  --vm        run in a throw-away guest   --prepare   build the runtime now\n"
 	"  --example   list the examples           --doctor    check this machine\n"
-	"  --json      one JSON object a line      -F          detach; see staprun -A\n"
+	"  --json      one JSON object a line      -F          detach: a flight recorder\n"
 	"  --metrics [ADDR:]PORT  serve the script's globals to Prometheus\n"
 	"  --remote HOST          run on another machine, by ssh; may be repeated\n"
 	"'stap --help-all' lists every option, and 'man stap' has the language.\n"
