@@ -15,7 +15,7 @@
 #define TOP "systemtap"
 
 /* The data of a top folder that one of our modules made.  It is part of what they agree on. */
-#define OUR_MARK ((void *)0x7370696c65)
+#define OUR_MARK ((void *)0x7370696c65UL)
 
 /* $value.  Handlers get it as c->args[0]. */
 struct value {
