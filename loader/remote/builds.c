@@ -90,7 +90,11 @@ static void deliver(struct fleet *fleet, struct host *host, const struct build *
 		build->module.length ? kernel_of(&arena, &build->module) : (text_list){ 0 };
 	const char *release = manifest_field(&kernel, 1), *id = manifest_field(&kernel, 2);
 
-	if (!build->succeeded)
+	if (!build->succeeded && build->has_asked)
+		host_fail(fleet, host,
+			  "there is no module for its kernel and its programs, as is said above; "
+			  "the paths of user-space probes are the host's");
+	else if (!build->succeeded)
 		host_fail(fleet, host, "there is no module for its kernel, %s, as is said above",
 			  host->release);
 	else if (*release && !same_text(release, host->release))
