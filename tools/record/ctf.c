@@ -151,10 +151,13 @@ static struct stream *stream_of(struct ctf *ctf, uint32_t cpu)
 
 static char *put_header(char *at, uint32_t id, uint64_t time, uint64_t since)
 {
-	if (id < CTF_HEADER_MEDIUM && since >> 24 == 0) {
-		uint32_t word = id | (uint32_t)time << 8;
+	uint32_t word = id | (uint32_t)time << 8;
 
-		return mempcpy(at, &word, sizeof(word));
+	if (id < CTF_HEADER_BRIEF && since >> 16 == 0)
+		return (char *)mempcpy(at, &word, sizeof(word)) - 1;
+	if (id <= UINT8_MAX && since >> 24 == 0) {
+		*at = (char)CTF_HEADER_BRIEF;
+		return mempcpy(at + 1, &word, sizeof(word));
 	}
 	if (id <= UINT16_MAX && since >> 32 == 0) {
 		*at = (char)CTF_HEADER_MEDIUM;

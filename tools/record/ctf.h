@@ -18,8 +18,9 @@ struct ctf_packet {
 	uint32_t cpu_id;
 } __attribute__((packed));
 
-/* An event's first byte is its id, followed by 24 bits of its time; or else one of these. */
+/* An event's first byte is its id, followed by 16 bits of its time; or else one of these. */
 enum ctf_header {
+	CTF_HEADER_BRIEF = 253,	   /* a u8 id and 24 bits of time follow */
 	CTF_HEADER_MEDIUM = 254,   /* a u16 id and 32 bits of time follow */
 	CTF_HEADER_EXTENDED = 255, /* a u32 id and the whole time follow */
 };

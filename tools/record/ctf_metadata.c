@@ -38,9 +38,10 @@ static const char stream_start[] =
 	"\t\tu32 cpu_id;\n"
 	"\t};\n"
 	"\tevent.header := struct {\n"
-	"\t\tenum : u8 { compact = 0 ... 253, medium = 254, extended = 255 } id;\n"
+	"\t\tenum : u8 { compact = 0 ... 252, brief = 253, medium = 254, extended = 255 } id;\n"
 	"\t\tvariant <id> {\n"
-	"\t\t\tstruct { time24 timestamp; } compact;\n"
+	"\t\t\tstruct { time16 timestamp; } compact;\n"
+	"\t\t\tstruct { u8 id; time24 timestamp; } brief;\n"
 	"\t\t\tstruct { u16 id; time32 timestamp; } medium;\n"
 	"\t\t\tstruct { u32 id; time64 timestamp; } extended;\n"
 	"\t\t} v;\n"
@@ -115,7 +116,7 @@ static int64_t epoch_offset(void)
 /* Readers line up traces whose clocks have the same uuid, and LTTng's is the boot's. */
 static void add_clock(struct buffer *out)
 {
-	static const int widths[] = { 24, 32, 64 };
+	static const int widths[] = { 16, 24, 32, 64 };
 	AUTO_BUFFER struct buffer boot = { 0 };
 	int64_t offset = epoch_offset();
 	int64_t seconds = offset / BILLION - (offset % BILLION < 0);
