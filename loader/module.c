@@ -1,12 +1,12 @@
 #include "loader/module.h"
 
 #include "common/files.h"
+#include "common/kernel.h"
 #include "common/module_image.h"
 #include "common/signatures.h"
 #include "common/table.h"
 #include "stp_protocol.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -15,28 +15,6 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-/* In hex; "" if the kernel does not show it. */
-static const char *running_build_id(struct arena *arena)
-{
-	AUTO_BUFFER struct buffer notes = { 0 };
-	AUTO_BUFFER struct buffer hex = { 0 };
-	Elf64_Nhdr note;
-
-	read_file("/sys/kernel/notes", &notes);
-	for (size_t at = 0; !hex.length && at + sizeof(note) <= notes.length;) {
-		memcpy(&note, notes.data + at, sizeof(note));
-		const char *owner = notes.data + at + sizeof(note);
-		size_t id = at + sizeof(note) + ((note.n_namesz + 3UL) & ~3UL);
-
-		at = id + ((note.n_descsz + 3UL) & ~3UL);
-		if (at > notes.length || note.n_type != NT_GNU_BUILD_ID || !same_text(owner, "GNU"))
-			continue;
-		for (size_t i = 0; i < note.n_descsz; i++)
-			buffer_printf(&hex, "%02x", (unsigned char)notes.data[id + i]);
-	}
-	return arena_strdup(arena, buffer_text(&hex));
-}
 
 static bool check_kernel(const struct module *module)
 {
@@ -58,7 +36,7 @@ static bool check_kernel(const struct module *module)
 			module->path, release, system.release, system.release);
 	if (!*build_id)
 		return true;
-	const char *running = running_build_id(module->arena);
+	const char *running = kernel_running_build_id(module->arena);
 
 	if (!*running)
 		return complain("cannot tell whether %s was built for this very kernel, as "
