@@ -201,7 +201,8 @@ bool module_unload(const struct module *module)
 	for (int tries = 0; syscall(SYS_delete_module, module->name, O_NONBLOCK) != 0; tries++) {
 		if (errno == ENOENT || errno == EBUSY)
 			break;
-		if (errno != EWOULDBLOCK || tries == 500)
+		/* The kernel's lock on modules is waited for interruptibly. */
+		if ((errno != EWOULDBLOCK && errno != EINTR) || tries == 500)
 			return complain("cannot unload module %s: %m; its probes are off, and the "
 					"next run will remove it",
 					module->name);
