@@ -6,17 +6,15 @@ lttng_folder() { echo "$work/lttng-$release"; }
 
 # The tracepoint probes are left out.  They are most of the build, and system calls need none.
 build_lttng_modules() (
-	set -e
-	mkdir -p "$1" && cd "$1"
-	apt-get download -qq -o APT::Sandbox::User=root lttng-modules-dkms
-	dpkg-deb -x lttng-modules-dkms_*.deb .
-	cd usr/src/lttng-modules-*
-	sed -i '/obj-.*lttng-probe-/s/+=.*/+=/' src/probes/Kbuild
-	make -s -j"${JOBS:-1}" KERNELDIR="/lib/modules/$release/build" modules
-	mkdir "$1/modules.new"
-	find . -name '*.ko' -exec cp -t "$1/modules.new" {} +
-	strip -g "$1"/modules.new/*.ko
-	mv "$1/modules.new" "$1/modules"
+	mkdir -p "$1/modules.new" && cd "$1" &&
+		apt-get download -qq -o APT::Sandbox::User=root lttng-modules-dkms &&
+		dpkg-deb -x lttng-modules-dkms_*.deb . &&
+		cd usr/src/lttng-modules-* &&
+		sed -i '/obj-.*lttng-probe-/s/+=.*/+=/' src/probes/Kbuild &&
+		make -s -j"${JOBS:-1}" KERNELDIR="/lib/modules/$release/build" modules &&
+		find . -name '*.ko' -exec cp -t "$1/modules.new" {} + &&
+		strip -g "$1"/modules.new/*.ko &&
+		mv "$1/modules.new" "$1/modules"
 )
 
 # Fails, and prints why, if LTTng cannot be measured.  A build is tried once for each kernel.
@@ -26,8 +24,7 @@ prepare_lttng() {
 	command -v lttng-sessiond >/dev/null || { echo "lttng-tools is not installed"; return 1; }
 	if [[ ! -e $folder.log ]]; then
 		rm -rf "$folder"
-		build_lttng_modules "$folder" >"$folder.building" 2>&1 &
-		wait $! || :
+		build_lttng_modules "$folder" >"$folder.building" 2>&1 || :
 		mv "$folder.building" "$folder.log"
 	fi
 	[[ -d $folder/modules ]] ||
