@@ -38,7 +38,7 @@ STP_FUNCTION(s64, stp_addr, struct stp_context *c)
 
 static bool take_frame(void *trace, unsigned long address, bool after_call)
 {
-	return within_module(address, THIS_MODULE) ||
+	return (!arch_is_in_image(address) && within_module(address, THIS_MODULE)) ||
 	       stp_trace_add(trace, address, STP_FRAME_KERNEL,
 			     after_call ? STP_FRAME_AFTER_CALL : 0);
 }

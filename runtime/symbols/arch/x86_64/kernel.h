@@ -4,6 +4,12 @@
 
 #include <asm/unwind.h>
 
+/* Whether code at that address is the kernel's own: a quick way to tell that it is no module's. */
+static __always_inline bool arch_is_in_image(unsigned long address)
+{
+	return address - __START_KERNEL_map < KERNEL_IMAGE_SIZE;
+}
+
 /* Calls `take` for each frame, until it returns false: from `regs`, or else from where `task` is.
  * Returns false if the unwinder lost its way. */
 static __always_inline bool arch_walk_kernel(struct unwind_state *state, struct task_struct *task,
