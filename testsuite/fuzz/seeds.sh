@@ -46,7 +46,7 @@ marker_note() {
 }
 
 seed_records() {
-	strings $'format %25d%20%25s%0A\nformat %25*.*s%25#x%25.4M%0A'
+	strings $'format %25d%20%25s%0A\nformat %25*.*s%25#x%25.4M%0A\nglobal n string rises 0,0,0,0,0 k:long\ndisplay 0 0'
 	number 1 "$1"
 	step 0 16 eval 'number 8 -5 && strings text'
 	step 1 17 conversions
