@@ -6,6 +6,7 @@
 #include <linux/delay.h>
 #include <linux/irq_work.h>
 #include <linux/kernel.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
@@ -113,12 +114,18 @@ STP_FUNCTION(void, stp_printk, struct stp_context *c, s64 level, const char *tex
 
 static void spin(struct stp_context *c, s64 count, s64 unit_us)
 {
+	u64 end;
+
 	if (count < 0 || count > MOST_DELAY_US / unit_us) {
 		stp_fail(c, "a delay must be from 0 to %d seconds", MOST_DELAY_US / 1000000);
 		return;
 	}
-	for (s64 left = count * unit_us; left > 0; left -= 1000)
-		udelay(min_t(s64, left, 1000));
+	end = local_clock() + count * unit_us * NSEC_PER_USEC;
+
+	/* A virtual CPU's udelay() may be calibrated far too short, so the clock decides.  A clock
+	 * that only ticks stands still in here, so the turns are counted too. */
+	for (s64 turns = 8 * count * unit_us; turns > 0 && (s64)(end - local_clock()) > 0; turns--)
+		udelay(1);
 }
 
 STP_FUNCTION(void, stp_mdelay, struct stp_context *c, s64 milliseconds)
