@@ -1,10 +1,43 @@
 # Runs the cases that wait for a guest, many in each, and deals with guests that die.
 
+set deadline $env(SPILE_TEST_DEADLINE)
 set cases_per_guest 60
 set guest_options {--vm-disk=256M --vm-disk=256M}
 
+# Whether the script has nothing but begin, end and error probes, and nothing else runs.
+proc runs_alone {case} {
+    foreach directive {run command record vm} {
+        if {[has $case $directive]} {
+            return 0
+        }
+    }
+    set other {\mprobe (?!(?:begin|oneshot|end|error)(?:\([-0-9]+\))?\s*\{)|cpu}
+    return [expr {![regexp $other [dict get $case script]]}]
+}
+
+# Cases of one kind may share a guest.  The kinds run in the order of the first element.
+proc guest_kind {case} {
+    set release [dict get $case release]
+    set options [join [dict get $case vm]]
+    if {[slowdown $release] == 1} {
+        return [list 1 $release $options]
+    }
+    # A second CPU is dear in a slow kernel.  So is a hazard, run again when a later case crashes.
+    if {[runs_alone $case]} {
+        return [list 3 $release --vm-cpus=1]
+    }
+    if {$options ne ""} {
+        return [list 2 $release $options]
+    }
+    return [list [expr {[dict get $case area] ne "hazards"}] $release ""]
+}
+
+proc out_of_time {} {
+    return [expr {$::deadline ne "" && [clock seconds] >= $::deadline}]
+}
+
 proc add_guest {release options cases} {
-    set command "MODULES=[shell_quote $::home/modules/$release] "
+    set command "SPILE_TEST_DEADLINE=$::deadline MODULES=[shell_quote $::home/modules/$release] "
     append command "exec [shell_quote $::home/supervise] guest"
     foreach case $cases {
         append command " [seconds_for $case] [shell_quote [step_of $case guest]]"
@@ -18,7 +51,8 @@ proc add_guest {release options cases} {
     if {[slowdown $release] > 1} {
         lappend stap --vm-append=rcupdate.rcu_cpu_stall_timeout=[expr {21 * [slowdown $release]}]
     }
-    pool::add [list sh -c "exec \"\$@\" $options" sh {*}$stap] \
+    set in_time [expr {$::deadline eq "" ? ":" : "test \$(date +%s) -lt $::deadline"}]
+    pool::add [list sh -c "$in_time || exit 0; exec \"\$@\" $options" sh {*}$stap] \
         [list guest_ended $release $options $cases $closing] \
         [list watch_guest [concat $cases $closing]]
 }
@@ -86,6 +120,12 @@ proc guest_ended {release options cases closing status printed} {
             lappend unstarted $case
         }
     }
+    if {[out_of_time]} {
+        foreach case $unstarted {
+            untested "[title_of $case] (no time was left)"
+        }
+        set unstarted {}
+    }
     if {[llength $unstarted] == [llength $cases] && !$blamed} {
         foreach case $cases {
             report $case [list "its guest did not start" $printed]
@@ -103,12 +143,15 @@ proc guest_ended {release options cases closing status printed} {
 }
 
 proc add_guests {} {
-    dict for {kind cases} $::awaiting {
+    foreach kind [lsort -integer -index 0 [dict keys $::awaiting]] {
+        lassign $kind - release options
+        set most [expr {$::cases_per_guest * ([slowdown $release] > 1 ? 3 : 2) / 2}]
+        set cases [dict get $::awaiting $kind]
         set cases [lsort -integer -index 0 [lmap case $cases {list [dict get $case number] $case}]]
-        set guests [expr {([llength $cases] - 1) / $::cases_per_guest + 1}]
+        set guests [expr {([llength $cases] - 1) / $most + 1}]
         set size [expr {([llength $cases] - 1) / $guests + 1}]
         for {set i 0} {$i < [llength $cases]} {incr i $size} {
-            add_guest {*}$kind [lmap pair [lrange $cases $i [expr {$i + $size - 1}]] {
+            add_guest $release $options [lmap pair [lrange $cases $i [expr {$i + $size - 1}]] {
                 lindex $pair 1
             }]
         }

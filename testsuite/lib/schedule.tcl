@@ -99,7 +99,7 @@ proc await_guest {case} {
     } else {
         write_step $case guest /bin/sh {{exec staprun "$MODULE"}}
     }
-    dict lappend ::awaiting [list [dict get $case release] [join [dict get $case vm]]] $case
+    dict lappend ::awaiting [guest_kind $case] $case
 }
 
 proc start_case {case release} {

@@ -3,8 +3,8 @@
  * Runs each STEP, a script, under a time limit, and ends whatever it leaves running.  Writes
  * STEP.started, then STEP.out, STEP.err, STEP.faults and last STEP.status.  In a guest it also
  * checks the kernel after each step, and stops early if the next step could not trust it; but a
- * step with +SECONDS is run even then.  STEP.started holds the kernel's ticks, as times() counts.
- */
+ * step with +SECONDS is run even then, if any before it was sound.  That is also the only kind that
+ * a guest starts after $SPILE_TEST_DEADLINE.  STEP.started holds the kernel's ticks, by times(). */
 #include "common/files.h"
 #include "loader/vm/vm.h"
 #include "testsuite/lib/reports.h"
@@ -20,6 +20,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define GRACE_SECONDS 3
@@ -231,10 +232,17 @@ static bool run_step(const char *step, long seconds, int log, const regex_t *fau
 	return sound;
 }
 
+static bool in_time(void)
+{
+	const char *deadline = getenv("SPILE_TEST_DEADLINE");
+
+	return !in_guest || !deadline || !*deadline || time(NULL) < strtol(deadline, NULL, 10);
+}
+
 int main(int argc, char **argv)
 {
 	sigset_t awaited = awaited_signals();
-	bool sound = true;
+	bool sound = true, any_sound = false;
 	regex_t fault;
 
 	if (argc < 4 || argc % 2)
@@ -248,9 +256,12 @@ int main(int argc, char **argv)
 		die("out of memory");
 	sigprocmask(SIG_BLOCK, &awaited, NULL);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	for (int i = 2; i < argc; i += 2)
-		if (sound || argv[i][0] == '+')
-			sound = run_step(argv[i + 1], strtol(argv[i], NULL, 10), log, &fault);
+	for (int i = 2; i < argc; i += 2) {
+		if (argv[i][0] == '+' ? !any_sound : !sound || !in_time())
+			continue;
+		sound = run_step(argv[i + 1], strtol(argv[i], NULL, 10), log, &fault);
+		any_sound |= sound;
+	}
 	regfree(&fault);
 	return 0;
 }
