@@ -2,6 +2,7 @@
 #include <linux/elf.h>
 #include <linux/kobject.h>
 #include <linux/mutex.h>
+#include <linux/uaccess.h>
 
 #include "compat/hex.h"
 #include "compat/module_memory.h"
@@ -38,7 +39,8 @@ static bool is_named(const struct stp_target *target, const char *name)
 	return str_has_prefix(text, name) && text[strlen(name)] == ' ';
 }
 
-/* The kernel keeps no pointer to the note, but loads it with the read-only data. */
+/* The kernel keeps no pointer to the note, but loads it with the read-only data.  The search
+ * crosses the gaps between variables, where KASAN would report an ordinary read. */
 static bool has_build_id(const struct module *module, const char *hex)
 {
 	size_t size, length = word_length(hex) / 2;
@@ -47,7 +49,7 @@ static bool has_build_id(const struct module *module, const char *hex)
 		struct elf_note header;
 		char owner[4];
 		u8 id[LONGEST_BUILD_ID];
-	} note = { { sizeof(note.owner), length, 3 /* NT_GNU_BUILD_ID */ }, "GNU" };
+	} seen, note = { { sizeof(note.owner), length, 3 /* NT_GNU_BUILD_ID */ }, "GNU" };
 
 	if (!length)
 		return true;
@@ -55,7 +57,10 @@ static bool has_build_id(const struct module *module, const char *hex)
 		return false;
 	length += offsetof(typeof(note), id);
 	for (size_t at = 0; at + length <= size; at += 4)
-		if (data[at] == sizeof(note.owner) && !memcmp(data + at, &note, length))
+		if ((u32)READ_ONCE_NOCHECK(*(const unsigned long *)(data + at)) ==
+			    sizeof(note.owner) &&
+		    !copy_from_kernel_nofault(&seen, data + at, length) &&
+		    !memcmp(&seen, &note, length))
 			return true;
 	return false;
 }
