@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <regex.h>
 #include <signal.h>
 #include <stdio.h>
@@ -116,24 +117,34 @@ static int await(pid_t child, long seconds)
 	}
 }
 
+/* Not every kernel has /proc/PID/task/TID/children. */
+static void kill_children(void)
+{
+	glob_t found = { 0 };
+
+	glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		pid_t pid = (pid_t)strtol(found.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+		siginfo_t info;
+
+		/* This succeeds only for a child of ours. */
+		if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
+			kill(pid, SIGKILL);
+	}
+	globfree(&found);
+}
+
 /* We adopt the step's orphans, so killing our children until there are none ends them all. */
 static void end_descendants(void)
 {
-	const char *list = arena_printf(&arena, "/proc/self/task/%d/children", getpid());
-
 	for (int tries = 0; tries < 300; tries++) {
-		AUTO_BUFFER struct buffer children = { 0 };
 		pid_t reaped;
 
 		while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
 			;
 		if (reaped < 0)
 			return;
-		read_file(list, &children);
-		char *rest = (char *)buffer_text(&children);
-
-		for (long pid; (pid = strtol(rest, &rest, 10)) > 0;)
-			kill((pid_t)pid, SIGKILL);
+		kill_children();
 		usleep(10000);
 	}
 }
