@@ -53,7 +53,8 @@ static unsigned compare_members(const struct dbg_type *btf, const struct dbg_typ
 	assert_int_equal(names.count, dwarf_names.count);
 	vec_each(name, &names) {
 		assert_true(dbg_find_member(btf, name, &a));
-		assert_true(dbg_find_member(dwarf, name, &b));
+		if (!dbg_find_member(dwarf, name, &b))
+			fail_msg("DWARF has no %s in struct %s", name, btf->name);
 		const struct dbg_type *type = dbg_type_strip(a.type);
 
 		if (a.bit_offset != b.bit_offset || a.bit_size != b.bit_size ||
