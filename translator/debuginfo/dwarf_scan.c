@@ -161,7 +161,9 @@ static void add_name(struct scan *s, Dwarf_Die *die, const char *prefix, uint32_
 
 	if (!name)
 		return;
-	list_name(s, die, name, kind);
+	/* A kernel's Rust bindings repeat its C types, with some members renamed. */
+	if (s->o->handle.kind != DBG_KERNEL || kind == NAME_VARIABLE || !*prefix)
+		list_name(s, die, name, kind);
 	AUTO_FREE char *scoped = xasprintf("%s%s", prefix, name);
 	/* A class's static member is defined outside the class. */
 	const char *whole = kind == NAME_VARIABLE && !s->unit_is_c
