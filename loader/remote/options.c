@@ -121,6 +121,7 @@ static bool add_host(struct arena *arena, struct remote_options *options, const 
 
 static bool add_file(struct arena *arena, struct remote_options *options, const char *path)
 {
+	static const char mark[] = "\xef\xbb\xbf"; /* UTF-8's byte-order mark */
 	AUTO_BUFFER struct buffer text = { 0 };
 	uint32_t before = options->hosts.count;
 	unsigned number = 0;
@@ -129,13 +130,17 @@ static bool add_file(struct arena *arena, struct remote_options *options, const 
 		return complain("cannot read the hosts in %s: %m", path);
 	if (strlen(buffer_text(&text)) != text.length)
 		return complain("%s is not text; --remote-file takes one host to a line", path);
-	for (char *rest = text.data; rest;) {
-		char *line = strsep(&rest, "\n");
-		size_t length;
+	for (char *rest = starts_with(buffer_text(&text), mark) ? text.data + 3 : text.data;
+	     rest;) {
+		size_t length = strcspn(rest, "\r\n");
+		bool is_crlf = starts_with(rest + length, "\r\n");
+		char *line = strsep(&rest, "\r\n");
 
+		if (is_crlf)
+			rest++;
 		number++;
 		line += strspn(line, " \t");
-		for (length = strcspn(line, "#"); length && strchr(" \t\r", line[length - 1]);)
+		for (length = strcspn(line, "#"); length && strchr(" \t", line[length - 1]);)
 			length--;
 		line[length] = '\0';
 		if (length &&
