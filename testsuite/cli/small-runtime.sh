@@ -24,7 +24,9 @@ printf '#include "answer.h"\nint answer(void) { return 42; }\n' >"$1/core/answer
 printf 'int spare(void);\nint spare(void) { return 7; }\n' >"$1/core/spare.c"
 cat >"$1/core/module.c" <<'END'
 static const char licence[] __attribute__((used, section(".modinfo"))) = "license=GPL";
-static int start(void) { return 0; }
-int init_module(void) __attribute__((alias("start")));
+int init_module(void);
+int init_module(void) { return 0; }
+/* As module_init() does; objtool refuses the function if nothing takes its address. */
+static int (*const start)(void) __attribute__((used)) = init_module;
 END
 printf '#include "core/answer.h"\nint ask(void) { return answer(); }\n' >"$1.c"
