@@ -81,6 +81,8 @@ proc parse_file {topic} {
     foreach line [lrange $lines 0 [lindex [concat $starts 0] 0]-1] {
         if {[lindex [split_directive $line] 0] in $::file_directives} {
             add_directive defaults $line
+        } elseif {[lindex [split_directive "// $line"] 0] in $::directives} {
+            dict lappend defaults problems "the line '$line' needs // before it"
         }
     }
     set cases {}
