@@ -95,10 +95,14 @@ static void take_steps(const u64 *tails)
 		uint32_t cpu = flags & STEP_CPU, kind = kind_of(mock.next[1]);
 		const uint8_t *payload = mock.next + 3;
 		uint32_t size = MIN(mock.next[2], mock.end - payload);
+		bool is_full = mock.heads[cpu] - tails[cpu] > RING - LONGEST_STEP;
 
-		if (mock.heads[cpu] - tails[cpu] > RING - LONGEST_STEP)
+		/* A damaged time can hold a buffer up until the end, and handlers do not wait. */
+		if (is_full && !mock.damaged)
 			return;
 		mock.next = payload + size;
+		if (is_full)
+			continue;
 		if (running != cpu || !(flags & STEP_SAME_RUN)) {
 			mock.now += flags & STEP_SAME_TIME ? 0 : UINT64_C(1) << size % 40;
 			put_record(cpu, STP_RECORD_TIME, &mock.now, sizeof(mock.now));
