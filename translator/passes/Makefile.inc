@@ -1,4 +1,6 @@
 libtranslator_a_SOURCES += \
+	%D%/assemble.c \
+	%D%/assemble.h \
 	%D%/bind.c \
 	%D%/derive.c \
 	%D%/describe.c \

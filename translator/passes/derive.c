@@ -1,5 +1,6 @@
 /* In: a probe.  Out: a handler for each way that its points lead, through wildcards and aliases, to
- * a provider.  Each has its own copy of the body, with prologues, epilogues and conditions. */
+ * a provider. */
+#include "translator/passes/assemble.h"
 #include "translator/passes/library.h"
 #include "translator/passes/passes.h"
 #include "translator/passes/points.h"
@@ -10,35 +11,14 @@
 enum {
 	DEEPEST_ALIAS = 200,
 	MOST_STEPS = 150000,
-	MOST_NODES = 5000000, /* in all the copies of one probe's code */
 	MOST_CHOICES_SHOWN = 12
-};
-
-/* One step from the user's point towards a provider. */
-struct link {
-	const struct link *outer;
-	const struct probe *alias; /* NULL for the user's own point */
-	const struct expr *condition;
-	const char *name;   /* pn(), or as much of it as aliases have settled */
-	bool name_is_open;  /* it lacks a suffix that still had a wildcard */
-	uint32_t name_from; /* then, the component of this step's point at which that starts */
-	bool optional;	    /* this step's point or an outer one */
-	unsigned depth;
-	bool by_wildcard; /* at this step or an outer one */
-};
-
-/* What a handler's body is made from, once it is known that there is room for them all. */
-struct recipe {
-	struct handler *handler;
-	const struct link *link;
-	const struct expr *filter;
 };
 
 struct deriving {
 	struct unit *u;
 	const struct probe *probe;
 	unsigned steps;
-	VEC(struct recipe) recipes;
+	recipe_list recipes;
 
 	/* Why the point in hand matched nothing: the complaint that got furthest. */
 	const char *failure;
@@ -97,85 +77,6 @@ static bool fail(struct deriving *d, const struct search *s, unsigned rank, cons
 				     : arena_printf(d->u->arena, "it stands for %s, but %s",
 						    point_text(d->u, &s->point), why);
 	return false;
-}
-
-struct write_search {
-	const char *name;
-	bool found;
-};
-
-static bool find_write(struct expr *e, void *data)
-{
-	struct write_search *search = data;
-
-	if (e->kind == EXPR_ASSIGN || e->kind == EXPR_PREFIX || e->kind == EXPR_POSTFIX) {
-		const struct expr *place =
-			kid(e, 0)->kind == EXPR_INDEX ? kid(kid(e, 0), 0) : kid(e, 0);
-
-		search->found |=
-			place->kind == EXPR_VARIABLE && same_text(place->text, search->name);
-	}
-	return true;
-}
-
-static bool answer_probewrite(struct expr *e, void *data)
-{
-	if (e->kind == EXPR_PROBEWRITE) {
-		struct write_search search = { .name = e->text };
-
-		stmt_walk(data, find_write, &search);
-		*e = (struct expr){ .kind = EXPR_NUMBER,
-				    .type = TYPE_LONG,
-				    .span = e->span,
-				    .number = search.found };
-	}
-	return true;
-}
-
-/* if (!condition) next */
-static struct stmt *guard(struct arena *arena, const struct expr *condition)
-{
-	struct stmt *s = stmt_new(arena, STMT_IF, condition->span);
-	struct expr *unmet =
-		expr_new(arena, EXPR_UNARY, condition->span, expr_clone(arena, condition), NULL);
-
-	unmet->op = OP_NOT;
-	vec_push(arena, &s->exprs, unmet);
-	vec_push(arena, &s->body, stmt_new(arena, STMT_NEXT, condition->span));
-	return s;
-}
-
-static void add_epilogues(struct arena *arena, const struct link *link, struct stmt *body)
-{
-	if (!link)
-		return;
-	add_epilogues(arena, link->outer, body);
-	if (link->alias && link->alias->epilogue)
-		vec_push(arena, &body->body, stmt_clone(arena, link->alias->epilogue));
-}
-
-static struct stmt *assemble(struct deriving *d, const struct link *innermost,
-			     const struct expr *filter)
-{
-	struct arena *arena = d->u->arena;
-	struct stmt *body = stmt_new(arena, STMT_BLOCK, d->probe->body->span);
-
-	if (filter)
-		vec_push(arena, &body->body, guard(arena, filter));
-
-	for (const struct link *link = innermost; link; link = link->outer)
-		if (link->condition)
-			vec_push(arena, &body->body, guard(arena, link->condition));
-	for (const struct link *link = innermost; link; link = link->outer) {
-		if (link->alias && link->alias->body)
-			vec_push(arena, &body->body, stmt_clone(arena, link->alias->body));
-		if (link->alias)
-			library_use(d->u, span_home(link->alias->span));
-	}
-	vec_push(arena, &body->body, stmt_clone(arena, d->probe->body));
-	add_epilogues(arena, innermost, body);
-	stmt_walk(body, answer_probewrite, d->probe->body);
-	return body;
 }
 
 static bool resolve(struct deriving *d, const struct search *s, const struct provider *provider)
@@ -445,41 +346,6 @@ static bool derive_list(struct deriving *d, const point_list *points, struct lin
 	return d->recipes.count > before;
 }
 
-static bool count_node(struct expr *e, void *count)
-{
-	(void)e;
-	return ++*(uint64_t *)count <= MOST_NODES;
-}
-
-static void count_nodes(const struct stmt *s, uint64_t *count)
-{
-	if (!s || ++*count > MOST_NODES)
-		return;
-	vec_each(e, &s->exprs)
-		expr_walk(e, count_node, count);
-	vec_each(inner, &s->body)
-		count_nodes(inner, count);
-}
-
-static bool has_room(const struct deriving *d)
-{
-	uint64_t count = 0;
-
-	vec_each(recipe, &d->recipes) {
-		count_nodes(d->probe->body, &count);
-		for (const struct link *link = recipe.link; link->alias; link = link->outer) {
-			count_nodes(link->alias->body, &count);
-			count_nodes(link->alias->epilogue, &count);
-		}
-	}
-	if (count > MOST_NODES)
-		diag(d->u->diag, DIAG_ERROR, d->probe->span,
-		     "this probe's code is copied for each of %u points, to more than %d "
-		     "statements and operands, which is the limit; move it into a function",
-		     d->recipes.count, MOST_NODES);
-	return count <= MOST_NODES;
-}
-
 void derive_probe(struct unit *u, const struct probe *probe, handler_list *out)
 {
 	struct deriving d = { .u = u, .probe = probe };
@@ -499,10 +365,6 @@ void derive_probe(struct unit *u, const struct probe *probe, handler_list *out)
 			     "no match for the probe point %s: %s", point_text(u, point),
 			     d.failure ? d.failure : "nothing matches it");
 	}
-	if (d.steps > MOST_STEPS || !has_room(&d))
-		return;
-	vec_each(recipe, &d.recipes) {
-		recipe.handler->body = assemble(&d, recipe.link, recipe.filter);
-		vec_push(u->arena, out, recipe.handler);
-	}
+	if (d.steps <= MOST_STEPS)
+		assemble_handlers(u, probe, &d.recipes, out);
 }

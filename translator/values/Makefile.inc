@@ -3,8 +3,11 @@ libtranslator_a_SOURCES += \
 	%D%/build.c \
 	%D%/entry_values.c \
 	%D%/lower.c \
+	%D%/machine.c \
 	%D%/names.c \
 	%D%/place.c \
 	%D%/place.h \
+	%D%/pointees.c \
 	%D%/pretty.c \
-	%D%/values.h
+	%D%/values.h \
+	%D%/write.c

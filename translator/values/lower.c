@@ -1,12 +1,7 @@
-/* The walk over a body, in the order that it runs.  On the way it notes what each variable and
- * each function's result points to, so that `->` can follow them. */
+/* The walk over a body, in the order that it runs, which turns places into loads and stores. */
 #include "common/fields.h"
 #include "translator/passes/passes.h"
 #include "translator/values/place.h"
-
-#include <string.h>
-
-const struct dbg_type mixed_type;
 
 bool at_return(const struct lowering *l)
 {
@@ -45,53 +40,6 @@ struct expr *save_at_entry(struct lowering *l, struct expr *value)
 	    has_invalid(value))
 		return value;
 	return handler_save(l->u, l->handler, arena_copy(l->arena, value, sizeof(*value)));
-}
-
-static bool same_type(const struct dbg_type *a, const struct dbg_type *b)
-{
-	if (a == &mixed_type || b == &mixed_type)
-		return false;
-	a = dbg_type_strip(a);
-	b = dbg_type_strip(b);
-	/* BTF and each unit of DWARF have their own copies of a type. */
-	return a == b || (same_text(dbg_type_name(a), dbg_type_name(b)) && a->size == b->size &&
-			  (a->object->kind == DBG_USER) == (b->object->kind == DBG_USER));
-}
-
-/* A value of no known type, such as 0, is taken to be of the other. */
-static const struct dbg_type *either_type(const struct dbg_type *a, const struct dbg_type *b)
-{
-	return !a ? b : !b || same_type(a, b) ? a : &mixed_type;
-}
-
-static struct variable *variable_in(const struct expr *e)
-{
-	if (e->kind == EXPR_INDEX)
-		e = kid(e, 0);
-	return e->kind == EXPR_VARIABLE ? e->variable : NULL;
-}
-
-static void retype(struct lowering *l, struct variable *v, const struct dbg_type *type)
-{
-	if (!v || !type || (l->probing && !l->rehearsing) ||
-	    (type != &mixed_type && dbg_type_strip(type)->kind == DBG_VOID))
-		return;
-	if (v->storage == STORAGE_GLOBAL)
-		type = either_type(v->target_type, type);
-	else
-		vec_push(l->arena, &l->retypings, ((struct retyping){ v, v->target_type }));
-	v->target_type = type;
-}
-
-/* After code that may not have run, a variable may also still have its earlier type. */
-static void join_types(struct lowering *l, uint32_t since)
-{
-	for (uint32_t i = since; i < l->retypings.count; i++) {
-		const struct retyping *change = &l->retypings.items[i];
-
-		change->variable->target_type =
-			either_type(change->variable->target_type, change->before);
-	}
 }
 
 /* Works out a condition made of what @defined() gave, whose other operands may be unknown. */
@@ -157,20 +105,13 @@ static bool is_chain(const struct expr *e)
 	return e->kind >= EXPR_CONTEXT && e->kind <= EXPR_PRETTY;
 }
 
-/* The $variable that a chain starts from, or NULL. */
-static const struct expr *context_under(const struct expr *e)
+bool is_gone(struct lowering *l, const struct expr *e)
 {
 	while (e->kind >= EXPR_MEMBER && e->kind <= EXPR_PRETTY)
 		e = kid(e, 0);
-	return e->kind == EXPR_CONTEXT ? e : NULL;
-}
-
-/* A function's own variables are gone by the time that it has returned. */
-static bool is_gone(struct lowering *l, const struct expr *context)
-{
-	return context && at_return(l) && l->code && !same_text(context->text, "return") &&
-	       !same_text(context->text, "$return") &&
-	       !provided_variable(l, context->text, context->span);
+	return e->kind == EXPR_CONTEXT && at_return(l) && l->code &&
+	       !same_text(e->text, "return") && !same_text(e->text, "$return") &&
+	       !provided_variable(l, e->text, e->span);
 }
 
 static const struct dbg_type *lower_at_entry(struct lowering *l, struct expr *e, struct expr *value)
@@ -262,7 +203,7 @@ static const struct dbg_type *lower_chain(struct lowering *l, struct expr *e)
 {
 	const struct dbg_type *pointee = NULL;
 
-	if (is_gone(l, context_under(e)))
+	if (is_gone(l, e))
 		return lower_as_it_was(l, e);
 	replace(l, e, read_chain(l, e, &pointee), e->kind == EXPR_PRETTY);
 	return pointee;
@@ -298,108 +239,10 @@ static const struct dbg_type *lower_entry(struct lowering *l, struct expr *e)
 	return NULL;
 }
 
-static struct expr *machine_memory(struct lowering *l, struct expr *e, struct expr *value)
-{
-	const struct expr *size = kid(e, 0);
-	bool is_user = e->text[0] == 'u';
-
-	if (size->kind != EXPR_NUMBER || size->number < 1 || size->number > 8 ||
-	    (size->number & (size->number - 1)))
-		return unit_invalid(l->u, size->span,
-				    "the size given to @%s() must be 1, 2, 4 or 8", e->text);
-	if (!value)
-		return build_load(l, kid(e, 1), size->number, false, is_user);
-	return unit_call_runtime(l->u, e->span, TYPE_LONG, "stp_store", MARK_FAILS, kid(e, 1), size,
-				 expr_number(l->arena, e->span, is_user), value, NULL);
-}
-
-/* Reads it, or sets it to `value` if that is not NULL.  The operands are lowered already. */
-static struct expr *machine_access(struct lowering *l, struct expr *e, struct expr *value)
-{
-	if (ends_with(e->text, "deref"))
-		return machine_memory(l, e, value);
-	if (ends_with(e->text, "register"))
-		return unit_call_runtime(
-			l->u, e->span, TYPE_LONG,
-			value ? "stp_set_dwarf_register" : "stp_dwarf_register",
-			(value ? MARK_FAILS : MARKS_READ) | MARK_REGISTERS, kid(e, 0),
-			expr_number(l->arena, e->span, e->text[0] == 'u'), value, NULL);
-	if (value || kid(e, 0)->kind != EXPR_STRING)
-		return unit_invalid(l->u, e->span,
-				    "@%s() takes a literal name, and can only be read", e->text);
-	if (same_text(e->text, "enum"))
-		return lower_enumerator(l, kid(e, 0)->text,
-					e->kids.count > 1 ? kid(e, 1)->text : NULL, e->span);
-	/* A provider that can read counters takes "@perf:NAME" as the name of a variable. */
-	return provided_variable(l, arena_printf(l->arena, "@perf:%s", kid(e, 0)->text), e->span)
-		       ?: unit_invalid(l->u, e->span,
-				       "@perf() can be used only in a process's function or "
-				       "statement probe");
-}
-
-static void lower_children(struct lowering *l, struct expr *e)
+void lower_children(struct lowering *l, struct expr *e)
 {
 	vec_each(child, &e->kids)
 		lower_expr(l, child);
-}
-
-static struct expr *combine(struct lowering *l, enum op op, struct expr *old, struct expr *value)
-{
-	return op == OP_NONE		   ? value
-	       : old->kind == EXPR_INVALID ? old
-					   : build_binary(l, op, old, value);
-}
-
-static struct expr *write_provided(struct lowering *l, const struct expr *target, enum op op,
-				   struct expr *value)
-{
-	if (target->kind != EXPR_CONTEXT || !l->site || !l->site->provider->write_variable)
-		return NULL;
-	struct expr *old = op == OP_NONE
-				   ? NULL
-				   : place_read(l, place_of_context(l, target->text, target->span));
-
-	return l->site->provider->write_variable(l->u, l->site, target->text,
-						 combine(l, op, old, value));
-}
-
-static struct expr *write_target(struct lowering *l, struct expr *target, enum op op,
-				 struct expr *value)
-{
-	struct expr *e = write_provided(l, target, op, value), *assignment = NULL, *old = NULL;
-
-	if (e)
-		return e;
-	if (!l->u->settings->guru && span_is_users(target->span))
-		return unit_invalid(l->u, target->span,
-				    "changing the probed code's data needs guru mode; run with -g");
-	if (op == OP_SAMPLE || op == OP_CONCAT || target->kind == EXPR_ADDRESS ||
-	    target->kind == EXPR_PRETTY)
-		return unit_invalid(l->u, target->span,
-				    "only a number can be assigned, to a variable or a member");
-	if (is_gone(l, context_under(target)))
-		return unit_invalid(
-			l->u, target->span,
-			"a function's variables are gone when it returns; change $return, or "
-			"probe its entry");
-	if (target->kind == EXPR_MACHINE) {
-		lower_children(l, target);
-		assignment = build_shared(l, &target->kids.items[target->kids.count - 1]);
-		old = machine_access(l, expr_clone(l->arena, target), NULL);
-		return build_after(l, assignment,
-				   machine_access(l, target, combine(l, op, old, value)),
-				   TYPE_LONG);
-	}
-	struct place place = place_settle(l, place_of_expr(l, target)), copy = place;
-
-	if (place.kind == PLACE_MEMORY) {
-		assignment = build_shared(l, &place.expr);
-		copy.expr = expr_clone(l->arena, place.expr);
-	}
-	if (op != OP_NONE)
-		old = place_read(l, copy);
-	return build_after(l, assignment, place_write(l, place, combine(l, op, old, value)),
-			   TYPE_LONG);
 }
 
 static const struct dbg_type *lower_assignment(struct lowering *l, struct expr *e)

@@ -53,15 +53,35 @@ struct place {
 
 /* Rewrites e in place.  Returns the type that its value points to, or NULL. */
 const struct dbg_type *lower_expr(struct lowering *l, struct expr *e);
-
-/* What a variable or a function points to, once it has been given more than one type. */
-extern const struct dbg_type mixed_type;
+void lower_children(struct lowering *l, struct expr *e);
 
 bool at_return(const struct lowering *l);
 bool has_invalid(struct expr *e);
 
+/* Whether the chain starts from a variable of a function that has returned. */
+bool is_gone(struct lowering *l, const struct expr *e);
+
 /* Reads, at a return, what `value` was at the entry. */
 struct expr *save_at_entry(struct lowering *l, struct expr *value);
+
+/* pointees.c */
+
+/* What a variable or a function points to, once it has been given more than one type. */
+extern const struct dbg_type mixed_type;
+
+/* A value of no known type, such as 0, is taken to be of the other. */
+const struct dbg_type *either_type(const struct dbg_type *a, const struct dbg_type *b);
+struct variable *variable_in(const struct expr *e);
+void retype(struct lowering *l, struct variable *v, const struct dbg_type *type);
+
+/* After code that may not have run, a variable may also still have its earlier type. */
+void join_types(struct lowering *l, uint32_t since);
+
+/* machine.c: reads it, or sets it to `value` if that is not NULL.  The operands are lowered. */
+struct expr *machine_access(struct lowering *l, struct expr *e, struct expr *value);
+
+/* write.c: target = value, or with another `op` than OP_NONE, target op= value. */
+struct expr *write_target(struct lowering *l, struct expr *target, enum op op, struct expr *value);
 
 /* build.c */
 
