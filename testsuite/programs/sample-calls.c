@@ -87,6 +87,23 @@ static void text(void)
 	CALL(umask, 077);
 }
 
+/* By number, since the C library may be older than they are.  So may the kernel. */
+static void recent(void)
+{
+	start();
+	syscall(463, AT_FDCWD, "/none", AT_SYMLINK_NOFOLLOW, "user.a", 8L, 16L);
+	syscall(464, 77, "none", 0, "user.b", 8L, 16L);
+	syscall(465, 77, "none", AT_EMPTY_PATH, 8L, 32L);
+	syscall(466, 77, "none", 0, "user.c");
+	syscall(467, 77, "none", 1, 8L, 32L);
+	syscall(468, 77, "none", 8L, 24L, 0);
+	syscall(469, 77, "none", 8L, 24L, AT_SYMLINK_NOFOLLOW);
+	syscall(470, 8L, 16L, 3L, 0);
+	syscall(471);
+	syscall(472, 77, 0);
+	syscall(336);
+}
+
 static void addresses(void)
 {
 	start();
@@ -197,7 +214,7 @@ int main(int argc, char **argv)
 	} kinds[] = {
 		{ "text", text },     { "addresses", addresses }, { "compat", compat },
 		{ "pages", pages },   { "long", long_text },	  { "successors", successors },
-		{ "report", report }, { "contend", contend },
+		{ "report", report }, { "contend", contend },	  { "recent", recent },
 	};
 
 	if (mmap(AREA, PAGE, PROT_READ | PROT_WRITE,
