@@ -298,11 +298,11 @@ int stp_control_open(void)
 {
 	BUILD_BUG_ON(sizeof(family.name) != STP_FAMILY_NAME_SIZE);
 	stp_family_name(family.name, THIS_MODULE->name);
-	return genl_register_family(&family);
+	return stp_family_add(&family);
 }
 
 void stp_control_close(void)
 {
-	genl_unregister_family(&family);
+	stp_family_remove(&family);
 	forget_upload();
 }

@@ -66,6 +66,11 @@ void stp_disarm_soon(void);
 void stp_keep_note(void *data, u32 size);
 const char *stp_note(u32 *size);
 
+/* family.c.  Context: the module's init and exit. */
+struct genl_family;
+int stp_family_add(struct genl_family *family);
+void stp_family_remove(struct genl_family *family);
+
 /* control.c */
 int stp_control_open(void);
 void stp_control_close(void);
