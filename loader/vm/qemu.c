@@ -30,6 +30,10 @@
 #define BOARD "q35,sata=off,smbus=off,smm=off,vmport=off"
 #define BOOT_ARGUMENTS "console=ttyS0 panic=-1 oops=panic cryptomgr.notests no_timer_check"
 
+/* virtiofsd fills pages behind the emulator's back, which would go on running the code that it had
+ * translated from them before.  Clearing each page as it is allocated makes it forget that. */
+#define EMULATED_ARGUMENTS "tsc=reliable init_on_alloc=1"
+
 /* The one that came with QEMU until 8.0 takes other options than the one that replaced it. */
 static bool is_qemus_virtiofsd(const struct machine *machine)
 {
@@ -241,7 +245,7 @@ static const char *boot_arguments(const struct machine *machine)
 	const struct vm_options *options = machine->options;
 
 	return arena_printf(machine->arena, BOOT_ARGUMENTS " loglevel=%d %s %s %s",
-			    options->log ? 8 : 5, machine->use_kvm ? "" : "tsc=reliable",
+			    options->log ? 8 : 5, machine->use_kvm ? "" : EMULATED_ARGUMENTS,
 			    /* Quicker, but it would flatter what is measured. */
 			    options->instruction_clock ? "" : "rcupdate.rcu_expedited=1",
 			    text_list_join(machine->arena, &options->boot_arguments, " "));
