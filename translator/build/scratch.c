@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -138,27 +139,40 @@ void scratch_heed_signals(void)
 	_exit(128 + caught);
 }
 
+/* What an interrupted make has started outlives it, and may have its output elsewhere.  But it all
+ * has the other end of `lifeline`.  So may a compiler cache's daemon, hence the limit. */
+static void await_stragglers(int lifeline)
+{
+	enum {
+		LIMIT_MS = 5000
+	};
+
+	while (poll(&(struct pollfd){ .fd = lifeline }, 1, LIMIT_MS) < 0 && errno == EINTR)
+		continue;
+}
+
 int scratch_run(const struct command *command, struct buffer *output, void (*watch)(void *data),
 		void *data)
 {
-	int ends[2];
+	int ends[2], inherited[2];
 
 	scratch_heed_signals();
-	if (pipe2(ends, O_CLOEXEC) != 0)
+	if (pipe2(ends, O_CLOEXEC) != 0 || pipe(inherited) != 0)
 		die("cannot make a pipe: %m");
 	AUTO_CLOSE int from_child = ends[0];
+	AUTO_CLOSE int lifeline = inherited[0];
 	AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	pid_t pid = command_start(command, nothing, ends[1], ends[1]);
 
 	if (pid < 0)
 		buffer_printf(output, "cannot run %s: %m\n", command->words.items[0]);
 	close(ends[1]);
+	close(inherited[1]);
 	if (pid < 0)
 		return 127;
 	child = pid;
 	if (caught)
 		kill(pid, SIGTERM);
-	/* The pipe ends only when all that the command started has stopped writing files. */
 	for (;;) {
 		char piece[4096];
 		ssize_t got = read(from_child, piece, sizeof(piece));
@@ -173,6 +187,8 @@ int scratch_run(const struct command *command, struct buffer *output, void (*wat
 	child = 0;
 	int status = command_wait(pid);
 
+	if (caught)
+		await_stragglers(lifeline);
 	scratch_heed_signals();
 	return status;
 }
