@@ -27,7 +27,7 @@ proc write_step {case kind shell lines} {
     append script "export PATH=[shell_path $::build:$::home/bin:$fixtures]:\"\$PATH\"\n"
     foreach {name value} [list RELEASE $release TESTSUITE $::srcdir FIXTURES $fixtures \
                               TORTURE $::torture SLOWDOWN [slowdown $release] \
-                              SANITIZED [expr {[info exists ::env(SANITIZERS)] ? 1 : ""}] \
+                              SANITIZED [kernel_has $release sanitizers] \
                               MODULES $::home/modules/$release MODULE $folder/spile_test.ko] {
         append script "export $name=[shell_path $value]\n"
     }
