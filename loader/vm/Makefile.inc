@@ -1,6 +1,8 @@
 libloader_a_SOURCES += \
+	%D%/boot.c \
 	%D%/initrd.c \
 	%D%/link.h \
+	%D%/log.c \
 	%D%/machine.h \
 	%D%/options.c \
 	%D%/qemu.c \

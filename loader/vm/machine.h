@@ -18,6 +18,13 @@ struct machine {
 	int messages; /* a file that holds those of QEMU and virtiofsd */
 	VEC(pid_t) helpers;
 	VEC(int) handed; /* descriptors that the next helper inherits */
+
+	bool may_boot_again;
+	double earlier_seconds; /* spent on the boots before this one */
+	double started;
+	pid_t qemu_pid;
+	double looked_at,
+		qemu_seconds; /* when QEMU's processor time was last read, and that time */
 };
 
 /* options.c: reads "64", "64M" or "2G". */
@@ -33,11 +40,19 @@ bool machine_kvm_boots(struct machine *machine);
 bool machine_start(struct machine *machine);
 void machine_stop(struct machine *machine);
 
+/* log.c.  The expression is an extended regular one, for a line of the kernel's log. */
+bool machine_logged(const struct machine *machine, const char *expression);
+void machine_show_logs(const struct machine *machine);
+
+/* boot.c: call it every second or so, until the guest is up. */
+bool machine_needs_new_boot(struct machine *machine);
+
 enum ending {
 	ENDING_EXITED,
 	ENDING_TIMED_OUT,
 	ENDING_ABORTED,
 	ENDING_NO_BOOT,
+	ENDING_BOOT_AGAIN,
 	ENDING_DIED
 };
 

@@ -103,7 +103,7 @@ static _Noreturn void become_helper(const struct machine *machine, const struct 
 	_exit(127);
 }
 
-static void start_helper(struct machine *machine, struct command *command)
+static pid_t start_helper(struct machine *machine, struct command *command)
 {
 	pid_t parent = getpid();
 
@@ -118,6 +118,7 @@ static void start_helper(struct machine *machine, struct command *command)
 	vec_each(fd, &machine->handed)
 		close(fd);
 	machine->handed.count = 0;
+	return pid;
 }
 
 /* QEMU goes first, or it would complain of losing its file servers. */
@@ -278,7 +279,8 @@ bool machine_start(struct machine *machine)
 		    "-serial",
 		    arena_printf(arena, "file:%s", hand_as_path(machine, dup(machine->console))),
 		    NULL);
-	start_helper(machine, &qemu);
+	machine->qemu_pid = start_helper(machine, &qemu);
+	machine->started = machine->looked_at = seconds_now();
 	return true;
 }
 

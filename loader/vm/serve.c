@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -19,6 +20,7 @@
 #include <unistd.h>
 
 #define BOOT_SECONDS 300
+#define BOOT_CHECK_SECONDS 1.0
 #define SEND_SECONDS 60
 #define INTERRUPTS_TO_ABORT 3
 
@@ -210,8 +212,10 @@ static void take_input(struct session *session)
 
 static void serve(struct session *session)
 {
-	unsigned limit = session->machine->options->time_limit;
-	double start = seconds_now();
+	struct machine *machine = session->machine;
+	unsigned limit = machine->options->time_limit;
+	double deadline =
+		machine->started + (limit ? limit - machine->earlier_seconds : BOOT_SECONDS);
 
 	while (!session->over) {
 		struct pollfd watches[] = {
@@ -220,15 +224,19 @@ static void serve(struct session *session)
 			{ session->input_wanted ? STDIN_FILENO : -1, POLLIN, 0 },
 		};
 		bool timed = limit || !session->booted;
-		double left = start + (limit ? limit : BOOT_SECONDS) - seconds_now();
+		double left = deadline - seconds_now();
+		double wait = session->booted ? left : MIN(left, BOOT_CHECK_SECONDS);
 
 		if (timed && left <= 0)
 			finish(session, limit ? ENDING_TIMED_OUT : ENDING_NO_BOOT, 0);
-		else if (poll(watches, ARRAY_SIZE(watches), timed ? (int)(left * 1000) + 1 : -1) <
+		else if (poll(watches, ARRAY_SIZE(watches), timed ? (int)(wait * 1000) + 1 : -1) <
 			 0)
 			continue;
 		else if (watches[1].revents)
 			take_signal(session);
+		else if (!session->booted && seconds_now() < deadline &&
+			 machine_needs_new_boot(machine))
+			finish(session, ENDING_BOOT_AGAIN, 0);
 		else if (watches[0].revents)
 			take_news(session);
 		else if (watches[2].revents)

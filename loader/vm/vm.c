@@ -4,75 +4,22 @@
 #include "common/files.h"
 
 #include <fcntl.h>
-#include <regex.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define LOG_LINES 80
 
 enum {
 	MOST_BOOTS = 3
 };
 
-/* Reopened, so as to read from the start whatever has been done to the descriptor's offset. */
-static void read_whole(int fd, struct buffer *out)
-{
-	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
-	AUTO_BUFFER struct buffer raw = { 0 };
-
-	read_file(path, &raw);
-	for (size_t i = 0; i < raw.length; i++)
-		if (raw.data[i] != '\r' && raw.data[i] != '\0')
-			buffer_add_char(out, raw.data[i]);
-}
-
-/* Where the first line that tells of a fault starts; -1 if there is none. */
-static regoff_t first_fault(const char *log)
-{
-	regex_t pattern;
-	regmatch_t match;
-
-	if (regcomp(&pattern, "^.*(" VM_FAULT_PATTERN ")", REG_EXTENDED | REG_NEWLINE) != 0)
-		die("out of memory");
-	bool found = regexec(&pattern, log, 1, &match, 0) == 0;
-
-	regfree(&pattern);
-	return found ? match.rm_so : -1;
-}
-
-/* The lines from the first fault on, or else the last ones. */
-static void show_log(const char *title, const char *log)
-{
-	regoff_t fault = first_fault(log);
-	const char *from = log + (fault >= 0 ? (size_t)fault : strlen(log));
-	const char *to = from;
-
-	if (fault >= 0) {
-		for (int lines = 0; *to && lines < LOG_LINES; to++)
-			lines += *to == '\n';
-	} else {
-		for (int lines = 0; from > log; from--)
-			if (from[-1] == '\n' && ++lines > LOG_LINES)
-				break;
-	}
-	if (to > from)
-		fprintf(stderr, "%s:\n%.*s%s", title, (int)(to - from), from,
-			to[-1] == '\n' ? "" : "\n");
-}
-
 static int judge(const struct machine *machine, enum ending ending, int status)
 {
-	AUTO_BUFFER struct buffer log = { 0 };
-	AUTO_BUFFER struct buffer messages = { 0 };
-
-	read_whole(machine->console, &log);
 	switch (ending) {
 	case ENDING_ABORTED:
+	case ENDING_BOOT_AGAIN:
 		return status;
 	case ENDING_EXITED:
-		if (first_fault(buffer_text(&log)) < 0)
+		if (!machine_logged(machine, VM_FAULT_PATTERN))
 			return status;
 		complain("the guest's kernel logged a fault");
 		status = VM_STATUS_FAULT;
@@ -91,9 +38,7 @@ static int judge(const struct machine *machine, enum ending ending, int status)
 		status = VM_STATUS_FAULT;
 		break;
 	}
-	read_whole(machine->messages, &messages);
-	show_log("QEMU and virtiofsd said", buffer_text(&messages));
-	show_log("The guest's kernel log", buffer_text(&log));
+	machine_show_logs(machine);
 	return status;
 }
 
@@ -128,46 +73,29 @@ static bool prepare(struct machine *machine, struct kernel *kernel)
 	return true;
 }
 
-/* An emulated CPU now and then runs a breakpoint that the kernel, patching its own text, has just
- * taken out on another.  Before the guest is up, nothing is lost by starting again. */
-static bool crashed_by_emulation(const struct machine *machine, enum ending ending)
+/* Returns false, with nothing said, if the guest is to be booted again. */
+static bool run_once(struct machine *machine, struct kernel *kernel, const text_list *words,
+		     int *status)
 {
-	AUTO_BUFFER struct buffer log = { 0 };
-
-	read_whole(machine->console, &log);
-	return ending == ENDING_NO_BOOT && !machine->use_kvm && strstr(buffer_text(&log), "int3: ");
-}
-
-/* Returns false, with nothing said, if `may_retry` and the guest is worth booting again. */
-static bool run_once(struct kernel *kernel, const struct vm_options *options,
-		     const text_list *words, bool may_retry, int *status)
-{
-	struct machine machine = { .arena = kernel->arena,
-				   .options = options,
-				   .link = -1,
-				   .console = -1,
-				   .messages = -1 };
-	bool is_final = true;
+	enum ending ending = ENDING_NO_BOOT;
 
 	*status = 1;
-	if (prepare(&machine, kernel) && machine_start(&machine)) {
-		enum ending ending = machine_serve(&machine, words, status);
-
-		is_final = !may_retry || !crashed_by_emulation(&machine, ending);
-		if (is_final)
-			*status = judge(&machine, ending, *status);
+	if (prepare(machine, kernel) && machine_start(machine)) {
+		ending = machine_serve(machine, words, status);
+		*status = judge(machine, ending, *status);
 	}
-	machine_stop(&machine);
-	close_indirect(&machine.link);
-	close_indirect(&machine.console);
-	close_indirect(&machine.messages);
-	return is_final;
+	machine_stop(machine);
+	close_indirect(&machine->link);
+	close_indirect(&machine->console);
+	close_indirect(&machine->messages);
+	return ending != ENDING_BOOT_AGAIN;
 }
 
 int vm_run(struct kernel *kernel, const struct vm_options *options, const text_list *words)
 {
 	const char *shell[] = { "/bin/sh", "-c", options->shell };
 	text_list shell_words = { .items = shell, .count = ARRAY_SIZE(shell) };
+	double spent = 0;
 	int status;
 
 	/* None of our own descriptors may take the place of a closed standard one. */
@@ -175,8 +103,17 @@ int vm_run(struct kernel *kernel, const struct vm_options *options, const text_l
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
 			return 1;
 	fflush(NULL);
-	for (int boots = 1; !run_once(kernel, options, options->shell ? &shell_words : words,
-				      boots < MOST_BOOTS, &status);)
-		boots++;
-	return status;
+	for (int boots = 1;; boots++) {
+		struct machine machine = { .arena = kernel->arena,
+					   .options = options,
+					   .may_boot_again = boots < MOST_BOOTS,
+					   .earlier_seconds = spent,
+					   .link = -1,
+					   .console = -1,
+					   .messages = -1 };
+
+		if (run_once(&machine, kernel, options->shell ? &shell_words : words, &status))
+			return status;
+		spent += seconds_now() - machine.started;
+	}
 }
