@@ -2,6 +2,7 @@
  * /proc says with lseek(-1, VALUE, TAG). */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,8 +58,20 @@ static void peek(long page)
 	(void)((volatile char *)BASE)[page * PAGE];
 }
 
+/* A new page waits in a batch of its CPU, which holds a reference.  From another CPU it looks
+ * shared, so a write after fork() copies it, and munmap() does not free it. */
+static void stay_on_this_cpu(void)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(sched_getcpu(), &set);
+	must(sched_setaffinity(0, sizeof(set), &set) == 0, "sched_setaffinity");
+}
+
 static void faults(void)
 {
+	stay_on_this_cpu();
 	map(3 * PAGE, 0);
 	report(0, (long)poke);
 	poke(0);
