@@ -142,10 +142,15 @@ bool parse_integer(const char *text, int64_t *value)
 	return !errno && !*end;
 }
 
-double seconds_now(void)
+int64_t clock_ns(int clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+	clock_gettime(clock, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+double seconds_now(void)
+{
+	return (double)clock_ns(CLOCK_MONOTONIC) / 1e9;
 }

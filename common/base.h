@@ -38,6 +38,7 @@ bool ends_with(const char *text, const char *suffix);
 /* Reads all of text as a decimal, octal or hexadecimal number, with an optional sign. */
 bool parse_integer(const char *text, int64_t *value);
 
-double seconds_now(void); /* monotonic */
+int64_t clock_ns(int clock); /* a clockid_t */
+double seconds_now(void);    /* monotonic */
 
 #endif

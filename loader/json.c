@@ -14,14 +14,6 @@
 
 static struct json_sink *complaints_go_to;
 
-static int64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * BILLION + now.tv_nsec;
-}
-
 static void start_object(const struct json_sink *json, struct buffer *out, const char *type,
 			 int64_t time)
 {

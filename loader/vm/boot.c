@@ -16,16 +16,14 @@ static bool is_asleep(struct machine *machine)
 {
 	double now = seconds_now();
 	double passed = now - machine->looked_at;
-	struct timespec used;
 	clockid_t clock;
 
-	if (passed < ASLEEP_SECONDS || clock_getcpuclockid(machine->qemu_pid, &clock) != 0 ||
-	    clock_gettime(clock, &used) != 0)
+	if (passed < ASLEEP_SECONDS || clock_getcpuclockid(machine->qemu_pid, &clock) != 0)
 		return false;
 	double before = machine->qemu_seconds;
 
 	machine->looked_at = now;
-	machine->qemu_seconds = (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+	machine->qemu_seconds = (double)clock_ns(clock) / 1e9;
 	return machine->qemu_seconds - before < passed * ASLEEP_SHARE;
 }
 

@@ -23,8 +23,8 @@ struct machine {
 	double earlier_seconds; /* spent on the boots before this one */
 	double started;
 	pid_t qemu_pid;
-	double looked_at,
-		qemu_seconds; /* when QEMU's processor time was last read, and that time */
+	double qemu_seconds; /* the processor time that it had used */
+	double looked_at;    /* when that was read */
 };
 
 /* options.c: reads "64", "64M" or "2G". */

@@ -50,6 +50,4 @@ void series_append(struct series *series, const void *data, size_t length, uint6
 void series_next(struct series *series);
 void series_close(struct series *series);
 
-uint64_t clock_ns(int clock);
-
 #endif
