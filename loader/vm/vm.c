@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -45,6 +46,7 @@ static int judge(const struct machine *machine, enum ending ending, int status)
 static bool prepare(struct machine *machine, struct kernel *kernel)
 {
 	const struct vm_options *options = machine->options;
+	struct stat log;
 
 	if (options->instruction_clock && (options->cpus > 1 || options->accel == VM_ACCEL_KVM))
 		return complain("--vm-icount emulates one CPU; leave out --vm-cpus and --vm-accel");
@@ -66,6 +68,11 @@ static bool prepare(struct machine *machine, struct kernel *kernel)
 			     : memfd_create("console", MFD_CLOEXEC);
 	if (machine->messages < 0 || machine->console < 0)
 		return complain("cannot write %s: %m", options->log ? options->log : "the log");
+	if (fstat(machine->console, &log) == 0 && !S_ISREG(log.st_mode))
+		return complain("--vm-log takes a regular file, since it is read back to find the "
+				"kernel's faults, and %s is not one; name a file, and follow it "
+				"with tail -f",
+				options->log);
 	fcntl(machine->messages, F_SETFL, O_APPEND);
 	machine->use_kvm = options->accel == VM_ACCEL_KVM ||
 			   (options->accel == VM_ACCEL_AUTO && !options->instruction_clock &&
