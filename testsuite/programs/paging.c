@@ -168,6 +168,46 @@ static void leak(long count)
 	leak_nothing();
 }
 
+static inline __attribute__((always_inline)) char *pages(void *at, long count)
+{
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | (at ? MAP_FIXED : 0);
+
+	return kept = mmap(at, count * PAGE, PROT_READ, flags, -1, 0);
+}
+
+static NOINLINE void leak_large(void)
+{
+	kept = malloc(3000000);
+}
+
+static NOINLINE void leak_moved(void)
+{
+	kept = mremap(pages(NULL, 2), 2 * PAGE, 100 * PAGE, MREMAP_MAYMOVE);
+}
+
+static NOINLINE void leak_holed(void)
+{
+	must(!munmap(pages(NULL, 200) + 10 * PAGE, 140 * PAGE - 1), "munmap");
+}
+
+/* One call takes all but three, and the gaps between them. */
+static NOINLINE void leak_pages(void)
+{
+	for (volatile long i = 0; i < 20; i++)
+		pages(BASE + 2 * i * PAGE, 1);
+	must(!munmap(BASE + PAGE, 35 * PAGE), "munmap");
+}
+
+static void mappings(void)
+{
+	leak_large();
+	leak_moved();
+	leak_holed();
+	leak_pages();
+	munmap(pages(NULL, 500), 500 * PAGE);
+	pages(NULL, 1L << 40);
+}
+
 int main(int count, char **words)
 {
 	const char *mode = count > 1 ? words[1] : "";
@@ -180,6 +220,8 @@ int main(int count, char **words)
 		swap();
 	else if (!strcmp(mode, "sizes"))
 		sizes();
+	else if (!strcmp(mode, "mappings"))
+		mappings();
 	else if (!strcmp(mode, "hog"))
 		map(256L << 20, MAP_POPULATE);
 	else if (!strcmp(mode, "leak") && count > 2)
