@@ -4,7 +4,7 @@
 #include <linux/sched.h>
 
 #include "core/cgroup_scope.h"
-#include "providers/user/user.h"
+#include "functions/target_set.h"
 #include "stp_module.h"
 #include "stp_out.h"
 #include "stp_perf.h"
@@ -18,7 +18,7 @@ static bool is_paused, is_started, keeps_idle;
 
 static bool is_profiled(struct task_struct *task)
 {
-	return stp_user_in_family(task) && stp_cgroup_scope_admits(task);
+	return stp_target_set_admits(task) && stp_cgroup_scope_admits(task);
 }
 
 static void write_sample(struct stp_context *c, u32 event, u64 period)

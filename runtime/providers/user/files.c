@@ -5,15 +5,12 @@
 
 #include "core/hit.h"
 #include "core/namespace.h"
-#include "providers/tracepoint.h"
+#include "functions/target_set.h"
 #include "providers/user/user.h"
 
 static struct file **files;
 static u32 file_count, file_room;
 static u64 opened_at;
-
-/* A bit for each process that descends from the target, even once its parent has gone. */
-static unsigned long *family;
 
 void (*stp_user_read_counters)(u64 *values);
 
@@ -34,11 +31,6 @@ static bool runs_program(struct mm_struct *mm, const struct file *program)
 	return same;
 }
 
-bool stp_user_in_family(const struct task_struct *task)
-{
-	return !family || test_bit(task->tgid, family);
-}
-
 bool stp_user_wants(struct task_struct *task, s64 process)
 {
 	u32 pid = (u32)process;
@@ -50,7 +42,7 @@ bool stp_user_wants(struct task_struct *task, s64 process)
 	 */
 	if (pid)
 		return stp_visible_pid(task) == pid && task->group_leader->start_time <= opened_at;
-	if (!stp_user_in_family(task))
+	if (!stp_target_set_admits(task))
 		return false;
 	return !program || runs_program(task->mm, stp_user_file(program));
 }
@@ -60,56 +52,11 @@ STP_FUNCTION(s64, stp_user_wants_current, struct stp_context *c, s64 process)
 	return stp_user_wants(current, process);
 }
 
-/* Context: the parent, before the child first runs.  Clearing the bit allows for a reused id. */
-static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
-{
-	assign_bit(child->tgid, family, test_bit(parent->tgid, family));
-}
-
-static struct stp_listener forks = { "sched_process_fork", on_fork };
-
-static void mark_descendants(void)
-{
-	struct task_struct *task;
-
-	rcu_read_lock();
-	for_each_process(task) {
-		struct task_struct *ancestor = task;
-
-		while (ancestor->pid && task_tgid(ancestor) != stp_target_process)
-			ancestor = rcu_dereference(ancestor->real_parent);
-		if (ancestor->pid)
-			set_bit(task->tgid, family);
-	}
-	rcu_read_unlock();
-}
-
-/* Context, for the rest: a part's hooks.  This part arms before those that probe processes. */
+/* Context, for the rest: a part's hooks. */
 static int open_files(const struct stp_site *sites, u32 count)
 {
 	opened_at = ktime_get_ns();
 	return 0;
-}
-
-static int arm_family(void)
-{
-	int error;
-
-	if (!stp_target_process)
-		return 0;
-	family = stp_alloc(PID_MAX_LIMIT / 8, -1, "the target's descendants");
-	if (!family)
-		return -ENOMEM;
-	error = stp_listen(&forks, "probes that follow the target's children");
-	if (!error)
-		mark_descendants();
-	return error;
-}
-
-static void disarm_family(void)
-{
-	if (stp_unlisten(&forks))
-		stp_trace_wait();
 }
 
 static int receive_file(const void *data, u32 size)
@@ -140,14 +87,11 @@ static void close_files(void)
 	while (file_count)
 		fput(files[--file_count]);
 	stp_free(files);
-	stp_free(family);
 }
 
 STP_PART(user_files) = {
 	.name = "user_files",
 	.open = open_files,
-	.arm = arm_family,
-	.disarm = disarm_family,
 	.close = close_files,
 	.receive = receive_file,
 };

@@ -14,9 +14,6 @@ struct file *stp_user_file(s64 number);
  * `current`, or is locked with task_lock(). */
 bool stp_user_wants(struct task_struct *task, s64 process);
 
-/* Whether a task descends from the target, or there is no target.  Context: any. */
-bool stp_user_in_family(const struct task_struct *task);
-
 /* Set by the part "perf_counters", to fill in c->args from 1 on.  Context: it may sleep. */
 extern void (*stp_user_read_counters)(u64 *values);
 

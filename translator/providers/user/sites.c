@@ -32,6 +32,7 @@ uint32_t user_file(struct unit *u, struct dbg_object *object)
 
 int64_t target_processes(struct unit *u, const struct user_target *target)
 {
+	unit_use_part(u, "target_set");
 	unit_use_part(u, "user_files");
 	return stp_user_process(
 		target->pid, target->program && !target->pid ? user_file(u, target->program) : 0);
