@@ -27,13 +27,13 @@ static inline bool stp_task_is_32_bit(struct pt_regs *user_regs)
 	return (current_thread_info()->status & TS_COMPAT) || (u16)user_regs->cs == __USER32_CS;
 }
 
-static inline unsigned long stp_task_thread_pointer(void)
+static inline unsigned long stp_task_thread_pointer(const struct task_struct *task)
 {
 	unsigned long base;
 
 	/* With FSGSBASE a program can move it behind the kernel's back. */
-	if (!cpu_feature_enabled(X86_FEATURE_FSGSBASE))
-		return current->thread.fsbase;
+	if (task != current || !cpu_feature_enabled(X86_FEATURE_FSGSBASE))
+		return task->thread.fsbase;
 	asm volatile("rdfsbase %0" : "=r"(base));
 	return base;
 }

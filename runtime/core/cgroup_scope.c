@@ -2,6 +2,7 @@
 #include <linux/cgroup.h>
 
 #include "core/cgroup_scope.h"
+#include "core/task.h"
 #include "stp_context.h"
 #include "stp_module.h"
 
@@ -16,7 +17,7 @@ int stp_cgroup_scope_admits(struct task_struct *task)
 
 s64 stp_in_cgroup_scope(struct stp_context *c)
 {
-	return scope && stp_cgroup_scope_admits(current);
+	return scope && stp_cgroup_scope_admits(stp_task());
 }
 
 /* The data is a descriptor of the loader's, which is the caller. */

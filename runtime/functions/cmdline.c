@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
+#include "core/task.h"
 #include "result.h"
 
 #define CHUNK 64		/* read at once; aligned, so it never crosses a page */
@@ -15,7 +16,7 @@ struct reader {
 
 static struct mm_struct *own_memory(void)
 {
-	return current->flags & PF_KTHREAD ? NULL : current->mm;
+	return stp_task()->flags & PF_KTHREAD ? NULL : current->mm;
 }
 
 /* Returns -1 at the end, or where the memory is not resident. */

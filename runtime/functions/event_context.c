@@ -5,16 +5,18 @@
 #include <linux/sched.h>
 #include <asm/word-at-a-time.h>
 
+#include "core/task.h"
 #include "stp_event.h"
 
 char *stp_put_procname(char *at)
 {
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	const char *name = stp_task()->comm;
 	unsigned long word, zeros;
 
 	BUILD_BUG_ON(sizeof(current->comm) < STP_PROCNAME_SIZE);
 	for (int done = 0; done < STP_PROCNAME_SIZE; done += sizeof(word)) {
-		__builtin_memcpy(&word, current->comm + done, sizeof(word));
+		__builtin_memcpy(&word, name + done, sizeof(word));
 		__builtin_memcpy(at + done, &word, sizeof(word));
 		if (has_zero(word, &zeros, &constants)) {
 			zeros = prep_zero_mask(word, zeros, &constants);
@@ -28,18 +30,18 @@ char *stp_put_procname(char *at)
 /* What task_prio() gives, which is not exported. */
 s64 stp_context_prio(struct stp_context *c)
 {
-	return current->prio - MAX_RT_PRIO;
+	return stp_task()->prio - MAX_RT_PRIO;
 }
 
 s64 stp_context_nice(struct stp_context *c)
 {
-	return task_nice(current);
+	return task_nice(stp_task());
 }
 
 s64 stp_context_cgroup(struct stp_context *c)
 {
 #ifdef CONFIG_CGROUPS
-	return cgroup_id(rcu_dereference_raw(current->cgroups)->dfl_cgrp);
+	return cgroup_id(rcu_dereference_raw(stp_task()->cgroups)->dfl_cgrp);
 #else
 	return 0;
 #endif

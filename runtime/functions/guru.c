@@ -11,6 +11,7 @@
 #include <linux/sched/task.h>
 
 #include "compat/compat.h"
+#include "core/task.h"
 #include "result.h"
 #include "scratch.h"
 
@@ -83,14 +84,14 @@ STP_FUNCTION(void, stp_raise, struct stp_context *c, s64 signal)
 	if (signal < 0 || signal > _NSIG) {
 		stp_fail(c, "raise(%lld): signals are numbered from 1 to %d", signal, _NSIG);
 	} else if (c->may_sleep) {
-		send_sig(signal, current, 1);
-	} else if (!current->pid) {
+		send_sig(signal, stp_task(), 1);
+	} else if (!stp_task()->pid) {
 		stp_fail(c, "raise(): the CPU is idle, so there is no task to signal; check pid()");
 	} else if ((deed = next_deed(c))) {
 		/* A task that has been reaped may be on its last reference. */
-		if (!refcount_inc_not_zero(&current->usage))
+		if (!refcount_inc_not_zero(&stp_task()->usage))
 			return;
-		deed->task = current;
+		deed->task = stp_task();
 		deed->number = signal;
 		add_deed(c);
 	}

@@ -7,16 +7,17 @@
 #include <linux/user_namespace.h>
 
 #include "core/namespace.h"
+#include "core/task.h"
 #include "result.h"
 
 STP_FUNCTION(s64, stp_pid, struct stp_context *c)
 {
-	return stp_visible_pid(current);
+	return stp_visible_pid(stp_task());
 }
 
 STP_FUNCTION(s64, stp_tid, struct stp_context *c)
 {
-	return stp_visible_tid(current);
+	return stp_visible_tid(stp_task());
 }
 
 STP_FUNCTION(s64, stp_cpu, struct stp_context *c)
@@ -35,13 +36,13 @@ STP_INLINE const char *name_of(char *out, const struct task_struct *task)
 
 STP_FUNCTION(const char *, stp_execname, struct stp_context *c, char *out)
 {
-	return name_of(out, current);
+	return name_of(out, stp_task());
 }
 
 /* Once a task has been reaped, nothing keeps its pointer to its parent up to date. */
 static struct task_struct *parent(void)
 {
-	return pid_alive(current) ? rcu_dereference(current->real_parent) : NULL;
+	return pid_alive(stp_task()) ? rcu_dereference(stp_task()->real_parent) : NULL;
 }
 
 STP_FUNCTION(const char *, stp_pexecname, struct stp_context *c, char *out)
@@ -71,7 +72,7 @@ STP_FUNCTION(s64, stp_ppid, struct stp_context *c)
 /* The namespace is NULL for a task that has been reaped. */
 static s64 id_in(struct pid_namespace *namespace, enum pid_type type)
 {
-	return namespace ? __task_pid_nr_ns(current, type, namespace) : 0;
+	return namespace ? __task_pid_nr_ns(stp_task(), type, namespace) : 0;
 }
 
 static s64 visible_id(enum pid_type type)
@@ -96,15 +97,15 @@ STP_FUNCTION(s64, stp_sid, struct stp_context *c)
 
 STP_FUNCTION(s64, stp_ns_ppid, struct stp_context *c)
 {
-	struct pid_namespace *namespace = task_active_pid_ns(current);
+	struct pid_namespace *namespace = task_active_pid_ns(stp_task());
 
-	return namespace ? task_ppid_nr_ns(current, namespace) : 0;
+	return namespace ? task_ppid_nr_ns(stp_task(), namespace) : 0;
 }
 
 #define OWN_ID(name, type)                                                                         \
 	STP_FUNCTION(s64, stp_ns_##name, struct stp_context *c)                                    \
 	{                                                                                          \
-		return id_in(task_active_pid_ns(current), type);                                   \
+		return id_in(task_active_pid_ns(stp_task()), type);                                \
 	}
 
 OWN_ID(pid, PIDTYPE_TGID)
@@ -112,15 +113,23 @@ OWN_ID(tid, PIDTYPE_PID)
 OWN_ID(pgrp, PIDTYPE_PGID)
 OWN_ID(sid, PIDTYPE_SID)
 
+/* Those that another task has borrowed for a moment may be freed at once, unlike its own. */
+static const struct cred *credentials(void)
+{
+	struct task_struct *task = stp_task();
+
+	return task == current ? current_cred() : rcu_dereference_raw(task->real_cred);
+}
+
 #define CREDENTIAL(name, convert)                                                                  \
 	STP_FUNCTION(s64, stp_##name, struct stp_context *c)                                       \
 	{                                                                                          \
-		return current_##name().val;                                                       \
+		return credentials()->name.val;                                                    \
 	}                                                                                          \
                                                                                                    \
 	STP_FUNCTION(s64, stp_ns_##name, struct stp_context *c)                                    \
 	{                                                                                          \
-		return convert(current_user_ns(), current_##name());                               \
+		return convert(credentials()->user_ns, credentials()->name);                       \
 	}
 
 CREDENTIAL(uid, from_kuid_munged)
@@ -130,7 +139,7 @@ CREDENTIAL(egid, from_kgid_munged)
 
 STP_FUNCTION(s64, stp_is_myproc, struct stp_context *c)
 {
-	return current_euid().val == stp_loader_uid;
+	return credentials()->euid.val == stp_loader_uid;
 }
 
 /* Once the target has ended, the kernel may give its id to a stranger. */

@@ -1,6 +1,7 @@
 /* Loads and stores that cannot fault.  Context: any, NMI included. */
 #include "arch/x86_memory.h"
 
+#include "core/task.h"
 #include "stp_values.h"
 
 /* A fault on a kernel address takes no lock on its way to the exception table, so nothing here
@@ -183,14 +184,14 @@ STP_FUNCTION(s64, stp_this_cpu_address, struct stp_context *c, s64 address)
 
 STP_FUNCTION(s64, stp_thread_pointer, struct stp_context *c)
 {
-	return stp_task_thread_pointer();
+	return stp_task_thread_pointer(stp_task());
 }
 
 void *stp_user_registers(struct stp_context *c)
 {
 	if (c->regs && user_mode(c->regs))
 		return c->regs;
-	return current->flags & PF_KTHREAD ? NULL : task_pt_regs(current);
+	return stp_task()->flags & PF_KTHREAD ? NULL : task_pt_regs(stp_task());
 }
 
 s64 stp_user_is_32_bit(struct stp_context *c)

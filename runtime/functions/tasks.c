@@ -8,6 +8,7 @@
 #include <trace/events/mmflags.h>
 
 #include "core/namespace.h"
+#include "core/task.h"
 #include "result.h"
 #include "stp_values.h"
 
@@ -16,12 +17,12 @@
 
 STP_FUNCTION(s64, stp_task_current, struct stp_context *c)
 {
-	return (unsigned long)current;
+	return (unsigned long)stp_task();
 }
 
 STP_FUNCTION(s64, stp_user_ip, struct stp_context *c)
 {
-	return current->flags & PF_KTHREAD ? 0 : KSTK_EIP(current);
+	return stp_task()->flags & PF_KTHREAD ? 0 : KSTK_EIP(stp_task());
 }
 
 STP_FUNCTION(s64, stp_visible_namespace, struct stp_context *c)

@@ -7,6 +7,7 @@
 
 #include "arch/stack.h"
 #include "core/namespace.h"
+#include "core/task.h"
 #include "stp_out.h"
 #include "stp_probes.h"
 #include "stp_string.h"
@@ -105,7 +106,7 @@ STP_FUNCTION(const char *, stp_task_backtrace, struct stp_context *c, char *out,
 	struct stp_trace *trace = stp_trace_reset(&stp_stack_room(c)->given);
 	struct task_struct *task = (struct task_struct *)pointer;
 
-	if (task == current)
+	if (task == stp_task())
 		return stp_backtrace(c, out);
 
 	/* RCU keeps both the task and its stack. */
@@ -262,9 +263,9 @@ char *stp_stack_put(struct stp_context *c, char *at)
 	struct stp_stack *stack = (struct stp_stack *)at;
 
 	*stack = (struct stp_stack){ .version = STP_STACK_VERSION,
-				     .pid = stp_visible_pid(current),
-				     .tid = stp_visible_tid(current) };
-	stp_string_copy(stack->command, current->comm, sizeof(stack->command));
+				     .pid = stp_visible_pid(stp_task()),
+				     .tid = stp_visible_tid(stp_task()) };
+	stp_string_copy(stack->command, stp_task()->comm, sizeof(stack->command));
 	at = put_frames(at + sizeof(*stack), room->kernel_half, &stack->kernel_count,
 			&stack->kernel_cut);
 	at = put_frames(at, room->user_half, &stack->user_count, &stack->user_cut);

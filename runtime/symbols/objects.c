@@ -7,6 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "compat/files.h"
+#include "core/task.h"
 #include "stp_out.h"
 #include "stp_string.h"
 #include "symbols/arch/x86_64/vdso.h"
@@ -42,9 +43,9 @@ static DEFINE_PER_CPU(struct unlocker, unlockers);
 
 u32 stp_current_process(void)
 {
-	if (!current->mm || current->flags & PF_KTHREAD)
+	if (!current->mm || stp_task()->flags & PF_KTHREAD)
 		return 0;
-	return (u32)current->tgid << 10 | (current->self_exec_id & 1023);
+	return (u32)stp_task()->tgid << 10 | (stp_task()->self_exec_id & 1023);
 }
 
 /* A file that is rewritten in place becomes another object.  Under overlayfs this is the inode

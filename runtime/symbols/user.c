@@ -2,6 +2,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uprobes.h>
 
+#include "core/task.h"
 #include "stp_out.h"
 #include "symbols/arch/x86_64/user.h"
 #include "symbols/objects.h"
@@ -26,7 +27,7 @@ static struct pt_regs *user_registers(const struct stp_context *c)
 	if (!stp_current_process())
 		return NULL;
 	if (!regs || !user_mode(regs))
-		regs = task_pt_regs(current);
+		regs = task_pt_regs(stp_task());
 	return user_mode(regs) && instruction_pointer(regs) ? regs : NULL;
 }
 

@@ -4,7 +4,7 @@ variants := $(foreach c,gcc clang,$(foreach o,O0 O2,$(foreach p,pie nopie,subjec
 part = $(word $1,$(subst -, ,$*))
 
 all: $(variants) subject subject-dwarf4 subject-stripped subject-no-id shapes libplugin.so gopher \
-	copies-O0 copies-O3
+	copies-O0 copies-O3 sleeper
 
 subject-%: subject.c libhelper.so
 	$(call part,1) -g -$(call part,2) $(if $(filter pie,$(call part,3)),-fPIE -pie,-fno-PIE -no-pie) \
@@ -28,6 +28,9 @@ lib%.so: library.c
 
 copies-%: copies.c
 	gcc -g -$* -o $@ $<
+
+sleeper: sleeper.c
+	gcc -g -O2 -pthread -o $@ $<
 
 shapes: shapes.cc
 	g++ -g -O1 -o $@ $<
