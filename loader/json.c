@@ -299,10 +299,10 @@ static void put_totals(struct json_sink *json)
 	start_object(json, out, "end", clock_ns(CLOCK_REALTIME));
 	buffer_printf(out,
 		      ",\"hits\":%llu,\"handled\":%llu,\"skipped\":%llu,\"records\":%llu,"
-		      "\"delivered\":%llu,\"dropped\":%llu,\"errors\":%llu}\n",
+		      "\"delivered\":%llu,\"dropped\":%llu,\"errors\":%llu,\"incomplete\":%s}\n",
 		      status->hits, status->handled, status->hits - status->handled,
 		      status->records, (u64)session->delivered, (u64)report_dropped(status),
-		      status->errors);
+		      status->errors, report_incompleteness(status) ? "true" : "false");
 }
 
 static bool close_json(struct record_sink *sink)
@@ -325,6 +325,7 @@ struct record_sink *json_sink_init(struct json_sink *json, const struct output_o
 {
 	*json = (struct json_sink){ .lock = PTHREAD_MUTEX_INITIALIZER };
 	json->plain = *text_sink_init(&json->text, options);
+	json->text.is_structured = true;
 	json->text.sink = (struct record_sink){
 		.open = open_json,
 		.take = take_json,

@@ -146,6 +146,8 @@ static void flush(struct output *output, size_t length)
 	size_t done = write_text(output, pending->data, length);
 	size_t most = output->broken ? 0 : MOST_HELD;
 
+	if (done)
+		output->is_in_line = pending->data[done - 1] != '\n';
 	pending->length -= done;
 	if (done)
 		memmove(pending->data, pending->data + done, pending->length);
@@ -176,6 +178,13 @@ void output_flush_lines(struct output *output)
 
 	take_switch_signal(output);
 	flush(output, end ? (size_t)(end + 1 - pending->data) : pending->length);
+}
+
+void output_add_line(struct output *output, const char *text)
+{
+	output_flush(output);
+	buffer_printf(&output->pending, "%s%s\n", output->is_in_line ? "\n" : "", text);
+	output_flush(output);
 }
 
 void output_switch(struct output *output)

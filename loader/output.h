@@ -27,6 +27,7 @@ struct output {
 	char **kept; /* the names of the last file_count files */
 	uint64_t serial, written, lost;
 	bool stalled, broken;
+	bool is_in_line; /* what has been written does not end with a newline */
 };
 
 bool output_open(struct output *output, const struct output_options *options,
@@ -35,6 +36,9 @@ bool output_open(struct output *output, const struct output_options *options,
 /* These write all that is pending, or all its whole lines.  A failure ends the run. */
 void output_flush(struct output *output);
 void output_flush_lines(struct output *output);
+
+/* Adds text as a line of its own, and writes it. */
+void output_add_line(struct output *output, const char *text);
 
 /* Goes on in the next file of a series, or in the same file opened again. */
 void output_switch(struct output *output);

@@ -210,6 +210,13 @@ static void report_command(struct session *session)
 	session->failed = true;
 }
 
+const char *report_incompleteness(const struct stp_status *status)
+{
+	return status->failed & STP_FAILED_AT_LIMIT ? "this report is incomplete: a limit ended "
+						      "the run, and it has only what came before"
+						    : NULL;
+}
+
 void report_totals(struct session *session)
 {
 	const struct stp_status *status = &session->status;
@@ -217,6 +224,8 @@ void report_totals(struct session *session)
 	report_command(session);
 	report_hits(session);
 	report_records(session);
+	if (report_incompleteness(status))
+		report_loss(session, (struct notice){ 0 }, "%s", report_incompleteness(status));
 	if (session->options->verbosity)
 		fprintf(stderr,
 			"%s: %llu hits = %llu handled + %llu skipped; %llu records = %llu "

@@ -17,6 +17,9 @@ uint64_t report_dropped(const struct stp_status *status);
 /* The word for an enum stp_skip in --json and --metrics. */
 const char *report_skip_name(int cause);
 
+/* If a limit ended the run, a sentence that says what that means for its output; or NULL. */
+const char *report_incompleteness(const struct stp_status *status);
+
 /* Accounts for every hit and record of a finished run, and for the command's end. */
 void report_totals(struct session *session);
 

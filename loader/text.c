@@ -1,6 +1,7 @@
 #include "loader/text.h"
 
 #include "loader/render.h"
+#include "loader/report.h"
 #include "stp_out.h"
 
 #include <string.h>
@@ -130,7 +131,11 @@ static void flush_text(struct record_sink *sink)
 static bool close_text(struct record_sink *sink)
 {
 	struct text_sink *text = (struct text_sink *)sink;
+	const char *mark = report_incompleteness(&text->session->status);
 
+	/* A file is read later, and by people who never saw standard error or the status. */
+	if (mark && text->options.path && !text->is_structured)
+		output_add_line(&text->output, arena_printf(&text->arena, "WARNING: %s", mark));
 	arena_free(&text->arena);
 	return output_close(&text->output) && !text->damaged;
 }

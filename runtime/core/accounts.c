@@ -30,7 +30,7 @@ void stp_check_hits(void)
 
 		if (!fault)
 			continue;
-		stp_session_stop(1);
+		stp_session_stop(STP_FAILED_BY_ERROR);
 		stp_post(STP_MESSAGE_ERROR, 1, NULL,
 			 "the accounts of CPU %u do not add up, so the results may be wrong: %s; "
 			 "unless embedded C did this, it is a fault in spile",

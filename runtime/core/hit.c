@@ -59,16 +59,31 @@ int stp_stack_has_room(u32 bytes)
 	return 1;
 }
 
+STP_PRINTF_LIKE(3, 0)
+static void fail(struct stp_context *c, u8 kind, const char *format, va_list args)
+{
+	if (c->failed)
+		return;
+	c->failed = kind;
+	c->error_place = c->error_script_place = 0;
+	vsnprintf(c->error_text, stp_error_text_size(), format, args);
+}
+
 void stp_fail(struct stp_context *c, const char *format, ...)
 {
 	va_list args;
 
-	if (c->failed)
-		return;
-	c->failed = 1;
-	c->error_place = c->error_script_place = 0;
 	va_start(args, format);
-	vsnprintf(c->error_text, stp_error_text_size(), format, args);
+	fail(c, 1, format, args);
+	va_end(args);
+}
+
+void stp_fail_at_limit(struct stp_context *c, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	fail(c, STP_AT_LIMIT, format, args);
 	va_end(args);
 }
 
@@ -121,7 +136,7 @@ static void skip(struct stp_context *c, enum stp_skip cause, u64 count)
 		return;
 
 	/* Stopping comes first, since posting may itself be probed. */
-	stp_session_stop(1);
+	stp_session_stop(STP_FAILED_AT_LIMIT);
 	stp_post(STP_MESSAGE_ERROR, 1, NULL,
 		 "more than %llu hits were skipped, the last because %s; "
 		 "raise the limit with -DMAXSKIPPED=N",
@@ -160,12 +175,13 @@ static noinline void report_error(struct stp_context *c)
 		add(&suppressed_errors, 1);
 		return;
 	}
-	if (total > limit)
-		stp_session_stop(1);
 
 	/* Other CPUs are likely to have met the same fault while the run was stopping. */
 	if (total > limit + 1 && !c->may_sleep)
 		return;
+	if (total > limit)
+		stp_session_stop(c->failed == STP_AT_LIMIT ? STP_FAILED_AT_LIMIT
+							   : STP_FAILED_BY_ERROR);
 	stp_post(STP_MESSAGE_ERROR, total > limit, c, "%s", c->error_text);
 	if (limit && total == limit + 1)
 		stp_post(STP_MESSAGE_ERROR, 1, NULL,
@@ -219,7 +235,7 @@ static void check_overload(struct stp_context *c, u64 start, u64 cycles)
 	c->busy_cycles += cycles;
 	if (c->busy_cycles <= limits->overload_threshold || stp_stopping())
 		return;
-	stp_session_stop(1);
+	stp_session_stop(STP_FAILED_AT_LIMIT);
 	stp_post(STP_MESSAGE_ERROR, 1, NULL,
 		 "probe overhead exceeded the limit of %lld cycles in %lld on CPU %u, last in "
 		 "probe %s; probe less, raise the limit with -DSTP_OVERLOAD_THRESHOLD=N, or lift "

@@ -27,7 +27,7 @@ s64 stp_target_id __read_mostly, stp_loader_id, stp_loader_uid;
 
 static DEFINE_MUTEX(step_lock); /* held through a step, which may wait for the reader */
 static enum step step;
-static bool run_failed;
+static u32 failures;
 static u32 armed;		     /* uses whose arm() has been called */
 static struct task_struct *stepping; /* the loader's thread, while it opens or starts the parts */
 
@@ -37,6 +37,7 @@ static bool receiving;
 
 static const struct stp_site *phase_sites;
 static u32 phase_count;
+static bool has_error_probe;
 
 static unsigned long loaded_at;
 static unsigned int fail_at;
@@ -63,37 +64,41 @@ int stp_stopping(void)
 	       (READ_ONCE(stepping) == current && fatal_signal_pending(current));
 }
 
-void stp_session_stop(int failed)
+void stp_session_stop(u32 failure)
 {
-	if (failed)
-		WRITE_ONCE(run_failed, true);
+	if (failure)
+		__atomic_or_fetch(&failures, has_error_probe ? STP_FAILED_BY_ERROR : failure,
+				  __ATOMIC_RELAXED);
 	if (cmpxchg(&stp_state, STP_STATE_STARTING, STP_STATE_STOPPING) == STP_STATE_STARTING ||
 	    cmpxchg(&stp_state, STP_STATE_RUNNING, STP_STATE_STOPPING) == STP_STATE_RUNNING)
 		stp_wake_loader();
 }
 
-int stp_session_failed(void)
+u32 stp_session_failed(void)
 {
-	return READ_ONCE(run_failed);
+	return READ_ONCE(failures);
 }
 
 static int open_phases(const struct stp_site *sites, u32 count)
 {
 	phase_sites = sites;
 	phase_count = count;
+	for (u32 i = 0; i < count; i++)
+		has_error_probe |= sites[i].values[0] == STP_PHASE_ERROR;
 	return 0;
 }
 
 STP_PART(phase) = { .name = "phase", .open = open_phases };
 
-/* exit() passes over the remaining begin probes, and an error over the remaining end probes. */
+/* Whatever ends the run passes over the remaining begin probes.  An error, though not a limit, also
+ * passes over the remaining end probes. */
 static bool phase_goes_on(enum stp_phase phase)
 {
 	if (fatal_signal_pending(current))
 		return false;
 	if (phase == STP_PHASE_BEGIN)
 		return !stp_stopping();
-	return stp_session_failed() == (phase == STP_PHASE_ERROR);
+	return !!(stp_session_failed() & STP_FAILED_BY_ERROR) == (phase == STP_PHASE_ERROR);
 }
 
 static void run_phase(struct stp_context *c, enum stp_phase phase)
@@ -215,7 +220,7 @@ int stp_session_upload(const char *name, const void *data, u32 size)
 
 static int part_failed(const struct stp_part *part, const char *hook, int error)
 {
-	stp_session_stop(1);
+	stp_session_stop(STP_FAILED_BY_ERROR);
 	return stp_start_error(error, "cannot %s the '%s' probes: error %d", hook, part->name,
 			       -error);
 }

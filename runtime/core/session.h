@@ -40,9 +40,9 @@ void stp_session_finish(int with_probes);
 /* Gives back all that stp_session_attach() took.  Nothing may have the buffers mapped. */
 void stp_session_release(void);
 
-/* No further hit is handled.  Context: any. */
-void stp_session_stop(int failed);
-int stp_session_failed(void);
+/* No further hit is handled.  `failure` is 0 or an enum stp_failure.  Context: any. */
+void stp_session_stop(u32 failure);
+u32 stp_session_failed(void); /* the bits of every failure so far */
 
 /* The setter of a module parameter that only the module may change. */
 struct kernel_param;

@@ -19,35 +19,39 @@ void stp_over_budget(struct stp_context *c)
 
 	c->budget = STP_BUDGET_SPENT;
 	if (c->may_sleep)
-		stp_fail(c,
-			 "MAXACTION exceeded: a begin, end or error probe may run %lld statements; "
-			 "raise it with -DMAXACTION=N, which allows these probes ten times N",
-			 limits->actions_alone);
+		stp_fail_at_limit(
+			c,
+			"MAXACTION exceeded: a begin, end or error probe may run %lld statements; "
+			"raise it with -DMAXACTION=N, which allows these probes ten times N",
+			limits->actions_alone);
 	else
-		stp_fail(c,
-			 "MAXACTION exceeded: a handler may run %lld statements a hit; raise it "
-			 "with "
-			 "-DMAXACTION=N",
-			 limits->actions);
+		stp_fail_at_limit(
+			c,
+			"MAXACTION exceeded: a handler may run %lld statements a hit; raise it "
+			"with "
+			"-DMAXACTION=N",
+			limits->actions);
 }
 
 void stp_need_stack(struct stp_context *c, u32 bytes)
 {
 	if (!stp_stack_has_room(bytes + CALL_STACK_BYTES))
-		stp_fail(c,
-			 "the kernel's stack is nearly full (MINSTACKSPACE keeps %lld bytes free); "
-			 "use a loop in place of deep calls, or fewer local variables",
-			 stp_module.limits.stack_bytes);
+		stp_fail_at_limit(
+			c,
+			"the kernel's stack is nearly full (MINSTACKSPACE keeps %lld bytes free); "
+			"use a loop in place of deep calls, or fewer local variables",
+			stp_module.limits.stack_bytes);
 }
 
 void stp_nest(struct stp_context *c)
 {
 	/* The outermost call is not yet recursion. */
 	if (c->depth++ > stp_module.limits.nesting)
-		stp_fail(c,
-			 "MAXNESTING exceeded: functions may recurse %lld deep; raise it with "
-			 "-DMAXNESTING=N",
-			 stp_module.limits.nesting);
+		stp_fail_at_limit(
+			c,
+			"MAXNESTING exceeded: functions may recurse %lld deep; raise it with "
+			"-DMAXNESTING=N",
+			stp_module.limits.nesting);
 	else
 		stp_need_stack(c, 0);
 }

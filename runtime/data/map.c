@@ -57,13 +57,14 @@ static __attribute__((__noinline__)) struct stp_row *take_rarely(struct stp_cont
 		stp_map_remove(map, map->shards->oldest);
 		return take_spare(map->shards);
 	}
-	stp_fail(c,
-		 "Array overflow: '%s' is full at %u rows; %s 'global %s[N]', or let it drop old "
-		 "rows with 'global %s%%'",
-		 map->name, map->capacity,
-		 map->is_sized ? "raise its size limit with"
-			       : "raise that with -DMAXMAPENTRIES=N or",
-		 map->name, map->name);
+	stp_fail_at_limit(
+		c,
+		"Array overflow: '%s' is full at %u rows; %s 'global %s[N]', or let it drop old "
+		"rows with 'global %s%%'",
+		map->name, map->capacity,
+		map->is_sized ? "raise its size limit with"
+			      : "raise that with -DMAXMAPENTRIES=N or",
+		map->name, map->name);
 	return STP_NULL;
 }
 

@@ -84,8 +84,9 @@ struct stp_walk stp_walk_start(struct stp_context *c, struct stp_map *map, struc
 	walk.by_string = order.key ? map->keys[order.key - 1].is_string : map->holds_strings;
 	walk.heap = map->walk_space + map->walk_space_used;
 	if (!fill_heap(c, &walk, order)) {
-		stp_fail(c, "too many foreach loops over '%s' are nested; declare it larger",
-			 map->name);
+		stp_fail_at_limit(c,
+				  "too many foreach loops over '%s' are nested; declare it larger",
+				  map->name);
 		walk.left = 0;
 	}
 	walk.taken = walk.left;

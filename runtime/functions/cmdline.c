@@ -27,8 +27,9 @@ static int next_byte(struct stp_context *c, struct reader *reader)
 	if (reader->at >= reader->end)
 		return -1;
 	if (reader->at - reader->start >= MOST_BYTES) {
-		stp_fail(c, "only the first %d KB of a command line or environment can be searched",
-			 MOST_BYTES / 1024);
+		stp_fail_at_limit(
+			c, "only the first %d KB of a command line or environment can be searched",
+			MOST_BYTES / 1024);
 		return -1;
 	}
 	if ((!offset || reader->at == reader->start) &&

@@ -156,9 +156,10 @@ const char *stp_fp_to_string(struct stp_context *c, char *out, s64 value, s64 pl
 		sink_byte(&sink, take_last_digit(limbs + FRACTION_LIMBS, &count));
 	sink_byte(&sink, '0');
 	if (sink.length + 2 + places > sink.room) {
-		stp_fail(c, "fp_to_string(): the number does not fit in a string; ask for fewer "
-			    "places, "
-			    "or raise the limit with -DMAXSTRINGLEN=N");
+		stp_fail_at_limit(
+			c, "fp_to_string(): the number does not fit in a string; ask for fewer "
+			   "places, "
+			   "or raise the limit with -DMAXSTRINGLEN=N");
 		return "";
 	}
 	reverse(out, out + sink.length - 1);

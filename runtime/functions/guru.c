@@ -62,8 +62,9 @@ static struct deed *next_deed(struct stp_context *c)
 
 	if (queue->added - smp_load_acquire(&queue->done) < QUEUE_LENGTH)
 		return &queue->deeds[queue->added % QUEUE_LENGTH];
-	stp_fail(c, "more than %d calls of raise() and printk() are waiting; make fewer in one hit",
-		 QUEUE_LENGTH);
+	stp_fail_at_limit(
+		c, "more than %d calls of raise() and printk() are waiting; make fewer in one hit",
+		QUEUE_LENGTH);
 	return NULL;
 }
 

@@ -20,6 +20,9 @@ enum stp_skip {
 /* In `failed`: the handler unwinds as for an error, but nothing catches or reports it. */
 #define STP_ABORTING 2
 
+/* In `failed`: the error is that of stp_fail_at_limit(). */
+#define STP_AT_LIMIT 3
+
 struct stp_context {
 	u8 busy;
 	u8 may_sleep; /* in a begin, end or error probe */
@@ -71,6 +74,10 @@ extern u32 stp_cpu_limit;
 /* Raises a run-time error, unless one is on its way.  The message gives the cause and the
  * remedy; the caller returns at once with any value. */
 void stp_fail(struct stp_context *c, const char *format, ...) STP_PRINTF_LIKE(2, 3);
+
+/* The same, where a sound script has run out of something, such as rows, statements or memory.  If
+ * that ends the run, what it has gathered is still reported. */
+void stp_fail_at_limit(struct stp_context *c, const char *format, ...) STP_PRINTF_LIKE(2, 3);
 
 /* Ends the run once this handler returns. */
 void stp_exit(struct stp_context *c);

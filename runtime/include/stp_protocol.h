@@ -96,11 +96,17 @@ enum stp_state {
 	STP_STATE_FINISHED, /* nothing more will be written */
 };
 
+/* Bits.  A limit counts as an error in a script that has an error probe. */
+enum stp_failure {
+	STP_FAILED_BY_ERROR = 1,
+	STP_FAILED_AT_LIMIT = 2, /* the end probes still run, on what was gathered until then */
+};
+
 #define STP_STATUS_CAUSES 16
 
 struct stp_status {
 	u32 state;
-	u32 failed; /* the run did not start, or an error ended it */
+	u32 failed; /* the run did not start, or was cut short: bits of enum stp_failure */
 	u64 hits, handled;
 	u64 skipped[STP_STATUS_CAUSES]; /* by enum stp_skip */
 	u64 errors;			/* suppressed ones included */

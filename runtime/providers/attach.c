@@ -21,7 +21,7 @@ void stp_cannot_detach(void)
 	if (xchg(&is_stuck, 1))
 		return;
 	__module_get(THIS_MODULE);
-	stp_session_stop(1);
+	stp_session_stop(STP_FAILED_BY_ERROR);
 	stp_post(STP_MESSAGE_ERROR, 1, NULL,
 		 "the kernel can no longer remove probes, as ftrace has shut down; see dmesg.  The "
 		 "module %s stays loaded, and does nothing, until the next boot",

@@ -129,9 +129,10 @@ s64 stp_trace_level(struct stp_context *c, const struct stp_trace *trace, s64 le
 	if (level < 0)
 		stp_fail(c, "%s(%lld): a level cannot be negative", function, level);
 	else if (trace->cut == STP_CUT_DEPTH)
-		stp_fail(c,
-			 "%s(%lld) is past the limit of %u levels; raise it with -DMAXBACKTRACE=N",
-			 function, level, trace->count);
+		stp_fail_at_limit(
+			c,
+			"%s(%lld) is past the limit of %u levels; raise it with -DMAXBACKTRACE=N",
+			function, level, trace->count);
 	else
 		stp_fail(c, "%s(%lld): the stack %s after %u levels", function, level,
 			 trace->cut ? "is cut" : "ends", trace->count);

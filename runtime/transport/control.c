@@ -77,7 +77,7 @@ static int attach(struct genl_info *info)
 	error = stp_session_attach(&settings) ?: hand_over_file(info, descriptor);
 	if (error) {
 		put_unused_fd(descriptor);
-		stp_session_stop(1);
+		stp_session_stop(STP_FAILED_BY_ERROR);
 		stp_session_release();
 	}
 	return error;

@@ -26,6 +26,11 @@ void stp_fail(struct stp_context *c, const char *format, ...)
 	c->failed = 1;
 }
 
+void stp_fail_at_limit(struct stp_context *c, const char *format, ...)
+{
+	c->failed = STP_AT_LIMIT;
+}
+
 union number {
 	s64 bits;
 	double real;

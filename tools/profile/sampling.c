@@ -2,6 +2,7 @@
  *
  * The module may be built on another machine than it runs on.  So where the timer may stand in for
  * cycles the script has a probe for both, and one is left out at the start. */
+#include "loader/report.h"
 #include "stp_out.h"
 #include "tools/profile/profiler.h"
 
@@ -234,6 +235,8 @@ static bool close_sink(struct record_sink *sink)
 		status->dropped_full + status->dropped_large + status->hits - status->handled;
 	s->profile->duration_ns =
 		steering_unpaused(&s->steering, s->steering.started_at, s->ended_at);
+	if (report_incompleteness(status))
+		add_note(s, "This profile is incomplete: a limit ended the run early.");
 	steering_close(&s->steering);
 	return true;
 }
