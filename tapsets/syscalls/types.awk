@@ -7,11 +7,12 @@ function fail(message) {
 }
 
 # Values are left as C expressions, since awk may know neither hex nor octal.
-function write_constants(words, count,    i, word, at, prefix, mask, base, step, value) {
+function write_constants(words, count,    i, word, at, prefix, mask, field, base, step, value) {
 	for (i = 6; i <= count; i++) {
 		word = words[i]
 		if (word ~ /^\[/) {
-			mask = substr(word, 2, length(word) - 2)
+			split(substr(word, 2, length(word) - 2), field, "<<")
+			mask = field[1]
 		} else if (word ~ /_$/) {
 			prefix = word == "_" ? "" : word
 		} else {
@@ -22,8 +23,16 @@ function write_constants(words, count,    i, word, at, prefix, mask, base, step,
 				step = 0
 			}
 			value = base (!step ? "" : mask == "bits" ? " << " step : " + " step)
-			printf "CONSTANT(\"%s\", %d, %s, %s)\n", prefix word, spelled, value, \
-				mask == "bits" ? value : mask == "all" ? "~0U" : mask > types
+			if (words[4] == "unshown") {
+				printf "UNSHOWN(\"%s\", %s)\n", prefix word, value > types
+				continue
+			}
+			if (2 in field)
+				printf "SHIFTED(\"%s\", %d, %s, %s, %d)\n", prefix word, spelled, \
+					value, mask, field[2] > types
+			else
+				printf "CONSTANT(\"%s\", %d, %s, %s)\n", prefix word, spelled, value, \
+					mask == "bits" ? value : mask == "all" ? "~0U" : mask > types
 			spelled += length(prefix word) + 1
 			constants++
 		}
@@ -46,8 +55,10 @@ function write_type(name,    words, count, first, format, i) {
 	count = split(type_line[name], words, " ")
 	first = constants
 	format = words[5]
-	if (words[4] == "names")
+	if (words[4] == "names" || words[4] == "unshown")
 		write_constants(words, count)
+	if (words[4] == "unshown")
+		return
 	for (i = 6; words[4] == "layout" && i <= count; i++)
 		format = format " " words[i]
 	printf "TYPE(%s, %s, %s, \"%s\", %d, %d)\n", name, type_width[name], toupper(words[4]), \

@@ -2,6 +2,7 @@ libtranslator_a_SOURCES += \
 	%D%/assemble.c \
 	%D%/assemble.h \
 	%D%/bind.c \
+	%D%/constants.c \
 	%D%/derive.c \
 	%D%/describe.c \
 	%D%/display.c \

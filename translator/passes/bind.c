@@ -93,7 +93,9 @@ void bind_function(struct unit *u, struct function *f)
 		declare(&b, parameter.name, parameter.span, STORAGE_PARAMETER)->value =
 			(struct typing){ .type = parameter.type, .at = parameter.span };
 	}
-	if (f->decl->body)
-		f->body = stmt_clone(u->arena, f->decl->body);
+	if (!f->decl->body)
+		return;
+	f->body = stmt_clone(u->arena, f->decl->body);
 	rebind_function(u, f);
+	replace_constants(u, &f->scope, f->body);
 }

@@ -19,6 +19,11 @@ void rebind_function(struct unit *u, struct function *f); /* for names that a pa
 void bind_stmt(struct unit *u, struct scope *scope, struct stmt *s); /* adds to the scope */
 struct variable *scope_find(const struct scope *scope, const char *name);
 
+/* constants.c: names such as EINVAL.  The first is for a body that has just been bound, before
+ * anything is pruned from it; the second for a global whose uses have been counted. */
+void replace_constants(struct unit *u, struct scope *scope, struct stmt *body);
+void initialise_constant(struct unit *u, struct global *global);
+
 /* fold.c and prune.c.  Under -u they leave the user's code alone where they can. */
 void fold_stmt(struct unit *u, struct stmt *s);
 void prune_routine(struct unit *u, struct scope *scope, struct stmt *body, struct stmt *entry);

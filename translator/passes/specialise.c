@@ -36,7 +36,6 @@ static bool has_target(struct stmt *body)
 
 static void simplify(struct unit *u, struct handler *h)
 {
-	bind_handler(u, h);
 	fold_stmt(u, h->body);
 	if (h->entry)
 		fold_stmt(u, h->entry);
@@ -179,6 +178,7 @@ static struct handler *lower_for_site(struct unit *u, const struct handler *h, s
 	vec_push(u->arena, &copy->sites, site);
 	bind_handler(u, copy);
 	values_lower_handler(u, copy, site);
+	bind_handler(u, copy);
 	simplify(u, copy);
 	return copy;
 }
@@ -189,6 +189,8 @@ void specialise_handlers(struct unit *u, const handler_list *derived)
 
 	vec_each(h, derived) {
 		u->diag->script_place = h->script_place;
+		bind_handler(u, h);
+		replace_constants(u, &h->scope, h->body);
 		simplify(u, h);
 		if (!has_target(h->body)) {
 			join_group(u, &groups, h);

@@ -262,8 +262,10 @@ void check_usage(struct unit *u)
 {
 	each_routine(u, clear_counts);
 	each_routine(u, check_routine);
-	vec_each(global, &u->globals)
+	vec_each(global, &u->globals) {
 		settle_global(u, global);
+		initialise_constant(u, global);
+	}
 	if (u->diag->errors)
 		return;
 	each_routine(u, warn_of_locals);
