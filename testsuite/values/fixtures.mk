@@ -4,7 +4,7 @@ SOURCES := known.c $(TESTSUITE)/modules/spile_known.h
 WAYS := gcc-O0 gcc-O2 clang-O0 clang-O2
 
 all: calls serve-debuginfo $(WAYS:%=known-%-pie) $(WAYS:%=known-%-no-pie) $(WAYS:%=classes-%) known-dwarf4 \
-	known-compressed known-stripped
+	known-compressed known-stripped $(WAYS:%=floats-%)
 
 calls serve-debuginfo: %: %.c
 	gcc -O2 -o $@ $<
@@ -14,6 +14,9 @@ known-%-no-pie: $(SOURCES)
 
 known-%-pie: $(SOURCES)
 	$(subst -O, -O,$*) $(flags_of_compiler) -g -fpie -pie -o $@ $<
+
+floats-%: floats.c
+	$(subst -O, -O,$*) -o $@ $<
 
 classes-%: classes.cc
 	$(subst -O, -O,$*) -x c++ -fno-exceptions -g -o $@ $<

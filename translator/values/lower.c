@@ -332,10 +332,14 @@ const struct dbg_type *lower_expr(struct lowering *l, struct expr *e)
 		type = lower_call(l, e);
 	} else {
 		lower_children(l, e);
-		if (e->kind == EXPR_MACHINE)
+		if (e->kind == EXPR_MACHINE) {
+			const struct field_type *native = e->native;
+
 			*e = *machine_access(l, e, NULL);
-		else if (variable_in(e))
+			e->native = native;
+		} else if (variable_in(e)) {
 			type = variable_in(e)->target_type;
+		}
 	}
 	l->quiet = was_quiet;
 	return type;

@@ -1,4 +1,5 @@
 /* What markers and PLT entries look like on x86. */
+#include "common/fields.h"
 #include "translator/providers/user/user.h"
 
 #include <ctype.h>
@@ -144,6 +145,16 @@ static struct expr *take_address(struct operand *o)
 	return address;
 }
 
+/* A script's floating-point functions take the bits of a double. */
+static struct expr *as_double(struct operand *o, struct expr *bits, int64_t size)
+{
+	if (size == sizeof(float))
+		bits = unit_call_runtime(o->u, o->span, TYPE_LONG, "stp_widen_float",
+					 MARK_PURE | MARK_STABLE, bits, NULL);
+	bits->native = field_type_of(FIELD_FLOAT, sizeof(double));
+	return bits;
+}
+
 struct expr *arch_marker_argument(struct unit *u, const struct dbg_site *code, const char *operand,
 				  struct span span)
 {
@@ -151,15 +162,19 @@ struct expr *arch_marker_argument(struct unit *u, const struct dbg_site *code, c
 	int64_t size = gelf_getclass(dbg_elf(code->object)) == ELFCLASS32 ? 4 : 8;
 	char *rest;
 	int64_t given = strtol(operand, &rest, 10);
+	bool is_float = rest != operand && starts_with(rest, "f@");
 	struct expr *value;
 
-	/* "8f@" is a floating-point number, whose bits are what the fp_ functions take. */
-	if (rest != operand && (starts_with(rest, "@") || starts_with(rest, "f@"))) {
-		size = given;
+	if (is_float || (rest != operand && starts_with(rest, "@"))) {
+		size = is_float ? llabs(given) : given;
 		o.at = strchr(rest, '@') + 1;
 	}
 	if (size < -8 || size > 8 || __builtin_popcountll(llabs(size)) != 1)
 		return unit_invalid(u, span, "this marker's argument, '%s', is wider than a long",
+				    operand);
+	if (is_float && size < 4)
+		return unit_invalid(u, span,
+				    "this marker's argument, '%s', is neither a float nor a double",
 				    operand);
 	if (take(&o, "%"))
 		value = take_register(&o);
@@ -173,7 +188,8 @@ struct expr *arch_marker_argument(struct unit *u, const struct dbg_site *code, c
 			"this marker's argument is in '%s', which cannot be read: it is in a "
 			"vector register, or at a symbol that was stripped",
 			operand);
-	return narrow(&o, value, size);
+	value = narrow(&o, value, size);
+	return is_float ? as_double(&o, value, size) : value;
 }
 
 /* An optional endbr64, an optional bnd prefix, and jmp *slot(%rip). */
