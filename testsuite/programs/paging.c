@@ -2,6 +2,7 @@
  * /proc says with lseek(-1, VALUE, TAG). */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -141,6 +142,44 @@ static void sizes(void)
 	fclose(statm);
 }
 
+/* From the page tables, where statm has the kernel's batched counts. */
+static long resident_pages(void)
+{
+	static char text[4096];
+	int file = open("/proc/self/smaps_rollup", O_RDONLY);
+
+	must(read(file, text, sizeof(text) - 1) > 0 && strstr(text, "Rss:"), "smaps_rollup");
+	close(file);
+	return strtol(strstr(text, "Rss:") + 4, NULL, 10) * 1024 / PAGE;
+}
+
+static pthread_barrier_t turns;
+
+static void *touch_by_turns(void *unused)
+{
+	for (int page = 0;; page++) {
+		poke(page);
+		pthread_barrier_wait(&turns);
+		pthread_barrier_wait(&turns);
+	}
+	return unused;
+}
+
+/* Another thread adds a page at a time, which is less than any batch. */
+static void resident(void)
+{
+	pthread_t thread;
+
+	map(100 * PAGE, 0);
+	pthread_barrier_init(&turns, NULL, 2);
+	must(!pthread_create(&thread, NULL, touch_by_turns, NULL), "pthread_create");
+	for (int round = 0; round < 80; round++) {
+		pthread_barrier_wait(&turns);
+		report(round, resident_pages());
+		pthread_barrier_wait(&turns);
+	}
+}
+
 static void *volatile kept;
 
 static NOINLINE void leak_small(void)
@@ -222,6 +261,8 @@ int main(int count, char **words)
 		sizes();
 	else if (!strcmp(mode, "mappings"))
 		mappings();
+	else if (!strcmp(mode, "resident"))
+		resident();
 	else if (!strcmp(mode, "hog"))
 		map(256L << 20, MAP_POPULATE);
 	else if (!strcmp(mode, "leak") && count > 2)
