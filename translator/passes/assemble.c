@@ -1,6 +1,8 @@
 /* Gives each handler its own copy of the probe's body, with prologues, epilogues and conditions. */
 #include "translator/passes/assemble.h"
 
+#include <string.h>
+
 #include "translator/passes/library.h"
 
 /* In all the copies of one probe's code. */
@@ -37,6 +39,32 @@ static bool answer_probewrite(struct expr *e, void *data)
 				    .type = TYPE_LONG,
 				    .span = e->span,
 				    .number = search.found };
+	}
+	return true;
+}
+
+struct renaming {
+	struct arena *arena;
+	struct table locals; /* by the name of the $variable that each stands for */
+};
+
+/* Once a tapset has set __dollar_NAME, that is what $NAME means.  An alias can then give the same
+ * $variable at points where the kernel has it under another name, or behind another pointer. */
+static bool rename_context(struct expr *e, void *data)
+{
+	static const char prefix[] = "__dollar_";
+	struct renaming *r = data;
+
+	if (e->kind == EXPR_ASSIGN && kid(e, 0)->kind == EXPR_VARIABLE &&
+	    starts_with(kid(e, 0)->text, prefix) && !span_is_users(e->span)) {
+		table_put(r->arena, &r->locals, kid(e, 0)->text + strlen(prefix), kid(e, 0));
+		return false;
+	}
+	const struct expr *local = e->kind == EXPR_CONTEXT ? table_get(&r->locals, e->text) : NULL;
+
+	if (local) {
+		e->kind = EXPR_VARIABLE;
+		e->text = local->text;
 	}
 	return true;
 }
@@ -84,6 +112,7 @@ static struct stmt *assemble(struct unit *u, const struct probe *probe,
 	vec_push(arena, &body->body, stmt_clone(arena, probe->body));
 	add_epilogues(arena, innermost, body);
 	stmt_walk(body, answer_probewrite, probe->body);
+	stmt_walk(body, rename_context, &(struct renaming){ .arena = arena });
 	return body;
 }
 
