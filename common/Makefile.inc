@@ -5,6 +5,8 @@ libcommon_a_SOURCES += \
 	%D%/base.h \
 	%D%/buffer.c \
 	%D%/buffer.h \
+	%D%/digest.c \
+	%D%/digest.h \
 	%D%/endpoint.c \
 	%D%/endpoint.h \
 	%D%/exposure.c \

@@ -10,12 +10,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool read_to_end(int fd, struct buffer *out)
+bool read_within(int fd, size_t most, struct buffer *out)
 {
 	struct stat status;
-	size_t step = fstat(fd, &status) == 0 && status.st_size > 0 ? status.st_size + 1 : 4096;
+	size_t known = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+	size_t start = out->length;
 
-	for (;; step = 1) {
+	for (size_t step = known ? known + 1 : 4096; known <= most && out->length - start <= most;
+	     step = 1) {
 		char *end = buffer_reserve(out, step);
 		ssize_t got = read(fd, end, out->room - out->length - 1);
 
@@ -25,13 +27,25 @@ bool read_to_end(int fd, struct buffer *out)
 		else if (got == 0 || errno != EINTR)
 			return got == 0;
 	}
+	errno = EFBIG;
+	return false;
+}
+
+bool read_file_within(const char *path, size_t most, struct buffer *out)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd >= 0 && read_within(fd, most, out);
+}
+
+bool read_to_end(int fd, struct buffer *out)
+{
+	return read_within(fd, SIZE_MAX, out);
 }
 
 bool read_file(const char *path, struct buffer *out)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	return fd >= 0 && read_to_end(fd, out);
+	return read_file_within(path, SIZE_MAX, out);
 }
 
 bool write_fully(int fd, const void *data, size_t length)

@@ -11,6 +11,11 @@
 bool read_file(const char *path, struct buffer *out);
 bool read_to_end(int fd, struct buffer *out);
 
+/* For a file that a user names, which may be huge or endless.  Past `most` bytes it fails with
+ * EFBIG, and at once if the size is known. */
+bool read_file_within(const char *path, size_t most, struct buffer *out);
+bool read_within(int fd, size_t most, struct buffer *out);
+
 bool write_fully(int fd, const void *data, size_t length);
 
 /* Writes beside path and renames, so that a reader sees the old file or the new one. */

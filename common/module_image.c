@@ -1,9 +1,17 @@
 #include "common/module_image.h"
 
+#include <endian.h>
 #include <gelf.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const char signature_mark[] = "~Module signature appended~\n";
+
+/* What lies between a signature and its mark. */
+struct signature_end {
+	uint8_t details[8];
+	uint32_t length; /* of the signature; big-endian */
+};
 
 /* Returns the offset in the image of the section's header, or 0. */
 static size_t find_section(const struct buffer *image, const char *name, GElf_Shdr *header)
@@ -53,12 +61,58 @@ const char *module_image_info(const struct buffer *image, const char *prefix)
 	return NULL;
 }
 
+/* Returns `length` if those bytes end with no signature. */
+static size_t before_signature(const char *data, size_t length)
+{
+	size_t mark = strlen(signature_mark);
+	struct signature_end end;
+
+	if (length < mark + sizeof(end) || memcmp(data + length - mark, signature_mark, mark) != 0)
+		return length;
+	length -= mark + sizeof(end);
+	memcpy(&end, data + length, sizeof(end));
+	return length - MIN(length, be32toh(end.length));
+}
+
 bool module_image_is_signed(const struct buffer *image)
 {
-	size_t length = strlen(signature_mark);
+	return before_signature(image->data, image->length) != image->length;
+}
 
-	return image->length >= length &&
-	       memcmp(image->data + image->length - length, signature_mark, length) == 0;
+/* Where the last section or its header ends; SIZE_MAX if that cannot be told. */
+static size_t end_of_elf(const struct buffer *image)
+{
+	size_t end = SIZE_MAX, count;
+	GElf_Shdr header;
+	GElf_Ehdr file;
+
+	elf_version(EV_CURRENT);
+	Elf *elf = elf_memory(image->data, image->length);
+
+	if (elf && gelf_getehdr(elf, &file) && file.e_type == ET_REL &&
+	    elf_getshdrnum(elf, &count) == 0 && count) {
+		end = file.e_shoff + count * file.e_shentsize;
+		for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+			if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS)
+				end = MAX(end, header.sh_offset + header.sh_size);
+	}
+	elf_end(elf);
+	return end;
+}
+
+enum seal module_image_unseal(struct buffer *image)
+{
+	size_t length = image->length;
+
+	for (size_t less; (less = before_signature(image->data, length)) != length;)
+		length = less;
+	enum seal seal = seal_check(image->data, length);
+
+	if (seal == SEAL_SOUND && length == image->length)
+		image->length -= SEAL_SIZE;
+
+	/* The damage may be to the seal itself. */
+	return seal == SEAL_ABSENT && end_of_elf(image) < length ? SEAL_BROKEN : seal;
 }
 
 /* The new name may not fit in place, so the section moves to the end of the file. */

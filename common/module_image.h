@@ -2,7 +2,7 @@
 #ifndef COMMON_MODULE_IMAGE_H
 #define COMMON_MODULE_IMAGE_H
 
-#include "common/buffer.h"
+#include "common/digest.h"
 
 #define MODULE_NAME_MOST 55 /* bytes, without the NUL */
 
@@ -13,6 +13,10 @@ char *module_image_section(const struct buffer *image, const char *name, size_t 
 const char *module_image_info(const struct buffer *image, const char *prefix);
 
 bool module_image_is_signed(const struct buffer *image);
+
+/* A module's file is its ELF file, then a seal, then any signature.  An older one, or one that has
+ * been stripped, has no seal.  A sound one is taken off an image that is not signed. */
+enum seal module_image_unseal(struct buffer *image);
 
 /* Gives the module another name, of any valid length; the image may grow and move.  Returns NULL,
  * or why it cannot be done. */

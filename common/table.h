@@ -23,7 +23,8 @@ void table_put(struct arena *arena, struct table *table, const char *key, void *
 
 #define HASH_SEED UINT64_C(0xcbf29ce484222325)
 
-/* FNV-1a: quick, and no defence against chosen input. */
+/* FNV-1a: for tables in memory, and the "sum-" of common/identity.h, which stored modules hold.
+ * What is cached goes by common/digest.h. */
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t length);
 
 #endif

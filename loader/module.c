@@ -16,6 +16,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#define MOST_MODULE_MB 256
+
 static bool check_kernel(const struct module *module)
 {
 	const char *magic = module_image_info(&module->image, "vermagic=") ?: "";
@@ -51,16 +53,29 @@ static bool check_kernel(const struct module *module)
 	return true;
 }
 
+static bool refuse_damaged(const struct module *module)
+{
+	return complain("%s is damaged: it was changed after it was %s, and does not match its "
+			"checksum; copy it again, or build it again with stap -p4",
+			module->path, module_image_is_signed(&module->image) ? "signed" : "built");
+}
+
 bool module_read(struct module *module, struct arena *arena, const char *path)
 {
 	size_t size;
 
 	*module = (struct module){ .arena = arena, .path = path };
-	if (!read_file(path, &module->image))
-		return complain("cannot read %s: %m", path);
+	if (!read_file_within(path, (size_t)MOST_MODULE_MB << 20, &module->image))
+		return errno == EFBIG ? complain("%s is not a kernel module, as it has over %d MB; "
+						 "make one with stap -p4 -m NAME SCRIPT",
+						 path, MOST_MODULE_MB)
+				      : complain("cannot read %s: %m", path);
+	bool is_damaged = module_image_unseal(&module->image) == SEAL_BROKEN;
 	const char *name = module_image_info(&module->image, "name=");
 	const char *manifest = module_image_section(&module->image, MANIFEST_SECTION, &size);
 
+	if (is_damaged && (!name || !manifest))
+		return refuse_damaged(module);
 	if (!name)
 		return complain("%s is not a kernel module; make one with stap -p4 -m NAME SCRIPT",
 				path);
@@ -72,7 +87,7 @@ bool module_read(struct module *module, struct arena *arena, const char *path)
 
 	if (fault)
 		return complain("cannot run %s: %s", path, fault);
-	return check_kernel(module);
+	return check_kernel(module) && (!is_damaged || refuse_damaged(module));
 }
 
 bool module_make_name_unique(struct module *module)

@@ -11,7 +11,7 @@ struct module {
 	struct manifest manifest;
 };
 
-/* Refuses a file that is no module of ours, or was built for another kernel. */
+/* Refuses a file that is no module of ours, is damaged, or was built for another kernel. */
 bool module_read(struct module *module, struct arena *arena, const char *path);
 
 /* Changes the image in memory only.  A signed module keeps its name. */

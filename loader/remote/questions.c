@@ -1,5 +1,6 @@
 #include "loader/remote/questions.h"
 
+#include "common/digest.h"
 #include "common/files.h"
 #include "common/locate.h"
 #include "common/places.h"
@@ -127,12 +128,12 @@ static const char *copy_from_there(struct arena *arena, const char *path)
 	const char *copy = arena_printf(arena, "%s/%s", cache_folder(arena, "programs"), stamp);
 
 	/* The cache drops what has gone longest without use. */
-	if (utimensat(AT_FDCWD, copy, NULL, 0) == 0)
+	if (sum_holds(copy) && utimensat(AT_FDCWD, copy, NULL, 0) == 0)
 		return copy;
 	if (!download(path, stamp, &bytes) || !replace_file(copy, bytes.data, bytes.length, 0600))
 		return NULL;
 	if (same_text(stamp_here(arena, copy), stamp))
-		return copy;
+		return sum_write(copy) ? copy : NULL;
 
 	/* It was replaced as we read. */
 	unlink(copy);

@@ -1,6 +1,7 @@
 /* Builds the guest's initrd: its first process, and the drivers that the kernel has as modules. */
 #include "loader/vm/machine.h"
 
+#include "common/digest.h"
 #include "common/files.h"
 #include "common/places.h"
 
@@ -194,7 +195,8 @@ static bool build(struct kernel *kernel, const struct buffer *init, const char *
 	for (size_t i = 0; built && i < ARRAY_SIZE(drivers); i++)
 		built = add_driver(&initrd, &drivers[i]);
 	add_member(&initrd, "TRAILER!!!", 0, "", 0);
-	if (built && !replace_file(path, initrd.archive.data, initrd.archive.length, 0600))
+	if (built && !(replace_file(path, initrd.archive.data, initrd.archive.length, 0600) &&
+		       sum_write(path)))
 		built = complain("cannot write %s: %m", path);
 	buffer_free(&initrd.archive);
 	return built;
@@ -212,12 +214,12 @@ const char *vm_initrd(struct kernel *kernel)
 		return NULL;
 	}
 	stat(kernel_image(kernel), &image);
-	uint64_t key = hash_bytes(HASH_SEED, init.data, init.length);
+	uint64_t key = key_add(0, init.data, init.length);
 
-	key = hash_bytes(key, &image.st_ino, sizeof(image.st_ino));
-	key = hash_bytes(key, &image.st_ctim, sizeof(image.st_ctim));
+	key = key_add(key, &image.st_ino, sizeof(image.st_ino));
+	key = key_add(key, &image.st_ctim, sizeof(image.st_ctim));
 	const char *path = arena_printf(arena, "%s/initrd-%s-%016llx", cache_folder(arena, "vm"),
 					kernel->release, (unsigned long long)key);
 
-	return file_exists(path) || build(kernel, &init, path) ? path : NULL;
+	return sum_holds(path) || build(kernel, &init, path) ? path : NULL;
 }

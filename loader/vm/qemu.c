@@ -2,6 +2,7 @@
  * behind on disk, however stap ends. */
 #include "loader/vm/machine.h"
 
+#include "common/digest.h"
 #include "common/files.h"
 #include "common/places.h"
 #include "common/process.h"
@@ -338,11 +339,11 @@ bool machine_kvm_boots(struct machine *machine)
 	const char *path = arena_printf(arena, "%s/kvm", cache_folder(arena, "vm"));
 
 	read_file("/proc/sys/kernel/random/boot_id", &answer);
-	if (read_file(path, &known) && starts_with(buffer_text(&known), buffer_text(&answer)))
+	if (read_sealed(path, &known) && starts_with(buffer_text(&known), buffer_text(&answer)))
 		return ends_with(buffer_text(&known), "boots\n");
 	bool boots = try_kvm(machine);
 
 	buffer_add_text(&answer, boots ? "boots\n" : "fails\n");
-	replace_file(path, answer.data, answer.length, 0600);
+	write_sealed(path, answer.data, answer.length);
 	return boots;
 }

@@ -86,6 +86,15 @@ static void modules_are_unpacked_after_what_they_need(void **state)
 		assert_true(found && found > last);
 		last = found;
 	}
+
+	AUTO_BUFFER struct buffer again = { 0 };
+
+	initrd.data[initrd.length / 2] ^= 1;
+	assert_true(replace_file(path, initrd.data, initrd.length, 0600));
+	initrd.data[initrd.length / 2] ^= 1;
+	assert_true(read_file(vm_initrd(&kernel), &again));
+	assert_int_equal(again.length, initrd.length);
+	assert_memory_equal(again.data, initrd.data, initrd.length);
 }
 
 static void a_cut_module_is_refused(void **state)

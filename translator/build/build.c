@@ -51,7 +51,7 @@ static uint64_t hash_stamp(uint64_t hash, const char *path)
 
 	if (path)
 		stat(path, &status);
-	return hash_number(hash_number(hash, status.st_size), status.st_mtime);
+	return key_add_number(key_add_number(hash, status.st_size), status.st_mtime);
 }
 
 static uint64_t tools_key(struct arena *arena, struct kernel *kernel)
@@ -60,9 +60,9 @@ static uint64_t tools_key(struct arena *arena, struct kernel *kernel)
 					     "include/generated/autoconf.h",
 					     "include/generated/utsrelease.h" };
 	AUTO_FREE char *folder = realpath(kernel->build_folder, NULL);
-	uint64_t key = hash_number(HASH_SEED, BUILD_REVISION);
+	uint64_t key = key_add_number(0, BUILD_REVISION);
 
-	key = hash_text(hash_text(key, kernel->release), folder ? folder : "");
+	key = key_add_text(key_add_text(key, kernel->release), folder ? folder : "");
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
 		key = hash_stamp(key, arena_printf(arena, "%s/%s", kernel->build_folder, marks[i]));
 	key = hash_stamp(key, build_compiler(arena, kernel));
@@ -85,7 +85,7 @@ static bool builder_open(struct builder *b, struct arena *arena, struct kernel *
 	sources_open(&b->sources, arena,
 		     real ? arena_strdup(arena, real) : data_path(arena, "runtime"),
 		     options->poison_cache);
-	b->runtime_key = hash_number(b->tools_key, b->sources.hash);
+	b->runtime_key = key_add_number(b->tools_key, b->sources.hash);
 	return true;
 }
 
@@ -102,15 +102,15 @@ bool build_prepare(struct arena *arena, struct kernel *kernel, const struct buil
 static uint64_t hash_list(uint64_t hash, const text_list *list)
 {
 	vec_each(text, list)
-		hash = hash_text(hash, text);
-	return hash_number(hash, list->count);
+		hash = key_add_text(hash, text);
+	return key_add_number(hash, list->count);
 }
 
 static uint64_t module_key(const struct builder *b, const struct build_input *input)
 {
-	uint64_t key = hash_text(hash_text(b->runtime_key, SCRIPT_FLAGS), input->text);
+	uint64_t key = key_add_text(key_add_text(b->runtime_key, SCRIPT_FLAGS), input->text);
 
-	key = hash_number(hash_number(key, input->kind), b->options->plain_kbuild);
+	key = key_add_number(key_add_number(key, input->kind), b->options->plain_kbuild);
 	key = hash_list(key, &b->options->make_settings);
 	return input->kind == BUILD_SCRIPT ? key : hash_list(key, &input->defines);
 }
@@ -190,9 +190,11 @@ bool build_module(struct arena *arena, struct kernel *kernel, const struct build
 	name_result(&b, input, result);
 	result->how = "reused";
 	if (!options->poison_cache && !scratch_is_kept() && is_self_contained(&b, input) &&
-	    cache_use(result->path))
+	    cache_get(result->path, &image) &&
+	    same_text(module_image_info(&image, "name="), result->name))
 		return true;
 
+	buffer_clear(&image);
 	if (!runtime_find(&b) || !compile(&b, input, &image, &result->how))
 		return false;
 	name_result(&b, input, result); /* the runtime's sources may have changed meanwhile */
@@ -232,10 +234,12 @@ bool build_export(struct arena *arena, struct kernel *kernel, const struct build
 {
 	AUTO_BUFFER struct buffer image = { 0 };
 
-	if (!read_file(module, &image))
-		return complain("cannot read %s: %m", module);
+	if (!cache_get(module, &image))
+		return complain("%s was changed or removed just after it was built; run again",
+				module);
 	if (!give_name(&image, name))
 		return false;
+	seal_add(&image);
 	if (options->signing_key && !sign(arena, kernel, options, &image))
 		return false;
 	return replace_file(path, image.data, image.length, 0644) ||

@@ -40,16 +40,6 @@ struct entry {
 
 typedef VEC(struct entry) entry_list;
 
-uint64_t hash_text(uint64_t hash, const char *text)
-{
-	return hash_bytes(hash, text, strlen(text) + 1);
-}
-
-uint64_t hash_number(uint64_t hash, uint64_t number)
-{
-	return hash_bytes(hash, &number, sizeof(number));
-}
-
 const char *cache_entry(struct arena *arena, const char *kind, uint64_t key, const char *suffix)
 {
 	return arena_printf(arena, "%s/stap_%016" PRIx64 "%s", cache_folder(arena, kind), key,
@@ -60,21 +50,34 @@ bool cache_use(const char *path)
 {
 	struct stat status;
 
-	/* An empty file is what a crash of the machine leaves of a fresh one. */
-	if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0))
-		return false;
 	/* Another user may have left it while the cache was open to them. */
-	if (status.st_uid != geteuid())
+	if (stat(path, &status) != 0 || status.st_uid != geteuid())
 		return false;
 	if (status.st_mtime + TOUCH_SECONDS < time(NULL))
 		utimensat(AT_FDCWD, path, NULL, 0);
 	return true;
 }
 
+bool cache_get(const char *path, struct buffer *contents)
+{
+	return cache_use(path) && read_sealed(path, contents);
+}
+
+static _Noreturn void cannot_write(const char *path)
+{
+	die("cannot write %s: %m; make room, or set SPILE_CACHE to another folder", path);
+}
+
 void cache_put(const char *path, const struct buffer *contents)
 {
+	if (!write_sealed(path, contents->data, contents->length))
+		cannot_write(path);
+}
+
+void cache_put_unsealed(const char *path, const struct buffer *contents)
+{
 	if (!replace_file(path, contents->data, contents->length, 0644))
-		die("cannot write %s: %m; make room, or set SPILE_CACHE to another folder", path);
+		cannot_write(path);
 }
 
 int cache_lock(struct arena *arena, uint64_t key, const char *notice)

@@ -32,7 +32,8 @@ void replay_record(struct builder *b, const struct kbuild *k, const char *folder
 			continue;
 		if (ends_with(records[i].kept, ".cmd"))
 			contents.length = strcspn(contents.data, "\n");
-		cache_put(arena_printf(b->arena, "%s/%s", folder, records[i].kept), &contents);
+		cache_put_unsealed(arena_printf(b->arena, "%s/%s", folder, records[i].kept),
+				   &contents);
 	}
 }
 

@@ -22,7 +22,7 @@ typedef VEC(struct member) member_list;
 
 static bool read_cached(const struct builder *b, const char *path, struct buffer *out)
 {
-	return !b->options->poison_cache && cache_use(path) && read_file(path, out);
+	return !b->options->poison_cache && cache_get(path, out);
 }
 
 /* modpost reads the .cmd file of every object, so a reused one gets an empty one. */
@@ -31,7 +31,7 @@ static struct member plan_member(struct builder *b, struct kbuild *k,
 {
 	struct arena *arena = b->arena;
 	AUTO_BUFFER struct buffer object = { 0 };
-	uint64_t key = hash_number(b->tools_key, sources_object_hash(&b->sources, file));
+	uint64_t key = key_add_number(b->tools_key, sources_object_hash(&b->sources, file));
 	const char *name = arena_printf(arena, "%.*so", (int)strlen(file->name) - 1, file->name);
 	char *base = arena_strdup(arena, name);
 
@@ -91,17 +91,18 @@ static bool publish(struct builder *b, const struct kbuild *k, const struct buff
 
 	if (!mkdtemp(draft))
 		return complain("cannot make a folder beside %s: %m", b->runtime);
-	cache_put(arena_printf(b->arena, "%s/" RUNTIME_ARCHIVE, draft), archive);
-	cache_put(arena_printf(b->arena, "%s/" RUNTIME_FEATURES, draft), features);
+	cache_put_unsealed(arena_printf(b->arena, "%s/" RUNTIME_ARCHIVE, draft), archive);
+	cache_put_unsealed(arena_printf(b->arena, "%s/" RUNTIME_FEATURES, draft), features);
 	replay_record(b, k, draft);
 	remove_tree(b->runtime);
-	return rename(draft, b->runtime) == 0 || complain("cannot make %s: %m", b->runtime);
+	return (sum_write(draft) && rename(draft, b->runtime) == 0) ||
+	       complain("cannot make %s: %m", b->runtime);
 }
 
 static bool compile(struct builder *b, struct kbuild *k, const member_list *members,
 		    struct buffer *features)
 {
-	uint64_t key = hash_number(b->tools_key, sources_features_hash(&b->sources));
+	uint64_t key = key_add_number(b->tools_key, sources_features_hash(&b->sources));
 	const char *cached = cache_entry(b->arena, CACHE_OBJECTS, key, ".h");
 	bool features_known = read_cached(b, cached, features);
 
@@ -147,10 +148,9 @@ static bool build(struct builder *b)
 
 static bool is_cached(struct builder *b)
 {
-	b->runtime_key = hash_number(b->tools_key, b->sources.hash);
+	b->runtime_key = key_add_number(b->tools_key, b->sources.hash);
 	b->runtime = cache_entry(b->arena, CACHE_RUNTIMES, b->runtime_key, "");
-	return !b->options->poison_cache && cache_use(b->runtime) &&
-	       cache_use(arena_printf(b->arena, "%s/" RUNTIME_ARCHIVE, b->runtime));
+	return !b->options->poison_cache && cache_use(b->runtime) && sum_holds(b->runtime);
 }
 
 bool runtime_find(struct builder *b)

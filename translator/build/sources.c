@@ -17,15 +17,15 @@ static bool is_source(const char *path)
 /* Device and inode numbers are left out, since a guest sees others for the same files. */
 static uint64_t hash_of_times(const struct sources *s)
 {
-	uint64_t hash = HASH_SEED;
+	uint64_t hash = 0;
 
 	vec_each(path, &s->paths) {
 		struct stat status = { 0 };
 
 		stat(path, &status);
-		hash = hash_number(hash_text(hash, path), status.st_size);
-		hash = hash_bytes(hash, &status.st_mtim, sizeof(status.st_mtim));
-		hash = hash_bytes(hash, &status.st_ctim, sizeof(status.st_ctim));
+		hash = key_add_number(key_add_text(hash, path), status.st_size);
+		hash = key_add(hash, &status.st_mtim, sizeof(status.st_mtim));
+		hash = key_add(hash, &status.st_ctim, sizeof(status.st_ctim));
 	}
 	return hash;
 }
@@ -47,13 +47,12 @@ void sources_open(struct sources *s, struct arena *arena, const char *folder, bo
 
 	const char *path = cache_entry(arena, CACHE_SOURCES, hash_of_times(s), "");
 
-	if (!distrust && cache_use(path) && read_file(path, &memo) &&
-	    memo.length == sizeof(s->hash)) {
+	if (!distrust && cache_get(path, &memo) && memo.length == sizeof(s->hash)) {
 		memcpy(&s->hash, memo.data, sizeof(s->hash));
 		return;
 	}
 	sources_read(s);
-	replace_file(path, &s->hash, sizeof(s->hash), 0644); /* only a short cut */
+	write_sealed(path, &s->hash, sizeof(s->hash)); /* only a short cut */
 }
 
 void sources_read(struct sources *s)
@@ -62,7 +61,7 @@ void sources_read(struct sources *s)
 
 	if (s->files.count)
 		return;
-	s->hash = HASH_SEED;
+	s->hash = 0;
 	vec_each(path, &s->paths) {
 		struct source_file *file = arena_new(s->arena, struct source_file);
 
@@ -72,8 +71,8 @@ void sources_read(struct sources *s)
 		file->name = path + strlen(s->folder) + 1;
 		file->text = arena_copy(s->arena, buffer_text(&text), text.length + 1);
 		file->length = text.length;
-		file->hash = hash_bytes(hash_text(HASH_SEED, file->name), file->text, file->length);
-		s->hash = hash_number(s->hash, file->hash);
+		file->hash = key_add(key_add_text(0, file->name), file->text, file->length);
+		s->hash = key_add_number(s->hash, file->hash);
 		vec_push(s->arena, &s->files, file);
 		table_put(s->arena, &s->by_name, file->name, file);
 	}
@@ -88,12 +87,12 @@ bool sources_is_member(const struct source_file *file)
 
 uint64_t sources_features_hash(const struct sources *s)
 {
-	uint64_t hash = HASH_SEED;
+	uint64_t hash = 0;
 
 	vec_each(file, &s->files)
 		if (starts_with(file->name, "compat/features/") ||
 		    same_text(file->name, "compat/find-features"))
-			hash = hash_number(hash, file->hash);
+			hash = key_add_number(hash, file->hash);
 	return hash;
 }
 
@@ -136,10 +135,10 @@ static uint64_t hash_closure(const struct sources *s, const struct source_file *
 	const char *cursor = file->text;
 
 	table_put(s->arena, seen, file->name, seen);
-	hash = hash_number(hash, file->hash);
+	hash = key_add_number(hash, file->hash);
 	for (const char *operand; (operand = next_include(s->arena, &cursor));) {
 		if (same_text(operand + 1, RUNTIME_FEATURES))
-			hash = hash_number(hash, sources_features_hash(s));
+			hash = key_add_number(hash, sources_features_hash(s));
 		vec_each(other, &s->files)
 			if (may_name(operand, other) && !table_get(seen, other->name))
 				hash = hash_closure(s, other, seen, hash);

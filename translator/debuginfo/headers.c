@@ -1,4 +1,5 @@
 /* Types from C headers, which are compiled for their DWARF alone. */
+#include "common/digest.h"
 #include "common/files.h"
 #include "common/places.h"
 #include "common/process.h"
@@ -42,7 +43,8 @@ static bool is_fresh(const struct compilation *c)
 	AUTO_BUFFER struct buffer text = { 0 };
 	struct stat made, header;
 
-	if (stat(c->object, &made) != 0 || (!c->in_kernel && !read_file(c->depends, &text)))
+	if (stat(c->object, &made) != 0 || !sum_holds(c->object) ||
+	    (!c->in_kernel && !(sum_holds(c->depends) && read_file(c->depends, &text))))
 		return false;
 	for (char *rest = text.data, *path; (path = strsep(&rest, " \\\n"));)
 		if (*path && !ends_with(path, ":") && !ends_with(path, "/types.c") &&
@@ -75,7 +77,8 @@ static bool compile_in(struct compilation *c, const char *folder)
 	return replace_file(source, c->source.data, c->source.length, 0600) &&
 	       replace_file(arena_printf(arena, "%s/Kbuild", folder), rules, strlen(rules), 0600) &&
 	       command_run(&command, &c->output) == 0 &&
-	       (c->in_kernel || rename(depends, c->depends) == 0) && rename(object, c->object) == 0;
+	       (c->in_kernel || (rename(depends, c->depends) == 0 && sum_write(c->depends))) &&
+	       rename(object, c->object) == 0 && sum_write(c->object);
 }
 
 /* Returns NULL, or the compiler's first complaint. */
@@ -105,8 +108,8 @@ static struct object *object_for(struct dbg *dbg, const char *headers, bool in_k
 		in_kernel ? arena_printf(arena, "%s %s %s", headers, dbg->kernel->build_folder,
 					 dbg_kernel_build_id(dbg))
 			  : arena_printf(arena, "%s %s", headers, c.here);
-	const char *stem = arena_printf(arena, "%s/headers-%016" PRIx64, cache,
-					hash_bytes(HASH_SEED, key, strlen(key)));
+	const char *stem =
+		arena_printf(arena, "%s/headers-%016" PRIx64, cache, key_add_text(0, key));
 
 	c.object = arena_printf(arena, "%s.o", stem);
 	c.depends = arena_printf(arena, "%s.d", stem);

@@ -1,5 +1,6 @@
 #include "translator/debuginfo/pack.h"
 
+#include "common/digest.h"
 #include "common/files.h"
 #include "common/places.h"
 #include "translator/debuginfo/object.h"
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 /* Raise it whenever the layout or the meaning of any part changes. */
-#define PACK_VERSION 2
+#define PACK_VERSION 3
 #define PACK_MAGIC UINT64_C(0x6b63617065707300)
 
 struct pack_header {
@@ -76,7 +77,7 @@ static bool view_parts(const char *base, size_t size, struct pack *pack)
 
 static void unmap_pack(void *base)
 {
-	munmap(base, ((const struct pack_header *)base)->size);
+	munmap(base, ((const struct pack_header *)base)->size + SEAL_SIZE);
 }
 
 bool pack_open(struct dbg *dbg, const char *name, struct pack *pack)
@@ -84,13 +85,15 @@ bool pack_open(struct dbg *dbg, const char *name, struct pack *pack)
 	AUTO_CLOSE int fd = name ? open(pack_path(dbg, name), O_RDONLY | O_CLOEXEC) : -1;
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) != 0 || status.st_size < (off_t)sizeof(struct pack_header))
+	if (fd < 0 || fstat(fd, &status) != 0 ||
+	    status.st_size < (off_t)sizeof(struct pack_header) + SEAL_SIZE)
 		return false;
-	void *base = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	void *base = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
 
 	if (base == MAP_FAILED)
 		return false;
-	if (!view_parts(base, status.st_size, pack)) {
+	if (seal_check(base, status.st_size) != SEAL_SOUND ||
+	    !view_parts(base, status.st_size - SEAL_SIZE, pack)) {
 		munmap(base, status.st_size);
 		return false;
 	}
@@ -115,7 +118,7 @@ void pack_finish(struct dbg *dbg, struct pack_writer *writer, const char *name, 
 		       header.parts[i].size);
 	pack_discard(writer);
 	/* A cache that is full or read-only costs time, and nothing else. */
-	if (name && replace_file(pack_path(dbg, name), whole, header.size, 0600) &&
+	if (name && write_sealed(pack_path(dbg, name), whole, header.size) &&
 	    pack_open(dbg, name, pack)) {
 		free(whole);
 		return;
@@ -142,7 +145,7 @@ const char *pack_name_for_file(struct arena *arena, const char *kind, const char
 	/* No device or inode, which a guest sees differently. */
 	const int64_t stamp[] = { status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
 				  status.st_ctim.tv_sec, status.st_ctim.tv_nsec };
-	uint64_t hash = hash_bytes(hash_bytes(HASH_SEED, path, strlen(path)), stamp, sizeof(stamp));
+	uint64_t hash = key_add(key_add_text(0, path), stamp, sizeof(stamp));
 
 	return arena_printf(arena, "%s-%016" PRIx64, kind, hash);
 }

@@ -1,8 +1,8 @@
 #include "translator/passes/outline_cache.h"
 
+#include "common/digest.h"
 #include "common/files.h"
 #include "common/places.h"
-#include "common/table.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,7 +17,7 @@
 
 static const char *stamp_of(struct arena *arena, const text_list *paths)
 {
-	uint64_t hash = HASH_SEED;
+	uint64_t hash = 0;
 
 	vec_each(path, paths) {
 		struct stat status = { 0 };
@@ -27,7 +27,7 @@ static const char *stamp_of(struct arena *arena, const text_list *paths)
 					  status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
 					  status.st_ctim.tv_nsec };
 
-		hash = hash_bytes(hash_bytes(hash, path, strlen(path) + 1), stamp, sizeof(stamp));
+		hash = key_add(key_add_text(hash, path), stamp, sizeof(stamp));
 	}
 	return arena_printf(arena, "%d %016" PRIx64, OUTLINE_VERSION, hash);
 }
@@ -85,8 +85,7 @@ static const char *cache_path(struct arena *arena)
 	const char *root = cache_if_present(arena);
 	const char *folder = data_path(arena, "tapsets");
 
-	return root ? arena_printf(arena, "%s/tapsets-%016" PRIx64, root,
-				   hash_bytes(HASH_SEED, folder, strlen(folder)))
+	return root ? arena_printf(arena, "%s/tapsets-%016" PRIx64, root, key_add_text(0, folder))
 		    : NULL;
 }
 
@@ -96,14 +95,14 @@ outline_list outlines_of(struct arena *arena, const text_list *paths)
 	AUTO_BUFFER struct buffer list = { 0 };
 	outline_list entries = { 0 };
 
-	if (path && read_file(path, &list) && decode(arena, &list, stamp, paths->count, &entries))
+	if (path && read_sealed(path, &list) && decode(arena, &list, stamp, paths->count, &entries))
 		return entries;
 	entries.count = 0;
 	buffer_clear(&list);
 	buffer_add(&list, stamp, strlen(stamp) + 1);
 	/* A cache that is full or read-only costs time, and nothing else. */
 	if (scan_files(paths, &list) && path)
-		replace_file(path, list.data, list.length, 0600);
+		write_sealed(path, list.data, list.length);
 	decode(arena, &list, stamp, paths->count, &entries);
 	return entries;
 }
