@@ -7,6 +7,8 @@ libcommon_a_SOURCES += \
 	%D%/buffer.h \
 	%D%/digest.c \
 	%D%/digest.h \
+	%D%/command_text.c \
+	%D%/command_text.h \
 	%D%/endpoint.c \
 	%D%/endpoint.h \
 	%D%/exposure.c \
@@ -19,6 +21,10 @@ libcommon_a_SOURCES += \
 	%D%/identity.h \
 	%D%/kernel.c \
 	%D%/kernel.h \
+	%D%/libraries.c \
+	%D%/libraries.h \
+	%D%/linker.c \
+	%D%/linker.h \
 	%D%/locate.c \
 	%D%/locate.h \
 	%D%/manifest.c \

@@ -82,6 +82,15 @@ bool file_exists(const char *path)
 	return access(path, F_OK) == 0;
 }
 
+bool same_file(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
 bool is_folder(const char *path)
 {
 	struct stat status;

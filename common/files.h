@@ -23,6 +23,7 @@ bool replace_file(const char *path, const void *data, size_t length, mode_t mode
 
 bool file_exists(const char *path);
 bool is_folder(const char *path);
+bool same_file(const char *a, const char *b);
 bool make_folders(const char *path, mode_t mode);
 bool remove_tree(const char *path);
 

@@ -2,60 +2,31 @@
 
 #include "common/files.h"
 #include "common/identity.h"
-#include "common/process.h"
+#include "common/libraries.h"
+#include "common/command_text.h"
 #include "common/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <wordexp.h>
 
-#define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
-#define DELETED " (deleted)"
 #define PROGRAM_FOLDERS "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-#define LIBRARY_FOLDERS "/usr/local/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib:/lib64:/lib"
 
 static const struct locator *elsewhere;
 
-static bool same_file(const char *a, const char *b)
-{
-	struct stat first;
-	struct stat second;
-
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 static const char *in_procfs(struct arena *arena, int64_t pid, const char *name)
 {
-	return arena_printf(arena, "/proc/%d/%s", procfs_id((pid_t)pid), name);
+	return procfs_path(arena, procfs_id((pid_t)pid), name);
 }
 
-static const char *link_text(struct arena *arena, const char *link)
-{
-	char text[PATH_MAX] = "";
-
-	return readlink(link, text, sizeof(text) - 1) < 0 ? NULL : arena_strdup(arena, text);
-}
-
-/* The path by which we reach what a process, perhaps in a container, knows as `path`; or NULL. */
 static const char *inside(struct arena *arena, int64_t pid, const char *path)
 {
-	if (!pid || path[0] != '/')
-		return NULL;
-	const char *program = in_procfs(arena, pid, "exe");
-
-	if (same_text(link_text(arena, program), arena_printf(arena, "%s" DELETED, path)))
-		return program;
-	const char *found = procfs_file(arena, procfs_id((pid_t)pid), path);
-
-	return found && same_file(found, path) ? path : found;
+	return procfs_reach(arena, procfs_id((pid_t)pid), path);
 }
 
 static const char *as_seen_by(struct arena *arena, int64_t pid, const char *path)
@@ -66,38 +37,12 @@ static const char *as_seen_by(struct arena *arena, int64_t pid, const char *path
 static const char *program_of(struct arena *arena, int64_t pid)
 {
 	const char *link = in_procfs(arena, pid, "exe");
-	const char *path = link_text(arena, link);
+	const char *path = pid > 0 && procfs_id((pid_t)pid)
+				   ? procfs_link(arena, procfs_id((pid_t)pid), "exe")
+				   : NULL;
 
 	/* The file may have been replaced or removed since the process started. */
 	return !path || same_file(path, link) ? path : link;
-}
-
-static const char *program_of_command(struct arena *arena, const char *command)
-{
-	const char *name = NULL;
-	wordexp_t words;
-
-	if (wordexp(command, &words, WRDE_NOCMD))
-		return NULL;
-	for (size_t i = 0; !name && i < words.we_wordc; i++)
-		if (!strchr(words.we_wordv[i], '='))
-			name = arena_strdup(arena, words.we_wordv[i]);
-	wordfree(&words);
-	return name;
-}
-
-static const char *find_library(struct arena *arena, const char *name)
-{
-	const char *own = getenv("LD_LIBRARY_PATH");
-
-	for (char *rest = arena_printf(arena, "%s:" LIBRARY_FOLDERS, own ? own : ""); rest;) {
-		const char *folder = strsep(&rest, ":");
-		const char *path = arena_printf(arena, "%s/%s", folder, name);
-
-		if (*folder && file_exists(path) && !is_folder(path))
-			return path;
-	}
-	return NULL;
 }
 
 /* A script is probed in its interpreter. */
@@ -123,7 +68,7 @@ static const char *interpreter_of(struct arena *arena, const char *path)
 /* A container may have a program that this machine lacks, or keeps elsewhere. */
 static const char *find_inside(struct arena *arena, int64_t pid, const char *name)
 {
-	char *rest = arena_strdup(arena, PROGRAM_FOLDERS ":" LIBRARY_FOLDERS);
+	char *rest = arena_strdup(arena, PROGRAM_FOLDERS);
 
 	while (pid && rest) {
 		const char *path =
@@ -135,12 +80,16 @@ static const char *find_inside(struct arena *arena, int64_t pid, const char *nam
 	return NULL;
 }
 
-static const char *find_file(struct arena *arena, int64_t pid, const char *name)
+static void add_named(struct arena *arena, int64_t pid, const char *name, text_list *paths)
 {
-	const char *ours = find_program(arena, name) ?: find_library(arena, name);
+	const char *ours = find_program(arena, name);
 	const char *theirs = ours ? inside(arena, pid, ours) : NULL;
+	const char *program = theirs ?: find_inside(arena, pid, name) ?: ours;
 
-	return theirs ?: find_inside(arena, pid, name) ?: ours ?: name;
+	if (!program)
+		*paths = libraries_named(arena, &(struct library_user){ "", "", pid }, name);
+	if (!paths->count)
+		vec_push(arena, paths, program ?: name);
 }
 
 static bool add_matches(struct arena *arena, const char *root, const char *pattern, int64_t pid,
@@ -163,72 +112,12 @@ static void add_paths(struct arena *arena, const char *name, int64_t pid, text_l
 	bool is_glob = strpbrk(name, "*?[\\");
 
 	if (!strchr(name, '/') && !is_glob)
-		vec_push(arena, paths, find_file(arena, pid, name));
+		add_named(arena, pid, name, paths);
 	else if (!is_glob || file_exists(name))
 		vec_push(arena, paths, as_seen_by(arena, pid, name));
 	else if (!pid || name[0] != '/' ||
 		 !add_matches(arena, in_procfs(arena, pid, "root"), name, pid, paths))
 		add_matches(arena, "", name, 0, paths);
-}
-
-/* Reaches a library that has been replaced since it was mapped, given its line in "maps". */
-static const char *mapped_file(struct arena *arena, int64_t pid, char *line)
-{
-	unsigned long long start = strtoull(line, &line, 16);
-
-	return in_procfs(arena, pid,
-			 arena_printf(arena, "map_files/%llx-%llx", start,
-				      strtoull(line + (*line == '-'), NULL, 16)));
-}
-
-/* The path that the process knows it by. */
-static const char *library_name(struct arena *arena, const char *path)
-{
-	const char *name = strstr(path, "/map_files/") ? link_text(arena, path) : NULL;
-
-	if (name && ends_with(name, DELETED))
-		return arena_strndup(arena, name, strlen(name) - strlen(DELETED));
-	name = starts_with(path, "/proc/") ? strstr(path, "/root/") : NULL;
-	return name ? name + strlen("/root") : path;
-}
-
-/* Each line of either list has a path, from its first slash. */
-static text_list libraries_of(struct arena *arena, const char *program, int64_t pid)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-	struct command list = { 0 };
-	text_list paths = { 0 };
-
-	if (!pid || !same_file(in_procfs(arena, pid, "exe"), program) ||
-	    !read_file(in_procfs(arena, pid, "maps"), &text)) {
-		/* Unlike ldd, this runs nothing that the program names. */
-		command_add(arena, &list, DYNAMIC_LINKER, "--list", program, NULL);
-		if (command_run(&list, &text) != 0)
-			buffer_clear(&text);
-		pid = 0;
-	}
-	for (char *rest = text.data; rest;) {
-		char *line = strsep(&rest, "\n");
-		char *path = strstr(line, " => ") ? strstr(line, " => ") + 4 : strchr(line, '/');
-
-		if (!path || !strstr(path, ".so"))
-			continue;
-		if (strstr(path, " (0x"))
-			*strstr(path, " (0x") = '\0';
-		if (!pid || !ends_with(path, DELETED))
-			vec_push(arena, &paths, as_seen_by(arena, pid, arena_strdup(arena, path)));
-		else if (strstr(line, " r-xp "))
-			vec_push(arena, &paths, mapped_file(arena, pid, line));
-	}
-	text_list_sort_unique(&paths);
-	return paths;
-}
-
-static const char *real_path(struct arena *arena, const char *path)
-{
-	AUTO_FREE char *real = realpath(path, NULL);
-
-	return real ? arena_strdup(arena, real) : NULL;
 }
 
 static const char *stamp_of(struct arena *arena, const char *path)
@@ -242,6 +131,17 @@ static const char *stamp_of(struct arena *arena, const char *path)
 
 	errno = ENOEXEC;
 	return identity ? arena_printf(arena, "%s-%jd", identity, (intmax_t)status.st_size) : NULL;
+}
+
+static text_list find_libraries(struct arena *arena, enum locate_question question,
+				const char *subject, int64_t pid)
+{
+	char *rest = arena_strdup(arena, subject);
+	const char *name = question == LOCATE_LIBRARY ? strsep(&rest, "\n") : NULL;
+	struct library_user user = { .program = strsep(&rest, "\n") ?: "", .pid = pid };
+
+	user.command = rest ?: "";
+	return name ? libraries_named(arena, &user, name) : libraries_used(arena, &user);
 }
 
 text_list locate_here(struct arena *arena, enum locate_question question, const char *subject,
@@ -268,15 +168,13 @@ text_list locate_here(struct arena *arena, enum locate_question question, const 
 		only = find_program(arena, subject);
 		break;
 	case LOCATE_LIBRARY:
-		only = find_library(arena, subject);
-		break;
 	case LOCATE_LIBRARIES:
-		return libraries_of(arena, subject, pid);
+		return find_libraries(arena, question, subject, pid);
 	case LOCATE_OWN_NAME:
-		only = library_name(arena, subject);
+		only = library_own_name(arena, subject);
 		break;
 	case LOCATE_REAL:
-		only = real_path(arena, subject);
+		only = procfs_real_path(arena, 0, subject);
 		break;
 	case LOCATE_STAMP:
 		only = stamp_of(arena, subject);

@@ -14,12 +14,17 @@ enum locate_question {
 	LOCATE_FILES = 3,    /* what a name, a path or a glob stands for */
 	LOCATE_PROGRAMS = 4, /* the same, with each script's interpreter in its place */
 	LOCATE_IN_PATH = 5,  /* as find_program() */
-	LOCATE_LIBRARY = 6,  /* by its file's name, in the usual folders */
-	LOCATE_LIBRARIES = 7, /* those that a program uses, or that the pid has if it runs that */
+	LOCATE_LIBRARY = 6,  /* of "NAME[\nPROGRAM[\nCOMMAND]]": what dlopen() would find */
+	LOCATE_LIBRARIES = 7, /* of "PROGRAM[\nCOMMAND]": see below */
 	LOCATE_REAL = 8,      /* as realpath() */
 	LOCATE_STAMP = 9,     /* "IDENTITY-SIZE" of an ELF file: see common/identity.h */
-	LOCATE_OWN_NAME = 10, /* what its process calls one of LOCATE_LIBRARIES */
+	LOCATE_OWN_NAME = 10, /* what its process calls a program or a library */
 };
+
+/* LOCATE_LIBRARIES gives those that the program would load, with the settings that the command
+ * makes; or has mapped, if the pid runs it.  It adds those of the pid's descendants that run it, or
+ * with this pid, of all processes that do.  An empty PROGRAM is any of the command or the pid. */
+#define LOCATE_ANY_PROCESS (-1)
 
 /* An empty list, or NULL in place of its first item, leaves the cause in errno. */
 text_list locate_all(struct arena *arena, enum locate_question question, const char *subject,

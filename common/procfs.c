@@ -26,6 +26,20 @@ pid_t procfs_id(pid_t pid)
 	return id > 0 ? (pid_t)id : 0;
 }
 
+const char *procfs_path(struct arena *arena, pid_t id, const char *name)
+{
+	return arena_printf(arena, "/proc/%d/%s", id, name);
+}
+
+const char *procfs_link(struct arena *arena, pid_t id, const char *name)
+{
+	const char *link =
+		id ? procfs_path(arena, id, name) : arena_printf(arena, "/proc/self/%s", name);
+	char text[PATH_MAX] = "";
+
+	return readlink(link, text, sizeof(text) - 1) < 0 ? NULL : arena_strdup(arena, text);
+}
+
 const char *procfs_file(struct arena *arena, pid_t id, const char *path)
 {
 	const char *root = arena_printf(arena, "/proc/%d/root", id);
@@ -55,4 +69,28 @@ const char *procfs_file(struct arena *arena, pid_t id, const char *path)
 		rest = arena_printf(arena, "%s/%s", target, rest ?: "");
 	}
 	return arena_printf(arena, "%s%s", root, reached);
+}
+
+const char *procfs_real_path(struct arena *arena, pid_t id, const char *path)
+{
+	if (!id) {
+		AUTO_FREE char *real = realpath(path, NULL);
+
+		return real ? arena_strdup(arena, real) : NULL;
+	}
+	const char *file = procfs_file(arena, id, path);
+
+	return file ? file + strlen(procfs_path(arena, id, "root")) : NULL;
+}
+
+const char *procfs_reach(struct arena *arena, pid_t id, const char *path)
+{
+	if (!id || path[0] != '/')
+		return NULL;
+	if (same_text(procfs_link(arena, id, "exe"),
+		      arena_printf(arena, "%s" PROCFS_DELETED, path)))
+		return procfs_path(arena, id, "exe");
+	const char *found = procfs_file(arena, id, path);
+
+	return found && same_file(found, path) ? path : found;
 }

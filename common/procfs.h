@@ -15,4 +15,17 @@ pid_t procfs_id(pid_t pid);
  * `id` is from procfs_id(). */
 const char *procfs_file(struct arena *arena, pid_t id, const char *path);
 
+/* As realpath(), for that process, or with an id of 0 for ourselves. */
+const char *procfs_real_path(struct arena *arena, pid_t id, const char *path);
+
+/* The plainest path by which we reach what the process knows as `path`; or NULL. */
+const char *procfs_reach(struct arena *arena, pid_t id, const char *path);
+
+/* "/proc/ID/NAME"; and the text of that link, or NULL.  For a link, an id of 0 is ourselves. */
+const char *procfs_path(struct arena *arena, pid_t id, const char *name);
+const char *procfs_link(struct arena *arena, pid_t id, const char *name);
+
+/* Ends the path of a file that has been removed or replaced. */
+#define PROCFS_DELETED " (deleted)"
+
 #endif

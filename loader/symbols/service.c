@@ -1,10 +1,13 @@
 /* The loader's half of the parts "stacks" and "objects": it gives the module the tables that the
  * script needs, and prints stacks. */
+#include "common/command_text.h"
+#include "common/libraries.h"
 #include "common/files.h"
 #include "common/procfs.h"
 #include "common/table.h"
 #include "loader/services.h"
 #include "loader/symbols/libraries.h"
+#include "loader/symbols/object.h"
 #include "loader/symbols/symboliser.h"
 #include "stp_out.h"
 
@@ -180,12 +183,18 @@ static void prepare_files(struct stacks *stacks, bool only_probed)
 		vec_push(&arena, &paths, path);
 	if (options->command && !only_probed)
 		programs_of_command(&arena, options->command, &paths);
-	vec_each(path, &paths) {
-		struct object *object = session->interruptions ? NULL : prepare_file(stacks, path);
+	for (uint32_t i = 0, count = paths.count; i < count; i++) {
+		text_list libraries =
+			libraries_used(&arena, &(struct library_user){ paths.items[i],
+								       options->command ?: "", 0 });
 
-		if (object)
-			libraries_of_object(&arena, object, &paths);
+		vec_each(library, &libraries)
+			if (!text_list_has(&paths, library))
+				vec_push(&arena, &paths, library);
 	}
+	vec_each(path, &paths)
+		if (!session->interruptions)
+			prepare_file(stacks, path);
 	if (options->target && !only_probed)
 		libraries_of_process(&arena, procfs_id(options->target), &seen, &mapped);
 	vec_each(path, &mapped)

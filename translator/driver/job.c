@@ -313,6 +313,7 @@ int job_run_here(struct job *job)
 
 	if (!job_choose_kernel(job, &run.kernel))
 		return 1;
+	job->settings.meets_running_processes = job->last_pass == PASS_RUN && !job->vm.wanted;
 	if (job->keep_files)
 		scratch_keep();
 	if (job->disable_cache)

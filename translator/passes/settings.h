@@ -37,6 +37,7 @@ struct settings {
 	bool hide_unread_globals;     /* --no-global-var-display */
 	bool all_modules;	      /* --all-modules */
 	bool with_libraries;	      /* --ldd */
+	bool meets_running_processes; /* the script is to run now, and not in a new guest */
 };
 
 #endif

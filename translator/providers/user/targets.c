@@ -1,4 +1,5 @@
 /* Finds the files that process() and library() name. */
+#include "common/linker.h"
 #include "common/locate.h"
 #include "translator/providers/user/user.h"
 
@@ -15,7 +16,7 @@ static const char *program_of(struct resolution *r, int64_t pid)
 	return path;
 }
 
-static const char *program_of_command(struct resolution *r, const char *command)
+static const char *program_to_run(struct resolution *r, const char *command)
 {
 	const char *name = locate_one(r->unit->arena, LOCATE_COMMAND, command, 0);
 
@@ -46,6 +47,68 @@ static void add_target(struct resolution *r, const char *path, struct user_targe
 	vec_push(r->unit->arena, targets, target);
 }
 
+/* For a question about libraries.  The command matters for its programs and its LD_ settings. */
+static const char *with_command(struct resolution *r, const char *program)
+{
+	const char *command = r->unit->settings->command;
+
+	return command && (!*program || strstr(command, "LD_"))
+		       ? arena_printf(r->unit->arena, "%s\n%s", program, command)
+		       : program;
+}
+
+text_list libraries_of(struct resolution *r, const struct user_target *program)
+{
+	const struct settings *settings = r->unit->settings;
+	int64_t pid = program->pid ?: settings->target_pid;
+
+	if (!pid && !settings->command && settings->meets_running_processes)
+		pid = LOCATE_ANY_PROCESS;
+	return locate_all(r->unit->arena, LOCATE_LIBRARIES, with_command(r, program->object->path),
+			  pid);
+}
+
+static bool name_matches(struct arena *arena, const char *glob, const char *name)
+{
+	const char *tail = glob[0] == '/' ? glob : arena_printf(arena, "*/%s", glob);
+
+	return name &&
+	       (!fnmatch(tail, name, 0) || !fnmatch(arena_printf(arena, "%s.so*", tail), name, 0));
+}
+
+/* Those of `known` that match by any of their names.  The names are added to `names`. */
+static text_list matching_libraries(struct arena *arena, const text_list *known, const char *glob,
+				    text_list *names)
+{
+	text_list paths = { 0 };
+
+	vec_each(path, known) {
+		const char *name = locate_one(arena, LOCATE_OWN_NAME, path, 0) ?: path;
+
+		vec_push(arena, names, basename(name));
+		if (name_matches(arena, glob, name) || name_matches(arena, glob, path) ||
+		    name_matches(arena, glob, locate_one(arena, LOCATE_REAL, path, 0)) ||
+		    (linker_is_musl(name) && name_matches(arena, glob, "/libc.so")))
+			vec_push(arena, &paths, path);
+	}
+	return paths;
+}
+
+/* A bare name that is no program's may be that of a library of the target. */
+static text_list libraries_of_target(struct resolution *r, const char *name)
+{
+	const struct settings *settings = r->unit->settings;
+	struct arena *arena = r->unit->arena;
+
+	if (strpbrk(name, "/*?[") || (!settings->command && !settings->target_pid) ||
+	    locate_one(arena, LOCATE_IN_PATH, name, 0))
+		return (text_list){ 0 };
+	text_list known =
+		locate_all(arena, LOCATE_LIBRARIES, with_command(r, ""), settings->target_pid);
+
+	return matching_libraries(arena, &known, name, &(text_list){ 0 });
+}
+
 target_list point_programs(struct resolution *r)
 {
 	const struct settings *settings = r->unit->settings;
@@ -59,34 +122,21 @@ target_list point_programs(struct resolution *r)
 	else if (pid || (!name && settings->target_pid))
 		name = program_of(r, pid ? pid : settings->target_pid);
 	else if (!name && settings->command)
-		name = program_of_command(r, settings->command);
+		name = program_to_run(r, settings->command);
 	else if (!name)
 		resolution_fail(r,
 				"it names no program; write process(\"PATH\"), or give -c or -x");
 	if (!name)
 		return targets;
 	resolution_fail(r, "no file matches '%s'", name);
-	text_list paths = locate_all(r->unit->arena, LOCATE_PROGRAMS, name,
-				     starts_with(name, "/proc/") ? 0 : settings->target_pid);
+	text_list paths = libraries_of_target(r, name);
 
+	if (!paths.count)
+		paths = locate_all(r->unit->arena, LOCATE_PROGRAMS, name,
+				   starts_with(name, "/proc/") ? 0 : settings->target_pid);
 	vec_each(path, &paths)
 		add_target(r, path, (struct user_target){ .pid = pid }, &targets);
 	return targets;
-}
-
-text_list libraries_of(struct resolution *r, const struct user_target *program)
-{
-	return locate_all(r->unit->arena, LOCATE_LIBRARIES, program->object->path,
-			  program->pid ?: r->unit->settings->target_pid);
-}
-
-static bool library_matches(struct arena *arena, const char *glob, const char *path)
-{
-	const char *real = locate_one(arena, LOCATE_REAL, path, 0);
-	const char *tail = glob[0] == '/' ? glob : arena_printf(arena, "*/%s", glob);
-
-	return !fnmatch(tail, path, 0) || (real && !fnmatch(tail, real, 0)) ||
-	       !fnmatch(arena_printf(arena, "%s.so*", tail), path, 0);
 }
 
 target_list target_libraries(struct resolution *r, const struct user_target *program,
@@ -95,20 +145,18 @@ target_list target_libraries(struct resolution *r, const struct user_target *pro
 	struct arena *arena = r->unit->arena;
 	struct user_target target = { .program = program->object, .pid = program->pid };
 	text_list known = libraries_of(r, program);
-	text_list paths = { 0 }, names = { 0 };
+	int64_t pid = program->pid ?: r->unit->settings->target_pid;
+	text_list names = { 0 }, paths = matching_libraries(arena, &known, glob, &names);
 	target_list targets = { 0 };
 
-	vec_each(path, &known) {
-		const char *name = locate_one(arena, LOCATE_OWN_NAME, path, 0) ?: path;
-
-		vec_push(arena, &names, basename(name));
-		if (library_matches(arena, glob, name))
-			vec_push(arena, &paths, path);
-	}
 	/* One that the program has no need of may yet come by dlopen(). */
-	if (!paths.count)
-		paths = locate_all(arena, strchr(glob, '/') ? LOCATE_FILES : LOCATE_LIBRARY, glob,
-				   program->pid ?: r->unit->settings->target_pid);
+	if (!paths.count && strchr(glob, '/'))
+		paths = locate_all(arena, LOCATE_FILES, glob, pid);
+	else if (!paths.count)
+		paths = locate_all(
+			arena, LOCATE_LIBRARY,
+			arena_printf(arena, "%s\n%s", glob, with_command(r, program->object->path)),
+			pid);
 	if (!paths.count)
 		resolution_fail(r, "%s uses no library '%s'%s", program->object->path, glob,
 				*did_you_mean(arena, glob, &names)

@@ -1,0 +1,5 @@
+/* A library, of which there are many copies. */
+int chosen(int number)
+{
+	return number + 1;
+}

@@ -1,0 +1,30 @@
+# Each folder has a build of libchosen.so.1, as a link to its file.  Each program finds one its own way.
+folders := a b c m32 musl fast fast/glibc-hwcaps/x86-64-v2
+all: $(folders:%=%/libchosen.so.1) plain rpath runpath narrow musl-runpath inherited by-processor
+
+cc := gcc
+m32/libchosen.so.1 narrow: private cc := gcc -m32
+musl/libchosen.so.1 musl-runpath: private cc := musl-gcc
+
+%/libchosen.so.1: chosen.c
+	mkdir -p $*
+	$(cc) -O1 -shared -fPIC -Wl,-soname,libchosen.so.1 -o $*/libchosen-1.5.so $<
+	ln -sf libchosen-1.5.so $@
+
+search = -Wl,--$1-new-dtags,-rpath,'$2'
+rpath: flags := $(call search,disable,$$ORIGIN/a)
+runpath: flags := $(call search,enable,$${ORIGIN}/none:$$ORIGIN/a)
+narrow: flags := $(call search,enable,$$ORIGIN/a:$$ORIGIN/m32)
+musl-runpath: flags := $(call search,enable,$$ORIGIN/musl)
+by-processor: flags := $(call search,enable,$$ORIGIN/fast)
+
+plain rpath runpath by-processor: a/libchosen.so.1
+narrow: m32/libchosen.so.1
+musl-runpath: musl/libchosen.so.1
+plain rpath runpath narrow musl-runpath by-processor: chooser.c
+	$(cc) -O1 -o $@ $< $(filter %.so.1,$^) $(flags)
+
+# Only its library needs libchosen, and the program's RPATH applies to that too.
+inherited: chooser.c c/libchosen.so.1
+	gcc -O1 -shared -fPIC -o c/libmiddle.so $^
+	gcc -o $@ -Lc -lmiddle -Wl,-rpath-link,c $(call search,disable,$$ORIGIN/c)
