@@ -22,15 +22,25 @@ static const char *const skip_reasons[STP_STATUS_CAUSES] = {
 			     ".maxactive(N)",
 	[STP_SKIP_NESTED] = "the kernel follows only 64 nested calls with return probes in a "
 			    "thread; probe the returns of fewer functions, or of none that recurse",
+	[STP_SKIP_NO_ROOM] = "they stopped at a new row or string, which came faster than arrays "
+			     "could grow; declare the array with the size that it needs",
+	[STP_SKIP_NMI] =
+		"they came in an NMI, which cannot wait, while a global was locked; report "
+		"less often, or sample with timer.profile",
 };
 
 const char *report_skip_name(int cause)
 {
 	static const char *const names[STP_STATUS_CAUSES] = {
-		[STP_SKIP_REENTRANT] = "reentrant", [STP_SKIP_LOCK] = "lock",
-		[STP_SKIP_STACK] = "stack",	    [STP_SKIP_IDLE] = "idle",
-		[STP_SKIP_MISSED] = "missed",	    [STP_SKIP_NO_SLOT] = "no_slot",
+		[STP_SKIP_REENTRANT] = "reentrant",
+		[STP_SKIP_LOCK] = "lock",
+		[STP_SKIP_STACK] = "stack",
+		[STP_SKIP_IDLE] = "idle",
+		[STP_SKIP_MISSED] = "missed",
+		[STP_SKIP_NO_SLOT] = "no_slot",
 		[STP_SKIP_NESTED] = "nested",
+		[STP_SKIP_NO_ROOM] = "no_room",
+		[STP_SKIP_NMI] = "nmi",
 	};
 
 	return names[cause] ?: "other";
@@ -122,6 +132,12 @@ static void report_hits(struct session *session)
 				"%llu of %llu hits were skipped: %s", status->skipped[cause],
 				status->hits, skip_reasons[cause] ?: "a newer staprun can say why");
 	}
+	if (status->rows_dropped)
+		report_loss(
+			session, total_of("rows", "wrapped", status->rows_dropped),
+			"%llu old rows were dropped by arrays that wrap and have no size; choose "
+			"one with 'global NAME%%[N]', or remove the %% to let them grow",
+			status->rows_dropped);
 	if (status->lost_messages)
 		report_loss(session, total_of("messages", "queue_full", status->lost_messages),
 			    "%llu more errors and warnings came too fast to be shown",

@@ -105,6 +105,8 @@ static void expose_accounts(struct metrics *metrics, const struct stp_status *st
 		      "spile_records_dropped_total{cause=\"too_large\"} %llu\n"
 		      "spile_records_dropped_total{cause=\"overwritten\"} %llu\n",
 		      status->dropped_full, status->dropped_large, status->overwritten);
+	expose_number(out, "spile_rows_dropped_total",
+		      "Rows dropped by arrays that wrap and have no size.", status->rows_dropped);
 	expose_number(out, "spile_scrape_pauses",
 		      "Pauses that this scrape took; with 1, all values are of one instant.",
 		      metrics->pauses);

@@ -5,6 +5,8 @@
 #include <linux/uaccess.h>
 
 #include "core/hit.h"
+#include "stp_checks.h"
+#include "stp_map.h"
 #include "stp_out.h"
 #include "transport/transport.h"
 
@@ -19,6 +21,7 @@ struct site_timing {
 };
 
 unsigned long stp_stack_margin __read_mostly;
+u64 stp_rows_dropped;
 
 static u64 errors, suppressed_errors, skipped_against_limit;
 static u64 longest_sample;
@@ -37,6 +40,11 @@ u64 stp_clock_ns(void)
 int stp_in_nmi(void)
 {
 	return !!in_nmi();
+}
+
+int stp_in_true_nmi(void)
+{
+	return in_nmi() >> NMI_SHIFT > raw_cpu_read(stp_this_context)->traps;
 }
 
 int stp_stack_has_room(u32 bytes)
@@ -101,6 +109,25 @@ void stp_breathe(struct stp_context *c)
 		stp_fail(c, "the loader was killed");
 }
 
+int stp_keep_time(struct stp_context *c)
+{
+	s64 limit = stp_module.limits.overload_threshold;
+
+	stp_breathe(c);
+	if (c->may_sleep || stp_module.flags & STP_MODULE_NO_OVERLOAD ||
+	    get_cycles() - c->started - c->waited_cycles <= limit)
+		return !c->failed;
+	c->budget = STP_BUDGET_SPENT;
+	stp_fail_at_limit(
+		c,
+		"probe overhead exceeded: one hit kept interrupts off for over %lld cycles while "
+		"it "
+		"went through arrays; report in an end probe, delete rows more often, or raise the "
+		"limit with -DSTP_OVERLOAD_THRESHOLD=N",
+		limit);
+	return 0;
+}
+
 static const char *skip_reason(enum stp_skip cause)
 {
 	switch (cause) {
@@ -115,6 +142,8 @@ static const char *skip_reason(enum stp_skip cause)
 	case STP_SKIP_REENTRANT:
 	case STP_SKIP_IDLE:
 	case STP_SKIP_NESTED:
+	case STP_SKIP_NO_ROOM:
+	case STP_SKIP_NMI:
 	case STP_SKIP_CAUSES:
 		break;
 	}
@@ -259,7 +288,7 @@ void stp_run_timed(struct stp_context *c, stp_handler *handler)
 		c->entered += period;
 	}
 	c->waited_cycles = 0;
-	start = get_cycles();
+	c->started = start = get_cycles();
 	handler(c);
 	cycles = get_cycles() - start;
 	if (unlikely(timings))
@@ -361,6 +390,7 @@ void stp_hits_count(struct stp_status *status)
 		}
 	}
 	status->hits += status->handled;
+	status->rows_dropped = stp_rows_dropped;
 	status->errors = errors;
 	status->suppressed_errors = suppressed_errors;
 }

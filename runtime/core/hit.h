@@ -67,6 +67,13 @@ out:
 	return completed;
 }
 
+/* Around a hit that comes by a breakpoint: 1 before it, and -1 after.  Preemption is off. */
+STP_INLINE void stp_count_trap(int change)
+{
+	if (in_nmi())
+		raw_cpu_read(stp_this_context)->traps += change;
+}
+
 /* Counts hits that never reached stp_hit().  Context: any. */
 void stp_count_skipped(enum stp_skip cause, u64 count);
 

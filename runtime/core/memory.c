@@ -12,31 +12,64 @@
 struct stp_context **stp_contexts __read_mostly;
 u32 stp_cpu_limit __read_mostly;
 DEFINE_PER_CPU(struct stp_context *, stp_this_context);
-u64 stp_memory_used;
+u64 stp_memory_used, stp_most_memory;
 
 static void charge(s64 bytes)
 {
-	__atomic_fetch_add(&stp_memory_used, bytes, __ATOMIC_RELAXED);
+	u64 used = __atomic_add_fetch(&stp_memory_used, bytes, __ATOMIC_RELAXED);
+
+	for (u64 most; (most = READ_ONCE(stp_most_memory)) < used;)
+		cmpxchg64(&stp_most_memory, most, used);
 }
 
-static int check_room(u64 size, const char *purpose)
+/* All that the module holds stays within three quarters of what would be free without it. */
+static u64 spare_bytes(void)
 {
-	u64 spare_kb = (u64)si_mem_available() / 4 * 3 * (PAGE_SIZE / 1024);
-	u64 limit_kb = stp_module.limits.memory_kb;
-	u64 size_kb = size / 1024 + 1;
+	u64 used = READ_ONCE(stp_memory_used);
+	u64 most = ((u64)si_mem_available() * PAGE_SIZE + used) / 4 * 3;
 
-	if (size_kb > spare_kb)
+	return most - min(most, used);
+}
+
+int stp_passes_memory_limit(u64 more)
+{
+	u64 limit_kb = stp_module.limits.memory_kb;
+
+	return limit_kb && (READ_ONCE(stp_memory_used) + more) / 1024 > limit_kb;
+}
+
+int stp_check_room(u64 size, const char *purpose)
+{
+	u64 spare = spare_bytes();
+
+	if (size > spare)
 		return stp_start_error(-ENOMEM,
 				       "%s needs %llu KB, but this machine can spare only %llu KB; "
 				       "declare smaller arrays, or lower -DMAXMAPENTRIES or "
 				       "-DMAXSTRINGLEN",
-				       purpose, size_kb, spare_kb);
-	if (limit_kb && (stp_memory_used + size) / 1024 > limit_kb)
+				       purpose, size / 1024 + 1, spare / 1024);
+	if (stp_passes_memory_limit(size))
 		return stp_start_error(-ENOMEM,
 				       "%s needs %llu KB, which takes the script past its limit of "
 				       "%llu KB; raise it with -DSTP_MAXMEMORY=KB",
-				       purpose, size_kb, limit_kb);
+				       purpose, size / 1024 + 1, stp_module.limits.memory_kb);
 	return 0;
+}
+
+static void *count_block(u64 *block, u64 size)
+{
+	*block = size;
+	charge(size);
+	return (char *)block + HEADER;
+}
+
+void *stp_alloc_quietly(u64 size)
+{
+	u64 *block = NULL;
+
+	if (size <= spare_bytes())
+		block = kvmalloc(size + HEADER, GFP_KERNEL | __GFP_NOWARN);
+	return block ? count_block(block, size + HEADER) : NULL;
 }
 
 void *stp_alloc(u64 size, int cpu, const char *purpose)
@@ -45,7 +78,7 @@ void *stp_alloc(u64 size, int cpu, const char *purpose)
 	int node = cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu);
 	u64 *block;
 
-	if (stp_injected_fault(purpose) || check_room(size, purpose))
+	if (stp_injected_fault(purpose) || stp_check_room(size, purpose))
 		return NULL;
 
 	/* The slabs that serve multiples of 128 are aligned to cache lines. */
@@ -58,9 +91,7 @@ void *stp_alloc(u64 size, int cpu, const char *purpose)
 				size / 1024 + 1);
 		return NULL;
 	}
-	*block = size;
-	charge(size);
-	return (char *)block + HEADER;
+	return count_block(block, size);
 }
 
 void stp_free(void *memory)
@@ -86,6 +117,8 @@ int stp_contexts_open(void)
 	u64 size = sizeof(struct stp_context) + own_size + stp_module.frame_size;
 	int cpu;
 
+	if (stp_check_room((size + stp_error_text_size()) * num_possible_cpus(), purpose))
+		return -ENOMEM;
 	stp_contexts = stp_alloc(nr_cpu_ids * sizeof(*stp_contexts), -1, purpose);
 	if (!stp_contexts)
 		return -ENOMEM;

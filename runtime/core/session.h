@@ -49,7 +49,12 @@ struct kernel_param;
 int stp_refuse_parameter(const char *text, const struct kernel_param *parameter);
 
 /* memory.c */
-extern u64 stp_memory_used;
+extern u64 stp_memory_used, stp_most_memory;
+int stp_passes_memory_limit(u64 more);
+
+/* As stp_alloc(), but at any time of a run, not zeroed, and with no message. */
+void *stp_alloc_quietly(u64 size);
+
 int stp_contexts_open(void);
 void stp_contexts_close(void);
 u32 stp_error_text_size(void);

@@ -2,12 +2,14 @@
  *
  * Handlers run with interrupts off, so stop_machine() finds them all at rest.  That costs a hit
  * nothing, where a lock for the loader's sake would cost every script an atomic instruction. */
+#include <linux/bitrev.h>
 #include <linux/cpumask.h>
 #include <linux/slab.h>
 #include <linux/stop_machine.h>
 #include <linux/uaccess.h>
 
 #include "core/hit.h"
+#include "data/rows.h"
 #include "stp_snapshot.h"
 
 /* What one pause may do, in cache lines touched: some milliseconds at the very worst. */
@@ -56,22 +58,39 @@ static void put_scalar(struct copy *copy, const struct stp_global *global)
 	put_value(copy, global->value, global->is_string, global->stat);
 }
 
-/* A key never leaves its chain, so no row comes twice, whatever happens between two pauses. */
-static void put_chain(struct copy *copy, struct stp_map *map, struct stp_row *row)
+static void put_field(struct copy *copy, const union stp_value *field, bool is_string,
+		      const struct stp_stat_layout *stat)
 {
-	for (copy->bytes_left -= sizeof(row); row; row = row->chain) {
-		copy->bytes_left -= 2 * LINE;
-		if (map->is_split) {
-			stp_map_gather(map, row);
-			copy->bytes_left -= map->value_size +
-					    num_possible_cpus() * min_t(u32, map->value_size, LINE);
-		}
-		put(copy, &copy->request->global, sizeof(u32));
-		for (u32 i = 0; i < map->key_count; i++)
-			put_value(copy, (char *)row + map->keys[i].offset, map->keys[i].is_string,
-				  NULL);
-		put_value(copy, (char *)row + map->value_offset, map->holds_strings, map->stat);
+	put_value(copy, is_string ? (const void *)field->text : field, is_string, stat);
+}
+
+static void put_row(struct copy *copy, struct stp_map *map, struct stp_row *row)
+{
+	if (map->is_split)
+		copy->bytes_left -= stp_map_gather(map, row);
+	put(copy, &copy->request->global, sizeof(u32));
+	for (u32 i = 0; i < map->key_count; i++)
+		put_field(copy, stp_field(row, map->keys[i].offset), map->keys[i].is_string, NULL);
+	put_field(copy, stp_field(row, map->value_offset), map->holds_strings, map->stat);
+}
+
+/* Returns the next place, or 0 after the last.  A place is a hash with the bits of its segment
+ * reversed.  So when a segment splits between two pauses, both halves lie on the same side of the
+ * place, and no row comes twice or is missed. */
+static u32 put_chain(struct copy *copy, struct stp_map *map, u32 place)
+{
+	const u32 segments = 1U << STP_SEGMENT_BITS;
+	u32 hash = round_down(place, segments) | bitrev32(place << (32 - STP_SEGMENT_BITS));
+	const struct stp_shard *shard = stp_shard_of(map, hash);
+
+	copy->bytes_left -= LINE / 4;
+	for (struct stp_row *row = *stp_bucket(shard, hash); row; row = row->chain) {
+		copy->bytes_left -= (2 + map->strings) * LINE;
+		if (!((row->hash ^ hash) & shard->mask))
+			put_row(copy, map, row);
 	}
+	place += segments / (shard->mask + 1);
+	return map->is_sharded || place % segments ? place : round_up(place, segments * STP_SHARDS);
 }
 
 static void put_globals(struct copy *copy)
@@ -82,19 +101,18 @@ static void put_globals(struct copy *copy)
 		const struct stp_global *global = &stp_module.globals[request->global];
 		struct stp_map *map = copy->wanted[request->global] ? global->map : NULL;
 		char *start = copy->at;
+		u32 next = 0;
 
 		if (map)
-			put_chain(copy, map, map->buckets[request->chain & map->bucket_mask]);
+			next = put_chain(copy, map, request->chain);
 		else if (copy->wanted[request->global])
 			put_scalar(copy, global);
 		if (copy->is_full) {
 			copy->at = start;
 			return;
 		}
-		if (!map || ++request->chain > map->bucket_mask) {
-			request->global++;
-			request->chain = 0;
-		}
+		request->chain = next;
+		request->global += !next;
 	}
 }
 

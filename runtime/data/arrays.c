@@ -1,72 +1,122 @@
-/* The part that allocates a script's arrays.  Context: a part's hooks. */
-#include "stp_map.h"
+/* The part that sets up a script's arrays.  Context: a part's hooks. */
+#include <linux/cpumask.h>
+#include <linux/errno.h>
+#include <linux/kernel.h>
+#include <linux/sched.h>
+#include <linux/sizes.h>
+
+#include "data/rows.h"
 #include "stp_module.h"
 
-#define NO_MEMORY (-12) /* -ENOMEM */
+/* The stock lasts for so many new rows, which a loop of system calls makes in some milliseconds. */
+#define ROWS_AHEAD 16384
+#define LEAST_HEADROOM SZ_4M
+#define MOST_HEADROOM SZ_32M
+#define CPUS_A_HEADROOM 8
 
-static char **shares_of(const struct stp_map *map, u32 cpu)
+#define LONG_STRING 256
+#define USUAL_STRING 64
+
+static u64 headroom_for(const struct stp_map *map)
 {
-	return (char **)(stp_contexts[cpu]->own + map->shares_offset);
+	u64 row = (map->rows ? 0 : map->row_size) + map->strings * LONG_STRING;
+	u64 burst = clamp_t(u64, ROWS_AHEAD * row, LEAST_HEADROOM, MOST_HEADROOM) *
+		    (1 + num_online_cpus() / CPUS_A_HEADROOM);
+
+	if (!map->is_live)
+		return 0;
+	if (!map->rows)
+		return burst;
+
+	/* Shares and nested loops take a little. */
+	return min(burst, (u64)map->capacity * map->strings * stp_largest_text()) +
+	       (map->is_split || map->is_ordered);
 }
 
-static int allocate(struct stp_map *map)
+/* That of a directory is less than twice what its entries need. */
+static u64 largest_piece(const struct stp_map *map)
 {
-	const union stp_value name[] = { { .text = map->name }, { .number = map->capacity } };
-	u64 buckets = STP_SHARDS; /* at least, so that no chain runs through two shards */
+	u64 piece =
+		max_t(u64, map->row_size, STP_WALK_PAGE_ENTRIES * sizeof(struct stp_walk_entry));
+
+	if (map->strings)
+		piece = max(piece, stp_largest_text());
+	if (map->rows)
+		piece = max_t(u64, piece, map->capacity / STP_ROWS_A_SEGMENT * 2 * sizeof(void *));
+	return piece;
+}
+
+static int allocate_rows(struct stp_map *map)
+{
+	u64 extra = 2 * sizeof(void *) + map->is_ordered * sizeof(struct stp_walk_entry);
 	char purpose[96];
 
-	stp_format_string(purpose, sizeof(purpose), "array '%s' of %d rows", name);
-	while (buckets < 2ULL * map->capacity)
-		buckets *= 2;
-	map->bucket_mask = buckets - 1;
-	map->shard_mask = map->is_sharded ? STP_SHARDS - 1 : 0;
-	map->rows = stp_alloc((u64)map->capacity * map->row_size, -1, purpose);
-	if (!map->rows)
-		return NO_MEMORY;
-	map->buckets = stp_alloc(buckets * sizeof(*map->buckets), -1, purpose);
-	map->shards = stp_alloc((map->shard_mask + 1) * sizeof(*map->shards), -1, purpose);
-	if (map->walks)
-		map->walk_space = stp_alloc(
-			(u64)map->walks * map->capacity * sizeof(*map->walk_space), -1, purpose);
-	if (!map->buckets || !map->shards || (map->walks && !map->walk_space))
-		return NO_MEMORY;
-	for (u32 cpu = 0; map->is_split && cpu < stp_cpu_limit; cpu++) {
-		if (!stp_contexts[cpu])
-			continue;
-		*shares_of(map, cpu) =
-			stp_alloc((u64)map->capacity * map->value_size, cpu, purpose);
-		if (!*shares_of(map, cpu))
-			return NO_MEMORY;
+	if (map->sizing == STP_SIZE_GROWS)
+		return 0;
+	snprintf(purpose, sizeof(purpose), "array '%s' of %u rows", map->name, map->capacity);
+	if (!stp_check_room(map->capacity * (map->row_size + extra), purpose))
+		map->rows = stp_alloc((u64)map->capacity * map->row_size, -1, purpose);
+	return map->rows ? 0 : -ENOMEM;
+}
+
+static int make_tables(struct stp_map *map)
+{
+	u32 rows = map->rows ? map->capacity : 1;
+	u32 segments = min(DIV_ROUND_UP(rows, STP_ROWS_A_SEGMENT * stp_shard_count(map)),
+			   1U << STP_SEGMENT_BITS);
+	bool made = !map->is_ordered || stp_walk_reserve(NULL, map, rows);
+
+	for (u32 i = 0; made && i < segments * stp_shard_count(map); i++) {
+		made = stp_table_add_segment(NULL, &map->shards[i / segments]);
+		cond_resched();
 	}
-	return 0;
+	if (made)
+		return 0;
+	return stp_start_error(-ENOMEM, "there is no room for array '%s': arrays hold %llu KB, %s",
+			       map->name, stp_heap_kilobytes(), stp_heap_why_spent());
 }
 
 static int open_arrays(const struct stp_site *sites, u32 count)
 {
+	struct stp_heap_plan plan = { 0 };
+	bool has_strings = false, has_shares = false;
 	int error = 0;
 
+	for (u32 i = 0; !error && i < stp_module.map_count; i++) {
+		struct stp_map *map = stp_module.maps[i];
+
+		error = allocate_rows(map);
+		plan.largest_piece = max(plan.largest_piece, largest_piece(map));
+		plan.headroom = max(plan.headroom, headroom_for(map));
+		if (map->rows && map->is_live)
+			plan.first_stock += (u64)map->capacity * map->strings * USUAL_STRING;
+		plan.doubles |= map->fills_in_report && (!map->rows || map->strings);
+		has_strings |= map->strings;
+		has_shares |= map->is_split;
+	}
+	if (!error)
+		error = stp_heap_open(&plan);
+	if (!error && has_strings)
+		error = stp_texts_open();
+	if (!error && has_shares)
+		error = stp_shares_open();
 	for (u32 i = 0; !error && i < stp_module.map_count; i++)
-		error = allocate(stp_module.maps[i]);
+		error = make_tables(stp_module.maps[i]);
 	return error;
 }
 
 static void close_arrays(void)
 {
-	for (u32 i = 0; i < stp_module.map_count; i++) {
-		struct stp_map *map = stp_module.maps[i];
-
-		for (u32 cpu = 0; map->is_split && cpu < stp_cpu_limit; cpu++)
-			if (stp_contexts[cpu])
-				stp_free(*shares_of(map, cpu));
-		stp_free(map->walk_space);
-		stp_free(map->shards);
-		stp_free(map->buckets);
-		stp_free(map->rows);
-	}
+	stp_shares_close();
+	stp_texts_close();
+	stp_heap_close();
+	for (u32 i = 0; i < stp_module.map_count; i++)
+		stp_free(stp_module.maps[i]->rows);
 }
 
 STP_PART(arrays) = {
 	.name = "arrays",
 	.open = open_arrays,
+	.arm = stp_heap_stock,
 	.close = close_arrays,
 };

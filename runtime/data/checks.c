@@ -1,9 +1,14 @@
 /* The run-time errors of the language itself. */
 #include "stp_checks.h"
+#include "stp_map.h"
 #include "stp_module.h"
 
 /* More than the C frames between one check of the stack and the next. */
 #define CALL_STACK_BYTES 1024
+
+#define STATEMENTS_A_ROW 100
+#define STATEMENTS_A_ROW_ALONE 1000
+#define STATEMENTS_BETWEEN_CLOCKS 256
 
 void stp_blame(struct stp_context *c, u32 place, u32 script_place)
 {
@@ -13,10 +18,39 @@ void stp_blame(struct stp_context *c, u32 place, u32 script_place)
 		c->error_script_place = script_place;
 }
 
-void stp_over_budget(struct stp_context *c)
+/* With interrupts off, whoever gave an array its size has also chosen MAXACTION to go with it. */
+static s64 earned_allowance(const struct stp_context *c)
+{
+	s64 rows = 0;
+
+	for (u32 i = 0; i < stp_module.map_count; i++)
+		if (c->may_sleep || stp_module.maps[i]->sizing == STP_SIZE_GROWS)
+			rows += __atomic_load_n(&stp_module.maps[i]->rows_made, __ATOMIC_RELAXED);
+	return rows * STP_STATEMENT * (c->may_sleep ? STATEMENTS_A_ROW_ALONE : STATEMENTS_A_ROW);
+}
+
+/* A little at a time, so that the clock is watched. */
+static int extend_budget(struct stp_context *c)
+{
+	s64 wanted = STATEMENTS_BETWEEN_CLOCKS * STP_STATEMENT - c->budget;
+	s64 left;
+
+	if (c->allowance < 0 || stp_in_true_nmi())
+		return 0;
+	left = earned_allowance(c) - c->allowance;
+	if (left < -c->budget || !stp_keep_time(c))
+		return 0;
+	c->allowance += wanted < left ? wanted : left;
+	c->budget += wanted < left ? wanted : left;
+	return 1;
+}
+
+int stp_over_budget(struct stp_context *c)
 {
 	const struct stp_limits *limits = &stp_module.limits;
 
+	if (extend_budget(c))
+		return 0;
 	c->budget = STP_BUDGET_SPENT;
 	if (c->may_sleep)
 		stp_fail_at_limit(
@@ -28,9 +62,9 @@ void stp_over_budget(struct stp_context *c)
 		stp_fail_at_limit(
 			c,
 			"MAXACTION exceeded: a handler may run %lld statements a hit; raise it "
-			"with "
-			"-DMAXACTION=N",
+			"with -DMAXACTION=N",
 			limits->actions);
+	return 1;
 }
 
 void stp_need_stack(struct stp_context *c, u32 bytes)

@@ -2,9 +2,22 @@
 #include "stp_lock.h"
 #include "stp_module.h"
 
-/* An NMI may have stopped code that the lock's holder needs, so it gives up sooner. */
-#define NMI_PATIENCE_NS 20000000ULL
-#define SPINS_BETWEEN_CLOCKS 64
+/* A trap may have stopped code that the lock's holder needs, so it gives up sooner. */
+#define TRAP_PATIENCE_NS 20000000ULL
+
+/* The kernel lowers perf_event_max_sample_rate, for everyone, once the last 128 of perf's NMIs
+ * average 2.5 us.  So an NMI waits only briefly, and hardly at all if the last one did in vain. */
+#define NMI_PATIENCE_NS 50000ULL
+#define NMI_RETRY_NS 1000ULL
+#define NMI_MEMORY_NS 100000000ULL
+
+#define SPINS_BETWEEN_CLOCKS 16
+
+void stp_spin_for(u32 *lock)
+{
+	while (__atomic_load_n(lock, __ATOMIC_RELAXED) || !stp_try_lock(lock))
+		stp_pause();
+}
 
 static int spin_until(u32 *lock, u64 deadline)
 {
@@ -21,16 +34,21 @@ static int spin_until(u32 *lock, u64 deadline)
 int stp_lock_wait(struct stp_context *c, u32 *lock)
 {
 	u64 patience = stp_module.limits.lock_tries * stp_module.limits.lock_delay_us * 1000;
-	u64 start = stp_ticks();
+	u64 start = stp_ticks(), now = stp_clock_ns();
+	int is_nmi = stp_in_true_nmi();
+	u64 most = stp_in_nmi() ? TRAP_PATIENCE_NS : patience;
 	int taken;
 
-	if (stp_in_nmi() && patience > NMI_PATIENCE_NS)
-		patience = NMI_PATIENCE_NS;
-	taken = spin_until(lock, stp_clock_ns() + patience);
+	if (is_nmi)
+		most = now < c->nmis_hurry_until ? NMI_RETRY_NS : NMI_PATIENCE_NS;
+	taken = spin_until(lock, now + (patience < most ? patience : most));
 	c->waited_cycles += stp_ticks() - start;
-	if (!taken)
-		stp_skip_hit(c, STP_SKIP_LOCK);
-	return taken;
+	if (taken)
+		return 1;
+	if (is_nmi)
+		c->nmis_hurry_until = now + NMI_MEMORY_NS;
+	stp_skip_hit(c, is_nmi ? STP_SKIP_NMI : STP_SKIP_LOCK);
+	return 0;
 }
 
 static void unlock_below(u32 limit)

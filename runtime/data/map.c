@@ -1,112 +1,216 @@
 /* Adding and removing an array's rows. */
 #include "arch/spin.h"
+#include "data/rows.h"
 #include "stp_checks.h"
 #include "stp_lock.h"
-#include "stp_map.h"
-#include "stp_module.h"
 
-/* For locks held over a few stores.  Their holder has interrupts off, and a hit that interrupts
- * it by NMI is skipped, so it always gets to the unlock. */
-STP_INLINE void lock_briefly(u32 *lock)
+void stp_map_lacks_room(struct stp_context *c, const struct stp_map *map)
 {
-	while (stp_unlikely(!stp_try_lock(lock)))
-		stp_pause();
+	const char *why = stp_heap_why_spent();
+
+	if (why || c->may_sleep)
+		stp_fail_at_limit(
+			c,
+			"Array overflow: '%s' cannot grow past %u rows, as arrays hold %llu KB, %s",
+			map->name, map->rows_made, stp_heap_kilobytes(),
+			why ?: "all that they can index");
+	else if (!c->failed)
+		stp_skip_hit(c, STP_SKIP_NO_ROOM);
 }
 
-STP_INLINE struct stp_row *take_spare(struct stp_shard *shard)
+static void overflow(struct stp_context *c, const struct stp_map *map)
 {
-	struct stp_row *row;
-
-	if (!__atomic_load_n(&shard->spare, __ATOMIC_RELAXED))
-		return STP_NULL;
-	lock_briefly(&shard->spare_lock);
-	row = shard->spare;
-	if (row)
-		shard->spare = row->chain;
-	stp_unlock(&shard->spare_lock);
-	return row;
-}
-
-/* A row that was never used, or else one that another shard has to spare. */
-static struct stp_row *take_elsewhere(struct stp_map *map)
-{
-	struct stp_row *row = STP_NULL;
-
-	if (__atomic_load_n(&map->rows_used, __ATOMIC_RELAXED) < map->capacity) {
-		u32 index = __atomic_fetch_add(&map->rows_used, 1, __ATOMIC_RELAXED);
-
-		if (index < map->capacity) {
-			row = (struct stp_row *)(map->rows + (u64)index * map->row_size);
-			row->index = index;
-		}
-	}
-	for (u32 i = 0; !row && i <= map->shard_mask; i++)
-		row = take_spare(&map->shards[i]);
-	return row;
-}
-
-/* When the key's own shard has no row to spare. */
-static __attribute__((__noinline__)) struct stp_row *take_rarely(struct stp_context *c,
-								 struct stp_map *map)
-{
-	struct stp_row *row = take_elsewhere(map);
-
-	if (row)
-		return row;
-	if (map->wraps) {
-		stp_map_remove(map, map->shards->oldest);
-		return take_spare(map->shards);
-	}
 	stp_fail_at_limit(
 		c,
 		"Array overflow: '%s' is full at %u rows; %s 'global %s[N]', or let it drop old "
 		"rows with 'global %s%%'",
 		map->name, map->capacity,
-		map->is_sized ? "raise its size limit with"
-			      : "raise that with -DMAXMAPENTRIES=N or",
+		map->sizing == STP_SIZE_DECLARED ? "raise its size limit with"
+						 : "raise that with -DMAXMAPENTRIES=N or",
 		map->name, map->name);
+}
+
+/* A spare row has no strings, and its shares are empty. */
+static void forget_strings(const struct stp_map *map, struct stp_row *row)
+{
+	for (u32 i = 0; i < map->key_count; i++)
+		if (map->keys[i].is_string)
+			stp_field(row, map->keys[i].offset)->text = stp_unset_text;
+	if (map->holds_strings)
+		stp_field(row, map->value_offset)->text = stp_unset_text;
+}
+
+static __attribute__((__noinline__)) void scrub(struct stp_context *c, const struct stp_map *map,
+						struct stp_row *row)
+{
+	for (u32 i = 0; i < map->key_count; i++)
+		if (map->keys[i].is_string)
+			stp_text_free(c, stp_field(row, map->keys[i].offset)->text);
+	if (map->holds_strings)
+		stp_text_free(c, stp_field(row, map->value_offset)->text);
+	forget_strings(map, row);
+	if (map->is_split)
+		stp_shares_clear(map, row);
+}
+
+STP_INLINE struct stp_row *take_listed(struct stp_shard *shard, struct stp_row **list)
+{
+	struct stp_row *row;
+
+	if (!__atomic_load_n(list, __ATOMIC_RELAXED))
+		return STP_NULL;
+	stp_lock_briefly(&shard->spare_lock);
+	row = *list;
+	if (row)
+		*list = row->newer;
+	stp_unlock(&shard->spare_lock);
+	return row;
+}
+
+STP_INLINE void make_spare(struct stp_shard *shard, struct stp_row *row)
+{
+	stp_lock_briefly(&shard->spare_lock);
+	row->newer = shard->spare;
+	shard->spare = row;
+	stp_unlock(&shard->spare_lock);
+}
+
+static struct stp_row *take_used(struct stp_context *c, struct stp_map *map,
+				 struct stp_shard *shard)
+{
+	struct stp_row *row = take_listed(shard, &shard->spare);
+
+	if (!row && (row = take_listed(shard, &shard->emptied)))
+		scrub(c, map, row);
+	return row;
+}
+
+/* Each row comes with the room to sort it, so a report never lacks that. */
+static struct stp_row *make_row(struct stp_context *c, struct stp_map *map, struct stp_shard *shard)
+{
+	struct stp_row *row = STP_NULL;
+
+	if (__atomic_load_n(&map->rows_made, __ATOMIC_RELAXED) == map->capacity)
+		return STP_NULL;
+	stp_lock_briefly(&map->lock);
+	if (map->rows_made < map->capacity &&
+	    (!map->is_ordered || stp_walk_reserve(c, map, map->rows_made + 1)))
+		row = map->rows ? (void *)(map->rows + (u64)map->rows_made * map->row_size)
+				: stp_heap_carve(c, map->row_size);
+	__atomic_store_n(&map->rows_made, map->rows_made + !!row, __ATOMIC_RELAXED);
+	stp_unlock(&map->lock);
+	if (!row)
+		return STP_NULL;
+	forget_strings(map, row);
+	if (map->is_split)
+		((struct stp_split_row *)row)->shares = stp_no_shares;
+
+	/* With no room for a segment, chains are only longer until the next row comes. */
+	if (++shard->rows_made / STP_ROWS_A_SEGMENT > shard->segments - 1 && !map->rows)
+		stp_table_add_segment(c, shard);
+	return row;
+}
+
+static void drop_oldest(struct stp_context *c, struct stp_map *map)
+{
+	if (map->sizing == STP_SIZE_GROWS) {
+		__atomic_fetch_add(&stp_rows_dropped, 1, __ATOMIC_RELAXED);
+		if (!map->has_dropped)
+			stp_notice("'%s' holds %u rows, and now drops its oldest; choose its size "
+				   "with 'global %s%%[N]', or remove the %% to let it grow",
+				   map->name, map->rows_made, map->name);
+		map->has_dropped = 1;
+	}
+	stp_map_remove(c, map, map->shards->oldest);
+}
+
+/* When the key's own shard has no row to spare. */
+static __attribute__((__noinline__)) struct stp_row *
+take_rarely(struct stp_context *c, struct stp_map *map, struct stp_shard *shard)
+{
+	struct stp_row *row = take_used(c, map, shard) ?: make_row(c, map, shard);
+
+	for (u32 i = 0; !row && map->is_sharded && i < STP_SHARDS; i++)
+		row = take_used(c, map, &map->shards[i]);
+	if (row)
+		return row;
+	if (map->wraps && shard->oldest) {
+		drop_oldest(c, map);
+		return take_used(c, map, shard);
+	}
+	if (map->rows_made == map->capacity)
+		overflow(c, map);
+	else
+		stp_map_lacks_room(c, map);
 	return STP_NULL;
 }
 
-STP_INLINE struct stp_row *take_row(struct stp_context *c, struct stp_map *map, u32 hash)
+STP_INLINE struct stp_row *take_row(struct stp_context *c, struct stp_map *map,
+				    struct stp_shard *shard)
 {
-	struct stp_shard *shard = stp_map_shard(map, hash);
-	struct stp_row *row = take_spare(shard);
+	struct stp_row *row = take_listed(shard, &shard->spare);
 
-	if (stp_unlikely(!row))
-		row = take_rarely(c, map);
-	if (stp_unlikely(!row))
-		return STP_NULL;
+	return stp_likely(row) ? row : take_rarely(c, map, shard);
+}
+
+/* The release pairs with stp_split_chain(): whoever finds the row sees its keys. */
+STP_INLINE struct stp_row *link_row(const struct stp_map *map, struct stp_shard *shard,
+				    struct stp_row *row, u32 hash)
+{
+	struct stp_row **bucket = stp_bucket(shard, hash);
+
 	row->hash = hash;
-	row->stamp = map->is_sharded ? stp_ticks() : ++map->clock;
+	row->stamp = map->is_sharded ? stp_ticks() : ++shard->clock;
 	row->older = shard->newest;
 	row->newer = STP_NULL;
 	*(shard->newest ? &shard->newest->newer : &shard->oldest) = row;
 	shard->newest = row;
-	row->chain = map->buckets[hash & map->bucket_mask];
+	row->chain = *bucket;
+	__atomic_store_n(bucket, row, __ATOMIC_RELEASE);
 	return row;
 }
 
-struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash)
+struct stp_row *stp_map_add_bare(struct stp_context *c, struct stp_map *map,
+				 struct stp_shard *shard, u32 hash)
 {
-	struct stp_row *row = take_row(c, map, hash);
+	struct stp_row *row = take_row(c, map, shard);
 
-	if (row)
-		map->buckets[hash & map->bucket_mask] = row;
-	return row;
+	return row ? link_row(map, shard, row, hash) : STP_NULL;
 }
 
-static void fill(const struct stp_map *map, struct stp_row *row, const union stp_value *keys)
+static int fill(struct stp_context *c, const struct stp_map *map, struct stp_row *row,
+		const union stp_value *keys)
 {
 	for (u32 i = 0; i < map->key_count; i++) {
-		char *key = (char *)row + map->keys[i].offset;
+		union stp_value key = keys[i];
 
-		if (map->keys[i].is_string)
-			stp_string_copy(key, keys[i].text, stp_module.limits.string_size);
-		else
-			*(s64 *)key = keys[i].number;
+		if (map->keys[i].is_string &&
+		    !(key.text = stp_text_replace(c, stp_unset_text, key.text)))
+			return 0;
+		*stp_field(row, map->keys[i].offset) = key;
 	}
-	__builtin_memset((char *)row + map->value_offset, 0, map->value_size);
+	row->is_warm = 0;
+	if (map->stat)
+		__builtin_memset(stp_field(row, map->value_offset), 0, map->value_size);
+	else if (!map->holds_strings)
+		stp_field(row, map->value_offset)->number = 0;
+	return 1;
+}
+
+struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash,
+			    const union stp_value *keys)
+{
+	struct stp_shard *shard = stp_shard_of(map, hash);
+	struct stp_row *row = take_row(c, map, shard);
+
+	if (!row)
+		return STP_NULL;
+	if (fill(c, map, row, keys))
+		return link_row(map, shard, row, hash);
+	scrub(c, map, row);
+	make_spare(shard, row);
+	stp_map_lacks_room(c, map);
+	return STP_NULL;
 }
 
 /* Several CPUs may miss the same key at once, so each looks again when its turn comes. */
@@ -116,101 +220,57 @@ struct stp_row *stp_map_add_split(struct stp_context *c, struct stp_map *map, u3
 	struct stp_slice all = { .keys = keys, .given = ~0U };
 	struct stp_row *row;
 
-	lock_briefly(&map->shards->lock);
-	row = stp_map_chain(map, hash);
+	stp_lock_briefly(&map->shards->lock);
+	row = *stp_bucket(map->shards, hash);
 	while (row && !(row->hash == hash && stp_row_in_slice(map, row, all)))
 		row = row->chain;
-	if (!row && (row = take_row(c, map, hash))) {
-		fill(map, row, keys);
-		/* Pairs with the acquire in stp_map_chain(): whoever finds the row sees its keys.
-		 */
-		__atomic_store_n(&map->buckets[hash & map->bucket_mask], row, __ATOMIC_RELEASE);
-	}
+	if (!row)
+		row = stp_map_add(c, map, hash, keys);
 	stp_unlock(&map->shards->lock);
 	return row;
 }
 
-struct stp_row *stp_map_gather(struct stp_map *map, struct stp_row *row)
+int stp_map_set_string(struct stp_context *c, struct stp_map *map, struct stp_row *row,
+		       const char *text)
 {
-	for (u32 cpu = 0; row && cpu < stp_cpu_limit; cpu++) {
-		char *shares;
+	union stp_value *value = stp_field(row, map->value_offset);
+	const char *copy = stp_text_replace(c, value->text, text);
 
-		if (!stp_contexts[cpu])
-			continue;
-		shares = *(char **)(stp_contexts[cpu]->own + map->shares_offset);
-		stp_gather((s64 *)((char *)row + map->value_offset),
-			   (s64 *)(shares + (u64)row->index * map->value_size), map->stat);
+	if (copy) {
+		value->text = copy;
+		return 1;
 	}
-	return row;
+	/* A row that was made for this value must not stay with another. */
+	if (value->text == stp_unset_text)
+		stp_map_remove(c, map, row);
+	stp_map_lacks_room(c, map);
+	return 0;
 }
 
-void stp_map_remove(struct stp_map *map, struct stp_row *row)
+void stp_map_remove(struct stp_context *c, struct stp_map *map, struct stp_row *row)
 {
 	struct stp_shard *shard;
 	struct stp_row **link;
 
 	if (!row)
 		return;
-	if (map->is_split)
-		stp_map_gather(map, row); /* which leaves the shares empty for the next key */
-	shard = stp_map_shard(map, row->hash);
-	for (link = &map->buckets[row->hash & map->bucket_mask]; *link != row;)
+	shard = stp_shard_of(map, row->hash);
+	for (link = stp_bucket(shard, row->hash); *link != row;)
 		link = &(*link)->chain;
 	*link = row->chain;
 	*(row->older ? &row->older->newer : &shard->oldest) = row->newer;
 	*(row->newer ? &row->newer->older : &shard->newest) = row->older;
-	lock_briefly(&shard->spare_lock);
-	row->chain = shard->spare;
-	shard->spare = row;
-	stp_unlock(&shard->spare_lock);
+	if (map->strings | map->is_split)
+		scrub(c, map, row);
+	make_spare(shard, row);
 }
 
-int stp_row_in_slice(const struct stp_map *map, const struct stp_row *row, struct stp_slice slice)
+void stp_map_abandon(struct stp_shard *shard)
 {
-	for (u32 i = 0; i < map->key_count; i++) {
-		const char *key = (const char *)row + map->keys[i].offset;
-
-		if (!(slice.given >> i & 1))
-			continue;
-		if (map->keys[i].is_string ? !stp_string_equal(key, slice.keys[i].text,
-							       stp_module.limits.string_size)
-					   : *(const s64 *)key != slice.keys[i].number)
-			return 0;
-	}
-	return 1;
-}
-
-/* Returns whether any row is in the slice. */
-static int search(struct stp_context *c, struct stp_map *map, struct stp_slice slice, int remove)
-{
-	u32 seen = 0;
-	int found = 0;
-
-	for (u32 i = 0; i <= map->shard_mask; i++) {
-		struct stp_row *row = map->shards[i].oldest;
-
-		for (struct stp_row *next; row && (remove || !found); row = next, seen++) {
-			next = row->newer;
-			if (!stp_row_in_slice(map, row, slice))
-				continue;
-			found = 1;
-			if (remove)
-				stp_map_remove(map, row);
-		}
-	}
-	/* Emptying the array was paid for as it filled. */
-	if (slice.given && !c->may_sleep)
-		c->budget -= seen / STP_ROWS_A_UNIT;
-	return found;
-}
-
-s64 stp_map_has_slice(struct stp_context *c, struct stp_map *map, struct stp_slice slice)
-{
-	return search(c, map, slice, 0);
-}
-
-void stp_map_remove_slice(struct stp_context *c, struct stp_map *map, struct stp_slice slice)
-{
-	map->times_emptied += !slice.given;
-	search(c, map, slice, 1);
+	if (!shard->oldest)
+		return;
+	stp_table_clear(shard);
+	shard->newest->newer = shard->emptied;
+	shard->emptied = shard->oldest;
+	shard->oldest = shard->newest = STP_NULL;
 }

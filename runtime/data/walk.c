@@ -1,72 +1,156 @@
 /* foreach.  An ordered walk puts the rows in a heap and takes them off one by one, so a loop that
- * stops early never pays for a whole sort. */
+ * stops early never pays for a whole sort.  With a limit, only that many rows are ever in it. */
+#include "data/rows.h"
 #include "stp_checks.h"
-#include "stp_map.h"
+
+int stp_walk_reserve(struct stp_context *c, struct stp_map *map, u64 entries)
+{
+	for (u32 count; (u64)(count = map->walk_page_count) * STP_WALK_PAGE_ENTRIES < entries;) {
+		struct stp_walk_entry **pages = map->walk_pages;
+
+		if (!(count & (count - 1))) {
+			pages = stp_heap_carve(c, (2 * count ?: 1) * sizeof(*pages));
+			if (!pages)
+				return 0;
+			for (u32 i = 0; i < count; i++)
+				pages[i] = map->walk_pages[i];
+		}
+		pages[count] = stp_heap_carve(c, STP_WALK_PAGE_ENTRIES * sizeof(**pages));
+		if (!pages[count])
+			return 0;
+		map->walk_pages = pages;
+		map->walk_page_count++;
+	}
+	return 1;
+}
+
+STP_INLINE struct stp_walk_entry *entry_at(const struct stp_walk *walk, u32 at)
+{
+	at += walk->first;
+	return &walk->map->walk_pages[at / STP_WALK_PAGE_ENTRIES][at % STP_WALK_PAGE_ENTRIES];
+}
 
 /* Ties go to the older row. */
-static int comes_before(const struct stp_walk *walk, const struct stp_walk_entry *a,
-			const struct stp_walk_entry *b)
+STP_INLINE int comes_before(const struct stp_walk *walk, const struct stp_walk_entry *a,
+			    const struct stp_walk_entry *b)
 {
-	int order = walk->by_string ? stp_string_compare(a->by.text, b->by.text)
-				    : (a->by.number > b->by.number) - (a->by.number < b->by.number);
+	if (walk->by_string) {
+		int order = stp_string_compare(a->by.text, b->by.text) * walk->direction;
 
-	order *= walk->direction;
-	return order ? order < 0 : a->row->stamp < b->row->stamp;
+		if (order)
+			return order < 0;
+	} else if (a->by.number != b->by.number) {
+		return a->by.number < b->by.number;
+	}
+	return a->row->stamp < b->row->stamp;
 }
 
-static void sift_down(struct stp_walk *walk, u32 at)
+/* An entry mostly belongs near the bottom, so the hole goes all the way down first. */
+STP_INLINE void sift(const struct stp_walk *walk, u32 top, struct stp_walk_entry moving,
+		     int last_on_top)
 {
-	struct stp_walk_entry *heap = walk->heap;
-	struct stp_walk_entry moving = heap[at];
+	struct stp_walk_entry *hole = entry_at(walk, top);
+	u32 at = top;
 
 	for (u32 child; (child = 2 * at + 1) < walk->left; at = child) {
-		if (child + 1 < walk->left && comes_before(walk, &heap[child + 1], &heap[child]))
-			child++;
-		if (!comes_before(walk, &heap[child], &moving))
-			break;
-		heap[at] = heap[child];
+		struct stp_walk_entry *first = entry_at(walk, child);
+
+		if (child + 1 < walk->left &&
+		    comes_before(walk, entry_at(walk, child + 1), first) != last_on_top)
+			first = entry_at(walk, ++child);
+		*hole = *first;
+		hole = first;
 	}
-	heap[at] = moving;
+	for (; at > top; at = (at - 1) / 2) {
+		struct stp_walk_entry *parent = entry_at(walk, (at - 1) / 2);
+
+		if (comes_before(walk, &moving, parent) == last_on_top)
+			break;
+		*hole = *parent;
+		hole = parent;
+	}
+	*hole = moving;
 }
 
+/* On a copy of the walk, which the compiler can keep in registers. */
+static void settle(const struct stp_walk *walk, u32 top, struct stp_walk_entry moving,
+		   int last_on_top)
+{
+	const struct stp_walk own = *walk;
+
+	if (last_on_top)
+		sift(&own, top, moving, 1);
+	else
+		sift(&own, top, moving, 0);
+}
+
+static int make_heap(struct stp_context *c, struct stp_walk *walk, int last_on_top)
+{
+	for (u32 i = walk->left / 2; i-- > 0;) {
+		settle(walk, i, *entry_at(walk, i), last_on_top);
+		if ((i + 1) % STP_ROWS_BETWEEN_CLOCKS == 0 && !stp_keep_time(c))
+			return 0;
+	}
+	return 1;
+}
+
+/* A number is given so that the least comes first. */
 static union stp_value sort_value(const struct stp_walk *walk, struct stp_row *row,
-				  struct stp_order order)
+				  const struct stp_order *order)
 {
 	struct stp_map *map = walk->map;
-	const char *at =
-		(char *)row + (order.key ? map->keys[order.key - 1].offset : map->value_offset);
+	const union stp_value *at =
+		stp_field(row, order->key ? map->keys[order->key - 1].offset : map->value_offset);
+	s64 number;
 
+	if (!order->direction)
+		return (union stp_value){ .number = (s64)row->stamp };
 	if (walk->by_string)
-		return (union stp_value){ .text = at };
-	if (!order.key && map->is_split)
+		return *at;
+	if (!order->key && map->is_split)
 		stp_map_gather(map, row);
-	if (!order.key && map->stat)
-		return (union stp_value){ .number = stp_stat_value((const s64 *)at, map->stat,
-								   order.extractor) };
-	return (union stp_value){ .number = *(const s64 *)at };
+	number = !order->key && map->stat ? stp_stat_value(&at->number, map->stat, order->extractor)
+					  : at->number;
+	return (union stp_value){ .number = order->direction < 0 ? ~number : number };
 }
 
-static int fill_heap(struct stp_context *c, struct stp_walk *walk, struct stp_order order)
+/* Once it has as many as the loop can take, the last of them is on top, to make way. */
+static int offer(struct stp_context *c, struct stp_walk *walk, struct stp_walk_entry entry,
+		 u32 most)
+{
+	if (walk->left == most) {
+		if (comes_before(walk, &entry, entry_at(walk, 0)))
+			settle(walk, 0, entry, 1);
+		return 1;
+	}
+	if (!stp_walk_reserve(c, walk->map, (u64)walk->first + walk->left + 1)) {
+		stp_map_lacks_room(c, walk->map);
+		return 0;
+	}
+	*entry_at(walk, walk->left++) = entry;
+	return walk->left < most || make_heap(c, walk, 1);
+}
+
+static int fill_heap(struct stp_context *c, struct stp_walk *walk, const struct stp_order *order)
 {
 	struct stp_map *map = walk->map;
-	u64 room = (u64)map->walks * map->capacity - map->walk_space_used;
 	u32 seen = 0;
 
-	for (u32 i = 0; i <= map->shard_mask; i++) {
-		for (struct stp_row *row = map->shards[i].oldest; row; row = row->newer, seen++) {
-			if (!stp_row_in_slice(map, row, walk->slice))
-				continue;
-			if (walk->left == room)
+	for (u32 i = 0; i < stp_shard_count(map); i++) {
+		for (struct stp_row *row = map->shards[i].oldest; row; row = row->newer) {
+			if (++seen % STP_ROWS_BETWEEN_CLOCKS == 0 && !stp_keep_time(c))
 				return 0;
-			walk->heap[walk->left++] = (struct stp_walk_entry){
-				.by = sort_value(walk, row, order),
-				.row = row,
-			};
+			if (walk->slice.given && !stp_row_in_slice(map, row, walk->slice))
+				continue;
+			if (!offer(c, walk,
+				   (struct stp_walk_entry){ sort_value(walk, row, order), row },
+				   order->most))
+				return 0;
 		}
 	}
 	if (!c->may_sleep)
 		c->budget -= seen / STP_ROWS_A_UNIT;
-	return 1;
+	return make_heap(c, walk, 0);
 }
 
 struct stp_walk stp_walk_start(struct stp_context *c, struct stp_map *map, struct stp_slice slice,
@@ -81,35 +165,41 @@ struct stp_walk stp_walk_start(struct stp_context *c, struct stp_map *map, struc
 		walk.next = map->shards->oldest;
 		return walk;
 	}
-	walk.by_string = order.key ? map->keys[order.key - 1].is_string : map->holds_strings;
-	walk.heap = map->walk_space + map->walk_space_used;
-	if (!fill_heap(c, &walk, order)) {
-		stp_fail_at_limit(c,
-				  "too many foreach loops over '%s' are nested; declare it larger",
-				  map->name);
+	walk.by_string = order.direction &&
+			 (order.key ? map->keys[order.key - 1].is_string : map->holds_strings);
+	walk.first = map->walk_entries_used;
+	if (!order.most || !fill_heap(c, &walk, &order))
 		walk.left = 0;
-	}
 	walk.taken = walk.left;
-	map->walk_space_used += walk.taken;
-	for (u32 i = walk.left / 2; i-- > 0;)
-		sift_down(&walk, i);
+	map->walk_entries_used += walk.taken;
 	return walk;
 }
 
-struct stp_row *stp_walk_next(struct stp_walk *walk)
+static struct stp_row *first_in_slice(struct stp_context *c, const struct stp_walk *walk,
+				      struct stp_row *row)
+{
+	for (u32 seen = 0; row && !stp_row_in_slice(walk->map, row, walk->slice); row = row->newer)
+		if (++seen % STP_ROWS_BETWEEN_CLOCKS == 0 && !stp_keep_time(c))
+			return STP_NULL;
+	return row;
+}
+
+struct stp_row *stp_walk_next(struct stp_context *c, struct stp_walk *walk)
 {
 	struct stp_row *row = walk->next;
 
 	if (walk->times_emptied != walk->map->times_emptied)
 		return STP_NULL;
 	if (walk->left) {
-		row = walk->heap[0].row;
-		walk->heap[0] = walk->heap[--walk->left];
-		sift_down(walk, 0);
+		row = entry_at(walk, 0)->row;
+		walk->left--;
+		settle(walk, 0, *entry_at(walk, walk->left), 0);
 	} else {
-		while (row && !stp_row_in_slice(walk->map, row, walk->slice))
-			row = row->newer;
+		if (walk->slice.given)
+			row = first_in_slice(c, walk, row);
 		walk->next = row ? row->newer : STP_NULL;
 	}
-	return walk->map->is_split ? stp_map_gather(walk->map, row) : row;
+	if (walk->map->is_split)
+		stp_map_gather(walk->map, row);
+	return row;
 }

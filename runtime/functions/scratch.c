@@ -4,6 +4,8 @@
 
 int stp_scratch_open(struct stp_scratch *scratch, u64 size, const char *purpose)
 {
+	if (stp_check_room(size * stp_cpu_limit, purpose))
+		return -ENOMEM;
 	scratch->of_cpu = stp_alloc(stp_cpu_limit * sizeof(void *), -1, purpose);
 	if (!scratch->of_cpu)
 		return -ENOMEM;

@@ -25,8 +25,15 @@ void stp_blame(struct stp_context *c, u32 place, u32 script_place) STP_COLD;
 		}                                                                                  \
 	} while (0)
 
-/* Raises the error for a spent budget. */
-void stp_over_budget(struct stp_context *c) STP_COLD;
+/* A handler that `goes_through_arrays` may run more statements for each of their rows. */
+STP_INLINE void stp_set_budget(struct stp_context *c, s64 budget, int goes_through_arrays)
+{
+	c->budget = budget;
+	c->allowance = goes_through_arrays ? 0 : -1;
+}
+
+/* For a spent budget: adds to it and returns 0, or raises the error. */
+int stp_over_budget(struct stp_context *c) STP_COLD;
 
 /* Counts a recursive call, or raises an error.  The caller takes one from c->depth either way. */
 void stp_nest(struct stp_context *c);

@@ -14,6 +14,8 @@ enum stp_skip {
 	STP_SKIP_MISSED,    /* the kernel could not deliver it */
 	STP_SKIP_NO_SLOT,   /* there was no room to remember a function's entry until its return */
 	STP_SKIP_NESTED,    /* a thread was in more calls with user return probes than it may be */
+	STP_SKIP_NO_ROOM,   /* it added to an array before more memory was ready */
+	STP_SKIP_NMI,	    /* a global was locked, and an NMI cannot wait */
 	STP_SKIP_CAUSES,
 };
 
@@ -48,6 +50,10 @@ struct stp_context {
 	u64 entered, declined; /* handlers started, and those of them that skipped their hit */
 	u64 skipped[STP_SKIP_CAUSES];
 	u64 busy_cycles, interval_start, waited_cycles; /* for the overload check */
+	u64 started;					/* the cycle at which a timed hit did */
+	s64 allowance; /* added to the budget for the rows of arrays; negative if none may be */
+	u64 nmis_hurry_until;
+	u32 traps; /* breakpoints under way, which x86 counts as NMIs */
 	char *error_text;
 	u32 error_place, error_script_place;	   /* "place" entries of the manifest; 0 for none */
 	u8 own[] __attribute__((__aligned__(64))); /* this CPU's share of the globals; zeroed */
@@ -91,7 +97,9 @@ int stp_stack_has_room(u32 bytes);
 /* A monotonic clock in nanoseconds, the same on every CPU. */
 u64 stp_clock_ns(void);
 
+/* The first includes breakpoints in the kernel, and the second does not. */
 int stp_in_nmi(void);
+int stp_in_true_nmi(void);
 
 /* Nonzero if the current task is in the cgroup of --cgroup, or below it. */
 s64 stp_in_cgroup_scope(struct stp_context *c);
@@ -99,12 +107,20 @@ s64 stp_in_cgroup_scope(struct stp_context *c);
 /* Lets other tasks run if c->may_sleep; raises an error if the loader has been killed. */
 void stp_breathe(struct stp_context *c);
 
+/* For long work in a hit of an STP_SITE_SLOW site.  It breathes, or raises an error once the hit
+ * alone has overloaded its CPU.  Returns 0 if the handler has failed. */
+int stp_keep_time(struct stp_context *c);
+
 /* Context, for all below: a part's hooks. */
 
 /* Zeroed, counted against STP_MAXMEMORY and the machine's free memory.  On failure it calls
  * stp_start_error() with `purpose` ("array 'calls'") and returns NULL.  A cpu of -1 is any. */
 void *stp_alloc(u64 size, int cpu, const char *purpose);
 void stp_free(void *memory);
+
+/* Returns 0 if there is room for that much, or else fails as stp_alloc() does.  What comes in many
+ * pieces, such as one for each CPU, checks their sum first. */
+int stp_check_room(u64 size, const char *purpose);
 
 /* Keeps the first message for the loader to print.  Returns `code`, a negative errno. */
 int stp_start_error(int code, const char *format, ...) STP_PRINTF_LIKE(2, 3);

@@ -25,6 +25,16 @@ STP_INLINE int stp_lock(struct stp_context *c, u32 *lock)
 	return stp_likely(stp_try_lock(lock)) || stp_lock_wait(c, lock);
 }
 
+/* For the runtime's own locks, which are held for a moment.  Their holder has interrupts off, and a
+ * hit that interrupts it by NMI is skipped, so it always gets to the unlock. */
+void stp_spin_for(u32 *lock);
+
+STP_INLINE void stp_lock_briefly(u32 *lock)
+{
+	if (stp_unlikely(!stp_try_lock(lock)))
+		stp_spin_for(lock);
+}
+
 STP_INLINE void stp_unlock(u32 *lock)
 {
 	__atomic_store_n(lock, 0, __ATOMIC_RELEASE);

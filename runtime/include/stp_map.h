@@ -1,8 +1,9 @@
 /* Arrays.  Context: a handler that holds the locks which the translator chose.
  *
- * An array is a chained hash table over rows that are all allocated before any probe is armed.
- * The script's C defines each array's row and looks keys up itself; the rest is here.  How
- * handlers share an array is one of:
+ * An array is a chained hash table over rows that never move.  Its buckets come in segments, and
+ * whoever adds a row splits one segment when they are due, so growing needs no pause.  All memory
+ * comes from data/heap.h.  The script's C defines each array's row and looks keys up itself; the
+ * rest is here.  How handlers share an array is one of:
  *  - plain: they take turns.
  *  - sharded: a handler that uses one key locks that key's shard.
  *  - split: hot handlers find rows with no lock and add to their own CPU's share of the value.
@@ -13,75 +14,131 @@
 #include "stp_stat.h"
 #include "stp_string.h"
 
-#define STP_SHARDS 64
+/* From its top, a hash picks a bucket in a segment, a shard, and that shard's segment. */
+#define STP_BUCKET_BITS 8
+#define STP_SHARD_BITS 6
+#define STP_SEGMENT_BITS 18
+#define STP_SHARDS (1U << STP_SHARD_BITS)
 
-/* The keys and the value follow. */
+/* The keys and the value follow.  A string is a pointer to a copy that the row owns. */
 struct stp_row {
 	struct stp_row *chain;
 	u32 hash;
-	u32 index; /* in the array's rows, and so in each CPU's shares */
+	u32 is_warm; /* if split: it has been added to */
 	struct stp_row *older, *newer;
 	u64 stamp; /* rises in the order that rows were added */
 };
 
+struct stp_split_row {
+	struct stp_row head;
+	s64 **shares; /* by CPU; NULL for one that has none yet */
+};
+
+/* An array that is not sharded has one. */
 struct stp_shard {
-	u32 lock;
-	u32 spare_lock; /* guards `spare`, which other shards draw on; nothing nests inside it */
+	struct stp_row ***directory; /* of segments; one that is yet to split is there twice */
+	u32 mask;
+
+	/* Written as rows come and go, so kept away from what every hit reads. */
+	u32 lock __attribute__((__aligned__(64)));
+	u32 spare_lock; /* guards `spare` and `emptied`, which other shards draw on */
 	struct stp_row *oldest, *newest;
-	struct stp_row *spare;
-} __attribute__((__aligned__(64)));
+	struct stp_row *spare;	 /* these two are linked by `newer` */
+	struct stp_row *emptied; /* as spare, but still with their strings and sums */
+	u64 clock;
+	u32 segments, rows_made;
+};
 
 struct stp_key {
 	u32 offset; /* in the row */
 	u32 is_string;
 };
 
-struct stp_map {
-	/* Set by the runtime */
-	struct stp_row **buckets;
-	u32 bucket_mask, shard_mask;
-	struct stp_shard *shards;
-	char *rows;
+enum stp_sizing {
+	STP_SIZE_DECLARED,
+	STP_SIZE_BY_FLAG, /* -DMAXMAPENTRIES */
+	STP_SIZE_GROWS,
+};
 
+struct stp_map {
 	/* Set by the script */
 	const char *name;
+	struct stp_shard *shards;
 	const struct stp_key *keys;
 	const struct stp_stat_layout *stat; /* NULL unless it holds statistics */
 	u32 key_count, capacity, row_size;
 	u32 value_offset, value_size;
-	u32 walks;	   /* how many ordered walks may be under way at once */
-	u64 shares_offset; /* if split: where in each context's own[] its shares are pointed to */
+	u8 sizing;
+	u8 strings; /* among the keys and the value */
 	u8 holds_strings, wraps, is_sharded, is_split;
-	u8 is_sized; /* by its declaration, so MAXMAPENTRIES does not apply */
+	u8 is_ordered;	    /* some foreach must put its rows in order */
+	u8 is_live;	    /* more than begin, end and error probes change it */
+	u8 fills_in_report; /* a timer or its like adds rows in a loop */
 
-	/* Written as rows come and go, so kept away from what every hit reads. */
-	u32 rows_used __attribute__((__aligned__(64)));
-	u64 clock;
+	/* Set by the runtime */
+	u32 lock __attribute__((__aligned__(64))); /* for making rows */
+	u32 rows_made;				   /* the most that it has held at once */
+	char *rows;				   /* room for all, unless it grows */
 	u64 times_emptied;
-	struct stp_walk_entry *walk_space;
-	u64 walk_space_used;
+	struct stp_walk_entry **walk_pages;
+	u32 walk_page_count, walk_entries_used;
+	u8 has_dropped;
 };
 
-/* The acquire pairs with the release in stp_map_add_split(), for split arrays. */
-STP_INLINE struct stp_row *stp_map_chain(const struct stp_map *map, u32 hash)
+STP_INLINE u32 stp_shard_number(u32 hash)
 {
-	return __atomic_load_n(&map->buckets[hash & map->bucket_mask], __ATOMIC_ACQUIRE);
+	return hash >> STP_SEGMENT_BITS & (STP_SHARDS - 1);
 }
 
-STP_INLINE struct stp_shard *stp_map_shard(const struct stp_map *map, u32 hash)
+STP_INLINE struct stp_row **stp_bucket(const struct stp_shard *shard, u32 hash)
 {
-	return &map->shards[hash & map->shard_mask];
+	return &shard->directory[hash & shard->mask][hash >> (32 - STP_BUCKET_BITS)];
 }
 
-/* Each adds a row for keys that were not found, or raises an error and returns NULL if the array is
- * full.  The caller of the first sets the row's keys and empties its value. */
-struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash);
+/* For a split array, with no lock.  While a segment splits a key may be missed, and then
+ * stp_map_add_split() finds it.  The acquires pair with the releases in table.c and map.c. */
+STP_INLINE struct stp_row *stp_split_chain(const struct stp_shard *shard, u32 hash)
+{
+	u32 at = hash & __atomic_load_n(&shard->mask, __ATOMIC_ACQUIRE);
+	struct stp_row ***directory = __atomic_load_n(&shard->directory, __ATOMIC_ACQUIRE);
+	struct stp_row **segment = __atomic_load_n(directory + at, __ATOMIC_ACQUIRE);
+
+	return __atomic_load_n(segment + (hash >> (32 - STP_BUCKET_BITS)), __ATOMIC_ACQUIRE);
+}
+
+STP_INLINE struct stp_row *stp_split_next(const struct stp_row *row)
+{
+	return __atomic_load_n(&row->chain, __ATOMIC_ACQUIRE);
+}
+
+/* Each adds a row for keys that were not found.  If there is no room it returns NULL, having raised
+ * an error or skipped the hit.  The first is for a row with no string, whose keys and value the
+ * caller sets. */
+struct stp_row *stp_map_add_bare(struct stp_context *c, struct stp_map *map,
+				 struct stp_shard *shard, u32 hash);
+struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash,
+			    const union stp_value *keys);
 struct stp_row *stp_map_add_split(struct stp_context *c, struct stp_map *map, u32 hash,
 				  const union stp_value *keys);
 
-/* Brings the shares of a split array's row into its value.  Both accept a NULL row. */
-struct stp_row *stp_map_gather(struct stp_map *map, struct stp_row *row);
-void stp_map_remove(struct stp_map *map, struct stp_row *row);
+/* Gives a row a string value, which may lie in its old one.  Returns 0 if there is no room. */
+int stp_map_set_string(struct stp_context *c, struct stp_map *map, struct stp_row *row,
+		       const char *text);
+
+/* The acquire pairs with the release in shares.c. */
+STP_INLINE s64 *stp_own_share(const struct stp_context *c, const struct stp_split_row *row)
+{
+	return __atomic_load_n(&row->shares, __ATOMIC_ACQUIRE)[c->cpu];
+}
+
+/* Adds a number or a sample to a split row of which this CPU has no share. */
+void stp_map_add_unshared(struct stp_context *c, struct stp_map *map, struct stp_split_row *row,
+			  s64 value);
+
+/* Brings the shares of a split array's row into its value, and returns how many bytes that read.
+ * Both accept a NULL row. */
+u32 stp_map_gather(struct stp_map *map, struct stp_row *row);
+void stp_map_remove(struct stp_context *c, struct stp_map *map, struct stp_row *row);
 
 /* The rows whose key n equals keys[n], for each bit n of `given`.  All zero is every row. */
 struct stp_slice {
@@ -90,6 +147,8 @@ struct stp_slice {
 };
 
 int stp_row_in_slice(const struct stp_map *map, const struct stp_row *row, struct stp_slice slice);
+
+/* These may raise an error. */
 s64 stp_map_has_slice(struct stp_context *c, struct stp_map *map, struct stp_slice slice);
 void stp_map_remove_slice(struct stp_context *c, struct stp_map *map, struct stp_slice slice);
 
@@ -97,36 +156,40 @@ struct stp_order {
 	s32 direction; /* 1 rising, -1 falling, 0 as the rows were added */
 	u32 key;       /* from 1; 0 is the value */
 	enum stp_extractor extractor;
+	u32 most; /* the loop takes no more rows than this */
 };
 
-struct stp_walk_entry {
-	union stp_value by;
-	struct stp_row *row;
-};
+STP_INLINE u32 stp_most_rows(s64 limit)
+{
+	return limit < 0 ? 0 : limit > ~0U ? ~0U : (u32)limit;
+}
 
 /* A foreach.  The translator sees to it that the array is at most emptied meanwhile. */
 struct stp_walk {
 	struct stp_map *map;
 	struct stp_slice slice;
-	struct stp_row *next;	     /* when following the rows as they were added */
-	struct stp_walk_entry *heap; /* otherwise */
+	struct stp_row *next; /* when following the rows as they were added */
 	u64 times_emptied;
-	u32 left, taken;
+	u32 first, left, taken; /* otherwise: its heap, among the array's entries */
 	s32 direction;
 	u8 by_string;
 };
 
-/* May raise an error.  stp_walk_end() must follow either way. */
+/* May raise an error or skip the hit.  stp_walk_end() must follow either way. */
 struct stp_walk stp_walk_start(struct stp_context *c, struct stp_map *map, struct stp_slice slice,
 			       struct stp_order order);
 
-/* The next row, with its shares gathered; NULL after the last. */
-struct stp_row *stp_walk_next(struct stp_walk *walk);
+/* The next row, with its shares gathered; NULL after the last.  In a slice it may raise an error.
+ */
+struct stp_row *stp_walk_next(struct stp_context *c, struct stp_walk *walk);
 
 STP_INLINE void stp_walk_end(struct stp_walk *walk)
 {
 	if (walk->taken)
-		walk->map->walk_space_used -= walk->taken;
+		walk->map->walk_entries_used -= walk->taken;
 }
+
+/* Rows that wrapping arrays with no chosen size have dropped. */
+extern u64 stp_rows_dropped;
 
 #endif

@@ -114,8 +114,9 @@ struct stp_status {
 	u64 records; /* made: those that were written and the two kinds that were dropped */
 	u64 dropped_full, dropped_large;
 	u64 lost_messages;
-	u64 memory;	 /* bytes, besides the buffers */
+	u64 memory;	 /* the most bytes held at once, besides the buffers */
 	u64 overwritten; /* records that were written, and made way for newer ones while detached */
+	u64 rows_dropped; /* by wrapping arrays whose size the script did not choose */
 };
 
 enum stp_message_kind {

@@ -65,7 +65,9 @@ static noinline void run_hook(struct stp_hook *hook, struct pt_regs *regs)
 
 static int on_kprobe(struct kprobe *kprobe, struct pt_regs *regs)
 {
+	stp_count_trap(1);
 	run_hook(container_of(kprobe, struct stp_hook, kprobe), regs);
+	stp_count_trap(-1);
 	return 0;
 }
 

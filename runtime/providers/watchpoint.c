@@ -19,8 +19,11 @@ static void on_access(struct perf_event *event, struct perf_sample_data *data, s
 {
 	const struct stp_site *site = event->overflow_handler_context;
 
-	if (!stp_skip_if_idle(1))
-		stp_hit(site, site->handler, regs, NULL, NULL);
+	if (stp_skip_if_idle(1))
+		return;
+	stp_count_trap(1);
+	stp_hit(site, site->handler, regs, NULL, NULL);
+	stp_count_trap(-1);
 }
 
 static struct perf_event *watch(const struct stp_site *site, unsigned int cpu)

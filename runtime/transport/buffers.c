@@ -128,6 +128,8 @@ int stp_buffers_open(u32 size)
 	int cpu;
 
 	stp_buffer_size = size ? roundup_pow_of_two(size) : usual_size();
+	if (!uses_relay() && stp_check_room((u64)stp_buffer_size * num_possible_cpus(), purpose))
+		return -ENOMEM;
 	exchange = stp_alloc(exchange_size(), -1, purpose);
 	if (!exchange)
 		return -ENOMEM;

@@ -182,7 +182,7 @@ static int give_status(struct genl_info *info)
 		.state = smp_load_acquire(&stp_state),
 		.failed = stp_session_failed(),
 		.lost_messages = stp_messages_lost(),
-		.memory = stp_memory_used,
+		.memory = stp_most_memory,
 	};
 
 	stp_hits_count(&status);

@@ -42,6 +42,8 @@ static void define_accessors(struct use_walk *walk, struct expr *name, const str
 	const char *store =
 		textf(em, is_string ? "stp_string_copy(%s, new_, STP_STRING)" : "%s = (new_)", to);
 
+	if (global->arity && is_string)
+		store = textf(em, "stp_map_set_string(stp_c, &%s, &row_->head, new_)", g);
 	emit(em, "#undef %s", macro);
 	if (use & USE_READ && global->arity)
 		emit(em, "#define %s(%s) ({ %s row_ ? row_->value : %s; })", macro,

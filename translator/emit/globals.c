@@ -3,11 +3,6 @@
 
 #include <inttypes.h>
 
-/* Nested and recursive loops over one array share its space for ordering rows. */
-enum {
-	MOST_WALKS_AT_ONCE = 8
-};
-
 const char *global_name(struct emitter *em, const struct global *global)
 {
 	return textf(em, "g%u", global->variable.id);
@@ -48,24 +43,27 @@ static void emit_scalar(struct emitter *em, const struct global *global, const c
 						  : c_number(em, initial->number));
 }
 
-static void emit_key_members(struct emitter *em, const struct global *global, enum type type)
+static uint32_t strings_in_row(const struct global *global)
 {
+	uint32_t count = global->variable.value.type == TYPE_STRING;
+
 	for (uint32_t i = 0; i < global->arity; i++)
-		if (global->keys[i].type == type)
-			emit(em, "%s;", storage(em, global, type, textf(em, "k%u", i)));
+		count += global->keys[i].type == TYPE_STRING;
+	return count;
 }
 
-static void emit_map(struct emitter *em, const struct global *global, const char *g)
+static void emit_row_type(struct emitter *em, const struct global *global, const char *g)
 {
 	enum type type = global->variable.value.type;
-	uint32_t walks = global->sorted_walks;
 
-	/* Strings go last, so that a short key's row is read in few cache lines. */
 	emit_open(em, "struct %s_row", g);
 	emit(em, "struct stp_row head;");
-	emit_key_members(em, global, TYPE_LONG);
-	emit(em, "%s;", storage(em, global, type, "value"));
-	emit_key_members(em, global, TYPE_STRING);
+	if (global->sharing == SHARING_SPLIT)
+		emit(em, "s64 **shares;");
+	for (uint32_t i = 0; i < global->arity; i++)
+		emit(em, "%sk%u;", c_type(global->keys[i].type), i);
+	emit(em, "%s;",
+	     type == TYPE_STRING ? "const char *value" : storage(em, global, type, "value"));
 	emit_close(em, ";");
 
 	emit_open(em, "static const struct stp_key %s_keys[] =", g);
@@ -73,56 +71,65 @@ static void emit_map(struct emitter *em, const struct global *global, const char
 		emit(em, "{ __builtin_offsetof(struct %s_row, k%u), %d },", g, i,
 		     global->keys[i].type == TYPE_STRING);
 	emit_close(em, ";");
+}
 
-	if (global->sharing == SHARING_SHARDED)
-		walks += global->plain_walks;
-	if (walks && (walks > MOST_WALKS_AT_ONCE || global->is_walked_recursively))
-		walks = MOST_WALKS_AT_ONCE;
+static void emit_map(struct emitter *em, const struct global *global, const char *g)
+{
+	enum type type = global->variable.value.type;
+	bool is_sharded = global->sharing == SHARING_SHARDED;
+
+	emit(em, "static struct stp_shard %s_shards[%s];", g, is_sharded ? "STP_SHARDS" : "1");
 	emit_open(em, "static struct stp_map %s =", g);
-	emit(em, ".name = %s, .keys = %s_keys, .key_count = %u, .capacity = %" PRId64 ",",
-	     c_string(em, global->decl->name), g, global->arity, global->capacity);
+	emit(em, ".name = %s, .shards = %s_shards, .keys = %s_keys, .key_count = %u,",
+	     c_string(em, global->decl->name), g, g, global->arity);
+	emit(em, ".capacity = %" PRId64 ", .sizing = STP_SIZE_%s,", global->capacity,
+	     global->grows	  ? "GROWS"
+	     : global->decl->size ? "DECLARED"
+				  : "BY_FLAG");
 	emit(em, ".row_size = sizeof(struct %s_row),", g);
 	emit(em, ".value_offset = __builtin_offsetof(struct %s_row, value),", g);
 	emit(em, ".value_size = sizeof(((struct %s_row *)0)->value),", g);
 	if (type == TYPE_STATISTIC)
 		emit(em, ".stat = &%s_layout,", g);
-	emit(em, ".walks = %u, .shares_offset = %" PRIu64 ", .holds_strings = %d, .wraps = %d,",
-	     walks, global->own_offset, type == TYPE_STRING, global->decl->wraps);
-	emit(em, ".is_sharded = %d, .is_split = %d, .is_sized = %d,",
-	     global->sharing == SHARING_SHARDED, global->sharing == SHARING_SPLIT,
-	     global->decl->size != 0);
+	emit(em, ".strings = %u, .holds_strings = %d, .wraps = %d,", strings_in_row(global),
+	     type == TYPE_STRING, global->decl->wraps);
+	emit(em, ".is_sharded = %d, .is_split = %d, .is_ordered = %d,", is_sharded,
+	     global->sharing == SHARING_SPLIT,
+	     global->has_sorted_walk || (is_sharded && global->has_plain_walk));
+	emit(em, ".is_live = %d, .fills_in_report = %d,", global->sharing != SHARING_CONSTANT,
+	     global->fills_in_report);
 	emit_close(em, ";");
+
+	emit_open(em, "STP_INLINE struct stp_shard *%s_shard(u32 hash)", g);
+	emit(em, "return %s_shards%s;", g, is_sharded ? " + stp_shard_number(hash)" : "");
+	emit_close(em, "");
 }
 
 static void emit_add(struct emitter *em, const struct global *global, const char *g,
 		     const text_list *parameters)
 {
 	bool is_split = global->sharing == SHARING_SPLIT;
+	bool is_bare = !is_split && !strings_in_row(global);
 	text_list values = { 0 };
 
 	/* Apart, so that the array of keys costs a handler no stack protector. */
-	emit_open(em, "%s struct %s_row *%s_add(%s)", is_split ? "STP_APART" : "STP_LOCAL", g, g,
+	emit_open(em, "%s struct %s_row *%s_add(%s)", is_bare ? "STP_LOCAL" : "STP_APART", g, g,
 		  c_list(em, "struct stp_context *c, u32 hash", parameters));
-	if (is_split) {
+	if (!is_bare) {
 		for (uint32_t i = 0; i < global->arity; i++)
 			vec_push(em->arena, &values,
 				 textf(em, "{ .%s = k%u }", c_member(global->keys[i].type), i));
-		emit(em,
-		     "return (void *)stp_map_add_split(c, &%s, hash, (union stp_value[]){ %s });",
-		     g, c_list(em, NULL, &values));
+		emit(em, "return (void *)stp_map_add%s(c, &%s, hash, (union stp_value[]){ %s });",
+		     is_split ? "_split" : "", g, c_list(em, NULL, &values));
 		emit_close(em, "");
 		return;
 	}
-	emit(em, "struct %s_row *row = (void *)stp_map_add(c, &%s, hash);", g, g);
+	emit(em, "struct %s_row *row = (void *)stp_map_add_bare(c, &%s, %s_shard(hash), hash);", g,
+	     g, g);
 	emit(em, "if (!row) return row;");
 	for (uint32_t i = 0; i < global->arity; i++)
-		emit(em,
-		     global->keys[i].type == TYPE_STRING
-			     ? "stp_string_copy(row->k%u, k%u, STP_STRING);"
-			     : "row->k%u = k%u;",
-		     i, i);
-	emit(em, "__builtin_memset(&row->value, 0, %s);",
-	     global->variable.value.type == TYPE_STRING ? "1" : "sizeof(row->value)");
+		emit(em, "row->k%u = k%u;", i, i);
+	emit(em, "__builtin_memset(&row->value, 0, sizeof(row->value));");
 	emit(em, "return row;");
 	emit_close(em, "");
 }
@@ -130,6 +137,7 @@ static void emit_add(struct emitter *em, const struct global *global, const char
 static void emit_look_up(struct emitter *em, const struct global *global, const char *g)
 {
 	text_list parameters = { 0 }, names = { 0 }, tests = { 0 };
+	bool is_split = global->sharing == SHARING_SPLIT;
 	const char *hash = "0";
 
 	vec_push(em->arena, &tests, "row->head.hash == hash");
@@ -154,9 +162,11 @@ static void emit_look_up(struct emitter *em, const struct global *global, const 
 
 	emit_open(em, "STP_INLINE struct %s_row *%s_look(%s)", g, g,
 		  c_list(em, "u32 hash", &parameters));
-	emit(em, "struct %s_row *row = (void *)stp_map_chain(&%s, hash);", g, g);
+	emit(em, "struct %s_row *row = (void *)%s(%s_shard(hash), hash);", g,
+	     is_split ? "stp_split_chain" : "*stp_bucket", g);
 	emit(em, "while (row && !(%s))", text_list_join(em->arena, &tests, " && "));
-	emit(em, "\trow = (void *)row->head.chain;");
+	emit(em, "\trow = (void *)%s;",
+	     is_split ? "stp_split_next(&row->head)" : "row->head.chain");
 	emit(em, "return row;");
 	emit_close(em, "");
 
@@ -179,16 +189,16 @@ void emit_global(struct emitter *em, struct global *global)
 	const char *g = global_name(em, global);
 
 	emit(em, "\n%s", c_comment(em, textf(em, "global %s", global->decl->name)));
-	if (global->sharing == SHARING_SPLIT) {
+	if (global->sharing == SHARING_SPLIT && !global->arity) {
 		global->own_offset = em->own_size;
-		em->own_size += sizeof(s64) *
-				(global->arity || !global->layout.words ? 1 : global->layout.words);
+		em->own_size += sizeof(s64) * (global->layout.words ? global->layout.words : 1);
 	}
 	if (global->sharing == SHARING_LOCKED)
 		emit(em, "static u32 %s_lock __attribute__((__aligned__(64)));", g);
 	if (global->variable.value.type == TYPE_STATISTIC)
 		emit_layout(em, global, g);
 	if (global->arity) {
+		emit_row_type(em, global, g);
 		emit_map(em, global, g);
 		emit_look_up(em, global, g);
 	} else {

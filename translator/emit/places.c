@@ -132,23 +132,29 @@ static bool is_local(const struct expr *place)
 						place->variable->storage == STORAGE_PARAMETER);
 }
 
-static const char *lvalue(struct emitter *em, const struct expr *place, const text_list *keys)
+/* Where a value is kept. */
+struct target {
+	const char *lvalue;
+	const char *row; /* NULL for a scalar */
+};
+
+static struct target emit_target(struct emitter *em, const struct expr *place,
+				 const text_list *keys)
 {
 	if (place->kind == EXPR_VARIABLE)
-		return scalar(em, place);
-	return textf(em, "%s->value", emit_whole_row(em, place, keys, true));
+		return (struct target){ scalar(em, place), NULL };
+	const char *row = emit_whole_row(em, place, keys, true);
+
+	return (struct target){ textf(em, "%s->value", row), row };
 }
 
-/* This CPU's share of a split counter or statistic. */
-static const char *own_share(struct emitter *em, const struct expr *place, const text_list *keys)
+static void store_row_string(struct emitter *em, const struct expr *place, const char *row,
+			     const char *value)
 {
-	const struct global *global = variable_of(place)->global;
-
-	if (place->kind == EXPR_VARIABLE)
-		return textf(em, "(s64 *)(c->own + %" PRIu64 ")", global->own_offset);
-	return textf(em, "*(s64 **)(c->own + %" PRIu64 ") + (u64)%s->head.index * %u",
-		     global->own_offset, emit_row(em, place, keys, true),
-		     global->layout.words ? global->layout.words : 1);
+	emit_raise_if(em, place->span,
+		      textf(em, "!stp_map_set_string(c, &%s, &%s->head, %s)",
+			    global_name(em, variable_of(place)->global), row, value),
+		      NULL);
 }
 
 static void store(struct emitter *em, const struct expr *place, const char *to, const char *value)
@@ -193,17 +199,41 @@ static bool emit_quick_string(struct emitter *em, const struct expr *place,
 	return true;
 }
 
+static const char *addition(struct emitter *em, const struct expr *e, const char *to,
+			    const char *value)
+{
+	if (e->op == OP_SAMPLE)
+		return textf(em, "stp_stat_add(%s, %s, %s);", to, layout_of(em, kid(e, 0)), value);
+	return textf(em, "%s %s= %s;", to, op_name(e->op), value);
+}
+
+/* To a split global, it goes to this CPU's share. */
 static void emit_add(struct emitter *em, const struct expr *e, const text_list *keys,
 		     const char *value)
 {
 	const struct expr *place = kid(e, 0);
-	bool split = is_split(variable_of(place));
-	const char *to = split ? own_share(em, place, keys) : lvalue(em, place, keys);
+	const struct global *global = variable_of(place)->global;
+	const char *star = e->op == OP_SAMPLE ? "" : "*";
 
-	if (e->op == OP_SAMPLE)
-		emit(em, "stp_stat_add(%s, %s, %s);", to, layout_of(em, place), value);
-	else
-		emit(em, split ? "*(%s) %s= %s;" : "%s %s= %s;", to, op_name(e->op), value);
+	if (!is_split(variable_of(place))) {
+		emit(em, "%s", addition(em, e, emit_target(em, place, keys).lvalue, value));
+		return;
+	}
+	if (place->kind == EXPR_VARIABLE) {
+		const char *own =
+			textf(em, "%s(s64 *)(c->own + %" PRIu64 ")", star, global->own_offset);
+
+		emit(em, "%s", addition(em, e, own, value));
+		return;
+	}
+	const char *row = emit_row(em, place, keys, true);
+	const char *share = new_name(em, "share");
+
+	emit(em, "s64 *%s = stp_own_share(c, (void *)%s);", share, row);
+	emit(em, "if (stp_likely(%s)) %s", share,
+	     addition(em, e, textf(em, "%s%s", star, share), value));
+	emit(em, "else stp_map_add_unshared(c, &%s, (void *)%s, %s(u64)%s);",
+	     global_name(em, global), row, e->op == OP_SUBTRACT ? "-" : "", value);
 }
 
 const char *emit_modify(struct emitter *em, const struct expr *e, bool value_wanted)
@@ -219,8 +249,17 @@ const char *emit_modify(struct emitter *em, const struct expr *e, bool value_wan
 		emit_add(em, e, &keys, value);
 		return value;
 	}
-	const char *to = lvalue(em, place, &keys);
+	struct target target = emit_target(em, place, &keys);
+	const char *to = target.lvalue;
 
+	if (target.row && place->type == TYPE_STRING) {
+		if (e->op == OP_CONCAT)
+			value = emit_temporary(em, TYPE_STRING,
+					       "stp_string_join(%s, %s, %s, STP_STRING)",
+					       take_slots(em, 1), to, value);
+		store_row_string(em, place, target.row, value);
+		return value;
+	}
 	if (e->op == OP_NONE) {
 		store(em, place, to, value);
 		return value;
@@ -268,9 +307,11 @@ const char *emit_in(struct emitter *em, const struct expr *e)
 
 	if (expr_has_wildcard(e)) {
 		const char *slice = emit_slice(em, e->kids.items + 1, e->kids.count - 1);
+		const char *found = emit_temporary(em, TYPE_LONG, "stp_map_has_slice(c, &%s, %s)",
+						   global_name(em, global), slice);
 
-		return emit_temporary(em, TYPE_LONG, "stp_map_has_slice(c, &%s, %s)",
-				      global_name(em, global), slice);
+		emit_check(em, e->span);
+		return found;
 	}
 	text_list keys = emit_keys(em, e);
 
@@ -289,10 +330,11 @@ void emit_delete(struct emitter *em, const struct expr *place)
 		const char *slice = emit_slice(em, count ? place->kids.items + 1 : NULL, count);
 
 		emit(em, "stp_map_remove_slice(c, &%s, %s);", global_name(em, global), slice);
+		emit_check(em, place->span);
 	} else if (place->kind == EXPR_INDEX) {
 		text_list keys = emit_keys(em, place);
 
-		emit(em, "stp_map_remove(&%s, (void *)%s);", global_name(em, global),
+		emit(em, "stp_map_remove(c, &%s, (void *)%s);", global_name(em, global),
 		     emit_row(em, place, &keys, false));
 	} else if (variable_of(place)->value.type == TYPE_STATISTIC) {
 		const char *whole = scalar(em, place);

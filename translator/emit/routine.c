@@ -125,8 +125,8 @@ void emit_take_locks(struct emitter *em)
 		if (lock.keys) {
 			text_list keys = emit_shard_keys(em, &lock, &key_slot);
 
-			emit(em, "lock%u = &stp_map_shard(&%s, %s_hash(%s))->lock;", lock_index, g,
-			     g, c_list(em, NULL, &keys));
+			emit(em, "lock%u = &%s_shard(%s_hash(%s))->lock;", lock_index, g, g,
+			     c_list(em, NULL, &keys));
 		}
 		emit(em, "if (!stp_lock(c, lock%u)) goto done;", lock_index);
 		emit(em, "held = %u;", lock_index + 2);
@@ -294,7 +294,8 @@ static void emit_handler_body(struct emitter *em, const struct handler *h, const
 	em->r.counts_statements = effects->unbounded || em->r.checks_every_count;
 	declare_locks(em, effects);
 	if (em->r.counts_statements || effects->catches)
-		emit(em, "c->budget = %s;", budget_of(em, h));
+		emit(em, "stp_set_budget(c, %s, %d);", budget_of(em, h),
+		     effects->goes_through_arrays);
 	check_stack(em, body->span);
 	emit_stmts(em, body);
 	if (em->r.checks_every_count)

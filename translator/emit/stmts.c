@@ -7,8 +7,9 @@
 
 void emit_budget_check(struct emitter *em, struct span span, int64_t units)
 {
-	emit_raise_if(em, span, textf(em, "(c->budget -= %" PRId64 ") < 0", units),
-		      "stp_over_budget(c)");
+	emit_raise_if(em, span,
+		      textf(em, "(c->budget -= %" PRId64 ") < 0 && stp_over_budget(c)", units),
+		      NULL);
 }
 
 /* Where the code is bounded by the limit anyway, the next loop's check is soon enough. */
@@ -56,7 +57,8 @@ static struct expr *prepare(struct emitter *em, const struct stmt *s)
 
 	if (!em->r.holds_locks && expr_needs_locks(em->u, e))
 		emit_take_locks(em);
-	em->r.strings_may_change = disturbs_strings(e, s->kind == STMT_EXPR);
+	em->r.strings_may_change = disturbs_strings(e, s->kind == STMT_EXPR) ||
+				   (s->kind == STMT_DELETE && expr_has_wildcard(e));
 	return e;
 }
 
@@ -127,7 +129,8 @@ static void open_histogram_loop(struct emitter *em, const struct stmt *s, const 
 				  textf(em, "%s[(%s)->histogram + %s]", stat, layout, bucket));
 }
 
-static void open_array_loop(struct emitter *em, const struct stmt *s, const char *limit)
+static void open_array_loop(struct emitter *em, const struct stmt *s, const char *limit,
+			    const char *most)
 {
 	static const int directions[] = { [SORT_ASCENDING] = 1, [SORT_DESCENDING] = -1 };
 	const struct foreach *loop = s->loop;
@@ -137,10 +140,11 @@ static void open_array_loop(struct emitter *em, const struct stmt *s, const char
 	const char *row = new_name(em, "row");
 
 	emit(em, "struct stp_walk %s __attribute__((__cleanup__(stp_walk_end))) =", walk);
-	emit(em, "\tstp_walk_start(c, &%s, %s, (struct stp_order){ %d, %u, %s });", g, slice,
-	     directions[loop->order], loop->sort_key, c_extractor(loop->sort_extractor));
+	emit(em, "\tstp_walk_start(c, &%s, %s, (struct stp_order){ %d, %u, %s, %s });", g, slice,
+	     directions[loop->order], loop->sort_key, c_extractor(loop->sort_extractor),
+	     most ? textf(em, "stp_most_rows(%s)", most) : "~0U");
 	emit_check(em, s->span);
-	emit_open(em, "for (struct %s_row *%s; %s(%s = (void *)stp_walk_next(&%s));)", g, row,
+	emit_open(em, "for (struct %s_row *%s; %s(%s = (void *)stp_walk_next(c, &%s));)", g, row,
 		  limit, row, walk);
 	for (uint32_t i = 0; i < loop->key_count; i++)
 		emit_set_variable(em, foreach_key(s, i), textf(em, "%s->k%u", row, i));
@@ -150,20 +154,23 @@ static void open_array_loop(struct emitter *em, const struct stmt *s, const char
 
 static void emit_foreach(struct emitter *em, const struct stmt *s)
 {
-	const char *limit = "";
+	const char *most = NULL;
 
 	emit_open(em, "%s", "/* foreach */");
 	em->r.strings_may_change = true; /* a slice's keys must last through the loop */
 	if (foreach_limit(s))
-		limit = textf(em, "%s-- > 0 && ",
-			      emit_temporary(em, TYPE_LONG, "%s", emit_expr(em, foreach_limit(s))));
+		most = emit_temporary(em, TYPE_LONG, "%s", emit_expr(em, foreach_limit(s)));
+	const char *limit = most ? textf(em, "%s-- > 0 && ", most) : "";
+
 	if (expr_is_histogram(s->exprs.items[0]))
 		open_histogram_loop(em, s, limit);
 	else
-		open_array_loop(em, s, limit);
+		open_array_loop(em, s, limit, most);
 	charge_turn(em, s);
 	emit_turn(em, s->body.items[0]);
 	emit_close(em, "");
+	if (s->loop->slice_count)
+		emit_check(em, s->span);
 	emit_close(em, "");
 }
 

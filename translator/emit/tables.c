@@ -200,7 +200,8 @@ static unsigned module_flags(const struct unit *u)
 	if (settings->suppress_time_limits || unit_defines(u, "STP_NO_OVERLOAD"))
 		flags |= STP_MODULE_NO_OVERLOAD;
 	vec_each(h, &u->handlers)
-		if (h->provider->phase == PHASE_HOT && (marks_of(h) & MARK_PRINTS))
+		if (h->provider->phase != PHASE_ALONE && (marks_of(h) & MARK_PRINTS) &&
+		    (h->provider->phase == PHASE_HOT || h->effects->goes_through_arrays))
 			flags |= STP_MODULE_STREAMS;
 	return flags;
 }

@@ -110,7 +110,7 @@ static struct stmt *print_global(struct display *d)
 	vec_push(arena, &s->exprs, name_of(d, &d->global->variable));
 	add_keys(d, &s->exprs);
 	vec_push(arena, &s->body, print_value(d));
-	d->global->sorted_walks++;
+	d->global->has_sorted_walk = true;
 	return s;
 }
 

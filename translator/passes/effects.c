@@ -192,9 +192,6 @@ static void finish_group(struct search *s, uint32_t first)
 	}
 	s->stack.count = first;
 	finish(&g);
-	vec_each(access, &g.effects->accesses)
-		access.global->is_walked_recursively |=
-			g.effects->recursive && (access.use & USE_WHOLE);
 }
 
 struct callee_list {

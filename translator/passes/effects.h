@@ -30,6 +30,7 @@ struct effects {
 	uint32_t height;		   /* of the calls below it */
 
 	/* Of a handler, set by choose_sharing() */
+	bool goes_through_arrays; /* so it may run more statements for each of their rows */
 	enum script_lock script_lock;
 	VEC(struct access) locks; /* with keys for a shard */
 

@@ -27,15 +27,16 @@ struct global {
 	struct span arity_at;
 	struct typing *keys;
 	int64_t capacity;
+	bool grows; /* since the user chose no size */
 
 	struct stp_stat_layout layout;
 	struct span shape_at;
 	bool needs_squares, needs_quantiles;
 
-	uint32_t sorted_walks, plain_walks; /* foreach statements over it */
-	bool is_walked_recursively;
+	bool has_sorted_walk, has_plain_walk; /* by foreach */
+	bool fills_in_report;		      /* a cold handler with a loop may add rows */
 	enum sharing sharing;
-	uint64_t own_offset; /* if split: of its place in each context's own[] */
+	uint64_t own_offset; /* of a split scalar: its place in each context's own[] */
 	bool taken_whole;    /* some handler stops all others to use it */
 };
 

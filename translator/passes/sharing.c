@@ -4,8 +4,8 @@
 #include "translator/passes/passes.h"
 #include "translator/passes/uses.h"
 
-/* Every CPU has a share of each row of a split array, so a large one is not split. */
-#define LARGEST_SHARE (INT64_C(16) << 20)
+/* A report merges each CPU's share of each row, so an array of quantiles is not split. */
+#define LARGEST_SHARE_WORDS 1024
 
 #define CHANGES (USE_CHANGE | USE_SORT)
 
@@ -132,6 +132,8 @@ static void note_demand(struct planning *p, enum phase phase, struct stmt *body,
 
 		if (phase == PHASE_COLD) {
 			demand->cold_use |= access.use;
+			access.global->fills_in_report |=
+				effects->unbounded && (access.use & (USE_WRITE | USE_ADD));
 			continue;
 		}
 		demand->hot_use |= access.use;
@@ -141,10 +143,8 @@ static void note_demand(struct planning *p, enum phase phase, struct stmt *body,
 
 static bool can_split(const struct global *global)
 {
-	int64_t words = global->layout.words ? global->layout.words : 1;
-
 	return !global->arity ||
-	       (!global->decl->wraps && global->capacity * words * 8 <= LARGEST_SHARE);
+	       (!global->decl->wraps && global->layout.words <= LARGEST_SHARE_WORDS);
 }
 
 static enum sharing choose(const struct planning *p, const struct global *global)
@@ -209,6 +209,21 @@ static void plan_locks(struct planning *p, enum phase phase, struct stmt *body,
 	}
 }
 
+/* What takes a time that grows with rows or CPUs is timed at each hit, for the overload guard. */
+static void note_long_work(struct planning *p, enum phase phase, struct stmt *body,
+			   struct effects *effects)
+{
+	(void)p, (void)phase, (void)body;
+	if (effects->script_lock == SCRIPT_LOCK_ALL)
+		effects->marks |= MARK_SLOW;
+	vec_each(access, &effects->accesses) {
+		if (!access.global->arity || !(access.use & USE_WHOLE))
+			continue;
+		effects->marks |= MARK_SLOW;
+		effects->goes_through_arrays |= access.global->grows && effects->unbounded;
+	}
+}
+
 /* Over the handlers that can run beside others. */
 static void each_rival(struct planning *p,
 		       void (*visit)(struct planning *p, enum phase phase, struct stmt *body,
@@ -235,4 +250,7 @@ void choose_sharing(struct unit *u)
 		global->sharing = choose(&p, global);
 	each_rival(&p, note_takers);
 	each_rival(&p, plan_locks);
+	each_rival(&p, note_long_work);
+	vec_each(h, &u->handlers)
+		h->effects->goes_through_arrays |= h->provider->phase == PHASE_ALONE;
 }

@@ -153,9 +153,9 @@ static void check_foreach(struct unit *u, const struct stmt *s)
 		     "the loop has %u keys but the slice has %u; write '*' for each that is free",
 		     loop->key_count, loop->slice_count);
 	if (over->variable->global && loop->order != SORT_NONE)
-		over->variable->global->sorted_walks++;
+		over->variable->global->has_sorted_walk = true;
 	else if (over->variable->global)
-		over->variable->global->plain_walks++;
+		over->variable->global->has_plain_walk = true;
 }
 
 static void check_stmt(struct usage usage, const struct stmt *s)
@@ -226,6 +226,12 @@ static void warn_of_locals(struct unit *u, const struct routine *routine)
 			     v->name, near_variable(u, routine->scope, v->name));
 }
 
+/* A script makes an array wrap so that it can run for ever in little memory. */
+enum {
+	MOST_WRAPPING_ROWS = 1 << 16,
+	MOST_GROWN_ROWS = 1 << 26
+};
+
 static void settle_global(struct unit *u, struct global *global)
 {
 	const struct global_decl *decl = global->decl;
@@ -245,7 +251,11 @@ static void settle_global(struct unit *u, struct global *global)
 	if (decl->size < 0 || decl->size > 1 << 30)
 		diag(u->diag, DIAG_ERROR, decl->span, "the size of '%s' must be from 1 to %d rows",
 		     decl->name, 1 << 30);
-	global->capacity = decl->size ? decl->size : u->limits.rows;
+	global->grows = !decl->size && !unit_defines(u, "MAXMAPENTRIES");
+	if (global->grows)
+		global->capacity = decl->wraps ? MOST_WRAPPING_ROWS : MOST_GROWN_ROWS;
+	else
+		global->capacity = decl->size ? decl->size : u->limits.rows;
 	global->keys = arena_array(u->arena, struct typing, global->arity);
 }
 
