@@ -30,9 +30,11 @@ enum stp_slot {
 
 #define STP_REGISTER_ARGUMENTS 6
 
-/* Initialisers: the slots of a function's arguments, of a system call's, and of DWARF's register
- * numbers. */
+/* Initialisers: the slots of a function's arguments, in C and in Go, of a system call's, and of
+ * DWARF's register numbers. */
 #define STP_ARGUMENT_SLOTS STP_DI, STP_SI, STP_DX, STP_CX, STP_R8, STP_R9
+#define STP_GO_ARGUMENT_SLOTS                                                                      \
+	STP_AX, STP_BX, STP_CX, STP_DI, STP_SI, STP_R8, STP_R9, STP_R10, STP_R11
 #define STP_SYSCALL_SLOTS STP_DI, STP_SI, STP_DX, STP_R10, STP_R8, STP_R9
 #define STP_DWARF_SLOTS                                                                            \
 	STP_AX, STP_DX, STP_CX, STP_BX, STP_SI, STP_DI, STP_BP, STP_SP, STP_R8, STP_R9, STP_R10,   \

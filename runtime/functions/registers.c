@@ -1,6 +1,7 @@
 /* Registers, arguments and results with no debug information.  Context: any, NMI included. */
 #include "arch/x86_registers.h"
 #include "stp_probes.h"
+#include "stp_user.h"
 #include "stp_values.h"
 
 #define COUNT(array) ((s64)(sizeof(array) / sizeof((array)[0])))
@@ -11,6 +12,25 @@ static s64 *registers(struct stp_context *c)
 		stp_fail(c, "there are no registers at %s; test registers_valid() first",
 			 c->site->point);
 	return c->regs;
+}
+
+/* The entry half of a return probe has the same site; see providers/saved.h for the word. */
+static int has_returned(struct stp_context *c)
+{
+	return (c->site->flags & STP_SITE_RETURN) && (!c->saved || ((const u64 *)c->saved)[-1]);
+}
+
+/* A user probe that had to move past some instructions cannot see what those overwrote. */
+static s64 *unless_lost(struct stp_context *c, s64 *regs, int slot)
+{
+	if (!(c->site->flags & STP_SITE_USER) || !(stp_user_lost_slots(c->site) >> slot & 1) ||
+	    has_returned(c))
+		return &regs[slot];
+	stp_fail(c,
+		 "that register is overwritten at %s, by an instruction that cannot be probed; "
+		 "read the value in a caller",
+		 c->site->point);
+	return STP_NULL;
 }
 
 STP_FUNCTION(s64, stp_registers_valid, struct stp_context *c)
@@ -51,14 +71,14 @@ static int slot_named(const char *name, int *narrow)
 static s64 named_register(struct stp_context *c, const char *name, int is_signed)
 {
 	int narrow, slot = slot_named(name, &narrow);
-	const s64 *regs;
+	s64 *regs;
 
 	if (slot < 0) {
 		stp_fail(c, "there is no register '%s'; try rax, eax, r8, rip or flags", name);
 		return 0;
 	}
 	regs = registers(c);
-	if (!regs)
+	if (!regs || !unless_lost(c, regs, slot))
 		return 0;
 	if (slot == STP_CS || slot == STP_SS)
 		return (u16)regs[slot];
@@ -88,7 +108,7 @@ static s64 *numbered_register(struct stp_context *c, s64 number, s64 user)
 		stp_fail(c, "there is no register %lld; DWARF numbers them from 0 to %lld", number,
 			 COUNT(slots) - 1);
 	else
-		return &regs[slots[number]];
+		return unless_lost(c, regs, slots[number]);
 	return STP_NULL;
 }
 
@@ -115,12 +135,6 @@ static int has_32_bit_words(struct stp_context *c)
 	return (c->site->flags & STP_SITE_USER) && stp_user_is_32_bit(c);
 }
 
-/* The entry half of a return probe has the same site; see providers/saved.h for the word. */
-static int has_returned(struct stp_context *c)
-{
-	return (c->site->flags & STP_SITE_RETURN) && (!c->saved || ((const u64 *)c->saved)[-1]);
-}
-
 STP_FUNCTION(s64, stp_is_return, struct stp_context *c)
 {
 	return has_returned(c);
@@ -129,7 +143,9 @@ STP_FUNCTION(s64, stp_is_return, struct stp_context *c)
 /* Where argument n is: in a register, or else on the stack at *address, or 0 after an error. */
 static s64 *argument_place(struct stp_context *c, s64 n, s64 *address)
 {
-	static const u8 slots[] = { STP_ARGUMENT_SLOTS };
+	static const u8 c_slots[] = { STP_ARGUMENT_SLOTS }, go_slots[] = { STP_GO_ARGUMENT_SLOTS };
+	const u8 *slots = c->site->flags & STP_SITE_GO ? go_slots : c_slots;
+	s64 count = c->site->flags & STP_SITE_GO ? COUNT(go_slots) : COUNT(c_slots);
 	s64 most = c->site->flags & STP_SITE_SYSCALL ? STP_REGISTER_ARGUMENTS : 127;
 	s64 *regs;
 
@@ -149,9 +165,11 @@ static s64 *argument_place(struct stp_context *c, s64 n, s64 *address)
 		return STP_NULL;
 	if (has_32_bit_words(c))
 		*address = (u32)regs[STP_SP] + 4 * n;
-	else if (n > STP_REGISTER_ARGUMENTS)
-		*address = regs[STP_SP] + 8 * (n - STP_REGISTER_ARGUMENTS);
-	return *address ? STP_NULL : &regs[slots[n - 1]];
+	else if (c->site->flags & STP_SITE_STACKED)
+		*address = regs[STP_SP] + 8 * n;
+	else if (n > count)
+		*address = regs[STP_SP] + 8 * (n - count);
+	return *address ? STP_NULL : unless_lost(c, regs, slots[n - 1]);
 }
 
 STP_FUNCTION(s64, stp_arg_ulong, struct stp_context *c, s64 n)
@@ -244,6 +262,13 @@ STP_FUNCTION(s64, stp_return_value, struct stp_context *c)
 	}
 	if (c->site->flags & STP_SITE_SYSCALL)
 		return c->args[STP_SYSCALL_RESULT];
+	if (c->site->flags & STP_SITE_STACKED) {
+		stp_fail(c,
+			 "%s leaves its results on the stack, after its arguments; read them with "
+			 "user_long(register(\"sp\") + OFFSET)",
+			 c->site->point);
+		return 0;
+	}
 	return has_32_bit_words(c) ? (s32)regs[STP_AX] : regs[STP_AX];
 }
 

@@ -13,9 +13,10 @@ enum stp_skip {
 	STP_SKIP_IDLE,	    /* RCU was not watching */
 	STP_SKIP_MISSED,    /* the kernel could not deliver it */
 	STP_SKIP_NO_SLOT,   /* there was no room to remember a function's entry until its return */
-	STP_SKIP_NESTED,    /* a thread was in more calls with user return probes than it may be */
+	STP_SKIP_NESTED,    /* only in stored modules: their user return probes nested too deep */
 	STP_SKIP_NO_ROOM,   /* it added to an array before more memory was ready */
 	STP_SKIP_NMI,	    /* a global was locked, and an NMI cannot wait */
+	STP_SKIP_UNSEEN,    /* a user call may have returned to a place that takes no breakpoint */
 	STP_SKIP_CAUSES,
 };
 

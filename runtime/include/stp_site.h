@@ -12,6 +12,8 @@ enum stp_site_flag {
 	STP_SITE_RETURN = 1 << 1,  /* at the return of a function or system call */
 	STP_SITE_USER = 1 << 2,	   /* in user code */
 	STP_SITE_SYSCALL = 1 << 3, /* on the system call dispatcher */
+	STP_SITE_GO = 1 << 4,	   /* in a Go function */
+	STP_SITE_STACKED = 1 << 5, /* in one that takes all its arguments on the stack */
 
 	/* Set from what the handler does */
 	STP_SITE_REGISTERS = 1 << 8, /* needs every register, not only the arguments */
@@ -34,7 +36,9 @@ struct stp_site {
 	u32 flags;
 	u32 saved_size;	    /* bytes that `entry` leaves in c->saved for `handler` */
 	stp_handler *entry; /* of a return site: run it when the function is entered; or NULL */
-	s64 values[STP_SITE_VALUES]; /* what these and `text` mean is up to the part */
+	s64 values[STP_SITE_VALUES]; /* what these, `details` and `text` mean is up to the part */
+	const s64 *details;
+	u64 detail_count;
 	const char *text;
 	const char *point;    /* pp() */
 	const char *name;     /* pn(); NULL unless the handler asks */

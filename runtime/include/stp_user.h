@@ -3,7 +3,7 @@
 #ifndef STP_USER_H
 #define STP_USER_H
 
-#include "stp_types.h"
+#include "stp_site.h"
 
 /* Files are numbered from 1, as the manifest lists them, and 0 is none. */
 enum stp_user_value {
@@ -15,12 +15,36 @@ enum stp_user_value {
 	STP_USER_EVENT = STP_USER_FILE, /* the part "process": enum stp_process_event */
 };
 
-/* The text of a return site lists where its process throws and catches exceptions, as " KIND FILE
- * OFFSET" for each place. */
-enum stp_user_unwinder {
-	STP_USER_THROW = 't',
-	STP_USER_CATCH = 'c',
+/* A site of the part "uprobe" takes one breakpoint or more, and its `details` say what to do at
+ * each.  Steps at the same instruction are taken in this order.  docs/programs.md explains why. */
+enum stp_user_role {
+	/* A function with return steps is entered.  Unless that is by a jump that landed between
+	 * `landing` and here, this is a new call, and those on record in its frame are over. */
+	STP_USER_ARRIVE,
+	/* The site's handler runs, or for a return site the call goes on record; but not after a
+	 * repeat that landed between `landing` and here.  This is each site's first step.  It may
+	 * be past the site's offset, and then `operand` has a bit for each slot changed since. */
+	STP_USER_HIT,
+	STP_USER_JUMP,	 /* a tail call to `landing`, on the condition in `operand` */
+	STP_USER_REPEAT, /* the same, for a jump that is no call */
+	/* Code with no return steps may take over, so the place that it returns to gets one.
+	 * `operand`, unless it is 0, and the displacement in `landing` say where it goes. */
+	STP_USER_LEAVE,
+	STP_USER_RETURN,   /* a return instruction, which also pops `operand` bytes */
+	STP_USER_RETURNED, /* the place returned to; only the runtime makes these */
 };
+
+struct stp_user_step {
+	s64 role;
+	s64 offset; /* in the file, as `landing` is */
+	s64 landing, operand;
+};
+
+/* The slots of struct pt_regs that no longer hold what they did at the site's own place. */
+STP_INLINE u64 stp_user_lost_slots(const struct stp_site *site)
+{
+	return site->detail_count ? ((const struct stp_user_step *)site->details)->operand : 0;
+}
 
 enum stp_process_event {
 	STP_PROCESS_BEGIN,

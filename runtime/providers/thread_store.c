@@ -87,13 +87,3 @@ void stp_thread_store_release(void *entry)
 	/* Pairs with the cmpxchg() of the next owner, whose writes must follow our reads. */
 	smp_store_release(&place->owner, NULL);
 }
-
-void stp_thread_store_forget(struct stp_thread_store *store)
-{
-	for (u32 i = 0; i <= store->mask; i++) {
-		struct place *place = place_at(store, i);
-
-		if (READ_ONCE(place->owner) == current)
-			stp_thread_store_release(place->data);
-	}
-}

@@ -29,7 +29,4 @@ void *stp_thread_store_find(struct stp_thread_store *store, u64 key);
 
 void stp_thread_store_release(void *entry);
 
-/* Releases all of this thread's entries, as at its exit.  It reads the whole store. */
-void stp_thread_store_forget(struct stp_thread_store *store);
-
 #endif

@@ -1,6 +1,6 @@
 flags := -D_GNU_SOURCE= -O2 -g -Wall -Wextra -pthread
 
-all: churn own-memory narrow thrower thrower-static
+all: churn own-memory narrow thrower thrower-static thrower-stripped
 
 # Static, so that its many execs do not wait for this machine's files.
 churn: churn.c
@@ -20,3 +20,6 @@ thrower: thrower.o
 
 thrower-static: thrower.o
 	$(CXX) -pthread -static -o $@ $<
+
+thrower-stripped: thrower-static
+	strip -K probed_leaf -K probed_catcher -o $@ $<

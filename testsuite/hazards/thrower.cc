@@ -3,6 +3,7 @@
 #include <cstring>
 #include <pthread.h>
 #include <stdexcept>
+#include <unistd.h>
 
 #define PROBED extern "C" __attribute__((noipa))
 
@@ -68,13 +69,26 @@ PROBED int probed_recursion(int depth)
 	return below + 1;
 }
 
+PROBED void probed_waiter()
+{
+	getppid();
+	if (std::getchar() == '\n')
+		throw 7;
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
 	int sum = 0;
 
 	if (argc > 1 && !strcmp(argv[1], "deep"))
-		return probed_recursion(200) != 200;
+		return probed_recursion(2000) != 2000;
+	try {
+		if (argc > 1)
+			probed_waiter();
+	} catch (int) {
+		return std::puts("caught") < 0;
+	}
 	for (int n = 0; n < 100; n++)
 		sum += probed_catcher(n);
 	pthread_create(&thread, nullptr, leave, nullptr);

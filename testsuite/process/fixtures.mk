@@ -4,7 +4,7 @@ variants := $(foreach c,gcc clang,$(foreach o,O0 O2,$(foreach p,pie nopie,subjec
 part = $(word $1,$(subst -, ,$*))
 
 all: $(variants) subject subject-dwarf4 subject-stripped subject-no-id shapes libplugin.so gopher \
-	copies-O0 copies-O3 sleeper
+	copies-O0 copies-O3 flows flows-clang-O2-nopie flows-stripped flows-32 sleeper
 
 subject-%: subject.c libhelper.so
 	$(call part,1) -g -$(call part,2) $(if $(filter pie,$(call part,3)),-fPIE -pie,-fno-PIE -no-pie) \
@@ -35,7 +35,24 @@ sleeper: sleeper.c
 shapes: shapes.cc
 	g++ -g -O1 -o $@ $<
 
-# Go's linker leaves this section in every program.
-gopher: subject
-	printf 'Go buildinf:' >$@.section
-	objcopy --add-section .go.buildinfo=$@.section $< $@
+flows-%: flows.c edges.S libflows.so
+	$(call part,1) -g -$(call part,2) $(if $(filter pie,$(call part,3)),-fPIE -pie,-fno-PIE -no-pie) \
+		$(flags_of_compiler) -fno-builtin -pthread -o $@ $(filter %.c %.S,$^) -L. -lflows \
+		-Wl,-rpath,'$$ORIGIN'
+
+flows: flows-gcc-O2-pie
+	cp $< $@
+
+# With no names for its cold parts and static functions.
+flows-stripped: flows
+	strip --wildcard -K 'probed_*' -N '*.cold' -K '!*.cold' -o $@ $<
+
+libflows.so: library.c
+	gcc -O2 -shared -fPIC -DENTRY=library_scale -o $@ $<
+
+flows-32: flows.c library.c
+	gcc -m32 -g -O2 -fno-builtin -pthread -DENTRY=library_scale \
+		-idirafter /usr/include/x86_64-linux-gnu -o $@ $^
+
+gopher: gopher.go
+	GOCACHE=$(CURDIR)/go-cache CGO_ENABLED=0 go build -o $@ $<

@@ -1,8 +1,10 @@
 libtranslator_a_SOURCES += \
 	%D%/arch.h \
 	%D%/arch/x86_64.c \
+	%D%/arch/x86_64_code.c \
 	%D%/btf.c \
 	%D%/btf.h \
+	%D%/code.h \
 	%D%/debuginfo.c \
 	%D%/debuginfo.h \
 	%D%/dwarf.h \
@@ -17,7 +19,11 @@ libtranslator_a_SOURCES += \
 	%D%/dwarf_variables.c \
 	%D%/elf_file.c \
 	%D%/elf_file.h \
+	%D%/extents.c \
+	%D%/flow.c \
+	%D%/go.c \
 	%D%/headers.c \
+	%D%/indirect.c \
 	%D%/kallsyms.c \
 	%D%/load.c \
 	%D%/object.h \

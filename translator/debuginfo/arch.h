@@ -2,6 +2,7 @@
 #ifndef DEBUGINFO_ARCH_H
 #define DEBUGINFO_ARCH_H
 
+#include "translator/debuginfo/code.h"
 #include "translator/debuginfo/object.h"
 #include "translator/debuginfo/variables.h"
 
@@ -28,6 +29,10 @@ const struct dbg_term *arch_thread_local(struct object *o, const struct dbg_term
 void arch_place_parameters(struct object *o, const struct dbg_type *result,
 			   struct dbg_variable *parameters, size_t count);
 void arch_place_result(struct object *o, struct dbg_variable *result);
+
+/* The instruction that `size` bytes at an address start with; false if they are none. */
+bool arch_decode(struct object *o, const void *bytes, size_t size, uint64_t address,
+		 struct dbg_instruction *out);
 
 /* Whether some call of the function at `code + entry` is followed by a read of its result. */
 bool arch_result_is_read(const unsigned char *code, size_t size, size_t entry);

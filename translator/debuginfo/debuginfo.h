@@ -103,6 +103,9 @@ struct dbg_site {
 	int64_t offset;
 	uint64_t address; /* as the object's debug information counts */
 
+	const char *obstacle; /* why no probe can see this function's calls, or NULL */
+	uint32_t lost_slots;  /* of struct pt_regs: changed by the time that its probe is reached */
+
 	/* Private to this folder. */
 	uint64_t die;
 	bool is_past_entry, is_tail;
@@ -125,6 +128,7 @@ enum dbg_find {
 /* A spec is NAME, NAME@FILE or NAME@FILE:LINES.  NAME and FILE are globs; NAME may also be a whole
  * symbol such as "f.isra.0", and for C++ "Class::method" or a mangled name.  LINES is N, N-M, `*`,
  * +N from the function's first line, or a list of those with commas.  FILE and LINES need DWARF.
+ * An indirect function stands for all of its implementations.
  * All of these return sites in address order.  If there are none they set *why, which for an exact
  * name includes the near ones. */
 dbg_site_list dbg_find_functions(struct dbg_object *object, const char *spec, unsigned find,

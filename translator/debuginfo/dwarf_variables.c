@@ -207,13 +207,28 @@ bool dwarf_site_variables(const struct dbg_site *site, dbg_variable_list *out)
 	return true;
 }
 
+/* Go lists its results among the parameters.  The first comes back where C's would, if it is one
+ * number or pointer. */
+static const struct dbg_type *go_result_type(struct object *o, Dwarf_Die *function)
+{
+	die_list parameters = declared_in(o->arena, function, DW_TAG_formal_parameter);
+
+	vec_each(parameter, &parameters)
+		if (die_flag(&parameter, DW_AT_variable_parameter))
+			return declared_type(o, &parameter);
+	return declared_type(o, function);
+}
+
 const struct dbg_type *dwarf_result_type(const struct dbg_site *site)
 {
 	Dwarf_Die function;
+	struct object *o = object_of(site->object);
+	enum dbg_convention convention = dbg_convention_at(site->object, site->address);
 
-	if (!die_of_site(site, &function))
+	if (!die_of_site(site, &function) || convention == DBG_CONVENTION_GO_STACK)
 		return NULL;
-	const struct dbg_type *type = declared_type(object_of(site->object), &function);
+	const struct dbg_type *type = convention == DBG_CONVENTION_GO ? go_result_type(o, &function)
+								      : declared_type(o, &function);
 
 	/* Other languages return their structures in ways of their own. */
 	return die_is_c_family(&function) || !dbg_type_is_aggregate(type) ? type : NULL;

@@ -42,6 +42,10 @@ struct object_facts {
 	uint64_t anchor_address, text_address; /* of the kernel */
 };
 
+struct code_range {
+	uint64_t start, end;
+};
+
 struct object {
 	struct dbg_object handle; /* first, so that each converts to the other */
 	struct dbg *dbg;
@@ -60,6 +64,9 @@ struct object {
 	bool asked_debuginfod; /* and failed */
 	struct table systems;  /* of tracepoints, by name */
 	const struct dbg_type *void_type;
+	struct table bodies;	       /* struct dbg_body, by address in hex */
+	VEC(struct code_range) ranges; /* that its unwind table describes, in order */
+	bool has_ranges;	       /* they have been read */
 };
 
 static inline struct object *object_of(struct dbg_object *handle)
@@ -78,6 +85,9 @@ bool object_load(struct object *o, const char **why);
 
 /* Opens the object's own file, once; NULL for the kernel, or on failure. */
 struct elf_file *object_file(struct object *o);
+
+/* The link-time address that a word of a user object holds once it is loaded; 0 if unknown. */
+uint64_t object_pointer_at(struct object *o, uint64_t address);
 
 /* "the kernel", "module xfs" or a path, for messages. */
 const char *object_title(const struct object *o);

@@ -2,6 +2,7 @@
 #include "translator/debuginfo/sites.h"
 
 #include "translator/debuginfo/btf.h"
+#include "translator/debuginfo/code.h"
 #include "translator/support/diag.h"
 
 #include <ctype.h>
@@ -282,6 +283,25 @@ static void offer(struct search *s, struct dbg_site *site)
 		vec_push(s->o->arena, &s->sites, site);
 }
 
+static void offer_implementations(struct search *s, const struct symbol *resolver)
+{
+	const char *obstacle = NULL;
+	dbg_address_list all = dbg_implementations(&s->o->handle, resolver->address, &obstacle);
+
+	if (obstacle)
+		vec_push(s->o->arena, &all, resolver->address);
+	vec_each(address, &all) {
+		struct symbol named = *resolver;
+
+		named.address = address;
+		struct dbg_site *site = site_of_symbol(s->o, &named, s->use_dwarf && !obstacle);
+
+		if (site)
+			site->obstacle = obstacle;
+		offer(s, site);
+	}
+}
+
 static void search_symbols(struct search *s, bool mangled)
 {
 	const struct pack *pack = &s->o->pack;
@@ -292,11 +312,14 @@ static void search_symbols(struct search *s, bool mangled)
 		const struct symbol *symbol = symbol_by_rank(pack, rank);
 		const char *name = symbol_name(pack, symbol);
 
-		if (!(symbol->flags & SYMBOL_FUNCTION))
+		if (!(symbol->flags & (SYMBOL_FUNCTION | SYMBOL_INDIRECT)) ||
+		    !(mangled ? strstr(name, word) && scoped_name_matches(s->o->arena, glob, name)
+			      : (!starts_with(name, "_Z") || starts_with(glob, "_Z")) &&
+					symbol_matches(glob, name)))
 			continue;
-		if (mangled ? strstr(name, word) && scoped_name_matches(s->o->arena, glob, name)
-			    : (!starts_with(name, "_Z") || starts_with(glob, "_Z")) &&
-				      symbol_matches(glob, name))
+		if (symbol->flags & SYMBOL_INDIRECT)
+			offer_implementations(s, symbol);
+		else
 			offer(s, site_of_symbol(s->o, symbol, s->use_dwarf));
 	}
 }
@@ -395,7 +418,7 @@ text_list dbg_function_names(struct dbg_object *object)
 		const struct symbol *symbol = symbol_by_rank(&o->pack, rank);
 		const char *name = symbol_name(&o->pack, symbol);
 
-		if (symbol->flags & SYMBOL_FUNCTION)
+		if (symbol->flags & (SYMBOL_FUNCTION | SYMBOL_INDIRECT))
 			vec_push(o->arena, &names, demangled(o->arena, name) ?: base_name(o, name));
 	}
 	text_list_sort_unique(&names);
@@ -448,14 +471,6 @@ const char *why_no_function(struct object *o, const struct spec *spec, unsigned 
 		return arena_printf(o->arena, "%s has no function that matches '%s'%s%s%s", title,
 				    spec->name, spec->file ? " in " : "", spec->file ?: "",
 				    spec->lines.count ? " at those lines" : "");
-	const struct symbol *symbol = symbol_named(&o->pack, spec->name);
-
-	if (symbol && (symbol->flags & SYMBOL_INDIRECT))
-		return arena_printf(
-			o->arena,
-			"'%s' only chooses one of several functions when %s is loaded; probe "
-			"those, as with \"__%s_*\"",
-			spec->name, title, spec->name);
 	why = why_not_this_form(o, spec, find);
 	if (why)
 		return why;

@@ -232,6 +232,13 @@ static size_t count_up_to(const struct pack *pack, uint64_t address)
 	return low;
 }
 
+uint64_t symbol_address_after(const struct pack *pack, uint64_t address)
+{
+	size_t next = count_up_to(pack, address);
+
+	return next < symbol_count(pack) ? all_symbols(pack)[next].address : UINT64_MAX;
+}
+
 const struct symbol *symbol_holding(const struct pack *pack, uint64_t address)
 {
 	const struct symbol *found = NULL;

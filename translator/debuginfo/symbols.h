@@ -50,6 +50,9 @@ const struct symbol *symbol_by_rank(const struct pack *pack, size_t rank);
 const struct symbol *symbol_holding(const struct pack *pack, uint64_t address);
 const struct symbol *symbol_alias(const struct pack *pack, const struct symbol *symbol);
 
+/* Of the first symbol past an address; UINT64_MAX if there is none. */
+uint64_t symbol_address_after(const struct pack *pack, uint64_t address);
+
 /* The length of "f" in "f.isra.0", and the dbg_site_flags that the rest stands for. */
 size_t symbol_base_length(const char *name);
 uint32_t symbol_site_flags(const struct pack *pack, const struct symbol *symbol);

@@ -106,6 +106,11 @@ static void emit_site(struct emitter *em, const struct site *site, const struct 
 	for (int i = 0; i <= last; i++)
 		buffer_printf(&line, "%s%s%s", i ? "" : ".values = { ",
 			      c_number(em, site->values[i]), i < last ? ", " : " }, ");
+	vec_each(detail, &site->details)
+		buffer_printf(&line, "%s%s, ", detail_index ? "" : ".details = (const s64[]){ ",
+			      c_number(em, detail));
+	if (site->details.count)
+		buffer_printf(&line, "}, .detail_count = %u, ", site->details.count);
 	if (site->text)
 		buffer_printf(&line, ".text = %s, ", c_string(em, site->text));
 	if (site->function)

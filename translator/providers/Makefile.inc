@@ -10,7 +10,7 @@ libtranslator_a_SOURCES += \
 	%D%/user/perf.c \
 	%D%/user/plt.c \
 	%D%/user/sites.c \
+	%D%/user/steps.c \
 	%D%/user/targets.c \
-	%D%/user/unwinder.c \
 	%D%/user/user.h \
 	%D%/user/x86_64.c

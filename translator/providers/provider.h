@@ -14,6 +14,7 @@ struct site {
 	const char *function;		 /* ppfunc(), or NULL */
 	const char *text;		 /* for the part, or NULL */
 	int64_t values[STP_SITE_VALUES]; /* for the part */
+	VEC(int64_t) details;		 /* for the part */
 	uint32_t flags;			 /* enum stp_site_flag */
 	const struct dbg_site *code;	 /* what its $variables are read from, or NULL */
 	const void *data;		 /* the provider's own */

@@ -118,6 +118,12 @@ static struct expr *build_any_term(struct lowering *l, const struct dbg_term *te
 	case DBG_TERM_NUMBER:
 		break;
 	case DBG_TERM_REGISTER:
+		if (l->code && !at_return(l) && l->code->lost_slots >> term->number & 1)
+			return unit_invalid(
+				l->u, owner->span,
+				"%s is overwritten by an instruction that cannot be probed; "
+				"read it in a caller",
+				owner->name);
 		return build_inline(l, owner->span, "stp_register_slot", term->number,
 				    dbg_slot_is_always_saved(term->number) ? 0 : MARK_REGISTERS);
 	case DBG_TERM_ARGUMENT:

@@ -22,9 +22,7 @@ static struct probe_point *point_at(struct lowering *l, const struct dbg_site *e
 	else
 		add_component(l, point, object->kind == DBG_USER ? "process" : "module",
 			      expr_string(l->arena, span, object->path));
-	/* A user function's probe might move past its prologue. */
-	add_component(l, point, object->kind == DBG_USER ? "statement" : "function",
-		      expr_number(l->arena, span, (int64_t)entry->address));
+	add_component(l, point, "function", expr_number(l->arena, span, (int64_t)entry->address));
 	return point;
 }
 

@@ -1,36 +1,32 @@
-/* Probes on the instructions of programs and libraries.  c->args[0] is where the probed instruction
- * is in this process, at a return as well. */
+/* Probes on the instructions of programs and libraries: the steps of stp_user.h.  c->args[0] is
+ * where the site's own instruction is in this process, at a return as well.
+ * Context, but for the part's hooks: the probed thread; it may sleep. */
 #include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/pagemap.h>
-#include <linux/sched/signal.h>
 
-#include "compat/uprobes.h"
 #include "providers/arch/x86_64/uprobe.h"
-#include "providers/attach.h"
 #include "providers/saved.h"
-#include "providers/thread_store.h"
-#include "providers/tracepoint.h"
-#include "providers/user/unwinder.h"
+#include "providers/user/activations.h"
+#include "providers/user/breakpoints.h"
+#include "providers/user/return_places.h"
 #include "providers/user/user.h"
 #include "stp_perf.h"
 
-struct probe {
-	struct uprobe_consumer consumer;
-	const struct stp_site *site;
-	struct inode *inode; /* while it is registered */
-	struct uprobe *handle;
+static struct stp_place *places;
+static int place_count;
+static bool has_returns;
+
+/* A thread's stop at a place. */
+struct visit {
+	struct pt_regs *regs;
+	u64 base; /* added to an offset in the file, it gives an address */
+	struct stp_frame_key key;
+	struct stp_activation *activation; /* or NULL */
+	struct stp_call **next_call;	   /* calls made here go first, in the script's order */
+	u64 landing;			   /* of the jump that led here, or 0 */
+	bool is_repeat;
 };
-
-static struct probe *probes;
-static u32 probe_count;
-static struct stp_site *unwinder_sites;
-static struct stp_thread_store calls;
-
-static struct probe *probe_of(struct uprobe_consumer *consumer)
-{
-	return container_of(consumer, struct probe, consumer);
-}
 
 /* Reading a device's register can change it, so only memory is touched. */
 static void fault_in_memory(unsigned long address)
@@ -54,11 +50,11 @@ static void fault_in_memory(unsigned long address)
 
 /* A handler cannot wait for a page, so bring in those that the arguments point at: a string literal
  * is often passed before anything has touched its page. */
-static noinline void fault_in_arguments(struct pt_regs *regs)
+static noinline void fault_in_arguments(const struct stp_site *site, struct pt_regs *regs)
 {
 	unsigned long values[ARCH_POINTER_REGISTERS];
 
-	arch_likely_pointers(regs, values);
+	arch_likely_pointers(regs, site->flags & STP_SITE_GO, values);
 	for (int i = 0; i < ARCH_POINTER_REGISTERS; i++)
 		if (values[i] >= SZ_64K && values[i] < TASK_SIZE)
 			fault_in_memory(values[i]);
@@ -69,242 +65,285 @@ static void prepare_hit(const struct stp_site *site, struct pt_regs *regs, u64 a
 {
 	args[0] = address;
 	if (site->flags & STP_SITE_READS_USER)
-		fault_in_arguments(regs);
+		fault_in_arguments(site, regs);
 	if (site->flags & STP_SITE_COUNTERS)
 		stp_user_read_counters(args + 1);
 }
 
-/* One call of one site.  User addresses leave the top bits free. */
-static u64 call_key(const struct probe *probe, unsigned long stack_at_entry)
+static bool is_wanted(const struct stp_site *site)
 {
-	return stack_at_entry ^ (u64)(probe - probes) << 47;
+	return stp_user_wants(current, site->values[STP_USER_PROCESS]);
 }
 
-static void remember_call(const struct probe *probe, struct pt_regs *regs, const u64 *args)
+/* A handler sees the registers as they are at its point, which need not be where the breakpoint is.
+ * The thread goes on from the breakpoint, unless the handler has sent it elsewhere. */
+static __always_inline void run_at(const struct stp_site *site, struct pt_regs *regs, u64 address,
+				   u64 *share)
 {
-	u64 key = call_key(probe, user_stack_pointer(regs));
-	/* A longjmp() or an exception leaves an entry behind, which the next call there takes over.
-	 */
-	u64 *share = stp_thread_store_find(&calls, key) ?: stp_thread_store_take(&calls, key);
+	unsigned long breakpoint = instruction_pointer(regs);
+	u64 args[1 + STP_PERF_MOST_COUNTERS];
 
+	prepare_hit(site, regs, address, args);
+	instruction_pointer_set(regs, address);
 	if (share)
-		stp_run_entry_half(probe->site, regs, args, share);
+		stp_run_entry_half(site, regs, args, share);
 	else
+		stp_hit(site, site->handler, regs, args, NULL);
+	if (instruction_pointer(regs) == address)
+		instruction_pointer_set(regs, breakpoint);
+}
+
+/* Another tracer may have put the kernel's trampoline in place of the address. */
+static u64 return_address(struct pt_regs *regs, bool has_returned)
+{
+	unsigned long slot = arch_return_slot(regs, has_returned);
+	u64 address = arch_user_word(regs, slot);
+
+	if (PAGE_ALIGNED(address) && current->utask)
+		for (const struct return_instance *taken = current->utask->return_instances; taken;
+		     taken = taken->next)
+			if (taken->stack == slot)
+				return taken->orig_ret_vaddr;
+	return address;
+}
+
+static bool landed_since(const struct visit *visit, const struct stp_user_step *step)
+{
+	return visit->landing >= visit->base + step->landing &&
+	       visit->landing <= visit->base + step->offset;
+}
+
+static bool need_activation(struct visit *visit)
+{
+	visit->activation = visit->activation ?: stp_activation_new(&visit->key);
+	if (!visit->activation)
 		stp_count_skipped(STP_SKIP_NO_SLOT, 1);
+	return visit->activation;
 }
 
-/* Context, for these four: the probed thread; they may sleep. */
-static int on_instruction(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer,
-						struct pt_regs *regs))
+/* Whether code without steps, to which the frame's calls have jumped, has jumped on to `function`.
+ * If one of them is of that function, it is likelier that an exception ended it. */
+static bool is_handed_on(const struct stp_activation *activation, struct pt_regs *regs,
+			 u64 function)
 {
-	const struct stp_site *site = probe_of(consumer)->site;
-	u64 args[1 + STP_PERF_MOST_COUNTERS];
-
-	if (!stp_user_wants(current, site->values[STP_USER_PROCESS]))
-		return 0;
-	prepare_hit(site, regs, instruction_pointer(regs), args);
-	stp_hit(site, site->handler, regs, args, NULL);
-	return 0;
+	for (const struct stp_call *call = activation->calls; call; call = call->next)
+		if (call->function == function)
+			return false;
+	return activation->has_left && activation->kept_registers == arch_kept_registers(regs) &&
+	       activation->return_address == return_address(regs, false);
 }
 
-/* At the entry of a function whose return is probed. */
-static int on_call(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer, struct pt_regs *regs))
+/* longjmp() and exceptions leave calls on record, until their frame is next used. */
+static void arrive(struct visit *visit, const struct stp_user_step *step)
 {
-	const struct probe *probe = probe_of(consumer);
-	const struct stp_site *site = probe->site;
-	/* The kernel will then leave this return out, and keep no count. */
-	bool too_deep = current->utask->depth >= MAX_URETPROBE_DEPTH;
-	u64 args[1 + STP_PERF_MOST_COUNTERS];
+	if (visit->activation && !landed_since(visit, step) &&
+	    !is_handed_on(visit->activation, visit->regs, visit->base + step->landing))
+		stp_activation_abandon(visit->activation);
+}
 
-	if ((!site->entry && !too_deep) || !stp_user_wants(current, site->values[STP_USER_PROCESS]))
-		return 0;
-	if (too_deep) {
-		stp_count_skipped(STP_SKIP_NESTED, READ_ONCE(stp_state) == STP_STATE_RUNNING);
-		return 0;
+static void record_call(struct visit *visit, const struct stp_site *site, u64 function)
+{
+	struct stp_activation *activation = visit->activation;
+	struct stp_call *call = stp_call_new(site);
+
+	if (!call) {
+		stp_count_skipped(STP_SKIP_NO_SLOT, 1);
+		return;
 	}
-	prepare_hit(site, regs, instruction_pointer(regs), args);
-	remember_call(probe, regs, args);
-	return 0;
-}
-
-static int on_unwinder(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer,
-					     struct pt_regs *regs))
-{
-	stp_unwinder_hit(probe_of(consumer)->site, regs, &calls);
-	return 0;
-}
-
-static int on_return(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer, unsigned long function,
-					   struct pt_regs *regs))
-{
-	const struct probe *probe = probe_of(consumer);
-	const struct stp_site *site = probe->site;
-	u64 args[1 + STP_PERF_MOST_COUNTERS];
-	u64 *share = NULL;
-
-	if (!stp_user_wants(current, site->values[STP_USER_PROCESS]))
-		return 0;
-	prepare_hit(site, regs, function, args);
+	if (!activation->calls) {
+		activation->return_address = return_address(visit->regs, false);
+		activation->kept_registers = arch_kept_registers(visit->regs);
+		activation->task = current;
+	}
+	visit->next_call = visit->next_call ?: &activation->calls;
+	call->function = function;
+	call->next = *visit->next_call;
+	*visit->next_call = call;
+	visit->next_call = &call->next;
 	if (site->entry)
-		share = stp_thread_store_find(&calls, call_key(probe, arch_stack_at_entry(regs)));
-	stp_run_return_half(site, regs, args, share);
-	if (share)
-		stp_thread_store_release(share);
-	return 0;
+		run_at(site, visit->regs, function, call->share);
 }
 
-/* Whether a thread of the one process that uses `mm` is wanted; or -1 if that cannot be told.  The
- * kernel holds a reference of its own while it asks.  Context: under RCU. */
-static int wants_owner(struct mm_struct *mm, s64 process)
+static void hit(struct visit *visit, const struct stp_site *site, const struct stp_user_step *step)
 {
-	int wanted = -1;
-#ifdef CONFIG_MEMCG
-	struct task_struct *owner = rcu_dereference(mm->owner);
+	u64 address = visit->base + site->values[STP_USER_OFFSET];
 
-	if (!owner)
-		return -1;
-	task_lock(owner);
-	if (owner->mm == mm && atomic_read(&mm->mm_users) <= get_nr_threads(owner) + 1)
-		wanted = stp_user_wants(owner, process);
-	task_unlock(owner);
-#endif
-	return wanted;
+	if ((visit->is_repeat && landed_since(visit, step)) || !is_wanted(site))
+		return;
+	if (!(site->flags & STP_SITE_RETURN))
+		run_at(site, visit->regs, address, NULL);
+	else if (need_activation(visit))
+		record_call(visit, site, address);
 }
 
-/* Context: under RCU. */
-static bool wants_any_user(struct mm_struct *mm, s64 process)
+static void jump(struct visit *visit, const struct stp_site *site, const struct stp_user_step *step)
 {
-	struct task_struct *task;
-	bool wanted = false;
+	bool is_repeat = step->role == STP_USER_REPEAT;
 
-	for_each_process(task) {
-		/* A leader that has exited no longer shows whose memory its threads use. */
-		if (READ_ONCE(task->mm) != mm && !(task->exit_state && !thread_group_empty(task)))
-			continue;
-		task_lock(task);
-		wanted |= !task->mm || stp_user_wants(task, process);
-		task_unlock(task);
+	if (!arch_jump_is_taken(visit->regs, step->operand))
+		return;
+	if (is_repeat ? is_wanted(site) && need_activation(visit) : !!visit->activation) {
+		visit->activation->landing = visit->base + step->landing;
+		visit->activation->is_repeat |= is_repeat;
 	}
-	return wanted;
 }
 
-/* Keeps breakpoints out of the processes that the script has no interest in.  The kernel asks
- * about each process that maps the file, and holds up every fork meanwhile, so a search of all
- * tasks is the last resort. */
-static bool wants_breakpoint(STP_UPROBE_FILTER_PARAMETERS(struct uprobe_consumer *consumer,
-							  struct mm_struct *mm))
+static void leave(struct visit *visit, const struct stp_user_step *step)
 {
-	s64 process = probe_of(consumer)->site->values[STP_USER_PROCESS];
-	int wanted;
+	struct stp_activation *activation = visit->activation;
 
-	if (current->mm == mm)
-		return stp_user_wants(current, process);
-	rcu_read_lock();
-	wanted = wants_owner(mm, process);
-	if (wanted < 0)
-		wanted = wants_any_user(mm, process);
-	rcu_read_unlock();
-	return wanted;
+	if (!activation || !activation->calls)
+		return;
+	if (step->operand)
+		activation->landing = arch_jump_target(visit->regs, step->operand, step->landing);
+	if (!activation->has_left)
+		activation->is_unwatched = !stp_watch_return_place(
+			activation->calls->site, visit->regs, activation->return_address);
+	activation->has_left = true;
 }
 
-/* Calls that never return would otherwise hold their entries for good. */
-static void on_exit(void *data, struct task_struct *task)
+/* Runs the handlers of every call in the frame, the last tail call first.  They see the registers
+ * as the return leaves them. */
+static void finish_calls(struct visit *visit, u64 stack)
 {
-	stp_thread_store_forget(&calls);
+	struct stp_activation *activation = visit->activation;
+	struct pt_regs *regs = visit->regs;
+	unsigned long breakpoint = instruction_pointer(regs), own_stack = user_stack_pointer(regs);
+	u64 args[1 + STP_PERF_MOST_COUNTERS];
+
+	while (activation->calls) {
+		struct stp_call *call = activation->calls;
+
+		activation->calls = call->next;
+		prepare_hit(call->site, regs, call->function, args);
+		instruction_pointer_set(regs, activation->return_address);
+		user_stack_pointer_set(regs, stack);
+		stp_run_return_half(call->site, regs, args, call->share);
+		instruction_pointer_set(regs, breakpoint);
+		user_stack_pointer_set(regs, own_stack);
+		stp_call_free(call);
+		cond_resched();
+	}
 }
 
-static struct stp_listener exits = { "sched_process_exit", on_exit };
+static void come_back(struct visit *visit, const struct stp_user_step *step)
+{
+	struct stp_activation *activation = visit->activation;
+	bool has_returned = step->role == STP_USER_RETURNED;
+	struct pt_regs *regs = visit->regs;
+
+	if (!activation || !activation->calls)
+		return;
+	if (activation->return_address != return_address(regs, has_returned))
+		stp_activation_abandon(activation);
+	else if (!has_returned)
+		finish_calls(visit, arch_stack_after_return(regs, step->operand));
+	else if (activation->has_left && activation->return_address == instruction_pointer(regs))
+		finish_calls(visit, user_stack_pointer(regs));
+}
+
+/* A goroutine's stack moves as it grows, and keeps its distance from the top.  The first two words
+ * of its descriptor are that stack's bounds. */
+static void follow_goroutine(struct pt_regs *regs, struct stp_frame_key *key)
+{
+	unsigned long goroutine;
+
+	for (int i = 0; (goroutine = arch_goroutine(regs, i)); i++) {
+		u64 top = arch_user_word(regs, goroutine + sizeof(long));
+
+		if (key->slot < top && top - key->slot < SZ_2G &&
+		    key->slot >= arch_user_word(regs, goroutine)) {
+			key->goroutine = goroutine;
+			key->slot -= top;
+			return;
+		}
+	}
+}
+
+static noinline void take_steps(const struct stp_place *place, struct pt_regs *regs, u64 base)
+{
+	struct visit visit = { .regs = regs, .base = base };
+
+	visit.key = (struct stp_frame_key){
+		.mm = current->mm,
+		.file = place->file,
+		.slot = arch_return_slot(regs, place->duties[0].step->role == STP_USER_RETURNED),
+	};
+	if (place->in_go)
+		follow_goroutine(regs, &visit.key);
+	visit.activation = stp_activation_take(&visit.key);
+	if (visit.activation) {
+		swap(visit.landing, visit.activation->landing);
+		swap(visit.is_repeat, visit.activation->is_repeat);
+	}
+	for (const struct stp_duty *duty = place->duties; duty < place->duties + place->count;
+	     duty++) {
+		switch ((enum stp_user_role)duty->step->role) {
+		case STP_USER_ARRIVE:
+			arrive(&visit, duty->step);
+			break;
+		case STP_USER_HIT:
+			hit(&visit, duty->site, duty->step);
+			break;
+		case STP_USER_JUMP:
+		case STP_USER_REPEAT:
+			jump(&visit, duty->site, duty->step);
+			break;
+		case STP_USER_LEAVE:
+			leave(&visit, duty->step);
+			break;
+		case STP_USER_RETURN:
+		case STP_USER_RETURNED:
+			come_back(&visit, duty->step);
+			break;
+		}
+	}
+	if (visit.activation)
+		stp_activation_put(visit.activation);
+}
+
+void stp_place_hit(const struct stp_place *place, struct pt_regs *regs)
+{
+	u64 base = instruction_pointer(regs) - place->offset;
+
+	if (!place->is_plain)
+		return take_steps(place, regs, base);
+	for (u32 i = 0; i < place->count; i++) {
+		const struct stp_site *site = place->duties[i].site;
+
+		if (is_wanted(site))
+			run_at(site, regs, base + site->values[STP_USER_OFFSET], NULL);
+	}
+}
 
 static int open_uprobes(const struct stp_site *sites, u32 count)
 {
-	int more = stp_unwinder_sites(sites, count, &unwinder_sites);
-	u32 largest = more ? sizeof(long) : 0;
-
-	if (more < 0)
-		return more;
-	probes = stp_alloc(((u64)count + more) * sizeof(*probes), -1, "process probes");
-	if (!probes)
-		return -ENOMEM;
-	probe_count = count + more;
-	/* As the last, these are armed before the return probes, and disarmed after them. */
-	for (int i = 0; i < more; i++)
-		probes[count + i] = (struct probe){
-			.consumer = { .handler = on_unwinder, .filter = wants_breakpoint },
-			.site = &unwinder_sites[i],
-		};
-	for (u32 i = 0; i < count; i++) {
-		bool is_return = sites[i].flags & STP_SITE_RETURN;
-
-		probes[i].site = &sites[i];
-		probes[i].consumer.handler = is_return ? on_call : on_instruction;
-		probes[i].consumer.ret_handler = is_return ? on_return : NULL;
-		probes[i].consumer.filter = wants_breakpoint;
-		largest = max(largest, stp_saved_share(&sites[i]));
-	}
-	return largest ? stp_thread_store_open(&calls, largest,
-					       "the @entry values of process probes")
-		       : 0;
+	place_count = stp_places_make(sites, count, &places);
+	for (u32 i = 0; i < count; i++)
+		has_returns |= !!(sites[i].flags & STP_SITE_RETURN);
+	for (int i = 0; i < place_count; i++)
+		if (!places[i].is_plain)
+			return stp_activations_open();
+	return min(place_count, 0);
 }
 
-static int register_probe(struct probe *probe)
-{
-	const s64 *values = probe->site->values;
-	struct file *file = stp_user_file(values[STP_USER_FILE]);
-	/* On overlayfs, it is the file beneath that processes have mapped. */
-	struct inode *inode = file ? d_real_inode(file->f_path.dentry) : NULL;
-	int error = stp_injected_fault("a uprobe");
-
-	if (!inode)
-		return stp_attach_error(-ENOENT, probe->site, "the loader did not pass its file");
-	probe->handle = error ? ERR_PTR(error)
-			      : stp_uprobe_register(inode, values[STP_USER_OFFSET],
-						    values[STP_USER_SEMAPHORE], &probe->consumer);
-	if (!IS_ERR(probe->handle)) {
-		probe->inode = inode;
-		return 0;
-	}
-	error = PTR_ERR(probe->handle);
-	if (error != -ENOTSUPP && error != -EOPNOTSUPP && error != -ENOEXEC)
-		return stp_attach_error(error, probe->site, "the kernel refused the uprobe");
-	stp_notice("%s is left out: the kernel cannot probe the instruction there",
-		   probe->site->point);
-	return 0;
-}
-
-/* The kernel runs an instruction's consumers newest first, so they go in backwards. */
 static int arm_uprobes(void)
 {
-	int error = 0;
-
-	/* Kernels differ in this tracepoint's later arguments, so on_exit() has no exact type. */
-	if (calls.entries && !STP_CALLS_ARE_TYPED)
-		error = stp_listen(&exits, "@entry values in process probes");
-	for (u32 i = probe_count; !error && i-- > 0 && !stp_stopping();)
-		error = register_probe(&probes[i]);
-	return error;
+	return (has_returns ? stp_activations_follow_forks() : 0)
+		       ?: stp_breakpoints_arm(places, place_count);
 }
 
 static void disarm_uprobes(void)
 {
-	for (u32 i = 0; i < probe_count; i++) {
-		struct probe *probe = &probes[i];
-
-		if (probe->inode)
-			stp_uprobe_unregister(probe->handle, probe->inode,
-					      probe->site->values[STP_USER_OFFSET],
-					      &probe->consumer);
-		probe->inode = NULL;
-	}
-	stp_uprobes_wait();
-	if (stp_unlisten(&exits))
-		stp_trace_wait();
+	stp_breakpoints_disarm();
+	stp_return_places_disarm();
+	stp_activations_end();
 }
 
 static void close_uprobes(void)
 {
-	stp_thread_store_close(&calls);
-	stp_free(probes);
-	stp_free(unwinder_sites);
+	stp_activations_close();
+	stp_free(places);
 }
 
 STP_PART(uprobe) = {

@@ -71,21 +71,17 @@ static void resolve_code(struct resolution *r)
 
 	vec_each(target, &targets) {
 		const char *why = NULL;
-
-		if (is_return && !allows_return_probes(r, target.object))
-			continue;
 		dbg_site_list found = find_code(r, target.object, &why);
 
 		vec_each(code, &found) {
 			if (point_find(r->point, "exported") && !(code->flags & DBG_EXPORTED))
 				why = arena_printf(r->unit->arena, "'%s' is not exported",
 						   code->name);
-			else if (is_return && (has_no_caller(code) || returns_twice(code->name) ||
-					       is_unwinder(code->name)))
+			else if (is_return && (has_no_caller(code) || returns_twice(code->name)))
 				why = arena_printf(
 					r->unit->arena,
-					"'%s' does not return as a function does, and a return "
-					"probe would crash the program; probe its entry",
+					"'%s' does not return as a function does, once for each "
+					"call; probe its entry",
 					code->name);
 			else
 				add_uprobe(r, &target, code, describe(r, code));

@@ -49,6 +49,8 @@ static void add_marker(struct resolution *r, const struct user_target *target,
 		r, target, dbg_site_at(target->object, marker->address, false, &why) ?: code,
 		suffix);
 
+	if (!site)
+		return;
 	if (marker->semaphore && !dbg_file_offset(target->object, marker->semaphore, &semaphore))
 		diag(r->unit->diag, DIAG_WARNING, r->point->span,
 		     "the semaphore of marker '%s' is not in the file, so it cannot be set, and "

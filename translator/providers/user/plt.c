@@ -64,11 +64,14 @@ static void add_entries(struct resolution *r, const struct user_target *target, 
 			continue;
 		vec_push(arena, known, name);
 		code->kind = DBG_SITE_ENTRY;
-		if (!fnmatch(point_string(r->point, "plt", "*"), name, 0) &&
-		    !(point_find(r->point, "return") && (returns_twice(name) || is_unwinder(name))))
-			add_uprobe(r, target, code,
-				   arena_printf(arena, "plt(%s)", quoted(arena, name)))
-				->code = NULL;
+		if (fnmatch(point_string(r->point, "plt", "*"), name, 0) ||
+		    (point_find(r->point, "return") && returns_twice(name)))
+			continue;
+		struct site *site = add_uprobe(r, target, code,
+					       arena_printf(arena, "plt(%s)", quoted(arena, name)));
+
+		if (site)
+			site->code = NULL;
 	}
 }
 
@@ -82,8 +85,6 @@ static void resolve_plt(struct resolution *r)
 		struct table names = names_of_slots(r->unit->arena, dbg_elf(target.object));
 		text_list known = { 0 };
 
-		if (point_find(r->point, "return") && !allows_return_probes(r, target.object))
-			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 			add_entries(r, &target, sections[i], &names, &known);
 		resolution_fail(r, "%s has no PLT entry for '%s'%s", target.object->path, glob,

@@ -2,6 +2,7 @@
 #include "common/identity.h"
 #include "common/locate.h"
 #include "common/manifest.h"
+#include "translator/debuginfo/code.h"
 #include "translator/providers/user/user.h"
 
 #include <fcntl.h>
@@ -53,24 +54,79 @@ const char *target_label(struct resolution *r, const struct user_target *target)
 	return arena_printf(arena, "%s.library(%s)", process, quoted(arena, target->object->path));
 }
 
-struct site *add_uprobe(struct resolution *r, const struct user_target *target,
-			const struct dbg_site *code, const char *suffix)
+static bool has_wildcard(const struct probe_point *point)
 {
-	struct site *site = resolution_add(r);
-	bool is_return = point_find(r->point, "return");
+	vec_each(component, &point->components) {
+		const struct expr *argument = component.argument;
 
-	site->point = arena_printf(r->unit->arena, "%s.%s%s", target_label(r, target), suffix,
-				   is_return ? ".return" : "");
+		if (!argument ? same_text(component.name, "plt")
+			      : argument->kind == EXPR_STRING && strpbrk(argument->text, "*?[") &&
+					!same_text(component.name, "process") &&
+					!same_text(component.name, "library"))
+			return true;
+	}
+	return false;
+}
+
+static uint32_t convention_flags(const struct dbg_site *code)
+{
+	switch (dbg_convention_at(code->object, code->address)) {
+	case DBG_CONVENTION_C:
+		break;
+	case DBG_CONVENTION_GO:
+		return STP_SITE_GO;
+	case DBG_CONVENTION_GO_STACK:
+		return STP_SITE_GO | STP_SITE_STACKED;
+	}
+	return 0;
+}
+
+static const char *obstacle_of(const struct dbg_site *code, bool is_return)
+{
+	if (is_return && convention_flags(code) &&
+	    gelf_getclass(dbg_elf(code->object)) == ELFCLASS32)
+		return "the goroutines of a 32-bit Go program cannot be followed; probe its entry";
+	return code->obstacle;
+}
+
+struct site *add_uprobe(struct resolution *r, const struct user_target *target,
+			struct dbg_site *code, const char *suffix)
+{
+	struct arena *arena = r->unit->arena;
+	bool is_return = point_find(r->point, "return");
+	const char *point = arena_printf(arena, "%s.%s%s", target_label(r, target), suffix,
+					 is_return ? ".return" : "");
+	step_list steps = { 0 };
+	const char *why =
+		obstacle_of(code, is_return) ?: plan_steps(arena, code, is_return, &steps);
+
+	if (why) {
+		resolution_fail(r, "%s", why);
+		if (has_wildcard(r->point) || r->point->optional)
+			diag(r->unit->diag, DIAG_WARNING, r->point->span, "%s is left out: %s",
+			     point, why);
+		else
+			diag(r->unit->diag, DIAG_ERROR, r->point->span, "cannot probe %s: %s",
+			     point, why);
+		return NULL;
+	}
+	struct site *site = resolution_add(r);
+
+	site->point = point;
 	site->function = code->name;
 	site->code = code;
-	site->flags = STP_SITE_USER | (is_return ? STP_SITE_RETURN : 0);
+	site->flags = STP_SITE_USER | (is_return ? STP_SITE_RETURN : 0) | convention_flags(code);
 	if (!is_return && code->kind == DBG_SITE_ENTRY && !code->symbol_offset)
 		site->flags |= STP_SITE_ENTRY;
 	site->values[STP_USER_PROCESS] = target_processes(r->unit, target);
 	site->values[STP_USER_FILE] = user_file(r->unit, target->object);
 	site->values[STP_USER_OFFSET] = code->offset;
-	if (is_return)
-		site->text = unwinder_places(r, target);
+	vec_each(step, &steps) {
+		const int64_t words[] = { step.role, step.offset, step.landing, step.operand };
+
+		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+			vec_push(arena, &site->details, words[i]);
+	}
 	return site;
 }
 
@@ -113,27 +169,6 @@ const unsigned char *section_bytes(struct dbg_object *object, const char *name, 
 		return data ? data->d_buf : NULL;
 	}
 	return NULL;
-}
-
-static bool has_section(struct dbg_object *object, const char *name)
-{
-	return section_bytes(object, name, &(uint64_t){ 0 }, &(size_t){ 0 }) != NULL;
-}
-
-/* A return probe puts an address of the kernel's in place of the return address. */
-bool allows_return_probes(struct resolution *r, struct dbg_object *object)
-{
-	if (has_section(object, ".go.buildinfo") || has_section(object, ".note.go.buildid") ||
-	    has_section(object, ".gopclntab")) {
-		resolution_fail(
-			r,
-			"%s is a Go program, and a return probe would crash it: it replaces the "
-			"return address, which Go reads whenever it grows a stack; put a "
-			".statement probe on the function's return line instead",
-			object->path);
-		return false;
-	}
-	return true;
 }
 
 bool returns_twice(const char *function)

@@ -49,31 +49,29 @@ int64_t target_processes(struct unit *u, const struct user_target *target);
 /* `process("path")`, with its `.library("path")`, as the start of a site's point. */
 const char *target_label(struct resolution *r, const struct user_target *target);
 
-/* A uprobe at code->offset, with `suffix` after the target in its point. */
+/* A uprobe at the code, with `suffix` after the target in its point.  If there can be none, it
+ * returns NULL and says why: in a warning if a wildcard chose the code, and else in an error. */
 struct site *add_uprobe(struct resolution *r, const struct user_target *target,
-			const struct dbg_site *code, const char *suffix);
+			struct dbg_site *code, const char *suffix);
 
 /* A place that no debug information describes.  NULL if the file has no code at that address. */
 struct dbg_site *bare_code(struct unit *u, struct dbg_object *object, const char *name,
 			   uint64_t address);
 
-/* Whether return probes can go in this object; sets the failure if not. */
-bool allows_return_probes(struct resolution *r, struct dbg_object *object);
-
-/* Such a function keeps its return address, and comes back through it when the probe's is gone. */
+/* Such a function comes back a second time, or on another stack, past no return of its own. */
 bool returns_twice(const char *function);
 
 /* The contents of a section, or NULL. */
 const unsigned char *section_bytes(struct dbg_object *object, const char *name, uint64_t *address,
 				   size_t *size);
 
-/* unwinder.c */
+/* steps.c */
 
-/* The text of a return site in this target: see stp_user.h.  NULL if nothing there can throw. */
-const char *unwinder_places(struct resolution *r, const struct user_target *target);
+typedef VEC(struct stp_user_step) step_list;
 
-/* Such a function starts from its own return address to walk the stack. */
-bool is_unwinder(const char *function);
+/* Sets the steps and code->lost_slots; or returns why the code cannot be probed. */
+const char *plan_steps(struct arena *arena, struct dbg_site *code, bool is_return,
+		       step_list *steps);
 
 /* perf.c */
 

@@ -1,0 +1,276 @@
+/* A hash table with a lock in each bucket.  No interrupt touches it. */
+#include <linux/hash.h>
+#include <linux/sched/mm.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "providers/saved.h"
+#include "providers/tracepoint.h"
+#include "providers/user/activations.h"
+
+#define BUCKET_BITS 13
+#define MOST_BYTES SZ_64M
+#define LEAST_SWEEP SZ_32K
+
+static struct hlist_bl_head *buckets;
+static atomic_long_t bytes, call_count;
+static long sweep_at = LEAST_SWEEP;
+
+static struct hlist_bl_head *bucket_of(const struct stp_frame_key *key)
+{
+	return &buckets[hash_64((unsigned long)key->mm + key->goroutine + key->slot, BUCKET_BITS)];
+}
+
+static void *allocate(size_t size, gfp_t flags)
+{
+	void *memory = NULL;
+
+	if (atomic_long_add_return(size, &bytes) <= MOST_BYTES || stp_module.limits.return_slots)
+		memory = kmalloc(size, flags | __GFP_NOWARN);
+	if (!memory)
+		atomic_long_sub(size, &bytes);
+	return memory;
+}
+
+static void release(void *memory, size_t size)
+{
+	atomic_long_sub(size, &bytes);
+	kfree(memory);
+}
+
+static size_t call_size(const struct stp_site *site)
+{
+	return sizeof(struct stp_call) + stp_saved_share(site);
+}
+
+static struct stp_call *make_call(const struct stp_site *site, gfp_t flags)
+{
+	s64 most = stp_module.limits.return_slots;
+	struct stp_call *call = NULL;
+
+	if (!most || atomic_long_inc_return(&call_count) <= most)
+		call = allocate(call_size(site), flags);
+	if (call)
+		call->site = site;
+	else if (most)
+		atomic_long_dec(&call_count);
+	return call;
+}
+
+struct stp_call *stp_call_new(const struct stp_site *site)
+{
+	return make_call(site, GFP_KERNEL);
+}
+
+void stp_call_free(struct stp_call *call)
+{
+	if (stp_module.limits.return_slots)
+		atomic_long_dec(&call_count);
+	release(call, call_size(call->site));
+}
+
+void stp_activation_abandon(struct stp_activation *activation)
+{
+	while (activation->calls) {
+		struct stp_call *call = activation->calls;
+
+		activation->calls = call->next;
+		stp_call_free(call);
+		stp_count_skipped(STP_SKIP_UNSEEN, activation->is_unwatched);
+	}
+	activation->has_left = activation->is_unwatched = false;
+}
+
+static void discard(struct stp_activation *activation)
+{
+	stp_activation_abandon(activation);
+	mmdrop(activation->key.mm);
+	release(activation, sizeof(*activation));
+}
+
+/* Calls that never return, such as exit(), stay on record after their process has gone. */
+static struct stp_activation *take_ended(struct hlist_bl_head *bucket, bool all_have_ended)
+{
+	struct stp_activation *activation, *found = NULL;
+	struct hlist_bl_node *at;
+
+	hlist_bl_lock(bucket);
+	hlist_bl_for_each_entry(activation, at, bucket, node)
+	{
+		if (all_have_ended || !atomic_read(&activation->key.mm->mm_users)) {
+			hlist_bl_del(at);
+			found = activation;
+			break;
+		}
+	}
+	hlist_bl_unlock(bucket);
+	return found;
+}
+
+static void sweep(bool all_have_ended)
+{
+	struct stp_activation *activation;
+
+	for (struct hlist_bl_head *bucket = buckets; bucket < buckets + BIT(BUCKET_BITS);
+	     bucket++) {
+		while (!hlist_bl_empty(bucket) &&
+		       (activation = take_ended(bucket, all_have_ended))) {
+			discard(activation);
+			cond_resched();
+		}
+	}
+}
+
+/* The reference keeps another process from getting the same address while a record has it. */
+static struct stp_activation *make_activation(const struct stp_frame_key *key, gfp_t flags)
+{
+	struct stp_activation *activation = allocate(sizeof(*activation), flags);
+
+	if (activation) {
+		*activation = (struct stp_activation){ .key = *key };
+		mmgrab(key->mm);
+	}
+	return activation;
+}
+
+struct stp_activation *stp_activation_new(const struct stp_frame_key *key)
+{
+	long due = READ_ONCE(sweep_at), left;
+
+	if (atomic_long_read(&bytes) > due && cmpxchg(&sweep_at, due, LONG_MAX) == due) {
+		sweep(false);
+		left = atomic_long_read(&bytes);
+		WRITE_ONCE(sweep_at, left + max_t(long, left / 8, LEAST_SWEEP));
+	}
+	return make_activation(key, GFP_KERNEL);
+}
+
+struct stp_activation *stp_activation_take(const struct stp_frame_key *key)
+{
+	struct hlist_bl_head *bucket = bucket_of(key);
+	struct stp_activation *activation, *found = NULL;
+	struct hlist_bl_node *at;
+
+	if (hlist_bl_empty(bucket))
+		return NULL;
+	hlist_bl_lock(bucket);
+	hlist_bl_for_each_entry(activation, at, bucket, node)
+	{
+		if (activation->key.slot == key->slot && activation->key.mm == key->mm &&
+		    activation->key.goroutine == key->goroutine &&
+		    activation->key.file == key->file) {
+			hlist_bl_del(at);
+			found = activation;
+			break;
+		}
+	}
+	hlist_bl_unlock(bucket);
+	return found;
+}
+
+static void insert(struct stp_activation *activation)
+{
+	struct hlist_bl_head *bucket = bucket_of(&activation->key);
+
+	hlist_bl_lock(bucket);
+	hlist_bl_add_head(&activation->node, bucket);
+	hlist_bl_unlock(bucket);
+}
+
+void stp_activation_put(struct stp_activation *activation)
+{
+	if (activation->calls || activation->landing)
+		insert(activation);
+	else
+		discard(activation);
+}
+
+/* NULL if there is no room.  Each call that is left out counts as skipped. */
+static struct stp_activation *copy_for(const struct task_struct *child,
+				       const struct stp_activation *original)
+{
+	struct stp_frame_key key = original->key;
+	struct stp_activation *copy;
+	struct stp_call **end = NULL;
+
+	key.mm = child->mm;
+	copy = make_activation(&key, GFP_NOWAIT);
+	if (copy) {
+		*copy = *original;
+		copy->key = key;
+		copy->task = child;
+		copy->calls = NULL;
+		end = &copy->calls;
+	}
+	for (const struct stp_call *call = original->calls; call; call = call->next) {
+		struct stp_call *own = copy ? make_call(call->site, GFP_NOWAIT) : NULL;
+
+		if (!own) {
+			stp_count_skipped(STP_SKIP_NO_SLOT, 1);
+			continue;
+		}
+		memcpy(own, call, call_size(call->site));
+		own->next = NULL;
+		*end = own;
+		end = &own->next;
+	}
+	return copy;
+}
+
+/* Context: the parent, before the child first runs; it may not sleep. */
+static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	struct stp_activation *activation, *copy;
+	struct hlist_bl_node *at, *copies = NULL;
+
+	if (!child->mm || child->mm == parent->mm || !atomic_long_read(&bytes))
+		return;
+	for (struct hlist_bl_head *bucket = buckets; bucket < buckets + BIT(BUCKET_BITS);
+	     bucket++) {
+		if (hlist_bl_empty(bucket))
+			continue;
+		hlist_bl_lock(bucket);
+		hlist_bl_for_each_entry(activation, at, bucket, node)
+		{
+			if (activation->key.mm != parent->mm || activation->task != parent)
+				continue;
+			copy = copy_for(child, activation);
+			if (copy) {
+				copy->node.next = copies;
+				copies = &copy->node;
+			}
+		}
+		hlist_bl_unlock(bucket);
+	}
+	while (copies) {
+		copy = hlist_bl_entry(copies, struct stp_activation, node);
+		copies = copies->next;
+		insert(copy);
+	}
+}
+
+static struct stp_listener forks = { "sched_process_fork", on_fork };
+
+int stp_activations_open(void)
+{
+	buckets = stp_alloc(sizeof(*buckets) << BUCKET_BITS, -1, "the calls of process probes");
+	return buckets ? 0 : -ENOMEM;
+}
+
+int stp_activations_follow_forks(void)
+{
+	return stp_listen(&forks, "return probes in programs");
+}
+
+void stp_activations_end(void)
+{
+	if (stp_unlisten(&forks))
+		stp_trace_wait();
+	if (buckets)
+		sweep(true);
+}
+
+void stp_activations_close(void)
+{
+	stp_free(buckets);
+}

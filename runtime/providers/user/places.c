@@ -1,0 +1,90 @@
+#include <linux/fs.h>
+#include <linux/sched.h>
+#include <linux/mm_types.h>
+#include <linux/sort.h>
+
+#include "providers/user/places.h"
+#include "providers/user/user.h"
+#include "stp_context.h"
+
+#define STEP_WORDS (sizeof(struct stp_user_step) / sizeof(s64))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_places(const struct stp_duty *a, const struct stp_duty *b)
+{
+	return COMPARE(a->site->values[STP_USER_FILE], b->site->values[STP_USER_FILE])
+		       ?: COMPARE(a->step->offset, b->step->offset);
+}
+
+static int compare_duties(const void *left, const void *right)
+{
+	const struct stp_duty *a = left, *b = right;
+
+	return compare_places(a, b) ?: COMPARE(a->step->role, b->step->role)
+		       ?: COMPARE(a->site, b->site);
+}
+
+static void add_duty(struct stp_place *place, const struct stp_duty *duty)
+{
+	const struct stp_site *site = duty->site;
+
+	if (!place->count++) {
+		place->file = site->values[STP_USER_FILE];
+		place->offset = duty->step->offset;
+		place->duties = duty;
+		place->is_plain = true;
+	}
+	place->is_plain &= site->detail_count == STEP_WORDS;
+	place->in_go |= !!(site->flags & STP_SITE_GO);
+	if (duty->step->role == STP_USER_HIT) {
+		place->has_hits = true;
+		place->semaphore = site->values[STP_USER_SEMAPHORE] ?: place->semaphore;
+	}
+}
+
+int stp_places_make(const struct stp_site *sites, u32 count, struct stp_place **places)
+{
+	struct stp_duty *duties;
+	u64 steps = 0;
+	int made = 0;
+
+	for (u32 i = 0; i < count; i++)
+		steps += sites[i].detail_count / STEP_WORDS;
+	*places = stp_alloc(steps * (sizeof(**places) + sizeof(*duties)), -1, "process probes");
+	if (!*places)
+		return -ENOMEM;
+	duties = (struct stp_duty *)(*places + steps);
+	for (u32 i = 0, at = 0; i < count; i++)
+		for (u64 word = 0; word < sites[i].detail_count; word += STEP_WORDS)
+			duties[at++] = (struct stp_duty){ &sites[i],
+							  (const void *)&sites[i].details[word] };
+	sort(duties, steps, sizeof(*duties), compare_duties, NULL);
+	for (u64 i = 0; i < steps; i++) {
+		made += !i || compare_places(&duties[i - 1], &duties[i]);
+		add_duty(&(*places)[made - 1], &duties[i]);
+	}
+	return made;
+}
+
+const struct inode *stp_program_of(struct task_struct *task)
+{
+	const struct inode *inode = NULL;
+	const struct file *program;
+
+	rcu_read_lock();
+	program = task->mm ? rcu_dereference(task->mm->exe_file) : NULL;
+	if (program)
+		inode = file_inode(program);
+	rcu_read_unlock();
+	return inode;
+}
+
+bool stp_place_wants(const struct stp_place *place, struct task_struct *task)
+{
+	if (place->program && place->program != stp_program_of(task))
+		return false;
+	for (u32 i = 0; i < place->count; i++)
+		if (stp_user_wants(task, place->duties[i].site->values[STP_USER_PROCESS]))
+			return true;
+	return false;
+}

@@ -1,0 +1,42 @@
+/* A place is one instruction with a breakpoint, and the steps that any site takes there. */
+#ifndef STP_PROVIDERS_USER_PLACES_H
+#define STP_PROVIDERS_USER_PLACES_H
+
+#include <linux/types.h>
+
+#include "stp_user.h"
+
+struct inode;
+struct pt_regs;
+struct task_struct;
+
+struct stp_duty {
+	const struct stp_site *site;
+	const struct stp_user_step *step;
+};
+
+struct stp_place {
+	u32 file; /* of its sites, as stp_user_file() numbers them */
+	u32 count;
+	const struct stp_duty *duties; /* in the order that they are done */
+	u64 offset, semaphore;
+	const struct inode *program; /* if set, only processes that run this are wanted */
+	bool has_hits;		     /* some step is STP_USER_HIT */
+	bool is_plain;		     /* every step is, and is all that its site has */
+	bool in_go;
+};
+
+/* Gathers the sites' steps.  Returns how many places they make, or a negative errno.  The caller
+ * frees *places with stp_free().  Context: a part's hooks. */
+int stp_places_make(const struct stp_site *sites, u32 count, struct stp_place **places);
+
+/* Context: as for stp_user_wants(). */
+bool stp_place_wants(const struct stp_place *place, struct task_struct *task);
+
+/* What tells one program from another, for stp_place.program.  Context: the same. */
+const struct inode *stp_program_of(struct task_struct *task);
+
+/* Does the duties; in uprobe.c.  Context: the probed thread; it may sleep. */
+void stp_place_hit(const struct stp_place *place, struct pt_regs *regs);
+
+#endif

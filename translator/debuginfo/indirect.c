@@ -1,0 +1,92 @@
+/* An indirect function's symbol is that of a resolver, which returns the address of one of several
+ * implementations when the file is loaded.  Those are the functions whose addresses it takes. */
+#include "translator/debuginfo/arch.h"
+
+#include <string.h>
+
+enum {
+	DEEPEST_HELPER = 2
+};
+
+struct choice {
+	struct object *o;
+	dbg_address_list found;
+	bool may_be_in_kernel;
+};
+
+uint64_t object_pointer_at(struct object *o, uint64_t address)
+{
+	GElf_Shdr header;
+	Elf_Data *relocations = elf_getdata(elf_file_section(o->file, ".rela.dyn", &header), NULL);
+	Elf_Data *symbols = elf_getdata(elf_file_section(o->file, ".dynsym", NULL), NULL);
+	size_t left, size = o->is_32_bit ? 4 : 8;
+	const void *stored = elf_file_bytes(o->file, address, &left);
+	GElf_Rela relocation;
+	uint64_t value = 0;
+	GElf_Sym symbol;
+
+	for (int i = 0; relocations && gelf_getrela(relocations, i, &relocation); i++)
+		if (relocation.r_offset == address &&
+		    gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol))
+			return symbol.st_value + relocation.r_addend;
+	if (left >= size)
+		memcpy(&value, stored, size);
+	return value;
+}
+
+/* Returns whether a function starts there. */
+static bool offer(struct choice *c, uint64_t address)
+{
+	struct dbg_extent extent = dbg_extent_at(&c->o->handle, address);
+
+	if (extent.start != address || (extent.is_guessed && !extent.symbol) ||
+	    dbg_is_in_plt(&c->o->handle, address))
+		return false;
+	vec_push(c->o->arena, &c->found, address);
+	return true;
+}
+
+static void consider(struct choice *c, const struct dbg_instruction *at)
+{
+	static const char vdso[] = "__vdso_";
+	uint64_t entry = at->mention;
+	size_t left;
+	const char *text = elf_file_bytes(c->o->file, entry, &left);
+
+	if (!text || (!at->loads_mention && offer(c, entry)))
+		return;
+	c->may_be_in_kernel |= left >= sizeof(vdso) && !strncmp(text, vdso, strlen(vdso));
+	while (offer(c, object_pointer_at(c->o, entry)) && !at->loads_mention)
+		entry += c->o->is_32_bit ? 4 : 8;
+}
+
+static void search(struct choice *c, uint64_t function, int depth)
+{
+	const struct dbg_body *body = dbg_body_from(&c->o->handle, function);
+	struct dbg_instruction at;
+
+	for (uint64_t address = body->extent.start; address < body->extent.end; address++) {
+		if (!dbg_body_has(body, address) || !dbg_decode(&c->o->handle, address, &at))
+			continue;
+		if (at.flow == DBG_FLOW_ON && at.mention)
+			consider(c, &at);
+		if (at.target && depth < DEEPEST_HELPER && !dbg_body_has(body, at.target) &&
+		    !dbg_is_in_plt(&c->o->handle, at.target))
+			search(c, at.target, depth + 1);
+	}
+}
+
+dbg_address_list dbg_implementations(struct dbg_object *object, uint64_t resolver, const char **why)
+{
+	struct choice c = { .o = object_of(object) };
+
+	search(&c, resolver, 0);
+	if (c.may_be_in_kernel)
+		*why = "it runs in the vDSO, the kernel's own library, which takes no probes; "
+		       "probe "
+		       "the program's calls of it with .plt(\"NAME\")";
+	else if (!c.found.count)
+		*why = "it is chosen when the file is loaded, by code that does not show the "
+		       "choices; probe those by their own names, or its calls with .plt(\"NAME\")";
+	return c.may_be_in_kernel ? (dbg_address_list){ 0 } : c.found;
+}
