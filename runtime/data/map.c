@@ -1,8 +1,6 @@
 /* Adding and removing an array's rows. */
-#include "arch/spin.h"
 #include "data/rows.h"
 #include "stp_checks.h"
-#include "stp_lock.h"
 
 void stp_map_lacks_room(struct stp_context *c, const struct stp_map *map)
 {
@@ -53,34 +51,16 @@ static __attribute__((__noinline__)) void scrub(struct stp_context *c, const str
 		stp_shares_clear(map, row);
 }
 
-STP_INLINE struct stp_row *take_listed(struct stp_shard *shard, struct stp_row **list)
-{
-	struct stp_row *row;
-
-	if (!__atomic_load_n(list, __ATOMIC_RELAXED))
-		return STP_NULL;
-	stp_lock_briefly(&shard->spare_lock);
-	row = *list;
-	if (row)
-		*list = row->newer;
-	stp_unlock(&shard->spare_lock);
-	return row;
-}
-
-STP_INLINE void make_spare(struct stp_shard *shard, struct stp_row *row)
-{
-	stp_lock_briefly(&shard->spare_lock);
-	row->newer = shard->spare;
-	shard->spare = row;
-	stp_unlock(&shard->spare_lock);
-}
-
 static struct stp_row *take_used(struct stp_context *c, struct stp_map *map,
 				 struct stp_shard *shard)
 {
-	struct stp_row *row = take_listed(shard, &shard->spare);
+	struct stp_row *row;
 
-	if (!row && (row = take_listed(shard, &shard->emptied)))
+	if (!__atomic_load_n(&shard->spare, __ATOMIC_RELAXED) &&
+	    !__atomic_load_n(&shard->emptied, __ATOMIC_RELAXED))
+		return STP_NULL;
+	row = stp_take_listed(shard, &shard->spare, map->lends_rows);
+	if (!row && (row = stp_take_listed(shard, &shard->emptied, map->lends_rows)))
 		scrub(c, map, row);
 	return row;
 }
@@ -124,13 +104,11 @@ static void drop_oldest(struct stp_context *c, struct stp_map *map)
 	stp_map_remove(c, map, map->shards->oldest);
 }
 
-/* When the key's own shard has no row to spare. */
-static __attribute__((__noinline__)) struct stp_row *
-take_rarely(struct stp_context *c, struct stp_map *map, struct stp_shard *shard)
+struct stp_row *stp_take_rarely(struct stp_context *c, struct stp_map *map, struct stp_shard *shard)
 {
 	struct stp_row *row = take_used(c, map, shard) ?: make_row(c, map, shard);
 
-	for (u32 i = 0; !row && map->is_sharded && i < STP_SHARDS; i++)
+	for (u32 i = 0; !row && map->lends_rows && i < STP_SHARDS; i++)
 		row = take_used(c, map, &map->shards[i]);
 	if (row)
 		return row;
@@ -143,39 +121,6 @@ take_rarely(struct stp_context *c, struct stp_map *map, struct stp_shard *shard)
 	else
 		stp_map_lacks_room(c, map);
 	return STP_NULL;
-}
-
-STP_INLINE struct stp_row *take_row(struct stp_context *c, struct stp_map *map,
-				    struct stp_shard *shard)
-{
-	struct stp_row *row = take_listed(shard, &shard->spare);
-
-	return stp_likely(row) ? row : take_rarely(c, map, shard);
-}
-
-/* The release pairs with stp_split_chain(): whoever finds the row sees its keys. */
-STP_INLINE struct stp_row *link_row(const struct stp_map *map, struct stp_shard *shard,
-				    struct stp_row *row, u32 hash)
-{
-	struct stp_row **bucket = stp_bucket(shard, hash);
-
-	row->hash = hash;
-	row->stamp = map->is_sharded ? stp_ticks() : ++shard->clock;
-	row->older = shard->newest;
-	row->newer = STP_NULL;
-	*(shard->newest ? &shard->newest->newer : &shard->oldest) = row;
-	shard->newest = row;
-	row->chain = *bucket;
-	__atomic_store_n(bucket, row, __ATOMIC_RELEASE);
-	return row;
-}
-
-struct stp_row *stp_map_add_bare(struct stp_context *c, struct stp_map *map,
-				 struct stp_shard *shard, u32 hash)
-{
-	struct stp_row *row = take_row(c, map, shard);
-
-	return row ? link_row(map, shard, row, hash) : STP_NULL;
 }
 
 static int fill(struct stp_context *c, const struct stp_map *map, struct stp_row *row,
@@ -201,14 +146,16 @@ struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash
 			    const union stp_value *keys)
 {
 	struct stp_shard *shard = stp_shard_of(map, hash);
-	struct stp_row *row = take_row(c, map, shard);
+	struct stp_row *row = stp_take_row(c, map, shard, map->lends_rows);
 
 	if (!row)
 		return STP_NULL;
-	if (fill(c, map, row, keys))
-		return link_row(map, shard, row, hash);
+	if (fill(c, map, row, keys)) {
+		stp_link_row(shard, row, hash, map->is_sharded);
+		return row;
+	}
 	scrub(c, map, row);
-	make_spare(shard, row);
+	stp_spare_row(shard, row, map->lends_rows);
 	stp_map_lacks_room(c, map);
 	return STP_NULL;
 }
@@ -250,19 +197,14 @@ int stp_map_set_string(struct stp_context *c, struct stp_map *map, struct stp_ro
 void stp_map_remove(struct stp_context *c, struct stp_map *map, struct stp_row *row)
 {
 	struct stp_shard *shard;
-	struct stp_row **link;
 
 	if (!row)
 		return;
 	shard = stp_shard_of(map, row->hash);
-	for (link = stp_bucket(shard, row->hash); *link != row;)
-		link = &(*link)->chain;
-	*link = row->chain;
-	*(row->older ? &row->older->newer : &shard->oldest) = row->newer;
-	*(row->newer ? &row->newer->older : &shard->newest) = row->older;
+	stp_unlink_row(shard, row, row->hash);
 	if (map->strings | map->is_split)
 		scrub(c, map, row);
-	make_spare(shard, row);
+	stp_spare_row(shard, row, map->lends_rows);
 }
 
 void stp_map_abandon(struct stp_shard *shard)

@@ -65,16 +65,25 @@ static void give_share(struct stp_context *c, const struct stp_map *map, struct 
 	row->shares[c->cpu] = new_share(c, map->value_size);
 }
 
-void stp_map_add_unshared(struct stp_context *c, struct stp_map *map, struct stp_split_row *row,
-			  s64 value)
+static void add_to(s64 *place, const struct stp_map *map, s64 value)
 {
-	s64 *whole = &stp_field(&row->head, map->value_offset)->number;
-
-	stp_lock_briefly(&map->shards->lock);
 	if (map->stat)
-		stp_stat_add(whole, map->stat, value);
+		stp_stat_add(place, map->stat, value);
 	else
-		*whole = (s64)((u64)*whole + (u64)value);
+		*place = (s64)((u64)*place + (u64)value);
+}
+
+void stp_map_add_value(struct stp_context *c, struct stp_map *map, struct stp_split_row *row,
+		       s64 value)
+{
+	s64 *share = stp_own_share(c, row);
+
+	if (share) {
+		add_to(share, map, value);
+		return;
+	}
+	stp_lock_briefly(&map->shards->lock);
+	add_to(&stp_field(&row->head, map->value_offset)->number, map, value);
 	if (row->head.is_warm && !c->may_sleep && stp_heap_is_ample())
 		give_share(c, map, row);
 	row->head.is_warm = 1;

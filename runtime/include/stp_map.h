@@ -11,6 +11,8 @@
 #ifndef STP_MAP_H
 #define STP_MAP_H
 
+#include "arch/spin.h"
+#include "stp_lock.h"
 #include "stp_stat.h"
 #include "stp_string.h"
 
@@ -41,7 +43,7 @@ struct stp_shard {
 
 	/* Written as rows come and go, so kept away from what every hit reads. */
 	u32 lock __attribute__((__aligned__(64)));
-	u32 spare_lock; /* guards `spare` and `emptied`, which other shards draw on */
+	u32 spare_lock; /* guards `spare` and `emptied`, where other shards draw on them */
 	struct stp_row *oldest, *newest;
 	struct stp_row *spare;	 /* these two are linked by `newer` */
 	struct stp_row *emptied; /* as spare, but still with their strings and sums */
@@ -71,8 +73,9 @@ struct stp_map {
 	u8 sizing;
 	u8 strings; /* among the keys and the value */
 	u8 holds_strings, wraps, is_sharded, is_split;
-	u8 is_ordered;	    /* some foreach must put its rows in order */
-	u8 is_live;	    /* more than begin, end and error probes change it */
+	u8 lends_rows; /* it is sharded and has a size, so one shard may need the rows of another */
+	u8 is_ordered; /* some foreach must put its rows in order */
+	u8 is_live;    /* more than begin, end and error probes change it */
 	u8 fills_in_report; /* a timer or its like adds rows in a loop */
 
 	/* Set by the runtime */
@@ -111,11 +114,89 @@ STP_INLINE struct stp_row *stp_split_next(const struct stp_row *row)
 	return __atomic_load_n(&row->chain, __ATOMIC_ACQUIRE);
 }
 
-/* Each adds a row for keys that were not found.  If there is no room it returns NULL, having raised
- * an error or skipped the hit.  The first is for a row with no string, whose keys and value the
- * caller sets. */
-struct stp_row *stp_map_add_bare(struct stp_context *c, struct stp_map *map,
-				 struct stp_shard *shard, u32 hash);
+/* Whether an aligned string is one that a row holds.  It calls nothing, so it saves no registers.
+ */
+STP_INLINE int stp_same_words(const char *stored, const char *text)
+{
+	for (u64 i = 0;; i++) {
+		u64 word = stp_word_at((const stp_word *)text + i);
+		u64 ends = stp_word_ends(word);
+		u64 difference = word ^ stp_word_at((const stp_word *)stored + i);
+
+		if (ends)
+			return !stp_word_trimmed(difference, ends);
+		if (difference)
+			return 0;
+	}
+}
+
+/* The steps of adding and removing a row.  Where a row has no strings or shares, the script's C
+ * takes them itself, with constants for the array's `lends_rows` and `is_sharded`. */
+STP_INLINE struct stp_row *stp_take_listed(struct stp_shard *shard, struct stp_row **list,
+					   int lends)
+{
+	struct stp_row *row;
+
+	if (lends)
+		stp_lock_briefly(&shard->spare_lock);
+	row = *list;
+	if (row)
+		*list = row->newer;
+	if (lends)
+		stp_unlock(&shard->spare_lock);
+	return row;
+}
+
+/* For a shard with no row to spare.  If there is no room it returns NULL, having raised an error
+ * or skipped the hit. */
+struct stp_row *stp_take_rarely(struct stp_context *c, struct stp_map *map,
+				struct stp_shard *shard);
+
+STP_INLINE struct stp_row *stp_take_row(struct stp_context *c, struct stp_map *map,
+					struct stp_shard *shard, int lends)
+{
+	struct stp_row *row = stp_take_listed(shard, &shard->spare, lends);
+
+	return stp_likely(row) ? row : stp_take_rarely(c, map, shard);
+}
+
+/* The release pairs with stp_split_chain(): whoever finds the row sees its keys. */
+STP_INLINE void stp_link_row(struct stp_shard *shard, struct stp_row *row, u32 hash, int is_sharded)
+{
+	struct stp_row **bucket = stp_bucket(shard, hash);
+
+	row->hash = hash;
+	row->stamp = is_sharded ? stp_ticks() : ++shard->clock;
+	row->older = shard->newest;
+	row->newer = STP_NULL;
+	*(shard->newest ? &shard->newest->newer : &shard->oldest) = row;
+	shard->newest = row;
+	row->chain = *bucket;
+	__atomic_store_n(bucket, row, __ATOMIC_RELEASE);
+}
+
+STP_INLINE void stp_unlink_row(struct stp_shard *shard, struct stp_row *row, u32 hash)
+{
+	struct stp_row **link = stp_bucket(shard, hash);
+
+	while (*link != row)
+		link = &(*link)->chain;
+	*link = row->chain;
+	*(row->older ? &row->older->newer : &shard->oldest) = row->newer;
+	*(row->newer ? &row->newer->older : &shard->newest) = row->older;
+}
+
+STP_INLINE void stp_spare_row(struct stp_shard *shard, struct stp_row *row, int lends)
+{
+	if (lends)
+		stp_lock_briefly(&shard->spare_lock);
+	row->newer = shard->spare;
+	shard->spare = row;
+	if (lends)
+		stp_unlock(&shard->spare_lock);
+}
+
+/* Each adds a row for keys that were not found, or fails as stp_take_rarely() does. */
 struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash,
 			    const union stp_value *keys);
 struct stp_row *stp_map_add_split(struct stp_context *c, struct stp_map *map, u32 hash,
@@ -131,9 +212,9 @@ STP_INLINE s64 *stp_own_share(const struct stp_context *c, const struct stp_spli
 	return __atomic_load_n(&row->shares, __ATOMIC_ACQUIRE)[c->cpu];
 }
 
-/* Adds a number or a sample to a split row of which this CPU has no share. */
-void stp_map_add_unshared(struct stp_context *c, struct stp_map *map, struct stp_split_row *row,
-			  s64 value);
+/* Adds a number or a sample to a split row, whether or not this CPU has a share of it yet. */
+void stp_map_add_value(struct stp_context *c, struct stp_map *map, struct stp_split_row *row,
+		       s64 value);
 
 /* Brings the shares of a split array's row into its value, and returns how many bytes that read.
  * Both accept a NULL row. */

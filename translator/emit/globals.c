@@ -52,6 +52,17 @@ static uint32_t strings_in_row(const struct global *global)
 	return count;
 }
 
+/* Whether its rows are added and removed by the script's own C. */
+static bool is_bare(const struct global *global)
+{
+	return global->sharing != SHARING_SPLIT && !strings_in_row(global);
+}
+
+static bool lends_rows(const struct global *global)
+{
+	return global->sharing == SHARING_SHARDED && !global->grows;
+}
+
 static void emit_row_type(struct emitter *em, const struct global *global, const char *g)
 {
 	enum type type = global->variable.value.type;
@@ -96,6 +107,7 @@ static void emit_map(struct emitter *em, const struct global *global, const char
 	emit(em, ".is_sharded = %d, .is_split = %d, .is_ordered = %d,", is_sharded,
 	     global->sharing == SHARING_SPLIT,
 	     global->has_sorted_walk || (is_sharded && global->has_plain_walk));
+	emit(em, ".lends_rows = %d,", lends_rows(global));
 	emit(em, ".is_live = %d, .fills_in_report = %d,", global->sharing != SHARING_CONSTANT,
 	     global->fills_in_report);
 	emit_close(em, ";");
@@ -109,13 +121,12 @@ static void emit_add(struct emitter *em, const struct global *global, const char
 		     const text_list *parameters)
 {
 	bool is_split = global->sharing == SHARING_SPLIT;
-	bool is_bare = !is_split && !strings_in_row(global);
 	text_list values = { 0 };
 
 	/* Apart, so that the array of keys costs a handler no stack protector. */
-	emit_open(em, "%s struct %s_row *%s_add(%s)", is_bare ? "STP_LOCAL" : "STP_APART", g, g,
-		  c_list(em, "struct stp_context *c, u32 hash", parameters));
-	if (!is_bare) {
+	emit_open(em, "%s struct %s_row *%s_add(%s)", is_bare(global) ? "STP_LOCAL" : "STP_APART",
+		  g, g, c_list(em, "struct stp_context *c, u32 hash", parameters));
+	if (!is_bare(global)) {
 		for (uint32_t i = 0; i < global->arity; i++)
 			vec_push(em->arena, &values,
 				 textf(em, "{ .%s = k%u }", c_member(global->keys[i].type), i));
@@ -124,9 +135,11 @@ static void emit_add(struct emitter *em, const struct global *global, const char
 		emit_close(em, "");
 		return;
 	}
-	emit(em, "struct %s_row *row = (void *)stp_map_add_bare(c, &%s, %s_shard(hash), hash);", g,
-	     g, g);
+	emit(em, "struct %s_row *row = (void *)stp_take_row(c, &%s, %s_shard(hash), %d);", g, g, g,
+	     lends_rows(global));
 	emit(em, "if (!row) return row;");
+	emit(em, "stp_link_row(%s_shard(hash), &row->head, hash, %d);", g,
+	     global->sharing == SHARING_SHARDED);
 	for (uint32_t i = 0; i < global->arity; i++)
 		emit(em, "row->k%u = k%u;", i, i);
 	emit(em, "__builtin_memset(&row->value, 0, sizeof(row->value));");
@@ -134,24 +147,78 @@ static void emit_add(struct emitter *em, const struct global *global, const char
 	emit_close(em, "");
 }
 
+/* Leaves `row` at the keys' row, or NULL. The quick way takes only aligned strings. */
+static void emit_search(struct emitter *em, const struct global *global, const char *g,
+			bool is_quick)
+{
+	bool is_split = global->sharing == SHARING_SPLIT;
+	text_list tests = { 0 };
+
+	for (uint32_t i = 0; i < global->arity; i++)
+		if (global->keys[i].type == TYPE_STRING && !tests.count)
+			vec_push(em->arena, &tests, "row->head.hash == hash");
+	for (uint32_t i = 0; i < global->arity; i++)
+		vec_push(em->arena, &tests,
+			 textf(em,
+			       global->keys[i].type != TYPE_STRING ? "row->k%u == k%u"
+			       : is_quick			   ? "stp_same_words(row->k%u, k%u)"
+					  : "stp_string_equal(row->k%u, k%u, STP_STRING)",
+			       i, i));
+	emit(em, "struct %s_row *row = (void *)%s(%s_shard(hash), hash);", g,
+	     is_split ? "stp_split_chain" : "*stp_bucket", g);
+	emit(em, "while (row && !stp_likely(%s))", text_list_join(em->arena, &tests, " && "));
+	emit(em, "\trow = (void *)%s;",
+	     is_split ? "stp_split_next(&row->head)" : "row->head.chain");
+}
+
+static void emit_remove(struct emitter *em, const struct global *global, const char *g,
+			const text_list *parameters, const char *keys)
+{
+	emit_open(em, "STP_LOCAL void %s_remove(%s)", g,
+		  c_list(em, "struct stp_context *c", parameters));
+	emit(em, "u32 hash = %s_hash(%s);", g, keys);
+	emit(em, "struct stp_row *row = (void *)%s_look(hash, %s);", g, keys);
+	if (is_bare(global)) {
+		emit(em, "if (!row) return;");
+		emit(em, "stp_unlink_row(%s_shard(hash), row, hash);", g);
+		emit(em, "stp_spare_row(%s_shard(hash), row, %d);", g, lends_rows(global));
+	} else {
+		emit(em, "stp_map_remove(c, &%s, row);", g);
+	}
+	emit_close(em, "");
+}
+
+/* The usual hit finds its CPU's share without a call.  All else is left to the slow way. */
+static void emit_share(struct emitter *em, const struct global *global, const char *g,
+		       const text_list *parameters, const char *keys)
+{
+	const char *head = c_list(em, "struct stp_context *c", parameters);
+
+	emit_open(em, "STP_LOCAL s64 *%s_share(%s)", g, head);
+	for (uint32_t i = 0; i < global->arity; i++)
+		if (global->keys[i].type == TYPE_STRING)
+			emit(em, "if (stp_unlikely(!stp_is_aligned(k%u))) return STP_NULL;", i);
+	emit(em, "u32 hash = %s_hash(%s);", g, keys);
+	emit_search(em, global, g, true);
+	emit(em, "return row ? stp_own_share(c, (void *)row) : STP_NULL;");
+	emit_close(em, "");
+
+	emit_open(em, "STP_APART void %s_add_slowly(%s, s64 value)", g, head);
+	emit(em, "void *row = %s_make(c, %s);", g, keys);
+	emit(em, "if (row) stp_map_add_value(c, &%s, row, value);", g);
+	emit_close(em, "");
+}
+
 static void emit_look_up(struct emitter *em, const struct global *global, const char *g)
 {
-	text_list parameters = { 0 }, names = { 0 }, tests = { 0 };
-	bool is_split = global->sharing == SHARING_SPLIT;
+	text_list parameters = { 0 }, names = { 0 };
 	const char *hash = "0";
 
-	vec_push(em->arena, &tests, "row->head.hash == hash");
 	for (uint32_t i = 0; i < global->arity; i++) {
 		enum type type = global->keys[i].type;
 
 		vec_push(em->arena, &parameters, textf(em, "%sk%u", c_type(type), i));
 		vec_push(em->arena, &names, textf(em, "k%u", i));
-
-		vec_push(em->arena, &tests,
-			 textf(em,
-			       type == TYPE_STRING ? "stp_string_equal(row->k%u, k%u, STP_STRING)"
-						   : "row->k%u == k%u",
-			       i, i));
 		hash = textf(em, "stp_hash_%s(%s, k%u)", type_name(type), hash, i);
 	}
 	const char *keys = c_list(em, NULL, &names);
@@ -162,11 +229,7 @@ static void emit_look_up(struct emitter *em, const struct global *global, const 
 
 	emit_open(em, "STP_INLINE struct %s_row *%s_look(%s)", g, g,
 		  c_list(em, "u32 hash", &parameters));
-	emit(em, "struct %s_row *row = (void *)%s(%s_shard(hash), hash);", g,
-	     is_split ? "stp_split_chain" : "*stp_bucket", g);
-	emit(em, "while (row && !(%s))", text_list_join(em->arena, &tests, " && "));
-	emit(em, "\trow = (void *)%s;",
-	     is_split ? "stp_split_next(&row->head)" : "row->head.chain");
+	emit_search(em, global, g, false);
 	emit(em, "return row;");
 	emit_close(em, "");
 
@@ -182,6 +245,10 @@ static void emit_look_up(struct emitter *em, const struct global *global, const 
 	emit(em, "struct %s_row *row = %s_look(hash, %s);", g, g, keys);
 	emit(em, "return row ? row : %s_add(c, hash, %s);", g, keys);
 	emit_close(em, "");
+
+	emit_remove(em, global, g, &parameters, keys);
+	if (global->sharing == SHARING_SPLIT)
+		emit_share(em, global, g, &parameters, keys);
 }
 
 void emit_global(struct emitter *em, struct global *global)

@@ -226,14 +226,17 @@ static void emit_add(struct emitter *em, const struct expr *e, const text_list *
 		emit(em, "%s", addition(em, e, own, value));
 		return;
 	}
-	const char *row = emit_row(em, place, keys, true);
+	const char *g = global_name(em, global);
 	const char *share = new_name(em, "share");
 
-	emit(em, "s64 *%s = stp_own_share(c, (void *)%s);", share, row);
-	emit(em, "if (stp_likely(%s)) %s", share,
-	     addition(em, e, textf(em, "%s%s", star, share), value));
-	emit(em, "else stp_map_add_unshared(c, &%s, (void *)%s, %s(u64)%s);",
-	     global_name(em, global), row, e->op == OP_SUBTRACT ? "-" : "", value);
+	emit(em, "s64 *%s = %s_share(%s);", share, g, c_list(em, "c", keys));
+	emit_open(em, "if (stp_likely(%s))", share);
+	emit(em, "%s", addition(em, e, textf(em, "%s%s", star, share), value));
+	emit_else(em);
+	emit(em, "%s_add_slowly(%s, %s(u64)%s);", g, c_list(em, "c", keys),
+	     e->op == OP_SUBTRACT ? "-" : "", value);
+	emit_check(em, place->span);
+	emit_close(em, "");
 }
 
 const char *emit_modify(struct emitter *em, const struct expr *e, bool value_wanted)
@@ -334,8 +337,7 @@ void emit_delete(struct emitter *em, const struct expr *place)
 	} else if (place->kind == EXPR_INDEX) {
 		text_list keys = emit_keys(em, place);
 
-		emit(em, "stp_map_remove(c, &%s, (void *)%s);", global_name(em, global),
-		     emit_row(em, place, &keys, false));
+		emit(em, "%s_remove(%s);", global_name(em, global), c_list(em, "c", &keys));
 	} else if (variable_of(place)->value.type == TYPE_STATISTIC) {
 		const char *whole = scalar(em, place);
 
