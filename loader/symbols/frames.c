@@ -442,21 +442,39 @@ static int by_offset(const void *left, const void *right)
 	return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+static void read_functions(struct builder *builder)
+{
+	add_section(builder, ".eh_frame");
+	if (!builder->functions.count) {
+		builder->commons.count = 0;
+		add_section(builder, ".debug_frame");
+	}
+	if (builder->functions.count)
+		qsort(builder->functions.items, builder->functions.count, sizeof(struct function),
+		      by_offset);
+}
+
+extent_list object_functions(struct object *object, struct arena *arena)
+{
+	struct builder builder = { .object = object };
+	extent_list extents = { 0 };
+
+	read_functions(&builder);
+	vec_each(function, &builder.functions)
+		vec_push(arena, &extents, ((struct extent){ function.offset, function.size }));
+	arena_free(&builder.arena);
+	return extents;
+}
+
 uint32_t object_unwind_table(struct object *object, struct buffer *out)
 {
 	struct builder builder = { .object = object, .out = out };
 
 	if (!object_read(object))
 		return 0;
-	add_section(&builder, ".eh_frame");
-	if (!builder.functions.count) {
-		builder.commons.count = 0;
-		add_section(&builder, ".debug_frame");
-	}
+	read_functions(&builder);
 	if (builder.functions.count) {
 		builder.slots = arena_array(&builder.arena, uint32_t, RULE_SLOTS);
-		qsort(builder.functions.items, builder.functions.count, sizeof(struct function),
-		      by_offset);
 		vec_each(function, &builder.functions)
 			add_rows(&builder, &function);
 		buffer_add(out, builder.rules.items,

@@ -3,6 +3,7 @@
 #include "common/table.h"
 #include "loader/symbols/arch/x86_64.h"
 #include "loader/symbols/object.h"
+#include "runtime/symbols/arch/x86_64/instructions.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,8 +16,10 @@ static uint32_t rank_of(const char *name, const GElf_Sym *symbol)
 	uint32_t underscores = MIN(strspn(name, "_"), 3);
 	uint32_t is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
 
-	return (uint32_t)!symbol->st_size << 24 | underscores << 20 | is_local << 16 |
-	       MIN(strcspn(name, "@"), 0xffff);
+	uint32_t is_label = GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE;
+
+	return (uint32_t)!symbol->st_size << 24 | is_label << 23 | underscores << 20 |
+	       is_local << 16 | MIN(strcspn(name, "@"), 0xffff);
 }
 
 static bool read_symbol(struct object *object, int index, struct symbol *out)
@@ -37,9 +40,10 @@ static bool read_symbol(struct object *object, int index, struct symbol *out)
 		return false;
 	*out = (struct symbol){ .size = MIN(symbol.st_size, UINT32_MAX),
 				.rank = rank_of(name, &symbol),
-				.is_sized = symbol.st_size != 0 };
+				.is_sized = symbol.st_size != 0,
+				.is_function = type != STT_NOTYPE };
 
-	/* Assembly code often has no size, and then runs to the next symbol of its section. */
+	/* Assembly code often has no size, and then ends with its section at the latest. */
 	if (!out->is_sized) {
 		if (!gelf_getshdr(elf_getscn(elf, in), &section) ||
 		    !(section.sh_flags & SHF_EXECINSTR) ||
@@ -112,6 +116,70 @@ static int by_place(const void *left, const void *right)
 	return a->rank != b->rank ? (a->rank < b->rank ? -1 : 1) : strcmp(a->name, b->name);
 }
 
+/* How much of the code at an offset belongs together: up to a return or a jump that no earlier
+ * branch leads past. */
+static uint32_t reachable_size(struct object *object, uint32_t offset, uint32_t most)
+{
+	size_t file_size = 0;
+	const char *file = elf_rawfile(object->elf, &file_size);
+	uint32_t word = gelf_getclass(object->elf) == ELFCLASS32 ? 4 : 8;
+	int64_t size = 0, furthest = 0;
+
+	most = file && offset < file_size ? MIN(most, file_size - offset) : 0;
+	while (size < most) {
+		uint8_t code[ARCH_CODE_ROOM] = { 0 };
+
+		memcpy(code, file + offset + size, MIN(sizeof(code), (size_t)(most - size)));
+		struct stp_instruction it = arch_decode(code, word);
+
+		size += it.length;
+		if (it.effect == STP_DOES_BRANCH && size + it.number < most)
+			furthest = MAX(furthest, size + it.number);
+		if (size > furthest && arch_ends_flow(it.effect))
+			break;
+	}
+	return MIN(size, most);
+}
+
+/* The functions after a symbol with no size may have had their own symbols stripped.  One with no
+ * type either may only mark a place, where such a function happens to be. */
+static void measure(struct object *object, struct symbol *symbol, const struct extent *function)
+{
+	if (function && function->offset <= symbol->offset) {
+		uint32_t rest = function->offset + function->size - symbol->offset;
+
+		symbol->size = symbol->is_function ? MIN(symbol->size, rest) : 0;
+		if (function->offset == symbol->offset)
+			return;
+	} else if (function) {
+		symbol->size = MIN(symbol->size, function->offset - symbol->offset);
+	}
+	symbol->size = reachable_size(object, symbol->offset, symbol->size);
+}
+
+static void measure_unsized(struct object *object)
+{
+	struct arena arena = { 0 };
+	extent_list functions = { 0 };
+	uint32_t next = 0;
+	bool has_functions = false;
+
+	for (size_t i = 0; i < object->symbol_count; i++) {
+		struct symbol *symbol = &object->symbols[i];
+
+		if (symbol->is_sized)
+			continue;
+		if (!has_functions)
+			functions = object_functions(object, &arena);
+		has_functions = true;
+		while (next < functions.count &&
+		       functions.items[next].offset + functions.items[next].size <= symbol->offset)
+			next++;
+		measure(object, symbol, next < functions.count ? &functions.items[next] : NULL);
+	}
+	arena_free(&arena);
+}
+
 static void read_symbols(struct object *object)
 {
 	if (object->has_symbols || !object_read(object))
@@ -140,6 +208,7 @@ static void read_symbols(struct object *object)
 	}
 	object->symbols = symbols;
 	object->has_symbols = true;
+	measure_unsized(object);
 }
 
 static const struct symbol *readable(struct object *object, struct symbol *symbol)

@@ -15,7 +15,7 @@ struct symbol {
 	uint32_t offset, size;
 	const char *name;
 	uint32_t rank; /* of the names at one place, the lowest is shown */
-	bool is_sized, is_readable;
+	bool is_sized, is_function, is_readable;
 };
 
 struct object {
@@ -54,6 +54,14 @@ const struct symbol *object_symbol(struct object *object, uint64_t offset);
 
 /* The source file, which lasts until the object is closed; or NULL. */
 const char *object_line(struct object *object, uint64_t offset, uint32_t *line);
+
+struct extent {
+	uint32_t offset, size;
+};
+
+/* The functions that its call frame information knows, in order, once it has been read. */
+typedef VEC(struct extent) extent_list;
+extent_list object_functions(struct object *object, struct arena *arena);
 
 /* Each appends a table, as stp_stacks.h lays it out, and returns the number of its rows. */
 uint32_t object_unwind_table(struct object *object, struct buffer *out);

@@ -157,7 +157,7 @@ static void describe_user(struct object *object, const struct stp_frame *frame, 
 	const struct symbol *symbol = object_symbol(object, code);
 
 	if (!symbol && frame->flags & STP_FRAME_GIVEN)
-		symbol = object_symbol(object, code - 1);
+		symbol = object_symbol(object, frame->offset - (code == frame->offset));
 	it->object = object->path;
 	it->offset = frame->offset;
 	if (symbol) {

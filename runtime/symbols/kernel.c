@@ -50,9 +50,9 @@ static void unwind(struct stp_context *c, struct stp_trace *trace, struct task_s
 	struct stp_stack_room *room = stp_stack_room(c);
 
 	BUILD_BUG_ON(sizeof(struct unwind_state) > sizeof(room->unwinder));
-	if (!arch_walk_kernel((struct unwind_state *)room->unwinder, task, regs,
+	if (!arch_walk_kernel((struct unwind_state *)room->unwinder, &room->bare, task, regs,
 			      c->site->flags & STP_SITE_ENTRY, take_frame, trace))
-		trace->cut = STP_CUT_NO_RULE;
+		trace->cut = trace->cut ?: STP_CUT_NO_RULE;
 }
 
 struct stp_trace *stp_kernel_trace(struct stp_context *c)
@@ -160,10 +160,22 @@ STP_FUNCTION(const char *, stp_sprint_backtrace, struct stp_context *c, char *ou
 	return stp_trace_lines(c, out, stp_kernel_trace(c), describe, STP_STYLE_SHORT);
 }
 
+/* A call that never returns can be the last of its function, so that it returns to the next. */
+static struct stp_trace *parse(struct stp_context *c, const char *text)
+{
+	struct stp_trace *trace = stp_trace_parse(c, text, STP_FRAME_KERNEL);
+	struct stp_bare_frame *bare = &stp_stack_room(c)->bare;
+
+	bare->is_user = false;
+	for (u32 i = 1; i < trace->count; i++)
+		if (arch_judge_kernel_slot(bare, (unsigned long)&trace->frames[i].address))
+			trace->frames[i].flags |= STP_FRAME_AFTER_CALL;
+	return trace;
+}
+
 STP_FUNCTION(const char *, stp_sprint_syms, struct stp_context *c, char *out, const char *text)
 {
-	return stp_trace_lines(c, out, stp_trace_parse(c, text, STP_FRAME_KERNEL), describe,
-			       STP_STYLE_FULL);
+	return stp_trace_lines(c, out, parse(c, text), describe, STP_STYLE_FULL);
 }
 
 /* The address of the function whose return this is, if it is in the kernel itself; or 0. */
@@ -333,5 +345,5 @@ STP_FUNCTION(void, stp_print_backtrace, struct stp_context *c, s64 style)
 
 STP_FUNCTION(void, stp_print_syms, struct stp_context *c, const char *text)
 {
-	print(c, stp_trace_parse(c, text, STP_FRAME_KERNEL), STP_STYLE_FULL);
+	print(c, parse(c, text), STP_STYLE_FULL);
 }

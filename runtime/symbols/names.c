@@ -17,6 +17,7 @@ static int find_symbol(const struct stp_table *names, u64 offset, u32 back,
 static void describe(struct stp_context *c, const struct stp_frame *frame,
 		     struct stp_description *description)
 {
+	u32 back = frame->address - stp_frame_code(frame);
 	const struct stp_table *names;
 
 	*description = (struct stp_description){ .address = frame->address };
@@ -25,11 +26,9 @@ static void describe(struct stp_context *c, const struct stp_frame *frame,
 	description->object = stp_object_path(frame->object);
 	description->offset = frame->offset;
 	names = stp_object_table(frame->object, STP_TABLE_NAMES);
-	if (names &&
-	    !find_symbol(names, frame->offset, frame->address - stp_frame_code(frame),
-			 description) &&
+	if (names && !find_symbol(names, frame->offset, back, description) &&
 	    frame->flags & STP_FRAME_GIVEN)
-		find_symbol(names, frame->offset, 1, description);
+		find_symbol(names, frame->offset, !back, description);
 }
 
 static struct stp_frame place(struct stp_context *c, u64 address)

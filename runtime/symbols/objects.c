@@ -231,6 +231,20 @@ const struct stp_mapping *stp_space_place(struct stp_context *c, struct stp_spac
 	return mapping;
 }
 
+int stp_space_may_run(struct stp_space *space, u64 address)
+{
+	const struct vm_area_struct *vma;
+	struct stp_mapping mapping;
+
+	if (address < PAGE_SIZE || address >= TASK_SIZE_MAX)
+		return false;
+	if (!space->is_live)
+		return !stp_recall_mapping(space->process, address, &mapping) ||
+		       mapping.is_executable;
+	vma = vma_lookup(current->mm, address);
+	return vma && vma->vm_flags & VM_EXEC;
+}
+
 static bool place_in(struct stp_context *c, u32 process, struct stp_frame *frame)
 {
 	struct stp_space space = { .process = process };
@@ -251,6 +265,9 @@ void stp_place_given(struct stp_context *c, struct stp_frame *frames, u32 count,
 	for (struct stp_frame *frame = frames; frame < frames + count; frame++) {
 		u32 last = stp_recall_address(frame->address);
 
+		/* In a stack of our own making, nearly every caller does. */
+		if (source && frame->flags & STP_FRAME_GIVEN)
+			frame->flags |= STP_FRAME_AFTER_CALL;
 		if (!source && by_chance && last != here && place_in(c, last, frame))
 			continue;
 		if (!stp_space_place(c, &space, frame) && !place_in(c, last, frame))

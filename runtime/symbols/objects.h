@@ -41,6 +41,9 @@ void stp_space_close(struct stp_context *c, struct stp_space *space);
 const struct stp_mapping *stp_space_place(struct stp_context *c, struct stp_space *space,
 					  struct stp_frame *frame);
 
+/* Whether an address may be in code.  A view that is not live knows only some mappings. */
+int stp_space_may_run(struct stp_space *space, u64 address);
+
 /* Places addresses that a script gave, and that may be from a process that has gone.  `text` is
  * the string that they came in, or NULL. */
 void stp_place_given(struct stp_context *c, struct stp_frame *frames, u32 count, const char *text);

@@ -4,6 +4,7 @@
 
 #include "functions/result.h"
 #include "functions/scratch.h"
+#include "symbols/bare.h"
 #include "symbols/describe.h"
 
 /* Frames, innermost first. */
@@ -25,7 +26,8 @@ struct stp_stack_room {
 	struct stp_trace *kernel_half, *user_half; /* what stp_stack_put() is to write */
 	u64 named[1 << STP_NAMED_BITS];		   /* kernel addresses that the loader knows */
 	char symbol[STP_SYMBOL_TEXT];
-	u64 unwinder[48]; /* kept off a stack that may be nearly full */
+	u64 unwinder[48]; /* these two are kept off a stack that may be nearly full */
+	struct stp_bare_frame bare;
 };
 
 extern struct stp_scratch stp_stack_rooms;

@@ -17,6 +17,7 @@ struct cursor {
 	enum stp_cut cut;
 	struct stp_unwind_rule plain;
 	struct stp_space space;
+	struct stp_bare_frame *bare;
 };
 
 /* NULL for a task with no user side. */
@@ -158,11 +159,61 @@ static bool is_outermost(const struct cursor *cursor, bool in_chain)
 	return in_chain && !cursor->registers[ARCH_FRAME_POINTER];
 }
 
+static __always_inline enum stp_call judge_slot(void *data, u64 slot)
+{
+	struct cursor *cursor = data;
+	u64 word, address;
+
+	if (!arch_read_user_word(slot, cursor->word, &word))
+		return STP_CALL_NONE;
+	address = undo_return_probe(word, slot);
+	if (!stp_space_may_run(&cursor->space, address))
+		return STP_CALL_NONE;
+
+	/* Unless it is known to be code, it may be a device's memory, which must not be read. */
+	if (!cursor->space.is_live)
+		return STP_CALL_DIRECT;
+	return stp_bare_call_before(cursor->bare, address)
+		       ?: arch_ends_signal(address) ? STP_CALL_INDIRECT
+						    : STP_CALL_NONE;
+}
+
+/* Makes cursor->plain for code that has no table. */
+static noinline bool make_rule(struct cursor *cursor, bool at_entry, bool after_call)
+{
+	struct stp_bare_frame *bare = cursor->bare;
+	const u64 *registers = cursor->registers;
+
+	bare->ip = registers[ARCH_INSTRUCTION_POINTER];
+	bare->return_slot = bare->sp = registers[ARCH_STACK_POINTER];
+	bare->fp = is_known(cursor, ARCH_FRAME_POINTER) ? registers[ARCH_FRAME_POINTER] : 0;
+	bare->fp_slot = 0;
+	bare->word = cursor->word;
+	bare->is_user = true;
+	bare->after_call = after_call;
+	if (!at_entry && !stp_bare_find_caller(bare, judge_slot, cursor))
+		return false;
+	cursor->plain = (struct stp_unwind_rule){
+		.frame = { .kind = STP_AT_VALUE,
+			   .reg = ARCH_STACK_POINTER,
+			   .offset = bare->return_slot + bare->word - bare->sp },
+		.return_address = { .kind = STP_AT_FRAME, .offset = -bare->word },
+		.kept = { { .kind = bare->fp_slot ? STP_AT_FRAME : STP_AT_SAME,
+			    .offset = bare->fp_slot - bare->return_slot - bare->word },
+			  { .kind = at_entry ? STP_AT_SAME : STP_AT_NOWHERE } },
+	};
+	if (bare->fp_slot && bare->fp_slot == bare->fp) { /* which may be on another stack */
+		cursor->plain.frame.reg = ARCH_FRAME_POINTER;
+		cursor->plain.frame.offset = 2 * bare->word;
+	}
+	return true;
+}
+
 static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct stp_trace *trace,
 			 bool at_entry)
 {
 	u32 depth = min_t(u32, stp_module.limits.backtrace, trace->room);
-	bool guessed = false;
+	bool guessed = false, in_chain = false;
 	u8 flags = 0;
 
 	for (;; at_entry = false) {
@@ -196,15 +247,15 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 			return STP_CUT_NOT_LOADED;
 		if (rule && rule->return_address.kind == STP_AT_NOWHERE)
 			return STP_CUT_NONE;
-		if (!rule && is_outermost(cursor, guessed))
+		if (!rule && is_outermost(cursor, in_chain))
 			return STP_CUT_NONE;
 		guessed = !rule;
-		if (guessed) {
-			/* Code that is not mapped was just called through a bad pointer. */
-			arch_plain_rule(&cursor->plain, cursor->word,
-					at_entry || (!mapping && !flags));
-			rule = &cursor->plain;
-		}
+
+		/* Code that is not mapped was just called through a bad pointer. */
+		if (guessed && !make_rule(cursor, at_entry || (!mapping && !flags), flags))
+			return STP_CUT_NO_RULE;
+		in_chain = guessed && cursor->plain.frame.reg == ARCH_FRAME_POINTER;
+		rule = rule ?: &cursor->plain;
 		if (!step(cursor, rule))
 			return guessed ? STP_CUT_NO_RULE : cursor->cut;
 		flags = rule->is_signal ? 0 : STP_FRAME_AFTER_CALL;
@@ -224,6 +275,7 @@ static void unwind(struct stp_context *c, struct stp_trace *trace, const u64 *st
 		return;
 	cursor->word = arch_load_registers(registers, regs);
 	cursor->known = BIT(ARCH_REGISTERS) - 1;
+	cursor->bare = &stp_stack_room(c)->bare;
 	registers[ARCH_INSTRUCTION_POINTER] = undo_step(registers[ARCH_INSTRUCTION_POINTER]);
 	if (start) {
 		registers[ARCH_INSTRUCTION_POINTER] = start[0];

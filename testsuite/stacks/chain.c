@@ -73,15 +73,20 @@ KEEP int signalled(void)
 	return sum += raise(SIGUSR1);
 }
 
-/* Generated code that calls its argument, with a frame pointer or with rubbish in its place. */
-KEEP int generated(int has_frame)
+/* Generated code that calls its argument: with a frame pointer, with rubbish in its place, with its
+ * caller's, or with a stack pointer that cannot be followed. */
+KEEP int generated(const char *mode)
 {
-	static const char framed[] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3";
-	static const char bare[] = "\x55\x31\xed\xff\xc5\xff\xd7\x5d\xc3";
+	static const char kinds[][20] = {
+		['j' - 'b'] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3",
+		['b' - 'b'] = "\x55\x31\xed\xff\xc5\xff\xd7\x5d\xc3",
+		['f' - 'b'] = "\x50\xff\xd7\x59\xc3",
+		['l' - 'b'] = "\x53\x48\x89\xe3\xff\xd7\x48\x89\xdc\x5b\xc3",
+	};
 	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	memcpy(code, has_frame ? framed : bare, has_frame ? sizeof(framed) : sizeof(bare));
+	memcpy(code, kinds[*mode - 'b'], sizeof(*kinds));
 	return sum += ((int (*)(int (*)(void)))code)(five);
 }
 
@@ -125,8 +130,8 @@ int main(int argc, char **argv)
 		realigned(argc);
 	else if (!strcmp(mode, "signal"))
 		signalled();
-	else if (!strcmp(mode, "jit") || !strcmp(mode, "bare-jit"))
-		generated(*mode == 'j');
+	else if (strstr(mode, "jit"))
+		generated(mode);
 	else if (!strcmp(mode, "plugin"))
 		plugged(argv[2], atoi(argv[3]));
 	else if (!strcmp(mode, "spin"))

@@ -1,6 +1,6 @@
 FLAGS = -O2 -g -fomit-frame-pointer -pthread
 
-all: chain chain-fixed chain-stripped chain-framed narrow plugin.so names
+all: chain chain-fixed chain-stripped chain-framed chain-bare unmarked narrow plugin.so names
 
 chain: chain.c
 	$(CC) $(FLAGS) -fPIE -pie -o $@ $<
@@ -10,6 +10,13 @@ chain-fixed: chain.c
 
 chain-framed: chain.c
 	$(CC) -O2 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -pthread -o $@ $<
+
+chain-bare: chain.c
+	$(CC) -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables -pthread -o $@ $<
+
+unmarked: unmarked.c
+	$(CC) -O2 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-toplevel-reorder -o $@ $<
+	objcopy -w -N 'hidden*' $@
 
 chain-stripped: chain
 	objcopy --only-keep-debug $< $@.debug

@@ -2,6 +2,7 @@
 #include "common/demangle.h"
 #include "loader/symbols/object.h"
 #include "loader/symbols/symboliser.h"
+#include "runtime/symbols/bare.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>
@@ -63,6 +64,50 @@ static void every_row_of_libc_agrees_with_libdw(void **state)
 		check_rule(libc, rows[i].offset, rule);
 		check_rule(libc, rows[i + 1].offset - 1, rule);
 	}
+	object_close(libc);
+}
+
+static const char *image;
+static size_t image_size;
+
+/* Addresses are offsets in the file. */
+int stp_try_read(void *to, s64 address, s64 length, int user)
+{
+	return address >= 0 && (size_t)(address + length) <= image_size &&
+	       memcpy(to, image + address, length);
+}
+
+/* Each row starts at an instruction, and says where the return address is. */
+static void following_libc_finds_what_its_table_says(void **state)
+{
+	struct object *libc = open_libc();
+	AUTO_BUFFER struct buffer table = { 0 };
+	uint32_t count = object_unwind_table(libc, &table), tried = 0, right = 0, wrong = 0;
+	const struct stp_unwind_row *rows = (const void *)table.data;
+	const struct stp_unwind_rule *rules = (const void *)(rows + count);
+	const u64 slot = 0x70000008;
+
+	(void)state;
+	image = elf_rawfile(libc->elf, &image_size);
+	for (uint32_t i = 0; i + 1 < count; i++) {
+		const struct stp_unwind_rule *rule = &rules[rows[i].rule];
+
+		if (rows[i].rule == STP_NO_RULE || rule->frame.kind != STP_AT_VALUE ||
+		    rule->frame.reg != 7 || rule->return_address.kind != STP_AT_FRAME)
+			continue;
+		struct stp_bare_frame frame = { .ip = rows[i].offset,
+						.sp = slot + 8 - rule->frame.offset,
+						.word = 8,
+						.is_user = 1 };
+
+		tried++;
+		if (stp_bare_follow(&frame) != STP_EXIT_RETURN)
+			continue;
+		right += frame.return_slot == slot;
+		wrong += frame.return_slot != slot;
+	}
+	assert_in_range(right, tried * 9 / 10, tried);
+	assert_in_range(wrong, 0, tried / 5000);
 	object_close(libc);
 }
 
@@ -140,6 +185,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_row_of_libc_agrees_with_libdw),
+		cmocka_unit_test(following_libc_finds_what_its_table_says),
 		cmocka_unit_test(linkage_stubs_have_names),
 		cmocka_unit_test(a_file_that_is_no_program_has_empty_tables),
 		cmocka_unit_test(rust_names_are_demangled),

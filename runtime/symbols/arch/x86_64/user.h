@@ -27,19 +27,12 @@ static inline bool arch_read_user_word(u64 address, u32 size, u64 *word)
 	return !copy_from_user_nmi(word, (const void __user *)address, size);
 }
 
-/* A function's first instruction, and one that has set up its frame pointer. */
-static inline void arch_plain_rule(struct stp_unwind_rule *rule, s32 word, bool at_entry)
+/* Whether it is the code that a signal handler returns to, which calls rt_sigreturn. */
+static inline bool arch_ends_signal(u64 address)
 {
-	*rule = (struct stp_unwind_rule){
-		.frame = { .kind = STP_AT_VALUE, .reg = ARCH_STACK_POINTER, .offset = word },
-		.return_address = { .kind = STP_AT_FRAME, .offset = -word },
-	};
-	if (at_entry)
-		return;
-	rule->frame.reg = ARCH_FRAME_POINTER;
-	rule->frame.offset = 2 * word;
-	rule->kept[0] = (struct stp_location){ .kind = STP_AT_FRAME, .offset = -2 * word };
-	rule->kept[1].kind = STP_AT_NOWHERE;
+	u64 code;
+
+	return arch_read_user_word(address, sizeof(code), &code) && code == 0x0f0000000fc0c748;
 }
 
 #endif
