@@ -7,7 +7,8 @@
 
 #include "stp_types.h"
 
-/* The part "perf".  `text` is the name of a counter, or NULL for a site that samples. */
+/* The part "perf".  `text` is the name of a counter, or NULL for a site that samples.  A
+ * kind of core is named only in `point`. */
 enum stp_perf_value {
 	STP_PERF_TYPE,
 	STP_PERF_CONFIG,

@@ -12,11 +12,11 @@
 
 #define HARDWARE(name, config)                                                                     \
 	{                                                                                          \
-		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config, 0                                \
+		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config, 0, NULL                          \
 	}
 #define SOFTWARE(name, config)                                                                     \
 	{                                                                                          \
-		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config, 0                                \
+		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config, 0, NULL                          \
 	}
 
 typedef VEC(struct perf_choice) choice_list;
@@ -89,8 +89,8 @@ static bool find_event(struct arena *arena, char *name, struct perf_choice *foun
 	choice_list events = all_events(arena);
 
 	if (digits && digits <= 16 && !name[1 + digits]) {
-		*found = (struct perf_choice){ name, PERF_TYPE_RAW, strtoull(name + 1, NULL, 16),
-					       0 };
+		*found = (struct perf_choice){ name, PERF_TYPE_RAW, strtoull(name + 1, NULL, 16), 0,
+					       NULL };
 		return true;
 	}
 	for (char *at = name; (at = strchr(at, '_'));)
@@ -107,11 +107,29 @@ static bool find_event(struct arena *arena, char *name, struct perf_choice *foun
 							   : "; --list-events shows their names");
 }
 
+static bool find_with_pmu(struct arena *arena, char *name, struct perf_choice *found)
+{
+	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
+
+	if (!length || name[length] != '/')
+		return find_event(arena, name, found);
+	char *rest = name + length + 1;
+
+	name[length] = '\0';
+	if (ends_with(rest, "/"))
+		rest[strlen(rest) - 1] = '\0';
+	if (!find_event(arena, rest, found))
+		return false;
+	found->pmu = name;
+	found->name = arena_printf(arena, "%s/%s/", name, found->name);
+	return true;
+}
+
 bool event_parse(struct arena *arena, const char *text, struct perf_choice *event)
 {
 	char *period = arena_strdup(arena, text);
 
-	if (!find_event(arena, strsep(&period, ":"), event))
+	if (!find_with_pmu(arena, strsep(&period, ":"), event))
 		return false;
 	return !period || (parse_integer(period, &event->period) && event->period > 0) ||
 	       complain("'%s' should be %s:N, to take a sample for every N events", text,
@@ -126,7 +144,8 @@ bool event_is_clock(const struct perf_choice *event)
 
 bool event_is_cycles(const struct perf_choice *event)
 {
-	return event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_CPU_CYCLES;
+	return event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_CPU_CYCLES &&
+	       !event->pmu;
 }
 
 bool event_needs_counter(const struct perf_choice *event)

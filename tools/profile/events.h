@@ -8,10 +8,11 @@ struct perf_choice {
 	const char *name;
 	uint32_t type; /* these two as in perf_event_open(2) */
 	uint64_t config;
-	int64_t period; /* or 0, to go by frequency */
+	int64_t period;	 /* or 0, to go by frequency */
+	const char *pmu; /* the kind of core, or NULL for all */
 };
 
-/* Reads NAME or NAME:PERIOD.  Complains and returns false at a fault. */
+/* Reads NAME or PMU/NAME/, and any :PERIOD.  Complains and returns false at a fault. */
 bool event_parse(struct arena *arena, const char *text, struct perf_choice *event);
 
 text_list event_names(struct arena *arena);

@@ -50,9 +50,12 @@ static int64_t rate_of(const struct profiler *profiler, const struct perf_choice
 static void add_point(struct buffer *script, const struct profiler *profiler,
 		      const struct perf_choice *event)
 {
-	buffer_printf(script, "%s perf.type(%u).config(%#" PRIx64 ").%s(%" PRId64 ")",
-		      script->length ? "," : "probe", event->type, event->config,
-		      event->period ? "sample" : "hz", event->period ?: profiler->hz);
+	buffer_printf(script, "%s perf.type(%u).config(%#" PRIx64 ")",
+		      script->length ? "," : "probe", event->type, event->config);
+	if (event->pmu)
+		buffer_printf(script, ".pmu(\"%s\")", event->pmu);
+	buffer_printf(script, ".%s(%" PRId64 ")", event->period ? "sample" : "hz",
+		      event->period ?: profiler->hz);
 }
 
 static void write_script(const struct sampling *s, struct buffer *script)

@@ -18,7 +18,7 @@ struct thread {
 	struct thread *next;
 	struct task_struct *task;
 	struct pid *id;
-	struct perf_event *events[STP_PERF_MOST_COUNTERS];
+	struct perf_event *events[STP_PERF_MOST_COUNTERS][STP_PERF_MOST_KINDS];
 };
 
 static struct bucket {
@@ -34,8 +34,9 @@ static u32 counter_count;
 static void free_thread(struct thread *thread)
 {
 	for (u32 i = 0; i < counter_count; i++)
-		if (thread->events[i])
-			perf_event_release_kernel(thread->events[i]);
+		for (u32 kind = 0; kind < STP_PERF_MOST_KINDS; kind++)
+			if (thread->events[i][kind])
+				perf_event_release_kernel(thread->events[i][kind]);
 	put_pid(thread->id);
 	kfree(thread);
 }
@@ -75,24 +76,37 @@ static struct thread *thread_of(struct bucket *bucket, struct task_struct *task)
 	return thread;
 }
 
-/* Starts the counter if the task does not have it yet. */
-static int read_of_task(struct task_struct *task, u32 index, u64 *value)
+/* Starts the counter if the task does not have it yet.  Returns its value, or a negative errno. */
+static s64 add_up(struct thread *thread, u32 index)
+{
+	int pmus[STP_PERF_MOST_KINDS];
+	u32 kinds = stp_perf_pmus(counters[index], pmus);
+	s64 sum = 0;
+
+	for (u32 i = 0; i < kinds; i++) {
+		struct perf_event **place = &thread->events[index][i];
+		struct perf_event *event =
+			*place ?: stp_perf_create(counters[index], pmus[i], -1, thread->task);
+		s64 count = IS_ERR(event) ? PTR_ERR(event) : stp_perf_count(*place = event);
+
+		if (count < 0)
+			return count;
+		sum += count;
+	}
+	return sum;
+}
+
+static s64 read_of_task(struct task_struct *task, u32 index)
 {
 	struct bucket *bucket = &buckets[hash_ptr(task, BUCKET_BITS)];
-	struct perf_event *event = ERR_PTR(-ENOMEM);
 	struct thread *thread;
-	u64 enabled, running;
+	s64 value;
 
 	mutex_lock(&bucket->lock);
 	thread = thread_of(bucket, task);
-	if (thread)
-		event = thread->events[index] ?: stp_perf_create(counters[index], -1, task);
-	if (!IS_ERR(event)) {
-		thread->events[index] = event;
-		*value = perf_event_read_value(event, &enabled, &running);
-	}
+	value = thread ? add_up(thread, index) : -ENOMEM;
 	mutex_unlock(&bucket->lock);
-	return PTR_ERR_OR_ZERO(event);
+	return value;
 }
 
 /* A negative errno in place of a value makes stp_perf_value() fail. */
@@ -100,16 +114,13 @@ static void read_counters(u64 *values)
 {
 	for (u32 i = 0; i < counter_count; i++) {
 		s64 process = counters[i]->values[STP_PERF_PROCESS];
-		int error = 0;
 
 		if (process == STP_PERF_EVERYWHERE)
 			values[i] = stp_perf_total(counters[i]);
 		else if (stp_user_wants(current, process))
-			error = read_of_task(current, i, &values[i]);
+			values[i] = read_of_task(current, i);
 		else
-			error = -ESRCH;
-		if (error)
-			values[i] = error;
+			values[i] = -ESRCH;
 	}
 }
 
@@ -139,10 +150,9 @@ static int try_counter(u32 index)
 {
 	struct task_struct *target = get_pid_task(stp_target_process, PIDTYPE_PID);
 	int error = stp_injected_fault("a performance counter");
-	u64 value;
 
 	if (!error)
-		error = read_of_task(target ?: current, index, &value);
+		error = min_t(s64, read_of_task(target ?: current, index), 0);
 	if (target)
 		put_task_struct(target);
 	if (!error || error == -ESRCH)

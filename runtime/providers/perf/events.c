@@ -4,6 +4,7 @@
 #include <linux/workqueue.h>
 
 #include "core/hit.h"
+#include "core/session.h"
 #include "providers/arch/x86_64/perf.h"
 #include "providers/attach.h"
 #include "providers/hotplug.h"
@@ -24,7 +25,7 @@ struct source {
 	struct reading retired; /* of the events that have been released */
 	u64 given;
 	atomic64_t throttles;
-	bool is_on, is_omitted, competes;
+	bool is_on, is_omitted, competes, has_starved;
 };
 
 const struct stp_site *stp_perf_sites;
@@ -35,6 +36,7 @@ static DEFINE_MUTEX(lock);
 static struct source *sources;
 static struct perf_event **events;
 static bool is_armed, is_started, is_paused;
+static bool is_scaled; /* by a loader that asks for the times, as the profiler does */
 static u32 competitors, counters, turn, interval_ms = 4;
 static u64 wanted, settled_at; /* the second is 0 while nothing runs */
 
@@ -65,7 +67,8 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 
 /* Context, for the rest: process, unless noted. */
 
-struct perf_event *stp_perf_create(const struct stp_site *site, int cpu, struct task_struct *task)
+struct perf_event *stp_perf_create(const struct stp_site *site, int pmu, int cpu,
+				   struct task_struct *task)
 {
 	s64 rate = site->values[STP_PERF_RATE];
 	struct perf_event_attr attr = {
@@ -75,8 +78,14 @@ struct perf_event *stp_perf_create(const struct stp_site *site, int cpu, struct 
 		.sample_period = abs(rate),
 		.freq = rate < 0,
 		.disabled = !task,
+		/* Or the kernel would have events take turns, and each would count too little. */
+		.pinned = !is_scaled && site->values[STP_PERF_TYPE] != PERF_TYPE_SOFTWARE,
 	};
 
+	if (pmu && (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE))
+		attr.config |= (u64)pmu << PERF_PMU_TYPE_SHIFT;
+	else if (pmu)
+		attr.type = pmu;
 	return perf_event_create_kernel_counter(&attr, cpu, task, on_overflow, (void *)site);
 }
 
@@ -84,7 +93,9 @@ const char *stp_perf_refusal(const struct stp_site *site, int error)
 {
 	if (error == -ENOMEM)
 		return "the kernel is out of memory";
-	if (error == -EBUSY || error == -ENOSPC)
+	if (error == -ENOSPC)
+		return "the processor has too few counters free; use fewer events in one run";
+	if (error == -EBUSY)
 		return "another program holds the processor's counters; stop it";
 	if (error == -EACCES || error == -EPERM)
 		return "the kernel's security policy forbids this event";
@@ -97,6 +108,35 @@ const char *stp_perf_refusal(const struct stp_site *site, int error)
 	default:
 		return "the kernel has no such event; see perf_event_open(2) for types and configs";
 	}
+}
+
+/* A pinned event that finds no counter is switched off for good. */
+static bool has_starved(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR;
+}
+
+s64 stp_perf_count(struct perf_event *event)
+{
+	u64 enabled, running, count = perf_event_read_value(event, &enabled, &running);
+
+	return has_starved(event) ? -ENOSPC : count;
+}
+
+/* Ends the run if one has. */
+static bool check_starving(struct source *source)
+{
+	const struct stp_site *site = &stp_perf_sites[source - sources];
+
+	for (u32 cpu = 0; cpu < stp_cpu_limit && !source->has_starved; cpu++) {
+		if (!source->of_cpu[cpu] || !has_starved(source->of_cpu[cpu]))
+			continue;
+		source->has_starved = true;
+		stp_session_stop(STP_FAILED_BY_ERROR);
+		stp_post(STP_MESSAGE_ERROR, 1, NULL, "%s cannot count on CPU %u: %s", site->point,
+			 cpu, stp_perf_refusal(site, -ENOSPC));
+	}
+	return source->has_starved;
 }
 
 static void add_reading(struct reading *sum, struct perf_event *event)
@@ -118,12 +158,13 @@ static struct reading read_source(const struct source *source)
 	return sum;
 }
 
-u64 stp_perf_total(const struct stp_site *site)
+s64 stp_perf_total(const struct stp_site *site)
 {
-	u64 count;
+	struct source *source = &sources[site - stp_perf_sites];
+	s64 count;
 
 	mutex_lock(&lock);
-	count = read_source(&sources[site - stp_perf_sites]).count;
+	count = check_starving(source) ? -ENOSPC : read_source(source).count;
 	mutex_unlock(&lock);
 	return count;
 }
@@ -153,18 +194,19 @@ static int attach_cpu(u32 cpu)
 	for (u32 i = 0; i < stp_perf_site_count; i++) {
 		const struct stp_site *site = &stp_perf_sites[i];
 		struct perf_event *event;
-		int error;
+		int error, pmu = is_on_cpus(i) ? stp_perf_pmu_of_cpu(site, cpu) : -1;
 
-		if (!is_on_cpus(i))
+		if (pmu < 0)
 			continue;
 		error = is_armed ? 0 : stp_injected_fault("a performance event");
 		if (error)
 			return error;
-		event = stp_perf_create(site, cpu, NULL);
+		event = stp_perf_create(site, pmu, cpu, NULL);
 		if (!IS_ERR(event)) {
 			sources[i].of_cpu[cpu] = event;
 			if (sources[i].is_on)
 				perf_event_enable(event);
+			check_starving(&sources[i]);
 			continue;
 		}
 		error = PTR_ERR(event);
@@ -217,6 +259,7 @@ static void switch_source(struct source *source, bool on)
 		else if (source->of_cpu[cpu])
 			perf_event_disable(source->of_cpu[cpu]);
 	}
+	check_starving(source);
 }
 
 static void settle_times(void)
@@ -263,6 +306,7 @@ static int choose(const struct stp_perf_request *request)
 		return -EBUSY;
 	if (request->competing && !request->counters)
 		return -EINVAL;
+	is_scaled = true;
 	competitors = 0;
 	counters = min_t(u64, request->counters, STP_PERF_MASK_SITES);
 	for (u32 i = 0; i < min_t(u32, stp_perf_site_count, STP_PERF_MASK_SITES); i++) {
@@ -333,7 +377,7 @@ static int open_events(const struct stp_site *sites, u32 count)
 		sources[i].of_cpu = &events[(u64)i * stp_cpu_limit];
 	stp_perf_sites = sites;
 	stp_perf_site_count = count;
-	return 0;
+	return stp_perf_check_kinds();
 }
 
 static int arm_events(void)

@@ -80,6 +80,12 @@ static void resolve_perf(struct resolution *r)
 		point_error(r, "type", "an event's type must be from 0 to %d", INT32_MAX);
 		return;
 	}
+	if (point_find(r->point, "pmu") && type != PERF_TYPE_HARDWARE &&
+	    type != PERF_TYPE_HW_CACHE && type != PERF_TYPE_RAW) {
+		point_error(r, "pmu",
+			    "only a hardware, cache or raw event can name a kind of core");
+		return;
+	}
 	if (!rate || !kernel_has(r, "CONFIG_PERF_EVENTS"))
 		return;
 	if (!point_find(r->point, "process")) {
@@ -129,7 +135,7 @@ struct expr *perf_read_variable(struct unit *u, const struct site *site, const c
 				 expr_string(u->arena, span, name), NULL);
 }
 
-#define EVENT "perf.type(number).config(number)"
+#define EVENT "perf.type(number).config(number)[.pmu(string)]"
 #define FOR_PROCESSES(before, after)                                                               \
 	EVENT before ".process" after, EVENT before ".process(string)" after,                      \
 		EVENT before ".process(number)" after
