@@ -134,7 +134,7 @@ static int fill(struct stp_context *c, const struct stp_map *map, struct stp_row
 			return 0;
 		*stp_field(row, map->keys[i].offset) = key;
 	}
-	row->is_warm = 0;
+	row->adds = 0;
 	if (map->stat)
 		__builtin_memset(stp_field(row, map->value_offset), 0, map->value_size);
 	else if (!map->holds_strings)

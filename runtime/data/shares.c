@@ -1,6 +1,6 @@
 /* Each CPU's share of the value in a split array's row.
  *
- * A CPU gets one only when it adds to a row that has been added to before, and while memory is
+ * A CPU gets one only when it adds to a row that has been added to a few times, and while memory is
  * ample.  Until then it adds to the whole, under the array's lock.  So memory and the time to
  * gather follow the CPUs that use a row, and not those that the machine might have. */
 #include <linux/errno.h>
@@ -10,6 +10,7 @@
 #include "stp_lock.h"
 
 #define LINE 64
+#define WARM 3 /* adds that a row has had before any CPU gets a share */
 #define LEAST_PIECE 4096
 
 /* A CPU's shares lie together, on cache lines that no other CPU adds to. */
@@ -84,9 +85,10 @@ void stp_map_add_value(struct stp_context *c, struct stp_map *map, struct stp_sp
 	}
 	stp_lock_briefly(&map->shards->lock);
 	add_to(&stp_field(&row->head, map->value_offset)->number, map, value);
-	if (row->head.is_warm && !c->may_sleep && stp_heap_is_ample())
+	if (row->head.adds < WARM)
+		row->head.adds++;
+	else if (!c->may_sleep && stp_heap_is_ample())
 		give_share(c, map, row);
-	row->head.is_warm = 1;
 	stp_unlock(&map->shards->lock);
 }
 

@@ -24,18 +24,22 @@ int stp_walk_reserve(struct stp_context *c, struct stp_map *map, u64 entries)
 	return 1;
 }
 
+STP_INLINE struct stp_walk_entry *entry_in(struct stp_walk_entry *const *pages, u64 at)
+{
+	return &pages[at / STP_WALK_PAGE_ENTRIES][at % STP_WALK_PAGE_ENTRIES];
+}
+
 STP_INLINE struct stp_walk_entry *entry_at(const struct stp_walk *walk, u32 at)
 {
-	at += walk->first;
-	return &walk->map->walk_pages[at / STP_WALK_PAGE_ENTRIES][at % STP_WALK_PAGE_ENTRIES];
+	return entry_in(walk->map->walk_pages, (u64)walk->first + at);
 }
 
 /* Ties go to the older row. */
-STP_INLINE int comes_before(const struct stp_walk *walk, const struct stp_walk_entry *a,
-			    const struct stp_walk_entry *b)
+STP_INLINE int comes_before(const struct stp_walk_entry *a, const struct stp_walk_entry *b,
+			    int text_direction)
 {
-	if (walk->by_string) {
-		int order = stp_string_compare(a->by.text, b->by.text) * walk->direction;
+	if (text_direction) {
+		int order = stp_string_compare(a->by.text, b->by.text) * text_direction;
 
 		if (order)
 			return order < 0;
@@ -46,25 +50,32 @@ STP_INLINE int comes_before(const struct stp_walk *walk, const struct stp_walk_e
 }
 
 /* An entry mostly belongs near the bottom, so the hole goes all the way down first. */
-STP_INLINE void sift(const struct stp_walk *walk, u32 top, struct stp_walk_entry moving,
-		     int last_on_top)
+STP_INLINE void sift(const struct stp_walk *walk, u64 top, struct stp_walk_entry moving,
+		     int text_direction, int last_on_top)
 {
-	struct stp_walk_entry *hole = entry_at(walk, top);
-	u32 at = top;
+	struct stp_walk_entry *const *pages = walk->map->walk_pages;
+	const u64 first = walk->first, count = walk->left;
+	struct stp_walk_entry *hole = entry_in(pages, first + top);
+	u64 at = top;
 
-	for (u32 child; (child = 2 * at + 1) < walk->left; at = child) {
-		struct stp_walk_entry *first = entry_at(walk, child);
+	for (u64 child; (child = 2 * at + 1) < count; at = child) {
+		struct stp_walk_entry *best = entry_in(pages, first + child);
 
-		if (child + 1 < walk->left &&
-		    comes_before(walk, entry_at(walk, child + 1), first) != last_on_top)
-			first = entry_at(walk, ++child);
-		*hole = *first;
-		hole = first;
+		if (child + 1 < count) {
+			struct stp_walk_entry *other = entry_in(pages, first + child + 1);
+
+			if (comes_before(other, best, text_direction) != last_on_top) {
+				best = other;
+				child++;
+			}
+		}
+		*hole = *best;
+		hole = best;
 	}
 	for (; at > top; at = (at - 1) / 2) {
-		struct stp_walk_entry *parent = entry_at(walk, (at - 1) / 2);
+		struct stp_walk_entry *parent = entry_in(pages, first + (at - 1) / 2);
 
-		if (comes_before(walk, &moving, parent) == last_on_top)
+		if (comes_before(&moving, parent, text_direction) == last_on_top)
 			break;
 		*hole = *parent;
 		hole = parent;
@@ -72,16 +83,14 @@ STP_INLINE void sift(const struct stp_walk *walk, u32 top, struct stp_walk_entry
 	*hole = moving;
 }
 
-/* On a copy of the walk, which the compiler can keep in registers. */
+/* Most of a long sort is the first case, which is compiled apart. */
 static void settle(const struct stp_walk *walk, u32 top, struct stp_walk_entry moving,
 		   int last_on_top)
 {
-	const struct stp_walk own = *walk;
-
-	if (last_on_top)
-		sift(&own, top, moving, 1);
+	if (!walk->text_direction && !last_on_top)
+		sift(walk, top, moving, 0, 0);
 	else
-		sift(&own, top, moving, 0);
+		sift(walk, top, moving, walk->text_direction, last_on_top);
 }
 
 static int make_heap(struct stp_context *c, struct stp_walk *walk, int last_on_top)
@@ -105,7 +114,7 @@ static union stp_value sort_value(const struct stp_walk *walk, struct stp_row *r
 
 	if (!order->direction)
 		return (union stp_value){ .number = (s64)row->stamp };
-	if (walk->by_string)
+	if (walk->text_direction)
 		return *at;
 	if (!order->key && map->is_split)
 		stp_map_gather(map, row);
@@ -119,7 +128,7 @@ static int offer(struct stp_context *c, struct stp_walk *walk, struct stp_walk_e
 		 u32 most)
 {
 	if (walk->left == most) {
-		if (comes_before(walk, &entry, entry_at(walk, 0)))
+		if (comes_before(&entry, entry_at(walk, 0), walk->text_direction))
 			settle(walk, 0, entry, 1);
 		return 1;
 	}
@@ -156,17 +165,14 @@ static int fill_heap(struct stp_context *c, struct stp_walk *walk, const struct 
 struct stp_walk stp_walk_start(struct stp_context *c, struct stp_map *map, struct stp_slice slice,
 			       struct stp_order order)
 {
-	struct stp_walk walk = { .map = map,
-				 .slice = slice,
-				 .direction = order.direction,
-				 .times_emptied = map->times_emptied };
+	struct stp_walk walk = { .map = map, .slice = slice, .times_emptied = map->times_emptied };
 
 	if (!order.direction && !map->is_sharded) {
 		walk.next = map->shards->oldest;
 		return walk;
 	}
-	walk.by_string = order.direction &&
-			 (order.key ? map->keys[order.key - 1].is_string : map->holds_strings);
+	if (order.key ? map->keys[order.key - 1].is_string : map->holds_strings)
+		walk.text_direction = order.direction;
 	walk.first = map->walk_entries_used;
 	if (!order.most || !fill_heap(c, &walk, &order))
 		walk.left = 0;

@@ -26,7 +26,7 @@
 struct stp_row {
 	struct stp_row *chain;
 	u32 hash;
-	u32 is_warm; /* if split: it has been added to */
+	u32 adds; /* if split: counts the first few */
 	struct stp_row *older, *newer;
 	u64 stamp; /* rises in the order that rows were added */
 };
@@ -252,8 +252,7 @@ struct stp_walk {
 	struct stp_row *next; /* when following the rows as they were added */
 	u64 times_emptied;
 	u32 first, left, taken; /* otherwise: its heap, among the array's entries */
-	s32 direction;
-	u8 by_string;
+	s32 text_direction;	/* 0 unless it is in order of a string */
 };
 
 /* May raise an error or skip the hit.  stp_walk_end() must follow either way. */
