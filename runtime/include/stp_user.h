@@ -30,6 +30,9 @@ enum stp_user_role {
 	/* Code with no return steps may take over, so the place that it returns to gets one.
 	 * `operand`, unless it is 0, and the displacement in `landing` say where it goes. */
 	STP_USER_LEAVE,
+	/* setjmp() is entered.  The place that it returns to gets a step, since a longjmp() there
+	 * ends the calls below. */
+	STP_USER_SETJMP,
 	STP_USER_RETURN,   /* a return instruction, which also pops `operand` bytes */
 	STP_USER_RETURNED, /* the place returned to; only the runtime makes these */
 };

@@ -85,6 +85,16 @@ static void leaps(void)
 			sink = functions[i](arguments[i]);
 }
 
+/* The longjmp() comes back to where the call would have, since nothing follows that. */
+static void joins(void)
+{
+	static volatile int i;
+
+	for (i = 0; i < 4; i++)
+		if (!setjmp(escape))
+			probed_pointer(probed_end, i % 2 ? i : -5);
+}
+
 PROBED __attribute__((cold)) void rarely(void)
 {
 	sink++;
@@ -179,6 +189,7 @@ static void copies(void)
 	for (int i = 0; i < 25; i++) {
 		memcpy(to, from, sizeof(to));
 		sink = (int)strlen(to);
+		sink = (int)strspn(from, "a set that is too long for vectors");
 		memset(to, 1, 1234);
 	}
 }
@@ -228,10 +239,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} modes[] = {
-		{ "tails", tails },	{ "leaps", leaps },	    { "switches", switches },
-		{ "migrate", migrate }, { "forks", forks },	    { "copies", copies },
+		{ "tails", tails },	  { "joins", joins },	      { "leaps", leaps },
+		{ "switches", switches }, { "migrate", migrate },     { "forks", forks },
+		{ "copies", copies },
 #ifdef __x86_64__
-		{ "entries", entries }, { "generated", generated },
+		{ "entries", entries },	  { "generated", generated },
 #endif
 	};
 

@@ -29,6 +29,7 @@ libtranslator_a_SOURCES += \
 	%D%/object.h \
 	%D%/pack.c \
 	%D%/pack.h \
+	%D%/plt.c \
 	%D%/sites.c \
 	%D%/sites.h \
 	%D%/symbols.c \

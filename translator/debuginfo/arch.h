@@ -2,7 +2,6 @@
 #ifndef DEBUGINFO_ARCH_H
 #define DEBUGINFO_ARCH_H
 
-#include "translator/debuginfo/code.h"
 #include "translator/debuginfo/object.h"
 #include "translator/debuginfo/variables.h"
 

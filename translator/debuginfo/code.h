@@ -23,8 +23,9 @@ struct dbg_instruction {
 	const char *name; /* as an assembler would spell it, for messages */
 	bool holds_breakpoint;
 	bool is_padding;
-	bool is_odd; /* no compiler writes it, so it is probably data */
-	bool is_sum; /* it adds two variables, as the code of a switch does */
+	bool is_landing; /* it only marks where an indirect jump may land */
+	bool is_odd;	 /* no compiler writes it, so it is probably data */
+	bool is_sum;	 /* it adds two variables, as the code of a switch does */
 	bool moves_stack;
 	uint32_t changed_slots; /* of struct pt_regs, a bit for each */
 	uint32_t jump_slots;	/* the register that a jump goes to the value of */
@@ -68,10 +69,18 @@ bool dbg_body_has(const struct dbg_body *body, uint64_t address);
 bool dbg_body_straddles(const struct dbg_body *body, uint64_t address);
 
 /* Where the cold parts of a function start, if they have symbols. */
-typedef VEC(uint64_t) dbg_address_list;
 dbg_address_list dbg_cold_parts(struct dbg_object *object, const struct dbg_extent *extent);
 
-/* Whether it is in a stub that jumps to a function of another file. */
+/* The PLT: stubs that jump to the functions of other files. */
+struct dbg_stub {
+	const char *name;
+	uint64_t address;
+};
+
+typedef VEC(struct dbg_stub) dbg_stub_list;
+
+const dbg_stub_list *dbg_plt_entries(struct dbg_object *object);
+uint64_t dbg_plt_entry(struct dbg_object *object, const char *name); /* or 0 */
 bool dbg_is_in_plt(struct dbg_object *object, uint64_t address);
 
 /* The functions that an indirect function's resolver may choose.  Sets *why if there are none, or

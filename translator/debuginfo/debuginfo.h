@@ -84,6 +84,8 @@ enum dbg_site_flag {
 	DBG_C_FUNCTION = 1 << 8,  /* BTF or DWARF describes it, or a compiler named it */
 };
 
+typedef VEC(uint64_t) dbg_address_list;
+
 struct dbg_site {
 	struct dbg_object *object;
 	enum dbg_site_kind kind;
@@ -103,6 +105,8 @@ struct dbg_site {
 	int64_t offset;
 	uint64_t address; /* as the object's debug information counts */
 
+	dbg_address_list
+		rivals;	      /* all implementations of the indirect function that it is one of */
 	const char *obstacle; /* why no probe can see this function's calls, or NULL */
 	uint32_t lost_slots;  /* of struct pt_regs: changed by the time that its probe is reached */
 

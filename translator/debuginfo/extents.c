@@ -123,15 +123,3 @@ dbg_address_list dbg_cold_parts(struct dbg_object *object, const struct dbg_exte
 			vec_push(o->arena, &parts, symbol.address);
 	return parts;
 }
-
-bool dbg_is_in_plt(struct dbg_object *object, uint64_t address)
-{
-	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	GElf_Shdr header;
-
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		if (elf_file_section(object_file(object_of(object)), sections[i], &header) &&
-		    address - header.sh_addr < header.sh_size)
-			return true;
-	return false;
-}

@@ -2,7 +2,7 @@
 #ifndef DEBUGINFO_OBJECT_H
 #define DEBUGINFO_OBJECT_H
 
-#include "translator/debuginfo/debuginfo.h"
+#include "translator/debuginfo/code.h"
 #include "translator/debuginfo/elf_file.h"
 #include "translator/debuginfo/pack.h"
 
@@ -66,6 +66,7 @@ struct object {
 	const struct dbg_type *void_type;
 	struct table bodies;	       /* struct dbg_body, by address in hex */
 	VEC(struct code_range) ranges; /* that its unwind table describes, in order */
+	const dbg_stub_list *stubs;    /* NULL until they are asked for */
 	bool has_ranges;	       /* they have been read */
 };
 

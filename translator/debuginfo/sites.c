@@ -296,8 +296,10 @@ static void offer_implementations(struct search *s, const struct symbol *resolve
 		named.address = address;
 		struct dbg_site *site = site_of_symbol(s->o, &named, s->use_dwarf && !obstacle);
 
-		if (site)
-			site->obstacle = obstacle;
+		if (!site)
+			continue;
+		site->rivals = all;
+		site->obstacle = obstacle;
 		offer(s, site);
 	}
 }

@@ -24,6 +24,14 @@ static int compare_duties(const void *left, const void *right)
 		       ?: COMPARE(a->site, b->site);
 }
 
+/* Many functions may end in a jump to the same one, and each asks for the same steps there. */
+static bool is_redundant(const struct stp_duty *duty, const struct stp_duty *last)
+{
+	return duty->step->role != STP_USER_HIT && !compare_places(duty, last) &&
+	       !memcmp(duty->step, last->step, sizeof(*duty->step)) &&
+	       duty->site->values[STP_USER_PROCESS] == last->site->values[STP_USER_PROCESS];
+}
+
 static void add_duty(struct stp_place *place, const struct stp_duty *duty)
 {
 	const struct stp_site *site = duty->site;
@@ -59,9 +67,12 @@ int stp_places_make(const struct stp_site *sites, u32 count, struct stp_place **
 			duties[at++] = (struct stp_duty){ &sites[i],
 							  (const void *)&sites[i].details[word] };
 	sort(duties, steps, sizeof(*duties), compare_duties, NULL);
-	for (u64 i = 0; i < steps; i++) {
-		made += !i || compare_places(&duties[i - 1], &duties[i]);
-		add_duty(&(*places)[made - 1], &duties[i]);
+	for (u64 i = 0, kept = 0; i < steps; i++) {
+		if (kept && is_redundant(&duties[i], &duties[kept - 1]))
+			continue;
+		made += !kept || compare_places(&duties[kept - 1], &duties[i]);
+		duties[kept] = duties[i];
+		add_duty(&(*places)[made - 1], &duties[kept++]);
 	}
 	return made;
 }

@@ -234,11 +234,12 @@ static void come_back(struct visit *visit, const struct stp_user_step *step)
 
 	if (!activation || !activation->calls)
 		return;
-	if (activation->return_address != return_address(regs, has_returned))
+	if (activation->return_address != return_address(regs, has_returned) ||
+	    (has_returned && activation->return_address != instruction_pointer(regs)))
 		stp_activation_abandon(activation);
 	else if (!has_returned)
 		finish_calls(visit, arch_stack_after_return(regs, step->operand));
-	else if (activation->has_left && activation->return_address == instruction_pointer(regs))
+	else if (activation->has_left)
 		finish_calls(visit, user_stack_pointer(regs));
 }
 
@@ -291,6 +292,11 @@ static noinline void take_steps(const struct stp_place *place, struct pt_regs *r
 			break;
 		case STP_USER_LEAVE:
 			leave(&visit, duty->step);
+			break;
+		case STP_USER_SETJMP:
+			if (is_wanted(duty->site))
+				stp_watch_return_place(duty->site, regs,
+						       return_address(regs, false));
 			break;
 		case STP_USER_RETURN:
 		case STP_USER_RETURNED:

@@ -188,6 +188,8 @@ bool arch_decode(struct object *o, const void *bytes, size_t size, uint64_t addr
 		.name = ZydisMnemonicGetString(d.whole.mnemonic),
 		.holds_breakpoint = stp_holds_breakpoint(code, !o->is_32_bit),
 		.is_padding = is_padding(&d),
+		.is_landing = d.whole.mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
+			      d.whole.mnemonic == ZYDIS_MNEMONIC_ENDBR32,
 		.is_odd = is_odd(&d.whole),
 		.is_sum = is_sum(&d),
 	};

@@ -110,14 +110,19 @@ static bool add_jump(struct plan *p, enum stp_user_role role, const struct dbg_i
 	return true;
 }
 
+static void add_repeats_in(struct plan *p, const struct dbg_body *body, uint64_t from)
+{
+	vec_each(turn, &body->turns)
+		if (is_direct(&turn) && turn.target >= from && turn.target <= p->armed &&
+		    !add_jump(p, STP_USER_REPEAT, &turn))
+			refuse(p, &turn);
+}
+
 /* The function's own jumps to `from`, or to anywhere between that and the hit, are no new call. */
 static void add_repeats(struct plan *p, uint64_t from)
 {
 	for (uint32_t i = 0; i < p->own_count; i++)
-		vec_each(turn, &p->bodies.items[i]->turns)
-			if (is_direct(&turn) && turn.target >= from && turn.target <= p->armed &&
-			    !add_jump(p, STP_USER_REPEAT, &turn))
-				refuse(p, &turn);
+		add_repeats_in(p, p->bodies.items[i], from);
 }
 
 static bool starts_function(const struct dbg_extent *extent, uint64_t address)
@@ -192,6 +197,32 @@ static void add_exits(struct plan *p, const struct dbg_body *body, bool is_own)
 	}
 }
 
+/* After a longjmp(), a caller may go on at the very place that the call would have returned to. */
+static void add_escapes(struct plan *p)
+{
+	static const char *const names[] = { "_setjmp", "setjmp", "__sigsetjmp", "sigsetjmp" };
+	struct dbg_instruction first;
+	struct dbg_symbol symbol;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		uint64_t address =
+			dbg_find_symbol(p->object, names[i], &symbol) && symbol.is_function
+				? symbol.address
+				: dbg_plt_entry(p->object, names[i]);
+
+		if (address && dbg_decode(p->object, address, &first) && first.holds_breakpoint)
+			add_step(p, STP_USER_SETJMP, address, 0, 0);
+	}
+}
+
+static bool leaves(const struct plan *p)
+{
+	vec_each(step, &p->steps)
+		if (step.role == STP_USER_LEAVE)
+			return true;
+	return false;
+}
+
 static void plan_entry(struct plan *p, bool is_return)
 {
 	uint64_t address = p->code->address;
@@ -204,6 +235,10 @@ static void plan_entry(struct plan *p, bool is_return)
 		add_body(p, address - (p->code->symbol ? p->code->symbol_offset : 0));
 	p->own_count = p->bodies.count;
 	add_repeats(p, address);
+	/* One implementation may leave a hard case to another. */
+	vec_each(rival, &p->code->rivals)
+		if (rival != address)
+			add_repeats_in(p, dbg_body_from(p->object, rival), address);
 	if (!is_return)
 		return;
 	add_step(p, STP_USER_ARRIVE, p->armed, offset_of(p, address), 0);
@@ -211,6 +246,8 @@ static void plan_entry(struct plan *p, bool is_return)
 		add_exits(p, body, body_index < p->own_count);
 	if (p->may_leave)
 		add_step(p, STP_USER_LEAVE, p->armed, 0, 0);
+	if (leaves(p))
+		add_escapes(p);
 }
 
 static void plan_statement(struct plan *p)

@@ -85,7 +85,4 @@ struct expr *perf_read_variable(struct unit *u, const struct site *site, const c
 struct expr *arch_marker_argument(struct unit *u, const struct dbg_site *code, const char *operand,
 				  struct span span);
 
-/* The slot of the GOT that the PLT entry at `address` jumps through, or 0. */
-uint64_t arch_plt_slot(const unsigned char *entry, size_t size, uint64_t address);
-
 #endif

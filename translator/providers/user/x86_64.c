@@ -1,4 +1,4 @@
-/* What markers and PLT entries look like on x86. */
+/* What markers look like on x86. */
 #include "common/fields.h"
 #include "translator/providers/user/user.h"
 
@@ -190,17 +190,4 @@ struct expr *arch_marker_argument(struct unit *u, const struct dbg_site *code, c
 			operand);
 	value = narrow(&o, value, size);
 	return is_float ? as_double(&o, value, size) : value;
-}
-
-/* An optional endbr64, an optional bnd prefix, and jmp *slot(%rip). */
-uint64_t arch_plt_slot(const unsigned char *entry, size_t size, uint64_t address)
-{
-	size_t at = size >= 4 && !memcmp(entry, "\xf3\x0f\x1e\xfa", 4) ? 4 : 0;
-	int32_t distance;
-
-	at += at < size && entry[at] == 0xf2;
-	if (at + 6 > size || entry[at] != 0xff || entry[at + 1] != 0x25)
-		return 0;
-	memcpy(&distance, entry + at + 2, sizeof(distance));
-	return address + at + 6 + distance;
 }

@@ -111,6 +111,14 @@ static inline unsigned long arch_jump_target(struct pt_regs *regs, u64 operand, 
 
 static inline bool arch_holds_breakpoint(struct pt_regs *regs, const u8 *code)
 {
+#ifdef CONFIG_X86_USER_SHADOW_STACK
+	const u8 *opcode = code + ((*code & 0xf0) == 0x40);
+
+	/* The kernel may make a probed call without telling the shadow stack. */
+	if (current->thread.features &&
+	    (*opcode == 0xe8 || (*opcode == 0xff && (opcode[1] & 0x38) == 0x10)))
+		return false;
+#endif
 	return stp_holds_breakpoint(code, user_64bit_mode(regs));
 }
 
