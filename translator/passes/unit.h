@@ -102,7 +102,6 @@ struct unit {
 
 	text_list parts;	/* of the runtime, beyond those of providers and functions */
 	struct table files;	/* of user code: see user_file() */
-	struct table unwinders; /* see unwinder_places() */
 	text_list counters;	/* the names that @perf() can read */
 	struct table addresses; /* see unit_address() */
 	struct buffer manifest; /* entries that passes add */
