@@ -41,5 +41,6 @@ libcommon_a_SOURCES += \
 	%D%/procfs.h \
 	%D%/table.c \
 	%D%/table.h \
+	%D%/terminal.h \
 	%D%/usage.c \
 	%D%/usage.h

@@ -9,7 +9,8 @@
  *
  *   spile VERSION                 always first
  *   kernel RELEASE BUILD-ID       the build id in hex; empty if unknown
- *   format TEXT                   a printf format; the nth is record STP_RECORD_FORMAT + n
+ *   format TEXT ORIGINS           a printf format; the nth is record STP_RECORD_FORMAT + n.  Each
+ *                                 conversion has an enum stp_origin; with none it is STP_OWN
  *   place FILE LINE COLUMN        the nth is place n + 1 of a run-time error
  *   address OBJECT SYMBOL OFFSET  the nth is the module's addresses[n].  OBJECT is "kernel", with
  *                                 STP_ANCHOR as SYMBOL, or the name of a kernel module

@@ -1,8 +1,20 @@
-/* Any bytes, as strings of formats that take only UTF-8.  Each appends the quotes too. */
+/* Any bytes, as text for a terminal or for a format that takes only UTF-8. */
 #ifndef COMMON_QUOTE_H
 #define COMMON_QUOTE_H
 
 #include "common/buffer.h"
+#include "runtime/include/stp_marks.h"
+
+/* Whether they are valid UTF-8 with no C0 or C1 control and no DEL. */
+bool quote_is_harmless(const char *bytes, size_t length);
+
+/* Appends them, with C escapes for those that are traced and not harmless. */
+void quote_traced(struct buffer *out, const char *bytes, size_t length, struct stp_marks marks);
+
+/* Escapes what the buffer has from `start` on, all of which is traced. */
+void quote_traced_end(struct buffer *text, size_t start);
+
+/* The rest append quotes too. */
 
 /* A JSON string.  A byte that is not part of valid UTF-8 becomes U+FFFD; returns false if any did.
  */

@@ -255,6 +255,7 @@ const struct stp_message *control_message(struct control *control, struct buffer
 	    reply[0].length <= sizeof(struct stp_message))
 		return NULL;
 	data[reply[0].length] = '\0';
+	room->length = reply[0].length;
 	return (const struct stp_message *)data;
 }
 

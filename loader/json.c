@@ -110,10 +110,11 @@ static void add_keys(struct buffer *out, const struct script_global *global,
 
 /* The record is one that would print a global, or a row of it, at the end of the run. */
 static bool put_global(struct json_sink *json, const struct script_global *global,
-		       const struct record *record)
+		       const struct render_format *format, const struct record *record)
 {
 	static const char *const figures[] = { "count", "min", "max", "sum", "avg" };
-	struct unpacker from = { record->payload, record->payload + record->size, false };
+	size_t size = render_arguments_size(format, record->payload, record->size);
+	struct unpacker from = { record->payload, record->payload + size, false };
 	struct buffer *out = start_record(json, global->type == VALUE_STATISTIC ? "statistic"
 						: global->key_count		? "array"
 										: "global");
@@ -183,13 +184,14 @@ static bool put_record(struct json_sink *json, const struct record *record)
 	bool is_format = index < json->text.formats.count && json->text.formats.items[index];
 
 	if (record->kind == STP_RECORD_TEXT)
-		return render_text(&json->line, record->payload, record->size);
+		return render_text(&json->line, record->payload, record->size, false);
 	if (is_format && !json->displayed[index])
 		return render_printf(&json->line, json->text.formats.items[index], record->payload,
 				     record->size);
 	put_lines(json, true);
 	if (is_format)
-		return put_global(json, json->displayed[index], record);
+		return put_global(json, json->displayed[index], json->text.formats.items[index],
+				  record);
 	if (record->kind == STP_RECORD_HISTOGRAM)
 		return put_histogram(json, record);
 	json->plain.take(&json->text.sink, record);

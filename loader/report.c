@@ -1,5 +1,6 @@
 #include "loader/report.h"
 
+#include "loader/render.h"
 #include "loader/stream.h"
 #include "stp_context.h"
 
@@ -65,10 +66,10 @@ static bool add_place(struct buffer *line, const struct module *module, const ch
 	return false;
 }
 
-static void print_error(struct session *session, const struct stp_message *error)
+static void print_error(struct session *session, const struct stp_message *error, size_t size)
 {
 	const struct module *module = &session->module;
-	AUTO_BUFFER struct buffer line = { 0 };
+	AUTO_BUFFER struct buffer line = { 0 }, escaped = { 0 };
 	uint32_t first = error->script_place ?: error->place;
 	size_t length = strlen(error->text);
 
@@ -80,7 +81,12 @@ static void print_error(struct session *session, const struct stp_message *error
 			add_place(&line, module, ", in ", error->place);
 		buffer_add_char(&line, ')');
 	}
-	session_say(session, &(struct notice){ buffer_text(&line), .is_error = true }, true);
+	render_message(&escaped, error->text, size - sizeof(*error), STP_TRACED);
+	buffer_add_text(&escaped, buffer_text(&line) + length);
+	session_say(session,
+		    &(struct notice){ buffer_text(&line), .is_error = true,
+				      .escaped = buffer_text(&escaped) },
+		    true);
 }
 
 bool report_messages(struct session *session)
@@ -94,7 +100,7 @@ bool report_messages(struct session *session)
 	for (; message; message = control_message(session->control, &room)) {
 		had_error |= message->kind == STP_MESSAGE_ERROR;
 		if (message->kind == STP_MESSAGE_ERROR)
-			print_error(session, message);
+			print_error(session, message, room.length);
 		else
 			session_warn(session, "%s", message->text);
 	}
@@ -142,6 +148,11 @@ static void report_hits(struct session *session)
 			"%llu old rows were dropped by arrays that wrap and have no size; choose "
 			"one with 'global NAME%%[N]', or remove the %% to let them grow",
 			status->rows_dropped);
+	if (status->cut_strings)
+		report_loss(session, total_of("strings", "too_long", status->cut_strings),
+			    "%llu %s cut short; raise the limit with -DMAXSTRINGLEN=N",
+			    status->cut_strings,
+			    status->cut_strings == 1 ? "string was" : "strings were");
 	if (status->lost_messages)
 		report_loss(session, total_of("messages", "queue_full", status->lost_messages),
 			    "%llu more errors and warnings came too fast to be shown",

@@ -1,5 +1,7 @@
 #include "loader/session.h"
 
+#include "common/quote.h"
+#include "common/terminal.h"
 #include "loader/detach.h"
 #include "loader/metrics/metrics.h"
 #include "loader/notify.h"
@@ -34,13 +36,28 @@ void session_fail(struct session *session)
 	session_stop(session);
 }
 
+bool session_escapes(const struct session *session, int fd)
+{
+	vec_each(entry, &session->module.manifest.entries)
+		if (same_text(manifest_field(&entry, 0), "uses") &&
+		    same_text(manifest_field(&entry, 1), "escaping"))
+			return true;
+	return terminal_is_behind(fd);
+}
+
 void session_say(struct session *session, const struct notice *notice, bool shown)
 {
 	if (session->sink->say)
 		session->sink->say(session->sink, notice);
 	if (!shown)
 		return;
-	fprintf(stderr, "%s: %s\n", notice->is_error ? "ERROR" : "WARNING", notice->text);
+	AUTO_BUFFER struct buffer text = { 0 };
+	bool escapes = session_escapes(session, STDERR_FILENO);
+
+	buffer_add_text(&text, escapes && notice->escaped ? notice->escaped : notice->text);
+	if (escapes && !notice->escaped)
+		quote_traced_end(&text, 0);
+	fprintf(stderr, "%s: %s\n", notice->is_error ? "ERROR" : "WARNING", buffer_text(&text));
 	if (!notice->is_error)
 		session->warned = true;
 }

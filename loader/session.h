@@ -43,6 +43,7 @@ struct session {
 	struct children children;
 	struct symboliser *symboliser; /* set by a sink's open(), if it names stacks itself */
 	bool sink_reports_drops;       /* likewise, if it tells the user of dropped records */
+	bool escapes_output;	       /* likewise, if traced text is escaped in its output */
 
 	/* While the module is loaded */
 	struct control *_Atomic control;
@@ -82,6 +83,9 @@ int session_run(const struct session_options *options, struct record_sink *sink)
 /* Stops the handlers; session_fail() also makes the exit status 1. */
 void session_stop(struct session *session);
 void session_fail(struct session *session);
+
+/* Whether traced text is escaped on its way to that descriptor. */
+bool session_escapes(const struct session *session, int fd);
 
 /* Gives a notice to the sink, and if it is `shown` prints it on standard error. */
 void session_say(struct session *session, const struct notice *notice, bool shown);

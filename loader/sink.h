@@ -22,6 +22,9 @@ struct notice {
 	const char *lost, *cause;
 	uint64_t count;
 	bool is_total; /* of the run so far; otherwise it happened at this point of the output */
+
+	/* The text with only its traced part escaped.  With none, any of it may be traced. */
+	const char *escaped;
 };
 
 struct session;

@@ -10,29 +10,51 @@
 #define MOST_REMEMBERED_WARNINGS 4096
 #define MOST_BACKGROUND_COMMANDS 64
 
+/* The display of globals is for people to read, wherever it goes. */
+static void prepare_formats(struct text_sink *text, const struct module *module)
+{
+	text_list displays = module_entries(module, "display");
+
+	vec_each(entry, &module->manifest.entries) {
+		if (!same_text(manifest_field(&entry, 0), "format"))
+			continue;
+		bool is_display = text_list_has(
+			&displays, arena_printf(&text->arena, "%u", text->formats.count));
+
+		vec_push(&text->arena, &text->formats,
+			 render_prepare(&text->arena, manifest_field(&entry, 1),
+					manifest_field(&entry, 2),
+					is_display || text->session->escapes_output));
+	}
+}
+
 static bool open_text(struct record_sink *sink, struct session *session)
 {
 	struct text_sink *text = (struct text_sink *)sink;
-	text_list formats = module_entries(&session->module, "format");
 
 	text->session = session;
-	vec_each(format, &formats)
-		vec_push(&text->arena, &text->formats, render_prepare(&text->arena, format));
-	if (output_open(&text->output, &text->options, session))
-		return true;
-	arena_free(&text->arena);
-	return false;
+	if (!output_open(&text->output, &text->options, session))
+		return false;
+	session->escapes_output = !text->is_structured && session_escapes(session, text->output.fd);
+	prepare_formats(text, &session->module);
+	return true;
 }
 
-/* As in SystemTap, a warning is shown once, or each time under -vv. */
-static void warn_once(struct text_sink *text, const char *warning)
+/* As in SystemTap, a warning is shown once, or each time under -vv.  See render_message(). */
+static void warn_once(struct text_sink *text, const char *warning, size_t size)
 {
-	if (text->session->options->verbosity < 2 && table_get(&text->warnings, warning))
+	const struct session_options *options = text->session->options;
+	AUTO_BUFFER struct buffer line = { 0 }, escaped = { 0 };
+
+	if (options->quiet || (options->verbosity < 2 && table_get(&text->warnings, warning)))
 		return;
 	if (text->warnings.entries.count < MOST_REMEMBERED_WARNINGS)
 		table_put(&text->arena, &text->warnings, arena_strdup(&text->arena, warning), text);
 	output_flush(&text->output);
-	session_warn(text->session, "%s", warning);
+	buffer_add(&line, warning, strlen(warning) - ends_with(warning, "\n"));
+	render_message(&escaped, warning, size, STP_OWN);
+	session_say(text->session,
+		    &(struct notice){ buffer_text(&line), .escaped = buffer_text(&escaped) }, true);
 }
 
 /* A busy probe must not fill the process table, so records wait for earlier commands to end. */
@@ -43,9 +65,11 @@ static void start_command(struct text_sink *text, const char *command)
 	output_flush(&text->output);
 	while (session->children.background >= MOST_BACKGROUND_COMMANDS) {
 		if (session->interruptions) {
-			warn_once(text,
-				  "some commands of system() were not started, since too many "
-				  "were running when the run was interrupted");
+			static const char warning[] =
+				"some commands of system() were not started, since too many were "
+				"running when the run was interrupted";
+
+			warn_once(text, warning, sizeof(warning));
 			return;
 		}
 		usleep(1000);
@@ -75,7 +99,8 @@ static __attribute__((noinline)) bool take_other(struct text_sink *text,
 {
 	switch (record->kind) {
 	case STP_RECORD_TEXT:
-		return render_text(&text->output.pending, record->payload, record->size);
+		return render_text(&text->output.pending, record->payload, record->size,
+				   text->session->escapes_output);
 	case STP_RECORD_HISTOGRAM:
 		return render_histogram(&text->output.pending, record->payload, record->size);
 	case STP_RECORD_GAP:
@@ -88,7 +113,7 @@ static __attribute__((noinline)) bool take_other(struct text_sink *text,
 		if (!memchr(record->payload, '\0', record->size))
 			return false;
 		if (record->kind == STP_RECORD_WARNING)
-			warn_once(text, record->payload);
+			warn_once(text, record->payload, record->size);
 		else
 			start_command(text, record->payload);
 		return true;

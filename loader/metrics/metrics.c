@@ -107,6 +107,8 @@ static void expose_accounts(struct metrics *metrics, const struct stp_status *st
 		      status->dropped_full, status->dropped_large, status->overwritten);
 	expose_number(out, "spile_rows_dropped_total",
 		      "Rows dropped by arrays that wrap and have no size.", status->rows_dropped);
+	expose_number(out, "spile_strings_cut_total", "Strings that were too long to hold.",
+		      status->cut_strings);
 	expose_number(out, "spile_scrape_pauses",
 		      "Pauses that this scrape took; with 1, all values are of one instant.",
 		      metrics->pauses);

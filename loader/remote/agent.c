@@ -6,6 +6,7 @@
 #include "common/places.h"
 #include "common/process.h"
 #include "config.h"
+#include "common/terminal.h"
 #include "loader/remote/mirror.h"
 #include "loader/remote/questions.h"
 
@@ -155,6 +156,7 @@ static _Noreturn void become_command(struct agent *a, const int *streams, pid_t 
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	vec_each(setting, &a->command.environment)
 		putenv((char *)setting);
+	terminal_claim_pipes();
 	vec_push(&a->arena, &a->command.words, NULL);
 	execv(a->command.words.items[0], (char *const *)a->command.words.items);
 	complain("cannot run %s: %m; install the whole of spile-runtime on this host",

@@ -2,6 +2,7 @@
 #include "common/manifest.h"
 #include "common/places.h"
 #include "common/process.h"
+#include "common/terminal.h"
 #include "loader/remote/fleet.h"
 
 #include <errno.h>
@@ -202,6 +203,7 @@ void host_start(struct fleet *fleet, struct host *host, const struct buffer *mod
 		       arena_printf(fleet->arena, REMOTE_ID_VARIABLE "=%u", host->index));
 	wire_send_text(wire, WIRE_SETTING, 0,
 		       arena_printf(fleet->arena, REMOTE_HOST_VARIABLE "=%s", host->address->name));
+	wire_send_text(wire, WIRE_SETTING, 0, terminal_setting());
 	wire_send(wire, WIRE_START, 0, NULL, 0);
 	if (fleet->count > 1)
 		wire_send(wire, WIRE_STDIN, 0, NULL, 0);

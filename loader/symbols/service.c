@@ -345,7 +345,7 @@ static bool take_stack(struct session *session, void *state, const struct record
 	if (!stack || (record->kind == STP_RECORD_SAMPLE && session->symboliser))
 		return false;
 	buffer_clear(&stacks->text);
-	symboliser_print(stacks->symboliser, stack, &stacks->text);
+	symboliser_print(stacks->symboliser, stack, session->escapes_output, &stacks->text);
 	session_print(session, record, buffer_text(&stacks->text));
 	return true;
 }

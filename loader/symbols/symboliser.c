@@ -1,5 +1,6 @@
 #include "loader/symbols/symboliser.h"
 
+#include "common/quote.h"
 #include "common/table.h"
 #include "loader/symbols/object.h"
 
@@ -220,7 +221,8 @@ const char *symboliser_cut_reason(enum stp_cut cut)
 }
 
 static void print_half(struct symboliser *symboliser, const struct stp_frame *frames,
-		       uint32_t count, enum stp_cut cut, uint8_t style, struct buffer *out)
+		       uint32_t count, enum stp_cut cut, uint8_t style, bool escapes,
+		       struct buffer *out)
 {
 	for (uint32_t i = 0; i < count; i++) {
 		struct stp_description it =
@@ -230,6 +232,8 @@ static void print_half(struct symboliser *symboliser, const struct stp_frame *fr
 
 		stp_sink_description(&sink, &it, style);
 		out->length += MIN(sink.length, sink.room);
+		if (escapes)
+			quote_traced_end(out, sink.data - out->data);
 		buffer_add_char(out, '\n');
 	}
 	if (cut)
@@ -237,11 +241,11 @@ static void print_half(struct symboliser *symboliser, const struct stp_frame *fr
 			      style == STP_STYLE_BRIEF ? "" : " ", symboliser_cut_reason(cut));
 }
 
-void symboliser_print(struct symboliser *symboliser, const struct stp_stack *stack,
+void symboliser_print(struct symboliser *symboliser, const struct stp_stack *stack, bool escapes,
 		      struct buffer *out)
 {
 	print_half(symboliser, stack->frames, stack->kernel_count, stack->kernel_cut, stack->style,
-		   out);
+		   escapes, out);
 	print_half(symboliser, stack->frames + stack->kernel_count, stack->user_count,
-		   stack->user_cut, stack->style, out);
+		   stack->user_cut, stack->style, escapes, out);
 }

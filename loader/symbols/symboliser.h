@@ -29,8 +29,9 @@ struct stp_description symboliser_describe(struct symboliser *symboliser,
 bool symboliser_identify(struct symboliser *symboliser, uint32_t object, const char **path,
 			 const char **build_id);
 
-/* Appends the text of a stack, as print_backtrace() and its kin show it. */
-void symboliser_print(struct symboliser *symboliser, const struct stp_stack *stack,
+/* Appends the text of a stack, as print_backtrace() and its kin show it.  `escapes` is for
+ * the control bytes in names. */
+void symboliser_print(struct symboliser *symboliser, const struct stp_stack *stack, bool escapes,
 		      struct buffer *out);
 
 /* Why a stack was cut, and any remedy; NULL for STP_CUT_NONE. */

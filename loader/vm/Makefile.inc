@@ -16,7 +16,7 @@ VM_INIT_C = \
 	$(srcdir)/%D%/guest/init.c \
 	$(srcdir)/%D%/guest/machine.c \
 	$(srcdir)/%D%/guest/relay.c
-VM_INIT_H = $(srcdir)/%D%/guest/guest.h $(srcdir)/%D%/link.h
+VM_INIT_H = $(srcdir)/%D%/guest/guest.h $(srcdir)/%D%/link.h $(srcdir)/common/terminal.h
 vminitdir = $(bindir)
 vminit_SCRIPTS = stap-vm-init
 stap-vm-init: $(VM_INIT_C) $(VM_INIT_H)

@@ -1,5 +1,6 @@
 /* Our end of the link.  One thread copies the guest's output, and may wait as long as its reader
  * likes; the calling thread sends input and signals, and keeps the time. */
+#include "common/terminal.h"
 #include "loader/vm/machine.h"
 
 #include "common/files.h"
@@ -79,6 +80,7 @@ static void send_job(struct session *session)
 	send_text(session, LINK_FOLDER, 0, folder ? folder : "/");
 	vec_each(word, session->words)
 		send_text(session, LINK_WORD, 0, word);
+	send_text(session, LINK_SETTING, 0, terminal_setting());
 	for (char **setting = environ; *setting; setting++)
 		send_text(session, LINK_SETTING, 0, *setting);
 	vec_each(share, &options->shares)

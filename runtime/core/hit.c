@@ -7,7 +7,9 @@
 #include "core/hit.h"
 #include "stp_checks.h"
 #include "stp_map.h"
+#include "stp_marks.h"
 #include "stp_out.h"
+#include "stp_string.h"
 #include "transport/transport.h"
 
 /* One quick hit in this many is timed.  A prime keeps out of step with loops in the workload. */
@@ -74,7 +76,9 @@ static void fail(struct stp_context *c, u8 kind, const char *format, va_list arg
 		return;
 	c->failed = kind;
 	c->error_place = c->error_script_place = 0;
-	vsnprintf(c->error_text, stp_error_text_size(), format, args);
+	c->error_origin = STP_TRACED;
+	if (vsnprintf(c->error_text, stp_error_text_size(), format, args) >= stp_error_text_size())
+		stp_count_cut();
 }
 
 void stp_fail(struct stp_context *c, const char *format, ...)
@@ -212,7 +216,7 @@ static noinline void report_error(struct stp_context *c)
 	if (total > limit)
 		stp_session_stop(c->failed == STP_AT_LIMIT ? STP_FAILED_AT_LIMIT
 							   : STP_FAILED_BY_ERROR);
-	stp_post(STP_MESSAGE_ERROR, total > limit, c, "%s", c->error_text);
+	stp_post_error(c, total > limit);
 	if (limit && total == limit + 1)
 		stp_post(STP_MESSAGE_ERROR, 1, NULL,
 			 "there were more than %llu errors; raise the limit with -DMAXERRORS=N",
@@ -393,5 +397,6 @@ void stp_hits_count(struct stp_status *status)
 	status->hits += status->handled;
 	status->rows_dropped = stp_rows_dropped;
 	status->errors = errors;
+	status->cut_strings = stp_cuts();
 	status->suppressed_errors = suppressed_errors;
 }

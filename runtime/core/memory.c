@@ -5,6 +5,7 @@
 
 #include "core/hit.h"
 #include "core/session.h"
+#include "stp_marks.h"
 
 /* Each block starts with its size, in a cache line of its own. */
 #define HEADER 64
@@ -124,7 +125,8 @@ int stp_contexts_open(void)
 		return -ENOMEM;
 	stp_cpu_limit = nr_cpu_ids;
 	for_each_possible_cpu(cpu) {
-		struct stp_context *c = stp_alloc(size + stp_error_text_size(), cpu, purpose);
+		struct stp_context *c =
+			stp_alloc(size + STP_MARKED_SIZE(stp_error_text_size()), cpu, purpose);
 
 		if (!c)
 			return -ENOMEM;

@@ -6,6 +6,7 @@
 #include <linux/sched/signal.h>
 
 #include "core/namespace.h"
+#include "stp_string.h"
 #include "transport/transport.h"
 
 /* A loader attaches at once, so one that has not by now was killed. */
@@ -168,7 +169,7 @@ static int set_parameter(const char *name, const char *text, const s64 *number)
 					       name, text);
 		if (parameter->number)
 			*parameter->number = *number;
-		else if (strscpy(parameter->text, text, size) < 0)
+		else if (strscpy_pad(parameter->text, text, size) < 0)
 			return stp_start_error(-E2BIG,
 					       "the value for the global '%s' is longer than %lld "
 					       "bytes; raise the limit with -DMAXSTRINGLEN=N",
@@ -400,8 +401,7 @@ void stp_session_release(void)
 
 STP_FUNCTION(const char *, stp_own_module_name, struct stp_context *c, char *out)
 {
-	strscpy(out, THIS_MODULE->name, stp_module.limits.string_size);
-	return out;
+	return stp_string_take(out, THIS_MODULE->name);
 }
 
 static int show_orphaned(char *text, const struct kernel_param *parameter)

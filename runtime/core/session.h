@@ -74,16 +74,22 @@ void stp_report_timing(struct stp_context *c);
 void stp_check_hits(void);
 void stp_check_memory(void);
 
+/* cuts.c */
+u64 stp_cuts(void);
+
 /* messages.c */
-#define STP_MESSAGE_SIZE 1024
 
 /* Queues a message for the loader.  One that is not `vital` is lost, and counted, when the queue
  * is nearly full.  Context: any. */
 void stp_post(enum stp_message_kind kind, int vital, const struct stp_context *places,
 	      const char *format, ...) STP_PRINTF_LIKE(4, 5);
 
+/* The same, for the error in hand. */
+void stp_post_error(const struct stp_context *c, int vital);
+
 /* The oldest message, or NULL; it stays until dropped.  One caller at a time. */
 const struct stp_message *stp_message_peek(void);
+u32 stp_message_size(void);
 void stp_message_drop(void);
 u64 stp_messages_lost(void);
 

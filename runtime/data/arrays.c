@@ -13,6 +13,7 @@
 #define LEAST_HEADROOM SZ_4M
 #define MOST_HEADROOM SZ_32M
 #define CPUS_A_HEADROOM 8
+#define SAVED_TEXTS_HEADROOM SZ_2M
 
 #define LONG_STRING 256
 #define USUAL_STRING 64
@@ -82,6 +83,10 @@ static int open_arrays(const struct stp_site *sites, u32 count)
 	bool has_strings = false, has_shares = false;
 	int error = 0;
 
+	if (stp_module.flags & STP_MODULE_SAVES_TEXTS) {
+		plan = (struct stp_heap_plan){ stp_largest_text(), SAVED_TEXTS_HEADROOM };
+		has_strings = true;
+	}
 	for (u32 i = 0; !error && i < stp_module.map_count; i++) {
 		struct stp_map *map = stp_module.maps[i];
 

@@ -1,5 +1,5 @@
 /* Reading and printing a statistic's histogram. */
-#include "stp_module.h"
+#include "functions/result.h"
 #include "stp_out.h"
 #include "stp_stat.h"
 
@@ -42,10 +42,9 @@ void stp_histogram_print(struct stp_context *c, const s64 *stat,
 const char *stp_histogram_string(struct stp_context *c, char *out, const s64 *stat,
 				 const struct stp_stat_layout *layout)
 {
-	struct stp_sink sink = { .data = out, .room = stp_module.limits.string_size - 1 };
+	struct stp_sink sink = result_sink(out);
 
 	if (has_samples(c, stat, layout))
 		stp_format_histogram(&sink, &layout->shape, stat + layout->histogram);
-	out[sink.length < sink.room ? sink.length : sink.room] = '\0';
-	return out;
+	return result_finish(&sink);
 }

@@ -130,7 +130,8 @@ static int fill(struct stp_context *c, const struct stp_map *map, struct stp_row
 		union stp_value key = keys[i];
 
 		if (map->keys[i].is_string &&
-		    !(key.text = stp_text_replace(c, stp_unset_text, key.text)))
+		    !(key.text = stp_text_replace(c, stp_unset_text, key.text,
+						  map->keys[i].is_marked)))
 			return 0;
 		*stp_field(row, map->keys[i].offset) = key;
 	}
@@ -181,7 +182,7 @@ int stp_map_set_string(struct stp_context *c, struct stp_map *map, struct stp_ro
 		       const char *text)
 {
 	union stp_value *value = stp_field(row, map->value_offset);
-	const char *copy = stp_text_replace(c, value->text, text);
+	const char *copy = stp_text_replace(c, value->text, text, map->holds_marks);
 
 	if (copy) {
 		value->text = copy;

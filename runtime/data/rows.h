@@ -61,6 +61,7 @@ void stp_texts_close(void);
 void stp_text_free(struct stp_context *c, const char *text);
 
 /* Returns a copy of `text` to take the place of `old`, or NULL with `old` as it was. */
-const char *stp_text_replace(struct stp_context *c, const char *old, const char *text);
+const char *stp_text_replace(struct stp_context *c, const char *old, const char *text,
+			     int is_marked);
 
 #endif

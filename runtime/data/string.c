@@ -1,4 +1,4 @@
-#include "stp_string.h"
+#include "functions/result.h"
 
 const char *stp_string_copy(char *to, const char *from, u32 size)
 {
@@ -20,19 +20,45 @@ const char *stp_string_copy(char *to, const char *from, u32 size)
 	return to;
 }
 
-const char *stp_string_join(char *to, const char *first, const char *second, u32 size)
+u32 stp_string_length(const char *text)
 {
-	u32 length = 0;
-	u32 more = 0;
+	const char *at = text;
+	u64 ends;
 
-	for (; first[length] && length < size - 1; length++)
-		to[length] = first[length];
-	/* Measured before any of it is written, since it may be `to`. */
-	while (second[more] && length + more < size - 1)
-		more++;
+	for (; !stp_is_aligned(at); at++)
+		if (!*at)
+			return at - text;
+	while (!(ends = stp_word_ends(stp_word_at((const stp_word *)at))))
+		at += sizeof(stp_word);
+	return at - text + __builtin_ctzll(ends) / 8;
+}
+
+const char *stp_string_take(char *to, const char *from)
+{
+	return result_text(to, from);
+}
+
+const char *stp_string_join(char *to, const char *first, const char *second)
+{
+	u32 size = stp_module.limits.string_size;
+	u32 length = stp_string_length(first == to ? to : stp_string_copy(to, first, size));
+	u32 more = stp_string_length(second);
+
+	if (stp_unlikely(length + more >= size)) {
+		stp_count_cut();
+		more = size - 1 - length;
+	}
 	__builtin_memcpy(to + length, second, more);
 	to[length + more] = '\0';
 	return to;
+}
+
+const char *stp_string_format(char *to, const char *format, const union stp_value *args)
+{
+	struct stp_sink sink = result_sink(to);
+
+	stp_format(&sink, format, args);
+	return result_finish(&sink);
 }
 
 int stp_string_compare(const char *a, const char *b)

@@ -3,6 +3,7 @@
 #include "data/rows.h"
 #include "functions/scratch.h"
 #include "stp_lock.h"
+#include "stp_marks.h"
 #include "stp_module.h"
 
 #define LEAST_ORDER 5
@@ -37,12 +38,12 @@ static u32 order_for(u64 length)
 
 u64 stp_largest_text(void)
 {
-	return 1ULL << order_for(stp_module.limits.string_size - 1);
+	return 1ULL << order_for(STP_MARKED_SIZE(stp_module.limits.string_size));
 }
 
 int stp_texts_open(void)
 {
-	top_order = order_for(stp_module.limits.string_size - 1);
+	top_order = __builtin_ctzll(stp_largest_text());
 	return stp_scratch_open(&kept_cells, ORDERS * sizeof(struct kept), "the strings of arrays");
 }
 
@@ -149,23 +150,22 @@ void stp_text_free(struct stp_context *c, const char *text)
 	stp_unlock(&lock);
 }
 
+/* Only embedded C can give one that is too long. */
 static u64 length_of(const char *text)
 {
-	u64 most = stp_module.limits.string_size - 1;
-	u64 length = 0;
+	u64 most = stp_module.limits.string_size - 1, length = stp_string_length(text);
 
-	while (stp_is_aligned(text) && length + sizeof(stp_word) <= most &&
-	       !stp_word_ends(stp_word_at((const stp_word *)(text + length))))
-		length += sizeof(stp_word);
-	while (length < most && text[length])
-		length++;
-	return length;
+	if (stp_likely(length <= most))
+		return length;
+	stp_count_cut();
+	return most;
 }
 
-const char *stp_text_replace(struct stp_context *c, const char *old, const char *text)
+const char *stp_text_replace(struct stp_context *c, const char *old, const char *text,
+			     int is_marked)
 {
-	u64 length = length_of(text);
-	u32 order = order_for(length);
+	u64 length = length_of(text), marks = is_marked ? STP_MARK_BYTES(length) : 0;
+	u32 order = order_for(length + marks);
 	int fits = old != stp_unset_text && cell_of(old)->order == order;
 	struct cell *cell = fits ? cell_of(old) : take_cell(c, order);
 	char *copy;
@@ -173,7 +173,7 @@ const char *stp_text_replace(struct stp_context *c, const char *old, const char 
 	if (!cell)
 		return STP_NULL;
 	copy = (char *)cell + HEADER;
-	__builtin_memmove(copy, text, length);
+	__builtin_memmove(copy, text, length + 1 + marks);
 	copy[length] = '\0';
 	if (!fits)
 		stp_text_free(c, old);

@@ -12,6 +12,7 @@ testsuite_unit_format_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)
 # The runtime is compiled as the kernel is, where an unused parameter is no fault.
 testsuite_unit_functions_SOURCES = \
 	testsuite/unit/functions.c \
+	runtime/data/string.c \
 	runtime/functions/calendar.c \
 	runtime/functions/float.c \
 	runtime/functions/float_text.c

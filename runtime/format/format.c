@@ -248,8 +248,7 @@ static s32 clamp_amount(s64 amount, s32 most)
 	return amount < 0 ? 0 : amount > most ? most : (s32)amount;
 }
 
-/* Returns the arguments that are left. */
-static const union stp_value *put_conversion(struct stp_sink *sink, struct stp_piece *piece,
+const union stp_value *stp_format_conversion(struct stp_sink *sink, struct stp_piece *piece,
 					     const union stp_value *args)
 {
 	if (piece->width == STP_FORMAT_ARGUMENT)
@@ -304,7 +303,7 @@ void stp_format(struct stp_sink *sink, const char *format, const union stp_value
 			format = read_conversion(format, &piece);
 			sink->length = near.length;
 			if (!piece.error)
-				args = put_conversion(sink, &piece, args);
+				args = stp_format_conversion(sink, &piece, args);
 			near.length = sink->length;
 		}
 	}

@@ -45,17 +45,19 @@ static const char *put_label_character(struct stp_sink *sink, const char *text)
 	return text + (length ?: 1);
 }
 
-void stp_format_label(struct stp_sink *sink, const char *text)
+int stp_format_label(struct stp_sink *sink, const char *text)
 {
 	sink_byte(sink, '"');
 	while (*text) {
 		u64 before = sink->length;
+		const char *rest = put_label_character(sink, text);
 
-		text = put_label_character(sink, text);
 		if (sink->length >= sink->room) {
 			sink->length = before;
 			break;
 		}
+		text = rest;
 	}
 	sink_byte(sink, '"');
+	return !*text;
 }

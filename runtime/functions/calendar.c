@@ -21,8 +21,8 @@ STP_FUNCTION(const char *, stp_ctime, struct stp_context *c, char *out, s64 seco
 	year = (4 * days + 3) / days_in_four_years;
 	day_of_year = days - year * days_in_four_years / 4;
 	month = (5 * day_of_year + 2) / 153;
-	return stp_format_string(
-		out, stp_module.limits.string_size, "%.3s %.3s %2d %02d:%02d:%02d %d",
+	return stp_string_format(
+		out, "%.3s %.3s %2d %02d:%02d:%02d %d",
 		(union stp_value[]){
 			{ .text = &"ThuFriSatSunMonTueWed"[days % 7 * 3] },
 			{ .text = &"MarAprMayJunJulAugSepOctNovDecJanFeb"[month * 3] },

@@ -41,8 +41,10 @@ static int next_byte(struct stp_context *c, struct reader *reader)
 }
 
 STP_FUNCTION(const char *, stp_cmdline_args, struct stp_context *c, char *out, s64 first, s64 last,
-	     const char *delimiter)
+	     const char *delimiter, const char *origins)
 {
+	struct stp_marks marks = stp_marks_of(delimiter, origins[3]);
+	bool is_marked = origins[0] == STP_MARKED;
 	struct stp_sink sink = result_sink(out);
 	struct mm_struct *mm = own_memory();
 	struct reader reader;
@@ -54,16 +56,23 @@ STP_FUNCTION(const char *, stp_cmdline_args, struct stp_context *c, char *out, s
 		return "";
 	reader.start = reader.at = READ_ONCE(mm->arg_start);
 	reader.end = READ_ONCE(mm->arg_end);
-	while (sink.length < sink.room && (byte = next_byte(c, &reader)) >= 0) {
+	while (sink.length <= sink.room && (byte = next_byte(c, &reader)) >= 0) {
+		u64 start = sink.length, middle;
+
 		if (starts && index > first)
 			sink_text(&sink, delimiter);
+		middle = sink.length;
 		starts = !byte;
 		if (byte && index >= first)
 			sink_byte(&sink, byte);
+		if (is_marked) {
+			stp_mark(&sink, start, middle - start, marks, 0);
+			result_mark(&sink, middle, STP_TRACED);
+		}
 		if (!byte && index++ == last)
 			break;
 	}
-	return sink_finish(&sink);
+	return is_marked ? stp_marked_finish(&sink) : result_finish(&sink);
 }
 
 STP_FUNCTION(const char *, stp_env_var, struct stp_context *c, char *out, const char *name)
@@ -80,7 +89,7 @@ STP_FUNCTION(const char *, stp_env_var, struct stp_context *c, char *out, const 
 	reader.end = READ_ONCE(mm->env_end);
 	while ((byte = next_byte(c, &reader)) >= 0) {
 		if (wanted && !*wanted && byte == '=') {
-			while (sink.length < sink.room && (byte = next_byte(c, &reader)) > 0)
+			while (sink.length <= sink.room && (byte = next_byte(c, &reader)) > 0)
 				sink_byte(&sink, byte);
 			break;
 		}
@@ -89,5 +98,5 @@ STP_FUNCTION(const char *, stp_env_var, struct stp_context *c, char *out, const 
 		else if (wanted)
 			wanted = (u8)*wanted == byte ? wanted + 1 : NULL;
 	}
-	return sink_finish(&sink);
+	return result_finish(&sink);
 }

@@ -1,5 +1,5 @@
 /* Strings in the probed code's memory.  Context: any, NMI included. */
-#include "stp_format.h"
+#include "result.h"
 #include "stp_values.h"
 
 /* The size of a buffer for at most `most` characters. */
@@ -10,25 +10,35 @@ static s64 size_for(s64 most)
 	return most < 0 ? 1 : most < size ? most + 1 : size;
 }
 
+/* Returns 0 if it cannot be read. */
+static int read_string(char *out, s64 address, s64 most, int user)
+{
+	s64 size = size_for(most), length = stp_try_read_string(out, size, address, user);
+	char next;
+
+	if (stp_unlikely(length == size - 1 && length < most) &&
+	    (!stp_try_read(&next, address + length, 1, user) || next))
+		stp_count_cut();
+	return length >= 0;
+}
+
 STP_FUNCTION(const char *, stp_read_string, struct stp_context *c, char *out, s64 address, s64 most,
 	     s64 user)
 {
-	if (stp_try_read_string(out, size_for(most), address, user) < 0)
+	if (!read_string(out, address, most, user))
 		stp_read_fault(c, address, user);
 	return out;
 }
 
 STP_FUNCTION(const char *, stp_read_string_or, struct stp_context *c, char *out, s64 address,
-	     s64 most, s64 user, const char *otherwise)
+	     s64 most, s64 user, const char *otherwise, const char *origins)
 {
-	s64 length = 0;
+	int is_marked = origins[0] == STP_MARKED;
 
-	if (stp_try_read_string(out, size_for(most), address, user) >= 0)
-		return out;
-	for (; otherwise[length] && length < stp_module.limits.string_size - 1; length++)
-		out[length] = otherwise[length];
-	out[length] = '\0';
-	return out;
+	if (read_string(out, address, most, user))
+		return is_marked ? stp_marked_copy(out, out, STP_TRACED) : out;
+	return is_marked ? stp_marked_copy(out, otherwise, origins[4])
+			 : result_text(out, otherwise);
 }
 
 STP_FUNCTION(const char *, stp_kernel_string, struct stp_context *c, char *out, s64 address)
@@ -115,8 +125,10 @@ STP_FUNCTION(const char *, stp_read_wide_string, struct stp_context *c, char *ou
 		char bytes[4];
 		u32 count = encode_utf8(bytes, point);
 
-		if (length + count >= stp_module.limits.string_size)
+		if (length + count >= stp_module.limits.string_size) {
+			stp_count_cut();
 			break;
+		}
 		for (u32 i = 0; i < count; i++)
 			out[length++] = bytes[i];
 	}
@@ -173,6 +185,8 @@ static int quote(char *out, s64 address, const struct quoting *q)
 			break;
 		count = escape(text, character, q->width);
 		if (length - 1 + count > room) {
+			if (q->most_shown >= stp_module.limits.string_size)
+				stp_count_cut();
 			ending = "\"...";
 			break;
 		}
@@ -191,7 +205,7 @@ static const char *quote_or_address(char *out, s64 address, const struct quoting
 
 	if (quote(out, address, q))
 		return out;
-	return stp_format_string(out, stp_module.limits.string_size, "0x%x", &value);
+	return stp_string_format(out, "0x%x", &value);
 }
 
 /* A `user` of 2 lets the address choose between the two memories. */

@@ -2,7 +2,7 @@
 #include "stp_format.h"
 #include "stp_values.h"
 
-void stp_warn(struct stp_context *c, const char *message);
+void stp_warn(struct stp_context *c, const char *message, const char *origins);
 
 /* Stores the low `size` bytes of value, and returns value. */
 STP_FUNCTION(s64, stp_store, struct stp_context *c, s64 address, s64 size, s64 user, s64 value)
@@ -67,6 +67,8 @@ STP_FUNCTION(void, stp_set_user_string_arg, struct stp_context *c, s64 address, 
 	char message[64];
 
 	if (!write_string(address, stp_module.limits.string_size, text, 1))
-		stp_warn(c, stp_format_string(message, sizeof(message),
-					      "write fault at user address 0x%x", &shown));
+		stp_warn(c,
+			 stp_format_string(message, sizeof(message),
+					   "write fault at user address 0x%x", &shown),
+			 "oo");
 }

@@ -86,5 +86,7 @@ STP_FUNCTION(const char *, stp_walk_path, struct stp_context *c, char *out, s64 
 			break;
 		dentry = parent;
 	}
+	if (!c->failed)
+		stp_count_cut();
 	return finish(&text, 0);
 }

@@ -24,8 +24,9 @@ const char *stp_text_strn(struct stp_context *c, char *out, const char *text, s6
 {
 	struct stp_sink sink = result_sink(out);
 	u64 reserved = quoted ? sizeof(CUT_MARK) - 1 : 0, cut;
+	int is_asked = most >= 1 && (u64)most <= sink.room;
 
-	if (most < 1 || (u64)most > sink.room)
+	if (!is_asked)
 		most = (s64)sink.room;
 	if (quoted)
 		sink_byte(&sink, '"');
@@ -38,6 +39,8 @@ const char *stp_text_strn(struct stp_context *c, char *out, const char *text, s6
 	if (quoted)
 		sink_byte(&sink, '"');
 	if (sink.length > (u64)most) {
+		if (!is_asked)
+			stp_count_cut();
 		sink.length = cut;
 		sink_text(&sink, quoted ? CUT_MARK : "");
 	}
@@ -48,6 +51,7 @@ STP_FUNCTION(const char *, stp_prometheus_label, struct stp_context *c, char *ou
 {
 	struct stp_sink sink = result_sink(out);
 
-	stp_format_label(&sink, text);
+	if (!stp_format_label(&sink, text))
+		stp_count_cut();
 	return sink_finish(&sink);
 }

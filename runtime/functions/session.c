@@ -1,17 +1,30 @@
 /* The functions of tapsets/session.stp. */
-#include "stp_module.h"
+#include "result.h"
 #include "stp_out.h"
 
 /* From core/namespace.h, whose kernel headers are slow to compile. */
 extern s64 stp_loader_id;
 
-static void put_text_record(struct stp_context *c, u32 kind, const char *text)
+/* The bytes that put_origin() takes for a string of that length. */
+static u32 origin_size(u32 length, int origin)
 {
-	u32 size = __builtin_strlen(text) + 1;
-	char *at = stp_out_reserve(c, size);
+	return 1 + (origin == STP_MARKED ? STP_MARK_BYTES(length) : 0);
+}
+
+static char *put_origin(char *at, const char *text, int origin)
+{
+	*at++ = (char)origin;
+	return origin == STP_MARKED ? stp_put_marks(at, text) : at;
+}
+
+static void put_text_record(struct stp_context *c, u32 kind, const char *text, int origin)
+{
+	u32 length = stp_string_length(text);
+	char *at = stp_out_reserve(c, length + 1 + origin_size(length, origin));
 
 	if (at)
-		stp_out_commit(c, kind, stp_put_string(at, text, size));
+		stp_out_commit(c, kind,
+			       put_origin(stp_put_string(at, text, length + 1), text, origin));
 }
 
 STP_FUNCTION(void, stp_exit_run, struct stp_context *c)
@@ -25,36 +38,46 @@ STP_FUNCTION(void, stp_abort_run, struct stp_context *c)
 	c->failed = STP_ABORTING;
 }
 
-STP_FUNCTION(void, stp_raise_error, struct stp_context *c, const char *message)
+STP_FUNCTION(void, stp_raise_error, struct stp_context *c, const char *message, const char *origins)
 {
-	stp_fail(c, "%s", message);
+	stp_fail(c, "%s", "");
+	stp_marked_copy(c->error_text, message, origins[1]);
+	c->error_origin = STP_MARKED;
 }
 
-STP_FUNCTION(void, stp_warn, struct stp_context *c, const char *message)
+STP_FUNCTION(void, stp_warn, struct stp_context *c, const char *message, const char *origins)
 {
-	put_text_record(c, STP_RECORD_WARNING, message);
+	put_text_record(c, STP_RECORD_WARNING, message, origins[1]);
 }
 
-STP_FUNCTION(void, stp_log, struct stp_context *c, const char *message)
+/* The last newline has no mark: it ends the line, wherever it came from. */
+STP_FUNCTION(void, stp_log, struct stp_context *c, const char *message, const char *origins)
 {
-	u32 length = __builtin_strlen(message);
+	u32 length = stp_string_length(message);
 	char *at;
 
 	if (!length || message[length - 1] != '\n')
 		length++;
-	at = stp_out_reserve(c, sizeof(length) + length);
+	at = stp_out_reserve(c, sizeof(length) + length + origin_size(length, origins[1]));
 	if (!at)
 		return;
 	__builtin_memcpy(at, &length, sizeof(length));
 	at = stp_put_string(at + sizeof(length), message, length);
 	at[-1] = '\n';
-	stp_out_commit(c, STP_RECORD_TEXT, at);
+	stp_out_commit(c, STP_RECORD_TEXT, put_origin(at, message, origins[1]));
 }
 
 STP_FUNCTION(void, stp_system, struct stp_context *c, const char *command)
 {
-	put_text_record(c, STP_RECORD_COMMAND, command);
+	put_text_record(c, STP_RECORD_COMMAND, command, STP_OWN);
 }
+
+/* All that matters is that the manifest names the part. */
+STP_FUNCTION(void, stp_escape_traced_text, struct stp_context *c)
+{
+}
+
+STP_PART(escaping) = { .name = "escaping" };
 
 STP_FUNCTION(void, stp_switch_file, struct stp_context *c)
 {
@@ -73,10 +96,8 @@ static const char *as_string(char *out, const char *text)
 {
 	if (!text)
 		return "";
-	if (__builtin_strlen(text) < (u64)stp_module.limits.string_size)
-		return text;
-	stp_put_string(out, text, stp_module.limits.string_size);
-	return out;
+	return stp_string_length(text) < stp_module.limits.string_size ? text
+								       : result_text(out, text);
 }
 
 STP_FUNCTION(const char *, stp_probe_point, struct stp_context *c, char *out)

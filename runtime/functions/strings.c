@@ -21,13 +21,28 @@ static const char *after_prefix(const char *text, const char *prefix)
 
 STP_FUNCTION(s64, stp_strlen, struct stp_context *c, const char *text)
 {
-	return length_up_to(text, stp_module.limits.string_size - 1);
+	return stp_string_length(text);
 }
 
 STP_FUNCTION(const char *, stp_substr, struct stp_context *c, char *out, const char *text,
-	     s64 start, s64 length)
+	     s64 start, s64 length, const char *origins)
 {
-	return start < 0 ? "" : result_prefix(out, text + length_up_to(text, start), length);
+	struct stp_sink sink = result_sink(out);
+
+	if (start < 0)
+		return "";
+	start = length_up_to(text, start);
+	result_prefix(out, text + start, length);
+	if (origins[0] != STP_MARKED)
+		return out;
+	sink.length = stp_string_length(out);
+	stp_mark(&sink, 0, sink.length, stp_marks_of(text, origins[1]), start);
+	return stp_marked_finish(&sink);
+}
+
+STP_FUNCTION(const char *, stp_trusted_text, struct stp_context *c, char *out, const char *text)
+{
+	return result_text(out, text);
 }
 
 STP_FUNCTION(s64, stp_stringat, struct stp_context *c, const char *text, s64 position)
@@ -50,21 +65,27 @@ STP_FUNCTION(s64, stp_strpos, struct stp_context *c, const char *text, const cha
 }
 
 STP_FUNCTION(const char *, stp_str_replace, struct stp_context *c, char *out, const char *text,
-	     const char *old, const char *replacement)
+	     const char *old, const char *replacement, const char *origins)
 {
+	struct stp_marks marks = stp_marks_of(text, origins[1]);
+	struct stp_marks new_marks = stp_marks_of(replacement, origins[3]);
 	struct stp_sink sink = result_sink(out);
+	int is_marked = origins[0] == STP_MARKED;
 
-	while (*text && sink.length < sink.room) {
-		const char *rest = *old ? after_prefix(text, old) : STP_NULL;
+	for (const char *at = text; *at && sink.length <= sink.room;) {
+		const char *rest = *old ? after_prefix(at, old) : STP_NULL;
+		u64 start = sink.length;
 
-		if (rest) {
+		if (rest)
 			sink_text(&sink, replacement);
-			text = rest;
-		} else {
-			sink_byte(&sink, *text++);
-		}
+		else
+			sink_byte(&sink, *at);
+		if (is_marked)
+			stp_mark(&sink, start, sink.length - start, rest ? new_marks : marks,
+				 rest ? 0 : at - text);
+		at = rest ?: at + 1;
 	}
-	return sink_finish(&sink);
+	return is_marked ? stp_marked_finish(&sink) : result_finish(&sink);
 }
 
 static s64 digit_value(char digit)

@@ -127,16 +127,17 @@ STP_FUNCTION(const char *, stp_gfp_names, struct stp_context *c, char *out, s64 
 		unsigned long mask;
 		const char *name;
 	} names[] = { __def_gfpflag_names };
-	u32 size = stp_module.limits.string_size, length = 0;
+	struct stp_sink sink = result_sink(out);
 
 	for (u32 i = 0; i < ARRAY_SIZE(names); i++) {
 		if (!names[i].mask || (flags & names[i].mask) != names[i].mask)
 			continue;
-		length += scnprintf(out + length, size - length, "%s%s", length ? "|" : "",
-				    names[i].name);
+		sink_text(&sink, sink.length ? "|" : "");
+		sink_text(&sink, names[i].name);
 		flags &= ~names[i].mask;
 	}
-	if (flags || !length)
-		scnprintf(out + length, size - length, "%s%#llx", length ? "|" : "", flags);
-	return out;
+	if (flags || !sink.length)
+		stp_format(&sink, sink.length ? "|%#x" : "%#x",
+			   &(union stp_value){ .number = flags });
+	return result_finish(&sink);
 }

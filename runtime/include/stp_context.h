@@ -56,16 +56,20 @@ struct stp_context {
 	u64 nmis_hurry_until;
 	u32 traps; /* breakpoints under way, which x86 counts as NMIs */
 	char *error_text;
+	int error_origin;			   /* an enum stp_origin */
 	u32 error_place, error_script_place;	   /* "place" entries of the manifest; 0 for none */
 	u8 own[] __attribute__((__aligned__(64))); /* this CPU's share of the globals; zeroed */
 };
 
-/* The size of error_text: this, or limits.string_size if that is more. */
+/* The size of error_text: this, or limits.string_size if that is more, and room for marks. */
 #define STP_LEAST_ERROR_TEXT 512
 
 /* Indexed by CPU, below stp_cpu_limit.  NULL for one that can never come online. */
 extern struct stp_context **stp_contexts;
 extern u32 stp_cpu_limit;
+
+/* That of the handler that calls it. */
+struct stp_context *stp_running_context(void);
 
 /* Declares and starts a function that scripts call.  The first parameter is the context.  A
  * function that gives a string takes `char *out` next, a buffer of limits.string_size bytes that

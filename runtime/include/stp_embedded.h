@@ -22,6 +22,9 @@
 
 #include "stp_script.h"
 
+/* For `char text[MAXSTRINGLEN]`.  A function that has one is called only if the stack has room. */
+#pragma GCC diagnostic ignored "-Wframe-larger-than="
+
 struct stp_embedded_context {
 	const char *last_error; /* setting it raises an error */
 	const char *probe_point;
@@ -29,17 +32,6 @@ struct stp_embedded_context {
 	int user_mode_p;
 	char (*error_text)[MAXSTRINGLEN];
 };
-
-/* Begin, end and error probes may move between CPUs, but nothing else runs beside them. */
-static inline struct stp_context *stp_running_context(void)
-{
-	u32 cpu;
-
-	for (cpu = 0; preemptible() && cpu < stp_cpu_limit; cpu++)
-		if (stp_contexts[cpu] && stp_contexts[cpu]->may_sleep)
-			return stp_contexts[cpu];
-	return stp_contexts[raw_smp_processor_id()];
-}
 
 static inline struct stp_embedded_context stp_embedded_start(struct stp_context *c)
 {
@@ -62,23 +54,27 @@ static inline void stp_embedded_finish(struct stp_context *c, const char *error)
 		c->failed = 1;
 	else if (error)
 		stp_fail(c, "%s", error);
+	if (error)
+		c->error_origin = STP_TRACED;
 }
-
-#define STP_EMBEDDED_TEXT (MAXSTRINGLEN > 1024 ? MAXSTRINGLEN : 1024)
 
 static inline __printf(3, 4) void stp_embedded_print(struct stp_context *c, u32 kind,
 						     const char *format, ...);
 static inline void stp_embedded_print(struct stp_context *c, u32 kind, const char *format, ...)
 {
 	u32 head = kind == STP_RECORD_TEXT ? sizeof(u32) : 0;
-	char *at = stp_out_reserve(c, head + STP_EMBEDDED_TEXT);
 	va_list args;
 	u32 length;
+	char *at;
 
+	va_start(args, format);
+	length = vsnprintf(NULL, 0, format, args);
+	va_end(args);
+	at = stp_out_reserve(c, head + length + 1);
 	if (!at)
 		return;
 	va_start(args, format);
-	length = vscnprintf(at + head, STP_EMBEDDED_TEXT, format, args);
+	length = vscnprintf(at + head, length + 1, format, args);
 	va_end(args);
 	memcpy(at, &length, head);
 	stp_out_commit(c, kind, at + head + length + !head);
@@ -101,7 +97,7 @@ static inline void stp_embedded_print(struct stp_context *c, u32 kind, const cha
 	} while (0)
 #define STP_RETURN_STRING(value)                                                                   \
 	do {                                                                                       \
-		stp_string_copy(STAP_RETVALUE, (value), MAXSTRINGLEN);                             \
+		stp_string_take(STAP_RETVALUE, (value));                                           \
 		goto out;                                                                          \
 	} while (0)
 #define STAP_ERROR(...)                                                                            \
@@ -166,9 +162,37 @@ deref_fault:                                                                    
 			if (!stp_to_[stp_at_])                                                     \
 				break;                                                             \
 		}                                                                                  \
+		if (stp_at_ + 1 == MAXSTRINGLEN && (size) == MAXSTRINGLEN &&                       \
+		    kderef(1, (unsigned long)(address) + stp_at_))                                 \
+			stp_count_cut();                                                           \
 		stp_to_[stp_at_] = '\0';                                                           \
 		stp_to_;                                                                           \
 	})
+
+/* Counts the cut where text of that length was written to a buffer of a string's size. */
+static inline size_t stp_written(size_t length, size_t size)
+{
+	if (size == MAXSTRINGLEN && length >= size)
+		stp_count_cut();
+	return length;
+}
+
+#define snprintf(to, size, ...)                                                                    \
+	({                                                                                         \
+		size_t stp_size_ = (size);                                                         \
+		(int)stp_written((snprintf)(to, stp_size_, __VA_ARGS__), stp_size_);               \
+	})
+
+#undef strlcat
+#define strlcat stp_strlcat
+static inline size_t stp_strlcat(char *to, const char *from, size_t size)
+{
+	size_t length = strnlen(to, size);
+
+	if (length < size)
+		stp_string_copy(to + length, from, size - length);
+	return stp_written(length + strlen(from), size);
+}
 
 /* Scripts use strlcpy(), which kernels have dropped.  Unlike strscpy(), it gives the whole length.
  */
@@ -178,7 +202,7 @@ static inline size_t stp_strlcpy(char *to, const char *from, size_t size)
 {
 	if (size)
 		stp_string_copy(to, from, size);
-	return strlen(from);
+	return stp_written(strlen(from), size);
 }
 
 #endif

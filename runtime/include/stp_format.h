@@ -45,11 +45,15 @@ u32 stp_utf8_decode(const char *text, u64 left, u32 *code);
 
 /* A Prometheus label value, in its quotes, and cut to fit.  Bytes that are not valid UTF-8, and
  * control bytes but for tab and newline, become the four characters \xNN.  So does a backslash that
- * would look like that, so no two values become one. */
-void stp_format_label(struct stp_sink *sink, const char *text);
+ * would look like that, so no two values become one.  Returns 0 if it was cut. */
+int stp_format_label(struct stp_sink *sink, const char *text);
 
 /* Each `*` takes a number.  %s takes text; %m and %M take text that points at the bytes. */
 void stp_format(struct stp_sink *sink, const char *format, const union stp_value *args);
+
+/* Writes one conversion, and fills in each `*` of it.  Returns the arguments that are left. */
+const union stp_value *stp_format_conversion(struct stp_sink *sink, struct stp_piece *piece,
+					     const union stp_value *args);
 
 /* Formats into a string of `size` bytes, cutting it to fit.  Returns out. */
 const char *stp_format_string(char *out, u32 size, const char *format, const union stp_value *args);

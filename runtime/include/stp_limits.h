@@ -9,7 +9,7 @@
 	X(actions, MAXACTION, 1000, 1, 1LL << 40)                                                  \
 	X(actions_alone, MAXACTION_INTERRUPTIBLE, 10000, 1, 1LL << 44)                             \
 	X(nesting, MAXNESTING, 10, 1, 100000)                                                      \
-	X(string_size, MAXSTRINGLEN, 512, 8, 1 << 20)                                              \
+	X(string_size, MAXSTRINGLEN, 4096, 8, 1 << 20)                                             \
 	X(rows, MAXMAPENTRIES, 2048, 1, 1 << 30)                                                   \
 	X(backtrace, MAXBACKTRACE, 20, 1, 1024)                                                    \
 	X(errors, MAXERRORS, 0, 0, 1LL << 62)                                                      \

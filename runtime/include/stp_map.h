@@ -53,7 +53,7 @@ struct stp_shard {
 
 struct stp_key {
 	u32 offset; /* in the row */
-	u32 is_string;
+	u8 is_string, is_marked;
 };
 
 enum stp_sizing {
@@ -72,7 +72,7 @@ struct stp_map {
 	u32 value_offset, value_size;
 	u8 sizing;
 	u8 strings; /* among the keys and the value */
-	u8 holds_strings, wraps, is_sharded, is_split;
+	u8 holds_strings, holds_marks, wraps, is_sharded, is_split;
 	u8 lends_rows; /* it is sharded and has a size, so one shard may need the rows of another */
 	u8 is_ordered; /* some foreach must put its rows in order */
 	u8 is_live;    /* more than begin, end and error probes change it */

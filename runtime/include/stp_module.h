@@ -47,7 +47,8 @@ enum stp_module_flag {
 	STP_MODULE_TIMING = 1 << 1,	     /* -t */
 	STP_MODULE_SUPPRESS_ERRORS = 1 << 2, /* --suppress-handler-errors */
 	STP_MODULE_NO_OVERLOAD = 1 << 3,
-	STP_MODULE_STREAMS = 1 << 4, /* handlers may print much, so buffers should be large */
+	STP_MODULE_STREAMS = 1 << 4,	 /* handlers may print much, so buffers should be large */
+	STP_MODULE_SAVES_TEXTS = 1 << 5, /* see stp_saved.h */
 };
 
 /* The part "phase" runs begin, end and error probes: values[0] is one of these.  Its sites are

@@ -5,7 +5,8 @@
 
 #include "stp_context.h"
 
-/* Part of the module protocol: a kind keeps its number and its payload. */
+/* Part of the module protocol: a kind keeps its number and its payload.  A text or a warning may be
+ * followed by a byte with its origin, and then by its marks if it has any: see stp_marks.h. */
 enum stp_record_kind {
 	STP_RECORD_PADDING,
 	STP_RECORD_GAP,	      /* a struct stp_gap, or only its count if it is of this CPU */
@@ -22,7 +23,8 @@ enum stp_record_kind {
 	STP_RECORD_WAKE,      /* a u32: the thread of a struct stp_profile_sample runs again */
 
 	/* The nth format of the manifest is this + n.  Each argument follows with no padding: a
-	 * long as 8 bytes, a string with its NUL, and for %m and %M a u32 length and the bytes. */
+	 * long as 8 bytes, a string with its NUL, and for %m and %M a u32 length and the bytes.
+	 * The marks of those strings that have any come last. */
 	STP_RECORD_FORMAT = 256,
 
 	/* The nth event of the manifest is this + n.  If the context has stacks, a u64 size and a
@@ -39,6 +41,10 @@ struct stp_gap {
 /* Returns room for a payload of up to `size` bytes, aligned to 8, or NULL when the record has
  * been counted as dropped.  Nothing is written unless stp_out_commit() follows. */
 char *stp_out_reserve(struct stp_context *c, u32 size);
+
+/* The same, but it gives NULL, and drops nothing, unless that much is known to be free.  Asking it
+ * for the most that strings could take nearly always saves measuring them. */
+char *stp_out_try(struct stp_context *c, u32 size);
 
 /* `end` is just past the payload. */
 void stp_out_commit(struct stp_context *c, u32 kind, const char *end);

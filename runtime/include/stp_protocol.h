@@ -117,6 +117,7 @@ struct stp_status {
 	u64 memory;	 /* the most bytes held at once, besides the buffers */
 	u64 overwritten; /* records that were written, and made way for newer ones while detached */
 	u64 rows_dropped; /* by wrapping arrays whose size the script did not choose */
+	u64 cut_strings;
 };
 
 enum stp_message_kind {
@@ -127,7 +128,7 @@ enum stp_message_kind {
 struct stp_message {
 	u32 kind;
 	u32 place, script_place; /* as in struct stp_context */
-	char text[];
+	char text[];		 /* its origin may follow its NUL: see stp_out.h */
 };
 
 /* A buffer is a ring of records, each aligned to 8; none wraps.  What one run of a handler wrote

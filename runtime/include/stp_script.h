@@ -5,9 +5,11 @@
 #include "stp_checks.h"
 #include "stp_lock.h"
 #include "stp_map.h"
+#include "stp_marks.h"
 #include "stp_module.h"
 #include "stp_out.h"
 #include "stp_regex.h"
+#include "stp_saved.h"
 #include "stp_snapshot.h"
 #include "stp_values.h"
 

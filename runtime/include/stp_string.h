@@ -1,12 +1,24 @@
-/* The script's strings.  Context: any.  `size` is that of the buffer; longer text is cut. */
+/* The script's strings.  Context: any. */
 #ifndef STP_STRING_H
 #define STP_STRING_H
 
-#include "stp_types.h"
+#include "stp_site.h"
 
-/* Both return `to`.  `from` and `first` may be `to` itself, and then so may `second`. */
+/* Returns `to`, which `from` may be.  What does not fit in `size` bytes is left out. */
 const char *stp_string_copy(char *to, const char *from, u32 size);
-const char *stp_string_join(char *to, const char *first, const char *second, u32 size);
+
+u32 stp_string_length(const char *text) __attribute__((__pure__));
+
+/* These return `to`, which has room for a string, and count the cut if that is too little.
+ * `first` may be `to` itself, and then so may `second`.  Context: a handler. */
+const char *stp_string_take(char *to, const char *from);
+const char *stp_string_join(char *to, const char *first, const char *second);
+const char *stp_string_format(char *to, const char *format, const union stp_value *args);
+
+/* Counts a string that lost bytes to MAXSTRINGLEN, or to any limit that the script did not give.
+ * The first is for a handler.  With no site, the caller tells the user where it happened. */
+void stp_count_cut(void) __attribute__((__cold__));
+void stp_count_cut_at(const struct stp_site *site) __attribute__((__cold__));
 
 /* Below, at or above 0, by unsigned bytes. */
 int stp_string_compare(const char *a, const char *b) __attribute__((__pure__));

@@ -14,6 +14,7 @@ struct listeners {
 static struct listeners of_bytes, of_lines;
 static char *line;
 static u32 line_length;
+static bool line_is_cut;
 
 STP_FUNCTION(const char *, stp_input_text, struct stp_context *c, char *out)
 {
@@ -31,7 +32,10 @@ static void tell(const struct listeners *listeners, const char *text)
 static void end_line(void)
 {
 	line[line_length] = '\0';
+	if (line_is_cut)
+		stp_count_cut_at(of_lines.sites);
 	line_length = 0;
+	line_is_cut = false;
 	tell(&of_lines, line);
 }
 
@@ -42,7 +46,8 @@ static void take_byte(char byte)
 	tell(&of_bytes, text);
 	if (!line)
 		return;
-	if (line_length + 1 < stp_module.limits.string_size)
+	line_is_cut = line_length + 1 == stp_module.limits.string_size;
+	if (!line_is_cut)
 		line[line_length++] = byte;
 	if (byte == '\n')
 		end_line();

@@ -11,6 +11,7 @@
 #include "core/hit.h"
 #include "providers/attach.h"
 #include "stp_probes.h"
+#include "stp_string.h"
 
 #define TOP "systemtap"
 
@@ -41,8 +42,7 @@ static struct value *value_of(struct stp_context *c)
 
 STP_FUNCTION(const char *, stp_procfs_value, struct stp_context *c, char *out)
 {
-	strscpy(out, value_of(c)->text, stp_module.limits.string_size);
-	return out;
+	return stp_string_take(out, value_of(c)->text);
 }
 
 STP_FUNCTION(const char *, stp_procfs_append, struct stp_context *c, char *out, const char *text)
@@ -53,7 +53,7 @@ STP_FUNCTION(const char *, stp_procfs_append, struct stp_context *c, char *out, 
 		value->text[value->length++] = *text++;
 	value->text[value->length] = '\0';
 	value->cut |= *text != '\0';
-	return stp_procfs_value(c, out);
+	return stp_string_copy(out, value->text, stp_module.limits.string_size);
 }
 
 /* `before` is there only to be worked out first. */
@@ -138,12 +138,15 @@ static ssize_t read_file(struct file *file, char __user *to, size_t count, loff_
 		return -ERESTARTSYS;
 	if (!*position || !value->filled) {
 		value->length = 0;
+		value->cut = false;
 		value->text[0] = '\0';
 		result = run_handlers(path, false, value);
 		value->filled = !result;
 		if (value->cut && !xchg(&told_of_cut, 1))
 			stp_notice("the procfs file \"%s\" was cut to %u bytes; raise its .maxsize",
 				   path, value->length);
+		if (value->cut && value->size == stp_module.limits.string_size)
+			stp_count_cut_at(NULL);
 	}
 	if (!result)
 		result = simple_read_from_buffer(to, count, position, value->text, value->length);

@@ -263,7 +263,7 @@ static int refuse(int error, const struct stp_hook *hook)
 	if (error == -E2BIG)
 		return stp_attach_error(error, hook->returns->site,
 					"its @entry values take more than 4096 bytes; save fewer "
-					"strings, or lower -DMAXSTRINGLEN");
+					"strings, or join them into one");
 	return stp_attach_error(error, hook->returns->site,
 				error == -ENOMEM ? "no memory for its returns; lower .maxactive or "
 						   "-DKRETACTIVE"

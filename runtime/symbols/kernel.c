@@ -157,7 +157,7 @@ STP_FUNCTION(const char *, stp_modname, struct stp_context *c, char *out, s64 ad
 
 STP_FUNCTION(const char *, stp_sprint_backtrace, struct stp_context *c, char *out)
 {
-	return stp_trace_lines(c, out, stp_kernel_trace(c), describe, STP_STYLE_SHORT);
+	return stp_trace_lines(c, out, stp_kernel_trace(c), describe, STP_STYLE_SHORT, STP_OWN);
 }
 
 /* A call that never returns can be the last of its function, so that it returns to the next. */
@@ -175,7 +175,7 @@ static struct stp_trace *parse(struct stp_context *c, const char *text)
 
 STP_FUNCTION(const char *, stp_sprint_syms, struct stp_context *c, char *out, const char *text)
 {
-	return stp_trace_lines(c, out, parse(c, text), describe, STP_STYLE_FULL);
+	return stp_trace_lines(c, out, parse(c, text), describe, STP_STYLE_FULL, STP_OWN);
 }
 
 /* The address of the function whose return this is, if it is in the kernel itself; or 0. */

@@ -55,17 +55,19 @@ STP_FUNCTION(const char *, stp_umodname, struct stp_context *c, char *out, s64 a
 				 "no mapped program or library");
 }
 
-STP_FUNCTION(const char *, stp_sprint_ubacktrace, struct stp_context *c, char *out)
+STP_FUNCTION(const char *, stp_sprint_ubacktrace, struct stp_context *c, char *out,
+	     const char *origins)
 {
-	return stp_trace_lines(c, out, stp_user_trace(c), describe, STP_STYLE_SHORT);
+	return stp_trace_lines(c, out, stp_user_trace(c), describe, STP_STYLE_SHORT, origins[0]);
 }
 
-STP_FUNCTION(const char *, stp_sprint_usyms, struct stp_context *c, char *out, const char *text)
+STP_FUNCTION(const char *, stp_sprint_usyms, struct stp_context *c, char *out, const char *text,
+	     const char *origins)
 {
 	struct stp_trace *trace = stp_trace_parse(c, text, STP_FRAME_UNMAPPED);
 
 	stp_place_given(c, trace->frames, trace->count, text);
-	return stp_trace_lines(c, out, trace, describe, STP_STYLE_FULL);
+	return stp_trace_lines(c, out, trace, describe, STP_STYLE_FULL, origins[0]);
 }
 
 STP_FUNCTION(const char *, stp_usymfileline, struct stp_context *c, char *out, s64 address,

@@ -73,7 +73,7 @@ s64 stp_trace_level(struct stp_context *c, const struct stp_trace *trace, s64 le
 typedef void stp_describer(struct stp_context *c, const struct stp_frame *frame,
 			   struct stp_description *description);
 const char *stp_trace_lines(struct stp_context *c, char *out, const struct stp_trace *trace,
-			    stp_describer *describe, s64 style);
+			    stp_describer *describe, s64 style, int origin);
 
 const char *stp_hex_result(char *out, u64 value);
 

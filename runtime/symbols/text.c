@@ -37,6 +37,8 @@ struct stp_trace *stp_trace_parse(struct stp_context *c, const char *text, u8 ki
 /* Ends a string with the mark, in place of all from `whole` on. */
 static const char *finish_cut(struct stp_sink *sink, u64 whole, const char *after)
 {
+	if (sink->length > whole)
+		stp_count_cut();
 	sink->length = whole;
 	sink_text(sink, STP_CUT_MARK);
 	sink_text(sink, after);
@@ -104,21 +106,32 @@ const char *stp_trace_hex(char *out, const struct stp_trace *trace, s64 most, in
 }
 
 const char *stp_trace_lines(struct stp_context *c, char *out, const struct stp_trace *trace,
-			    stp_describer *describe, s64 style)
+			    stp_describer *describe, s64 style, int origin)
 {
 	struct stp_sink sink = result_sink(out);
 	struct stp_description description;
 	u64 whole = 0;
 
 	for (u32 i = 0; i < trace->count && sink.length <= sink.room; i++) {
+		u64 start = sink.length;
+
 		describe(c, &trace->frames[i], &description);
 		stp_sink_description(&sink, &description, style);
+		if (origin == STP_MARKED)
+			result_mark(&sink, start, STP_TRACED);
 		sink_byte(&sink, '\n');
+		if (origin == STP_MARKED)
+			result_mark(&sink, sink.length - 1, STP_OWN);
 		note_whole(&sink, &whole);
 	}
 	if (sink.length > sink.room || trace->cut)
-		return finish_cut(&sink, whole, "\n");
-	return sink_finish(&sink);
+		finish_cut(&sink, whole, "\n");
+	else
+		whole = sink.length;
+	if (origin != STP_MARKED)
+		return sink_finish(&sink);
+	result_mark(&sink, whole, STP_OWN);
+	return stp_marked_finish(&sink);
 }
 
 s64 stp_trace_level(struct stp_context *c, const struct stp_trace *trace, s64 level,
@@ -144,7 +157,7 @@ const char *stp_hex_result(char *out, u64 value)
 	struct stp_sink sink = result_sink(out);
 
 	stp_sink_hex(&sink, "", value);
-	return sink_finish(&sink);
+	return result_finish(&sink);
 }
 
 const char *stp_name_result(struct stp_context *c, char *out, struct stp_frame frame,
@@ -164,7 +177,7 @@ const char *stp_data_result(struct stp_context *c, char *out, struct stp_frame f
 
 	describe(c, &frame, &it);
 	stp_sink_description(&sink, &it, STP_STYLE_DATA);
-	return sink_finish(&sink);
+	return result_finish(&sink);
 }
 
 const char *stp_object_result(struct stp_context *c, char *out, struct stp_frame frame,
@@ -192,7 +205,7 @@ const char *stp_line_result(char *out, const struct stp_table *lines, u64 offset
 		sink_byte(&sink, ':');
 	if (parts & 2)
 		stp_sink_number(&sink, row->number, 10);
-	return sink_finish(&sink);
+	return result_finish(&sink);
 }
 
 static int open_stacks(const struct stp_site *sites, u32 count)

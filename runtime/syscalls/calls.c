@@ -34,6 +34,13 @@ static struct stp_showing start_showing(struct stp_context *c, char *out, s64 mo
 	return s;
 }
 
+static const char *finish_showing(struct stp_showing *s)
+{
+	if (s->is_cut || s->sink.length > s->sink.room)
+		stp_count_cut();
+	return sink_finish(&s->sink);
+}
+
 /* These functions can be named anywhere, so each must ask. */
 static int has_argument(struct stp_context *c, s64 n)
 {
@@ -121,7 +128,7 @@ STP_FUNCTION(const char *, stp_syscall_argstr, struct stp_context *c, char *out,
 			sink_text(&s.sink, ", ");
 		show_argument(&s, type, i);
 	}
-	return sink_finish(&s.sink);
+	return finish_showing(&s);
 }
 
 /* The format of the result, for return_str(). */
@@ -138,7 +145,7 @@ STP_FUNCTION(const char *, stp_syscall_text, struct stp_context *c, char *out, s
 
 	if (has_argument(c, n))
 		show_argument(&s, type_of_argument(c, n - 1), n - 1);
-	return sink_finish(&s.sink);
+	return finish_showing(&s);
 }
 
 STP_FUNCTION(const char *, stp_syscall_unquoted, struct stp_context *c, char *out, s64 n)
@@ -150,7 +157,7 @@ STP_FUNCTION(const char *, stp_syscall_unquoted, struct stp_context *c, char *ou
 	stp_show_text(&s, c->args[n - 1],
 		      type_of_argument(c, n - 1) == STP_TYPE_counted ? (u32)c->args[n] : ~0ULL,
 		      ~0ULL, 0);
-	return sink_finish(&s.sink);
+	return finish_showing(&s);
 }
 
 STP_FUNCTION(const char *, stp_socket_address_text, struct stp_context *c, char *out, s64 address,
@@ -159,7 +166,7 @@ STP_FUNCTION(const char *, stp_socket_address_text, struct stp_context *c, char 
 	struct stp_showing s = start_showing(c, out, 0);
 
 	stp_show_socket_address(&s, address, length, part);
-	return sink_finish(&s.sink);
+	return finish_showing(&s);
 }
 
 /* Each takes the number of an argument that has the address's length after it. */
@@ -198,5 +205,5 @@ STP_FUNCTION(const char *, stp_value_text, struct stp_context *c, char *out, con
 		stp_fail(c, "system calls have no type '%s'", type_name);
 	else
 		stp_show(&s, type, value);
-	return sink_finish(&s.sink);
+	return finish_showing(&s);
 }

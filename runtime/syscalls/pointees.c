@@ -105,6 +105,7 @@ void stp_show_text(struct stp_showing *s, s64 address, u64 length, u64 most, u32
 		if (!(style & STP_TEXT_QUOTED) && s->sink.length < s->sink.room) {
 			sink_byte(&s->sink, chunk[at]);
 		} else if (i == most || !show_escaped(&s->sink, chunk[at])) {
+			s->is_cut |= i != most;
 			ending = CUT_MARK;
 			break;
 		}
@@ -129,6 +130,7 @@ void stp_show_strings(struct stp_showing *s, s64 address)
 		if (i)
 			sink_text(&s->sink, ", ");
 		if (s->sink.length + sizeof("\"x\", ...]") > s->sink.room) {
+			s->is_cut = 1;
 			sink_text(&s->sink, "...");
 			break;
 		}

@@ -97,7 +97,7 @@ static void show_signals(struct stp_showing *s, u64 mask)
 	}
 }
 
-/* Programs often block nearly every signal, and all those names would not fit in a string. */
+/* Programs often block nearly every signal, and all those names would hide the few that matter. */
 static void show_signal_mask(struct stp_showing *s, u64 mask)
 {
 	u32 count = 0;

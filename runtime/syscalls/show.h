@@ -20,6 +20,7 @@ struct stp_showing {
 	s64 previous, next; /* the parameters on either side, such as a buffer's length */
 	s64 first;
 	u8 long_size, time_size; /* in the caller's structs */
+	u8 is_cut;		 /* to fit in a string, and marked so */
 };
 
 /* show.c */

@@ -92,7 +92,7 @@ static u32 usual_size(void)
 
 	size = max_t(u64, min(size, each), MB / 8);
 
-	/* A record is reserved as if each of its strings were full. */
+	/* A record may take half of it, and have many full strings. */
 	return rounddown_pow_of_two(max_t(u64, size, 32 * stp_module.limits.string_size));
 }
 

@@ -197,7 +197,7 @@ static int give_message(struct genl_info *info)
 
 	if (!message)
 		return 0;
-	error = reply(info, message, sizeof(*message) + strlen(message->text) + 1, -1);
+	error = reply(info, message, stp_message_size(), -1);
 	if (!error)
 		stp_message_drop();
 	return error;

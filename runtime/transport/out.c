@@ -137,17 +137,27 @@ static __attribute__((__noinline__)) int make_room(struct stp_context *c, u64 sp
 	return 1;
 }
 
-char *stp_out_reserve(struct stp_context *c, u32 size)
+STP_INLINE char *reserve(struct stp_context *c, u32 size, int makes_room)
 {
 	struct stp_writer *writer = c->writer;
 	u64 span = HEADER + size + 7;
 
 	if (stp_unlikely(writer->next + NUMBER_RECORD + span > writer->limit) &&
-	    !make_room(c, span))
+	    !(makes_room && make_room(c, span)))
 		return STP_NULL;
 	if (!c->printed)
 		start_run(c, writer);
 	return (char *)(next_record(writer) + 1);
+}
+
+char *stp_out_reserve(struct stp_context *c, u32 size)
+{
+	return reserve(c, size, 1);
+}
+
+char *stp_out_try(struct stp_context *c, u32 size)
+{
+	return reserve(c, size, 0);
 }
 
 void stp_out_commit(struct stp_context *c, u32 kind, const char *end)

@@ -14,6 +14,7 @@
 #include "common/base.h"
 #include "runtime/functions/float.h"
 #include "stp_module.h"
+#include "stp_string.h"
 #include "testsuite/unit/seeded.h"
 
 #define STRING_SIZE 512
@@ -29,6 +30,11 @@ void stp_fail(struct stp_context *c, const char *format, ...)
 void stp_fail_at_limit(struct stp_context *c, const char *format, ...)
 {
 	c->failed = STP_AT_LIMIT;
+}
+
+void stp_count_cut(void)
+{
+	fail();
 }
 
 union number {

@@ -75,7 +75,8 @@ static void check_sample(const struct sample *sample)
 	struct stp_sink sink = { .data = expected, .room = sizeof(expected) };
 	struct arena arena = { 0 };
 	const char *payload = buffer_text(&sample->payload);
-	const struct render_format *format = render_prepare(&arena, buffer_text(&sample->format));
+	const struct render_format *format =
+		render_prepare(&arena, buffer_text(&sample->format), "", false);
 
 	assert_non_null(format);
 	stp_format(&sink, buffer_text(&sample->format), sample->args);
@@ -112,8 +113,8 @@ static void damaged_text_and_histograms_are_refused(void **state)
 	} histogram = { .shape = { STP_SHAPE_LOG, STP_MOST_BUCKETS }, .counts[64] = 1 };
 
 	(void)state;
-	assert_false(render_text(&out, "\5\0\0\0four", 8));
-	assert_false(render_text(&out, "\0\0", 2));
+	assert_false(render_text(&out, "\5\0\0\0four", 8, false));
+	assert_false(render_text(&out, "\0\0", 2, false));
 	assert_false(render_histogram(&out, (char *)&histogram, sizeof(histogram) - 1));
 	assert_int_equal(out.length, 0);
 	assert_true(render_histogram(&out, (char *)&histogram, sizeof(histogram)));

@@ -11,5 +11,6 @@ libtranslator_a_SOURCES += \
 	%D%/routine.c \
 	%D%/stack.c \
 	%D%/stmts.c \
+	%D%/strings.c \
 	%D%/tables.c \
 	%D%/writer.c

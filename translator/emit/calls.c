@@ -29,25 +29,38 @@ static void declare(struct emitter *em, const struct runtime_function *runtime,
 		vec_push(em->arena, &types, argument->type == TYPE_STRING ? "const char *" : "s64");
 		is_constant &= argument->type != TYPE_STRING;
 	}
+	if (runtime->marks & MARK_ORIGINS)
+		vec_push(em->arena, &types, "const char *");
 	buffer_printf(&em->declarations, "%s%s(%s)%s;\n", c_type(call->type), runtime->symbol,
 		      c_list(em, "struct stp_context *", &types),
 		      is_constant ? " __attribute__((__const__))" : "");
 }
 
 static void emit_invocation(struct emitter *em, const struct call *call, const char *name,
-			    const char *leading)
+			    const char *leading, const char *trailing)
 {
 	if (call->type == TYPE_STRING)
 		leading = textf(em, "%s, %s", leading, call->into);
-	emit(em, "%s%s%s(%s);", call->result ? call->result : "", call->result ? " = " : "", name,
-	     c_list(em, leading, &call->arguments));
+	emit(em, "%s%s%s(%s%s);", call->result ? call->result : "", call->result ? " = " : "", name,
+	     c_list(em, leading, &call->arguments), trailing);
+}
+
+static const char *origins_argument(struct emitter *em, const struct expr *e)
+{
+	char *origins = arena_array(em->arena, char, e->kids.count + 2);
+
+	origins[0] = (char)e->origin;
+	vec_each(argument, &e->kids)
+		origins[argument_index + 1] = (char)origin_in_c(argument);
+	return textf(em, ", \"%s\"", origins);
 }
 
 static void call_runtime(struct emitter *em, const struct call *call,
 			 const struct runtime_function *runtime)
 {
 	declare(em, runtime, call);
-	emit_invocation(em, call, runtime->symbol, "c");
+	emit_invocation(em, call, runtime->symbol, "c",
+			runtime->marks & MARK_ORIGINS ? origins_argument(em, call->e) : "");
 	if (runtime->marks & MARK_FAILS)
 		emit_check(em, call->e->span);
 }
@@ -63,7 +76,7 @@ static void call_script(struct emitter *em, const struct call *call, const struc
 		emit_need_stack(em, f->large_frame, call->e->span);
 	if (f->may_pass)
 		leading = textf(em, "%s, &%s", leading, passed);
-	emit_invocation(em, call, textf(em, "f%u", f->id), leading);
+	emit_invocation(em, call, textf(em, "f%u", f->id), leading, "");
 	if (f->effects != em->r.effects && slots > em->r.most_with_calls)
 		em->r.most_with_calls = slots;
 	if (f->effects->fails || f->effects->recursive)

@@ -4,6 +4,7 @@
 #include "translator/passes/library.h"
 #include "translator/passes/uses.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void emit_code(struct emitter *em, const struct expr *code)
@@ -39,8 +40,7 @@ static void define_accessors(struct use_walk *walk, struct expr *name, const str
 				use & USE_READ ? "find" : "make",
 				c_list(em, use & USE_READ ? NULL : "stp_c", &names));
 	const char *to = global->arity ? "row_->value" : g;
-	const char *store =
-		textf(em, is_string ? "stp_string_copy(%s, new_, STP_STRING)" : "%s = (new_)", to);
+	const char *store = textf(em, is_string ? "stp_string_take(%s, new_)" : "%s = (new_)", to);
 
 	if (global->arity && is_string)
 		store = textf(em, "stp_map_set_string(stp_c, &%s, &row_->head, new_)", g);
@@ -60,6 +60,22 @@ static void define_accessors(struct use_walk *walk, struct expr *name, const str
 static void define_globals(struct emitter *em, const struct expr *code)
 {
 	uses_of_embedded(&(struct use_walk){ define_accessors, em->u, em }, code);
+}
+
+/* C often declares `char text[MAXSTRINGLEN]`, which is a large part of the kernel's stack. */
+uint64_t embedded_stack_bytes(const struct unit *u, const struct function *f)
+{
+	const char *at = f->decl->embedded ? f->decl->embedded->text : "";
+	uint64_t bytes = 0;
+
+	while ((at = strchr(at, '['))) {
+		char next = '-';
+
+		at++;
+		sscanf(arena_strndup(u->arena, at, strnlen(at, 32)), " MAXSTRINGLEN %c", &next);
+		bytes += next == '-' ? 0 : u->limits.string_size;
+	}
+	return bytes;
 }
 
 void emit_embedded_prelude(struct emitter *em)
@@ -161,9 +177,9 @@ const char *emit_embedded_expr(struct emitter *em, const struct expr *e)
 	emit_open(em, "%s", "/* the script's C */");
 	emit(em, "__label__ out, deref_fault;");
 	emit(em, "STP_EMBEDDED_ENTER(STP_NULL);");
-	emit(em, into ? "%s = stp_string_copy(%s, (" : "%s = (s64)(%s", result, into ? into : "(");
+	emit(em, into ? "%s = stp_string_take(%s, (" : "%s = (s64)(%s", result, into ? into : "(");
 	emit_code(em, e);
-	emit(em, into ? "), STP_STRING);" : "));");
+	emit(em, "));");
 	emit(em, "out: deref_fault: __attribute__((__unused__));");
 	emit(em, "STP_EMBEDDED_LEAVE();");
 	emit_close(em, "");

@@ -16,7 +16,8 @@ static void emit_code(struct emitter *em)
 	vec_each(global, &u->globals)
 		emit_global(em, global);
 	vec_each(f, &u->functions)
-		f->large_frame = large_frame_bytes(&f->scope, f->body, f->effects);
+		f->large_frame = large_frame_bytes(&f->scope, f->body, f->effects) +
+				 embedded_stack_bytes(u, f);
 	vec_each(f, &u->functions)
 		if (f->effects->recursive)
 			emit(em, "%s;", function_head(em, f));
@@ -31,11 +32,13 @@ static void emit_code(struct emitter *em)
 void unit_emit(struct unit *u, struct buffer *out)
 {
 	AUTO_BUFFER struct buffer code = { 0 };
+	uint64_t size = u->limits.string_size;
+	uint64_t slot_size = u->has_marks ? STP_MARKED_SIZE(size) : size;
 	struct emitter em = {
 		.u = u,
 		.arena = u->arena,
 		.out = out,
-		.slot_size = (u->limits.string_size + 7) / 8 * 8,
+		.slot_size = (slot_size + 7) / 8 * 8,
 		.captures = asks_for_groups(u),
 	};
 

@@ -35,6 +35,7 @@ struct place {
 struct format {
 	uint32_t number;
 	const struct print *print; /* the first that has it */
+	const char *origins;
 };
 
 struct emitter {
@@ -45,7 +46,8 @@ struct emitter {
 	struct buffer declarations; /* prototypes and tables, which go before all code */
 	struct table formats, events, places, declared;
 	uint64_t slot_size, own_size;
-	bool captures; /* the script asks what a regular expression matched */
+	bool saves_texts; /* some @entry value is a string */
+	bool captures;	  /* the script asks what a regular expression matched */
 	struct routine_state r;
 };
 
@@ -90,11 +92,13 @@ const char *global_name(struct emitter *em, const struct global *global);
 
 /* places.c: variables and elements */
 const char *variable_name(struct emitter *em, const struct variable *v);
+const char *saved_place(struct emitter *em, const struct variable *v);
 const char *locked_key(struct emitter *em, const struct global *global, uint32_t index);
 text_list emit_keys(struct emitter *em, const struct expr *place);
 const char *emit_read(struct emitter *em, const struct expr *place);
 const char *emit_modify(struct emitter *em, const struct expr *e, bool value_wanted);
-void emit_set_variable(struct emitter *em, const struct expr *variable, const char *value);
+void emit_set_variable(struct emitter *em, const struct expr *variable, const char *value,
+		       enum stp_origin origin);
 const char *emit_statistic(struct emitter *em, const struct expr *place); /* may point at none */
 const char *layout_of(struct emitter *em, const struct expr *place);
 const char *emit_slice(struct emitter *em, struct expr *const *keys, uint32_t count);
@@ -108,6 +112,24 @@ const char *emit_expr_into(struct emitter *em, const struct expr *e, const char 
 const char *emit_arithmetic(struct emitter *em, const struct expr *e, const char *left,
 			    const char *right);
 const char *c_extractor(enum extractor extractor);
+
+/* strings.c.  A string is marked if its origin says so; these return C that gives `to`. */
+enum stp_origin origin_in_c(const struct expr *e); /* of what emit_expr() gives */
+const char *c_copy(struct emitter *em, const char *to, enum stp_origin to_origin, const char *from,
+		   enum stp_origin origin);
+const char *c_join(struct emitter *em, const char *to, enum stp_origin to_origin, const char *first,
+		   enum stp_origin first_origin, const char *second, enum stp_origin second_origin);
+const char *emit_literal(struct emitter *em, const char *text);
+
+/* The room that a record needs, which is measured only when the most that it could is not free. */
+struct record_size {
+	uint64_t fixed, most;
+	text_list measures;
+};
+void record_add_string(struct emitter *em, struct record_size *size, const char *value,
+		       bool is_marked);
+const char *c_record_most(struct emitter *em, const struct record_size *size);
+const char *c_record_exact(struct emitter *em, const struct record_size *size);
 
 /* calls.c and prints.c */
 const char *emit_call(struct emitter *em, const struct expr *e, const char *into);
@@ -123,6 +145,7 @@ void emit_stmts(struct emitter *em, struct stmt *s);
 void emit_budget_check(struct emitter *em, struct span span, int64_t units);
 
 /* embedded.c */
+uint64_t embedded_stack_bytes(const struct unit *u, const struct function *f);
 void emit_embedded_prelude(struct emitter *em);
 void emit_embedded_body(struct emitter *em, const struct function *f);
 const char *emit_embedded_expr(struct emitter *em, const struct expr *e);

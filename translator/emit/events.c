@@ -99,7 +99,7 @@ void emit_event(struct emitter *em, const struct expr *e)
 	struct event_parts event = event_of(em->arena, e, "");
 	const char *at = new_name(em, "at");
 	text_list values = { 0 };
-	uint64_t size = 0;
+	struct record_size size = { 0 };
 
 	if (!em->events.entries.count)
 		declare_start(em);
@@ -108,10 +108,11 @@ void emit_event(struct emitter *em, const struct expr *e)
 
 	vec_each(field, &event.fields) {
 		vec_push(em->arena, &values, emit_expr(em, field.value));
-		size += type_of(&field)->size ?: (uint64_t)em->u->limits.string_size;
+		size.fixed += type_of(&field)->size;
+		if (!type_of(&field)->size)
+			record_add_string(em, &size, values.items[field_index], false);
 	}
-	emit(em, "char *%s = " START "(c, %" PRIu64 ");", at,
-	     size < UINT32_MAX / 4 ? size : UINT32_MAX / 4);
+	emit(em, "char *%s = " START "(c, %s);", at, c_record_exact(em, &size));
 	emit_open(em, "if (%s)", at);
 	vec_each(field, &event.fields) {
 		const char *value = values.items[field_index];

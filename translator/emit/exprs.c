@@ -64,8 +64,9 @@ static const char *emit_concat(struct emitter *em, const struct expr *e, const c
 	const char *right = emit_expr(em, kid(e, 1));
 
 	em->r.slots = slots;
-	return emit_temporary(em, TYPE_STRING, "stp_string_join(%s, %s, %s, STP_STRING)", into,
-			      left, right);
+	return emit_temporary(
+		em, TYPE_STRING, "%s",
+		c_join(em, into, e->origin, left, kid(e, 0)->origin, right, kid(e, 1)->origin));
 }
 
 static const char *emit_binary(struct emitter *em, const struct expr *e, const char *into)
@@ -153,13 +154,13 @@ static const char *emit_bucket(struct emitter *em, const struct expr *e)
 	return result;
 }
 
-const char *emit_expr_into(struct emitter *em, const struct expr *e, const char *into)
+static const char *emit_value(struct emitter *em, const struct expr *e, const char *into)
 {
 	switch (e->kind) {
 	case EXPR_NUMBER:
 		return c_number(em, e->number);
 	case EXPR_STRING:
-		return c_value_string(em, e->text);
+		return emit_literal(em, e->text);
 	case EXPR_CONSTANT:
 		return textf(em, "c->site->constants[%" PRId64 "].%s", e->number,
 			     c_member(e->type));
@@ -208,6 +209,15 @@ const char *emit_expr_into(struct emitter *em, const struct expr *e, const char 
 	}
 	assert(!"pass 2 leaves no value of this kind");
 	return "0";
+}
+
+const char *emit_expr_into(struct emitter *em, const struct expr *e, const char *into)
+{
+	if (!e->gains_marks)
+		return emit_value(em, e, into);
+	into = into ? into : take_slots(em, 1);
+	return emit_temporary(em, TYPE_STRING, "%s",
+			      c_copy(em, into, STP_MARKED, emit_value(em, e, into), e->origin));
 }
 
 const char *emit_expr(struct emitter *em, const struct expr *e)

@@ -27,7 +27,11 @@ static const char *storage(struct emitter *em, const struct global *global, enum
 {
 	if (type == TYPE_STATISTIC)
 		return textf(em, "s64 %s[%u]", name, global->layout.words);
-	return textf(em, type == TYPE_STRING ? "char %s[STP_STRING] STP_ALIGNED" : "s64 %s", name);
+	if (type != TYPE_STRING)
+		return textf(em, "s64 %s", name);
+	return textf(em, "char %s[%s] STP_ALIGNED", name,
+		     global->variable.value.origin == STP_MARKED ? "STP_MARKED_SIZE(STP_STRING)"
+								 : "STP_STRING");
 }
 
 static void emit_scalar(struct emitter *em, const struct global *global, const char *g)
@@ -79,8 +83,8 @@ static void emit_row_type(struct emitter *em, const struct global *global, const
 
 	emit_open(em, "static const struct stp_key %s_keys[] =", g);
 	for (uint32_t i = 0; i < global->arity; i++)
-		emit(em, "{ __builtin_offsetof(struct %s_row, k%u), %d },", g, i,
-		     global->keys[i].type == TYPE_STRING);
+		emit(em, "{ __builtin_offsetof(struct %s_row, k%u), %d, %d },", g, i,
+		     global->keys[i].type == TYPE_STRING, global->keys[i].origin == STP_MARKED);
 	emit_close(em, ";");
 }
 
@@ -104,6 +108,7 @@ static void emit_map(struct emitter *em, const struct global *global, const char
 		emit(em, ".stat = &%s_layout,", g);
 	emit(em, ".strings = %u, .holds_strings = %d, .wraps = %d,", strings_in_row(global),
 	     type == TYPE_STRING, global->decl->wraps);
+	emit(em, ".holds_marks = %d,", global->variable.value.origin == STP_MARKED);
 	emit(em, ".is_sharded = %d, .is_split = %d, .is_ordered = %d,", is_sharded,
 	     global->sharing == SHARING_SPLIT,
 	     global->has_sorted_walk || (is_sharded && global->has_plain_walk));

@@ -54,14 +54,25 @@ text_list emit_keys(struct emitter *em, const struct expr *place)
 	return keys;
 }
 
+const char *saved_place(struct emitter *em, const struct variable *v)
+{
+	return textf(em, "((struct saved%u *)c->saved)->%s", em->r.handler->id,
+		     variable_name(em, v));
+}
+
+static bool is_saved_text(const struct expr *place)
+{
+	return place->kind == EXPR_VARIABLE && place->variable->storage == STORAGE_SAVED &&
+	       place->type == TYPE_STRING;
+}
+
 /* The whole value of a scalar, as a C lvalue. */
 static const char *scalar(struct emitter *em, const struct expr *place)
 {
 	const struct variable *v = place->variable;
 
 	if (v->storage == STORAGE_SAVED)
-		return textf(em, "((struct saved%u *)c->saved)->%s", em->r.handler->id,
-			     variable_name(em, v));
+		return saved_place(em, v);
 	if (!v->global)
 		return variable_name(em, v);
 	const char *g = global_name(em, v->global);
@@ -97,21 +108,23 @@ static const char *emit_whole_row(struct emitter *em, const struct expr *place,
 	return row;
 }
 
-static const char *keep(struct emitter *em, enum type type, const char *value)
+static const char *keep(struct emitter *em, const struct expr *place, const char *value)
 {
-	if (type == TYPE_STRING && em->r.strings_may_change)
-		value = textf(em, "stp_string_copy(%s, %s, STP_STRING)", take_slots(em, 1), value);
-	return emit_temporary(em, type, "%s", value);
+	if (place->type == TYPE_STRING && em->r.strings_may_change)
+		value = c_copy(em, take_slots(em, 1), place->origin, value, place->origin);
+	return emit_temporary(em, place->type, "%s", value);
 }
 
 const char *emit_read(struct emitter *em, const struct expr *place)
 {
+	if (is_saved_text(place))
+		return emit_temporary(em, TYPE_STRING, "stp_saved_text(&%s)", scalar(em, place));
 	if (place->kind == EXPR_VARIABLE)
-		return keep(em, place->type, scalar(em, place));
+		return keep(em, place, scalar(em, place));
 	text_list keys = emit_keys(em, place);
 	const char *row = emit_whole_row(em, place, &keys, false);
 
-	return keep(em, place->type,
+	return keep(em, place,
 		    textf(em, "%s ? %s->value : %s", row, row,
 			  place->type == TYPE_STRING ? "\"\"" : "0"));
 }
@@ -157,20 +170,25 @@ static void store_row_string(struct emitter *em, const struct expr *place, const
 		      NULL);
 }
 
-static void store(struct emitter *em, const struct expr *place, const char *to, const char *value)
+static void store(struct emitter *em, const struct expr *place, const char *to, const char *value,
+		  enum stp_origin origin)
 {
 	if (place->type != TYPE_STRING)
 		emit(em, "%s = %s;", to, value);
+	else if (is_saved_text(place))
+		emit(em, "if (!stp_save_text(c, &%s, %s, %d)) goto done;", to, value,
+		     place->origin == STP_MARKED);
 	else if (is_local(place))
-		emit(em, "%s = stp_string_copy(%s, %s, STP_STRING);", to,
-		     slot_at(em, place->variable->slot), value);
+		emit(em, "%s = %s;", to,
+		     c_copy(em, slot_at(em, place->variable->slot), place->origin, value, origin));
 	else
-		emit(em, "stp_string_copy(%s, %s, STP_STRING);", to, value);
+		emit(em, "%s;", c_copy(em, to, place->origin, value, origin));
 }
 
-void emit_set_variable(struct emitter *em, const struct expr *variable, const char *value)
+void emit_set_variable(struct emitter *em, const struct expr *variable, const char *value,
+		       enum stp_origin origin)
 {
-	store(em, variable, scalar(em, variable), value);
+	store(em, variable, scalar(em, variable), value, origin);
 }
 
 static bool mentions(const struct expr *e, const struct variable *v)
@@ -257,23 +275,26 @@ const char *emit_modify(struct emitter *em, const struct expr *e, bool value_wan
 
 	if (target.row && place->type == TYPE_STRING) {
 		if (e->op == OP_CONCAT)
-			value = emit_temporary(em, TYPE_STRING,
-					       "stp_string_join(%s, %s, %s, STP_STRING)",
-					       take_slots(em, 1), to, value);
+			value = emit_temporary(em, TYPE_STRING, "%s",
+					       c_join(em, take_slots(em, 1), place->origin, to,
+						      place->origin, value, kid(e, 1)->origin));
 		store_row_string(em, place, target.row, value);
 		return value;
 	}
 	if (e->op == OP_NONE) {
-		store(em, place, to, value);
+		store(em, place, to, value, origin_in_c(kid(e, 1)));
 		return value;
 	}
 	if (e->op == OP_CONCAT) {
+		const char *into = is_local(place) ? slot_at(em, place->variable->slot) : to;
+		const char *joined = c_join(em, into, place->origin, to, place->origin, value,
+					    kid(e, 1)->origin);
+
 		if (is_local(place))
-			emit(em, "%s = stp_string_join(%s, %s, %s, STP_STRING);", to,
-			     slot_at(em, place->variable->slot), to, value);
+			emit(em, "%s = %s;", to, joined);
 		else
-			emit(em, "stp_string_join(%s, %s, %s, STP_STRING);", to, to, value);
-		return value_wanted ? keep(em, TYPE_STRING, to) : "0";
+			emit(em, "%s;", joined);
+		return value_wanted ? keep(em, place, to) : "0";
 	}
 	const char *before = emit_temporary(em, TYPE_LONG, "%s", to);
 	const char *after = emit_arithmetic(em, e, before, value);
@@ -343,6 +364,6 @@ void emit_delete(struct emitter *em, const struct expr *place)
 
 		emit(em, "__builtin_memset(%s, 0, sizeof(%s));", whole, whole);
 	} else {
-		emit_set_variable(em, place, place->type == TYPE_STRING ? "\"\"" : "0");
+		emit_set_variable(em, place, place->type == TYPE_STRING ? "\"\"" : "0", STP_OWN);
 	}
 }

@@ -2,13 +2,13 @@
  * format; sprintf formats here. */
 #include "runtime/include/stp_out.h"
 #include "translator/emit/emit.h"
-
-#include <inttypes.h>
+#include "translator/passes/passes.h"
 
 struct argument {
 	enum type type;
 	const char *value;
 	const char *length; /* for %m and %M, whose value then points at the bytes */
+	bool is_marked;
 };
 
 typedef VEC(struct argument) argument_list;
@@ -30,7 +30,9 @@ static void emit_conversion(struct emitter *em, const struct expr *e, const stru
 	const char *width = emit_size(em, e, piece->width, arguments);
 	const char *precision = emit_size(em, e, piece->precision, arguments);
 	const struct expr *operand = kid(e, arguments->count);
-	struct argument argument = { .type = operand->type, .value = emit_expr(em, operand) };
+	struct argument argument = { .type = operand->type,
+				     .value = emit_expr(em, operand),
+				     .is_marked = operand->origin == STP_MARKED };
 
 	if (piece->conversion == 'm' || piece->conversion == 'M') {
 		const char *bytes = take_slots(em, STP_FORMAT_MOST_MEMORY);
@@ -47,34 +49,46 @@ static void emit_conversion(struct emitter *em, const struct expr *e, const stru
 }
 
 /* A display has a number of its own, so that the loader can tell it from a printf that is alike. */
-static uint32_t format_number(struct emitter *em, const struct print *print)
+static uint32_t format_number(struct emitter *em, const struct expr *e)
 {
-	const char *key = textf(em, "%u %s", print->displays, print->format);
+	const struct print *print = e->print;
+	const char *origins = print_origins(em->u, e);
+	const char *key = textf(em, "%u %s %s", print->displays, origins, print->format);
 	struct format *format = table_get(&em->formats, key);
 
 	if (!format) {
 		format = arena_new(em->arena, struct format);
-		*format = (struct format){ em->formats.entries.count, print };
+		*format = (struct format){ em->formats.entries.count, print, origins };
 		table_put(em->arena, &em->formats, key, format);
 	}
 	return format->number;
 }
 
-static void emit_record(struct emitter *em, const struct print *print,
-			const argument_list *arguments)
+static const char *emit_reserve(struct emitter *em, const argument_list *arguments)
 {
 	const char *at = new_name(em, "at");
-	uint64_t size = 0;
+	struct record_size size = { 0 };
 
 	vec_each(argument, arguments) {
 		if (argument.length)
-			size += sizeof(u32) + STP_FORMAT_MOST_MEMORY;
+			size.fixed += sizeof(u32) + STP_FORMAT_MOST_MEMORY;
+		else if (argument.type == TYPE_STRING)
+			record_add_string(em, &size, argument.value, argument.is_marked);
 		else
-			size += argument.type == TYPE_STRING ? (uint64_t)em->u->limits.string_size
-							     : sizeof(s64);
+			size.fixed += sizeof(s64);
 	}
-	emit(em, "char *%s = stp_out_reserve(c, %" PRIu64 ");", at,
-	     size < UINT32_MAX / 2 ? size : UINT32_MAX / 2);
+	if (size.measures.count)
+		emit(em, "char *%s = stp_out_try(c, %s) ?: stp_out_reserve(c, %s);", at,
+		     c_record_most(em, &size), c_record_exact(em, &size));
+	else
+		emit(em, "char *%s = stp_out_reserve(c, %s);", at, c_record_most(em, &size));
+	return at;
+}
+
+static void emit_record(struct emitter *em, const struct expr *e, const argument_list *arguments)
+{
+	const char *at = emit_reserve(em, arguments);
+
 	emit_open(em, "if (%s)", at);
 	vec_each(argument, arguments) {
 		if (argument.length)
@@ -86,23 +100,33 @@ static void emit_record(struct emitter *em, const struct print *print,
 		else
 			emit(em, "%s = stp_put_long(%s, %s);", at, at, argument.value);
 	}
-	emit(em, "stp_out_commit(c, STP_RECORD_FORMAT + %u, %s);", format_number(em, print), at);
+	vec_each(argument, arguments)
+		if (argument.is_marked)
+			emit(em, "%s = stp_put_marks(%s, %s);", at, at, argument.value);
+	emit(em, "stp_out_commit(c, STP_RECORD_FORMAT + %u, %s);", format_number(em, e), at);
 	emit_close(em, "");
 }
 
-static const char *emit_formatting(struct emitter *em, const char *format,
+/* The compiler reuses the stack that the arguments take only once their block has ended. */
+static const char *emit_formatting(struct emitter *em, const struct expr *e,
 				   const argument_list *arguments, const char *into)
 {
+	const char *format = c_string(em, e->print->format);
 	text_list values = { 0 };
 
 	vec_each(argument, arguments)
 		vec_push(em->arena, &values,
 			 textf(em, "{ .%s = %s }", c_member(argument.type), argument.value));
-	return emit_temporary(
-		em, TYPE_STRING, "stp_format_string(%s, STP_STRING, %s, %s)", into,
-		c_string(em, format),
+	const char *array =
 		values.count ? textf(em, "(union stp_value[]){ %s }", c_list(em, NULL, &values))
-			     : "STP_NULL");
+			     : "STP_NULL";
+
+	if (e->origin == STP_MARKED)
+		emit(em, "{ stp_marked_format(%s, %s, %s, \"%s\"); }", into, format, array,
+		     print_origins(em->u, e));
+	else
+		emit(em, "{ stp_string_format(%s, %s, %s); }", into, format, array);
+	return emit_temporary(em, TYPE_STRING, "%s", into);
 }
 
 static const char *emit_histogram(struct emitter *em, const struct expr *e, const char *into)
@@ -136,7 +160,7 @@ const char *emit_print(struct emitter *em, const struct expr *e, const char *int
 		if (piece.conversion)
 			emit_conversion(em, e, &piece, &arguments);
 	if (into)
-		return emit_formatting(em, format, &arguments, into);
-	emit_record(em, e->print, &arguments);
+		return emit_formatting(em, e, &arguments, into);
+	emit_record(em, e, &arguments);
 	return "0";
 }

@@ -280,6 +280,21 @@ static bool keeps_to_cgroup(const struct emitter *em, const struct handler *h)
 	       span_is_users(h->probe->span);
 }
 
+static bool is_saved(const struct variable *v)
+{
+	return v->storage == STORAGE_SAVED && (v->reads || v->writes);
+}
+
+static void forget_saved_texts(struct emitter *em, const struct handler *h)
+{
+	vec_each(v, &h->scope.variables) {
+		if (!is_saved(v) || v->value.type != TYPE_STRING)
+			continue;
+		emit(em, "stp_forget_text(c, &%s);", saved_place(em, v));
+		em->saves_texts = true;
+	}
+}
+
 static void emit_handler_body(struct emitter *em, const struct handler *h, const char *name,
 			      struct stmt *body, struct effects *effects)
 {
@@ -302,6 +317,8 @@ static void emit_handler_body(struct emitter *em, const struct handler *h, const
 		emit_budget_check(em, body->span, 0);
 	emit(em, "done: __attribute__((__unused__));");
 	release_locks(em, effects);
+	if (h->entry && body == h->body)
+		forget_saved_texts(em, h);
 	finish_routine(em);
 	if (!large_frame)
 		return;
@@ -320,10 +337,9 @@ void emit_handler(struct emitter *em, const struct handler *h)
 	if (h->entry) {
 		emit_open(em, "struct saved%u", h->id);
 		vec_each(v, &h->scope.variables)
-			if (v->storage == STORAGE_SAVED && (v->reads || v->writes))
-				emit(em,
-				     v->value.type == TYPE_STRING ? "char %s[STP_STRING];"
-								  : "s64 %s;",
+			if (is_saved(v))
+				emit(em, "%s %s;",
+				     v->value.type == TYPE_STRING ? "struct stp_saved_text" : "s64",
 				     variable_name(em, v));
 		emit_close(em, ";");
 		emit_handler_body(em, h, "entry", h->entry, h->entry_effects);

@@ -15,7 +15,8 @@ static uint64_t larger(uint64_t a, uint64_t b)
 /* The most values that wait at once for the rest of e. */
 static uint64_t waiting_words(const struct expr *e)
 {
-	uint64_t most = e->kind == EXPR_CALL ? 2 * (uint64_t)e->kids.count : 0;
+	bool has_copy = e->kind == EXPR_CALL || (e->kind == EXPR_PRINT && e->print->to_string);
+	uint64_t most = has_copy ? 2 * (uint64_t)e->kids.count : 0;
 
 	vec_each(child, &e->kids)
 		most = larger(most, child_index + waiting_words(child));
@@ -24,7 +25,7 @@ static uint64_t waiting_words(const struct expr *e)
 
 static bool count_arrays(struct expr *e, void *words)
 {
-	if ((e->kind == EXPR_PRINT && e->print->to_string) || expr_has_wildcard(e))
+	if (expr_has_wildcard(e))
 		*(uint64_t *)words += e->kids.count;
 	return true;
 }

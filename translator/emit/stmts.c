@@ -123,10 +123,11 @@ static void open_histogram_loop(struct emitter *em, const struct stmt *s, const 
 		      NULL);
 	emit_open(em, "for (s64 %s = 0; %s%s < (%s)->shape.buckets; %s++)", bucket, limit, bucket,
 		  layout, bucket);
-	emit_set_variable(em, foreach_key(s, 0), bucket);
+	emit_set_variable(em, foreach_key(s, 0), bucket, STP_OWN);
 	if (foreach_value(s))
 		emit_set_variable(em, foreach_value(s),
-				  textf(em, "%s[(%s)->histogram + %s]", stat, layout, bucket));
+				  textf(em, "%s[(%s)->histogram + %s]", stat, layout, bucket),
+				  STP_OWN);
 }
 
 static void open_array_loop(struct emitter *em, const struct stmt *s, const char *limit,
@@ -134,7 +135,8 @@ static void open_array_loop(struct emitter *em, const struct stmt *s, const char
 {
 	static const int directions[] = { [SORT_ASCENDING] = 1, [SORT_DESCENDING] = -1 };
 	const struct foreach *loop = s->loop;
-	const char *g = global_name(em, s->exprs.items[0]->variable->global);
+	const struct global *global = s->exprs.items[0]->variable->global;
+	const char *g = global_name(em, global);
 	const char *slice = emit_slice(em, s->exprs.items + 1 + loop->key_count, loop->slice_count);
 	const char *walk = new_name(em, "walk");
 	const char *row = new_name(em, "row");
@@ -147,9 +149,11 @@ static void open_array_loop(struct emitter *em, const struct stmt *s, const char
 	emit_open(em, "for (struct %s_row *%s; %s(%s = (void *)stp_walk_next(c, &%s));)", g, row,
 		  limit, row, walk);
 	for (uint32_t i = 0; i < loop->key_count; i++)
-		emit_set_variable(em, foreach_key(s, i), textf(em, "%s->k%u", row, i));
+		emit_set_variable(em, foreach_key(s, i), textf(em, "%s->k%u", row, i),
+				  global->keys[i].origin);
 	if (foreach_value(s))
-		emit_set_variable(em, foreach_value(s), textf(em, "%s->value", row));
+		emit_set_variable(em, foreach_value(s), textf(em, "%s->value", row),
+				  global->variable.value.origin);
 }
 
 static void emit_foreach(struct emitter *em, const struct stmt *s)
@@ -174,6 +178,16 @@ static void emit_foreach(struct emitter *em, const struct stmt *s)
 	emit_close(em, "");
 }
 
+/* A message may be longer than a string, and only as the script runs is its origin known. */
+static void emit_message(struct emitter *em, const struct expr *variable)
+{
+	const char *format = variable->origin == STP_MARKED
+				     ? "stp_marked_copy(%s, stp_catch(c), c->error_origin)"
+				     : "stp_string_take(%s, stp_catch(c))";
+
+	emit_set_variable(em, variable, textf(em, format, take_slots(em, 1)), variable->origin);
+}
+
 static void emit_try(struct emitter *em, const struct stmt *s)
 {
 	struct routine_state outer = em->r;
@@ -190,7 +204,7 @@ static void emit_try(struct emitter *em, const struct stmt *s)
 	emit(em, "if (stp_unlikely(!stp_can_catch(c))) goto %s;", outer.on_error);
 	emit_open(em, "if (c->failed)");
 	if (s->exprs.count)
-		emit_set_variable(em, s->exprs.items[0], "stp_catch(c)");
+		emit_message(em, s->exprs.items[0]);
 	else
 		emit(em, "stp_catch(c);");
 	emit_stmts(em, s->body.items[1]);
@@ -201,14 +215,13 @@ static void emit_return(struct emitter *em, const struct stmt *s)
 {
 	const struct expr *e = s->exprs.count ? prepare(em, s) : NULL;
 
-	if (e && e->type == TYPE_STRING && e->kind != EXPR_STRING) {
+	if (e && e->type == TYPE_STRING && (e->kind != EXPR_STRING || e->gains_marks)) {
 		const char *value = emit_expr_into(em, e, "out");
 		bool is_built = e->kind == EXPR_CALL || e->kind == EXPR_RUNTIME ||
-				e->kind == EXPR_PRINT || e->kind == EXPR_BINARY;
+				e->kind == EXPR_PRINT || e->kind == EXPR_BINARY || e->gains_marks;
 
-		emit(em,
-		     is_built ? "result = %s;" : "result = stp_string_copy(out, %s, STP_STRING);",
-		     value);
+		emit(em, "result = %s;",
+		     is_built ? value : c_copy(em, "out", e->origin, value, e->origin));
 	} else if (e) {
 		emit(em, "result = %s;", emit_expr(em, e));
 	}

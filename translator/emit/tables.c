@@ -47,6 +47,10 @@ static struct table gather_parts(struct emitter *em)
 	vec_each(global, &em->u->globals)
 		if (global->arity)
 			rows_of(em, &parts, "arrays");
+	if (em->saves_texts) {
+		rows_of(em, &parts, "arrays");
+		rows_of(em, &parts, "saved_texts");
+	}
 	if (em->u->settings->cgroup)
 		rows_of(em, &parts, "cgroup_scope");
 	vec_each(part, &em->u->parts)
@@ -235,7 +239,7 @@ static void emit_descriptor(struct emitter *em)
 	emit(em, ".limits." #field " = %lld,", u->limits.field);
 	STP_LIMITS(EMIT_LIMIT)
 #undef EMIT_LIMIT
-	emit(em, ".flags = %#x,", module_flags(u));
+	emit(em, ".flags = %#x,", module_flags(u) | (em->saves_texts ? STP_MODULE_SAVES_TEXTS : 0));
 	emit(em, ".uses = module_uses, .use_count = STP_COUNT(module_uses),");
 	emit(em,
 	     ".parameters = module_parameters, .parameter_count = STP_COUNT(module_parameters),");
@@ -258,9 +262,10 @@ static void write_manifest(struct emitter *em, const struct table *parts, struct
 	vec_each(part, &parts->entries)
 		manifest_add(out, "uses", part.key, NULL);
 	vec_each(entry, &em->formats.entries) {
-		const struct print *print = ((const struct format *)entry.value)->print;
+		const struct format *format = entry.value;
+		const struct print *print = format->print;
 
-		manifest_add(out, "format", print->format, NULL);
+		manifest_add(out, "format", print->format, format->origins, NULL);
 		if (print->displays)
 			manifest_add(out, "display", textf(em, "%u", entry_index),
 				     textf(em, "%u", print->displays - 1), NULL);

@@ -22,6 +22,7 @@ libtranslator_a_SOURCES += \
 	%D%/library.c \
 	%D%/library.h \
 	%D%/limits.c \
+	%D%/origins.c \
 	%D%/outline.c \
 	%D%/outline.h \
 	%D%/outline_cache.c \

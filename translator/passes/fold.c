@@ -135,7 +135,8 @@ static void fold_binary(struct unit *u, struct expr *e)
 		if (e->op == OP_CONCAT && strlen(left->text) + strlen(right->text) <= longest)
 			*e = *expr_string(u->arena, e->span,
 					  arena_printf(u->arena, "%s%s", left->text, right->text));
-		else if (compare(e->op, strncmp(left->text, right->text, longest), &value))
+		else if (strlen(left->text) <= longest && strlen(right->text) <= longest &&
+			 compare(e->op, strcmp(left->text, right->text), &value))
 			*e = *expr_number(u->arena, e->span, value);
 	} else if (left->kind == EXPR_NUMBER && right->kind == EXPR_NUMBER
 			   ? calculate(e->op, left->number, right->number, &value)

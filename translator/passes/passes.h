@@ -68,6 +68,10 @@ void export_globals(struct unit *u);
 void find_effects(struct unit *u);
 void choose_sharing(struct unit *u);
 
+/* origins.c: which strings hold traced text. */
+void find_origins(struct unit *u);
+const char *print_origins(struct unit *u, const struct expr *print); /* one for each conversion */
+
 /* The file whose text a span came from, or that used the macro it came from; or NULL. */
 const struct source *span_home(struct span span);
 bool span_is_users(struct span span);

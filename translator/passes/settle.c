@@ -155,6 +155,12 @@ void infer_types(struct unit *u)
 				.type = initial->kind == EXPR_STRING ? TYPE_STRING : TYPE_LONG,
 				.at = initial->span,
 			};
+		if (initial && initial->kind == EXPR_STRING &&
+		    strlen(initial->text) >= (size_t)u->limits.string_size)
+			diag(u->diag, DIAG_WARNING, initial->span,
+			     "this string is cut to %lld bytes; raise the limit with "
+			     "-DMAXSTRINGLEN=N",
+			     u->limits.string_size - 1);
 	}
 	each_routine(u, infer_routine);
 	vec_each(assignment, &u->settings->assignments)

@@ -17,6 +17,7 @@ struct outline {
 	struct arena *arena;
 	struct buffer shape; /* all but the literals */
 	expr_list literals;
+	size_t longest;	    /* a longer literal stays one, for its cut to be counted */
 	bool prints_events; /* their names then go in a format */
 };
 
@@ -70,7 +71,8 @@ static void outline_expr(struct outline *o, struct expr *e, bool fixed)
 {
 	outline_number(o,
 		       (uint64_t)e->kids.count << 24 | e->kind << 16 | e->op << 8 | e->extractor);
-	if ((e->kind == EXPR_NUMBER || e->kind == EXPR_STRING) && !fixed) {
+	if (!fixed &&
+	    (e->kind == EXPR_NUMBER || (e->kind == EXPR_STRING && strlen(e->text) <= o->longest))) {
 		vec_push(o->arena, &o->literals, e);
 		return;
 	}
@@ -106,7 +108,9 @@ static void outline_stmt(struct outline *o, struct stmt *s)
 /* Until finish_group(), each site's constants are all the literals of its own copy. */
 static void join_group(struct unit *u, struct table *groups, struct handler *h)
 {
-	struct outline o = { .arena = u->arena, .prints_events = !u->settings->recording };
+	struct outline o = { .arena = u->arena,
+			     .longest = u->limits.string_size - 1,
+			     .prints_events = !u->settings->recording };
 
 	outline_number(&o, (uintptr_t)h->provider);
 	outline_stmt(&o, h->body);

@@ -52,6 +52,7 @@ bool unit_elaborate(struct unit *u)
 		{ infer_types, true },	   { lay_out_statistics, true },
 		{ export_globals, false }, { display_unread_globals, false },
 		{ find_effects, true },	   { choose_sharing, false },
+		{ find_origins, false },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {

@@ -18,6 +18,8 @@ struct typing {
 	enum type type;
 	struct span at;
 	struct typing *same; /* during inference: another that must have this type */
+	enum stp_origin origin;
+	struct flow *flow; /* while origins are found */
 };
 
 struct variable {
@@ -97,6 +99,7 @@ struct unit {
 	VEC(struct function *) functions;
 	VEC(struct global *) globals;
 	bool has_embedded_c;
+	bool has_marks;		/* some string is marked: see stp_marks.h */
 	bool lacks_probed_code; /* an error came of what the kernel or a program does not have */
 	uint32_t next_id;	/* of a variable */
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 const char *const mark_names[] = {
-	"pure",	  "stable", "fails", "guru", "prints", "registers",
-	"inline", "names",  "slow",  "user", NULL,
+	"pure",	 "stable", "fails", "guru",   "prints", "registers", "inline",
+	"names", "slow",   "user",  "copies", "own",	"origins",   NULL,
 };
 
 /* A letter for each argument: any expression, a literal number or string, or a variable's name.

@@ -3,6 +3,7 @@
 #ifndef SYNTAX_TREE_H
 #define SYNTAX_TREE_H
 
+#include "runtime/include/stp_marks.h"
 #include "translator/support/source.h"
 
 enum type {
@@ -70,6 +71,15 @@ enum mark {
 	MARK_NAMES = 1 << 7,	 /* reads the names of the probe point from the site */
 	MARK_SLOW = 1 << 8,	 /* may take long enough that each hit should be timed */
 	MARK_USER = 1 << 9,	 /* reads user memory */
+
+	/* What it gives is taken to be traced data, unless: */
+	MARK_COPIES = 1 << 10, /* it is made of its string arguments, or those that its part kept */
+	MARK_OWN = 1 << 11,    /* it is as if the script had written it */
+
+	/* After its arguments it takes a string with the origin of its result and of each of them:
+	 * see stp_marks.h.  It marks its result if asked, which may hold its string arguments or,
+	 * with MARK_OWN, control bytes of its own.  One that gives no string shows them. */
+	MARK_ORIGINS = 1 << 12,
 };
 
 /* `@runtime("stp_pid", "pure stable")` as a function's body, or a call that a pass made.  The
@@ -138,7 +148,9 @@ struct expr {
 	enum expr_kind kind;
 	enum op op;
 	enum extractor extractor;
-	enum type type; /* set by later passes */
+	enum type type; /* set by later passes, as are the next two */
+	enum stp_origin origin;
+	bool gains_marks; /* it has none, and goes to a place that has */
 	struct span span;
 	expr_list kids;
 	int64_t number;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* More would not fit in a string of the usual size. */
+/* Of one sprintf(), whose arguments take kernel stack.  Longer text is joined from several. */
 #define MOST_ARGUMENTS 32
 #define MOST_DEPTH 16
 
@@ -15,6 +15,8 @@ struct text {
 	struct span span;
 	struct buffer format;
 	expr_list arguments;
+	struct expr *before; /* the text up to the format, or NULL */
+	size_t least_before; /* it is no shorter than this */
 	bool is_deep;
 };
 
@@ -28,7 +30,7 @@ static void add_value(struct text *t, const char *conversion, struct expr *value
 	vec_push(t->l->arena, &t->arguments, value);
 }
 
-static struct expr *finish(struct text *t)
+static struct expr *take_format(struct text *t)
 {
 	struct arena *arena = t->l->arena;
 	const char *format = arena_strdup(arena, buffer_text(&t->format));
@@ -45,6 +47,27 @@ static struct expr *finish(struct text *t)
 	e->print = print;
 	e->kids = t->arguments;
 	return e;
+}
+
+static struct expr *finish(struct text *t)
+{
+	struct expr *last = take_format(t);
+
+	return t->before ? expr_binary(t->l->arena, OP_CONCAT, t->before, last) : last;
+}
+
+/* Returns false once the text is too long for a string, whatever the values are.  A conversion
+ * gives at least one byte, and is written with at most three. */
+static bool has_room(struct text *t)
+{
+	size_t least = t->least_before + t->format.length - 2 * (size_t)t->arguments.count;
+
+	if (t->arguments.count >= MOST_ARGUMENTS) {
+		t->before = finish(t);
+		t->least_before = least;
+		t->arguments = (expr_list){ 0 };
+	}
+	return least < (size_t)t->l->u->limits.string_size;
 }
 
 /* Each read needs its own copy of the address. */
@@ -89,10 +112,8 @@ static void add_members(struct text *t, struct place whole, int depth)
 			continue;
 		buffer_add_text(&t->format, separator);
 		separator = ", ";
-		if (t->arguments.count >= MOST_ARGUMENTS) {
-			buffer_add_text(&t->format, "...");
+		if (!has_room(t))
 			return;
-		}
 		if (member.name)
 			buffer_printf(&t->format, ".%s=", member.name);
 		else if (member.is_base && type->name && !strchr(type->name, '%'))

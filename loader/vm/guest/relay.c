@@ -1,5 +1,6 @@
 /* Stands between the command's pipes and the port.  Nothing here waits for a slow reader, so a
  * signal gets through however much output is queued. */
+#include "common/terminal.h"
 #include "loader/vm/guest/guest.h"
 
 #include <errno.h>
@@ -54,6 +55,7 @@ static _Noreturn void become_command(char **words, char **environment, const int
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	environ = environment;
+	terminal_claim_pipes();
 	execvp(words[0], words);
 	fprintf(stderr, "stap: cannot run %s in the guest: %m\n", words[0]);
 	_exit(127);

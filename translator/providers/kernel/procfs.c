@@ -57,10 +57,11 @@ static void list_variables(struct unit *u, const struct site *site, text_list *n
 static struct expr *read_variable(struct unit *u, const struct site *site, const char *name,
 				  struct span span)
 {
-	(void)site;
 	if (!same_text(name, "value"))
 		return NULL;
-	return unit_call_runtime(u, span, TYPE_STRING, READ_VALUE, MARK_PURE, NULL);
+	return unit_call_runtime(u, span, TYPE_STRING, READ_VALUE,
+				 MARK_PURE | (site->values[STP_PROCFS_WRITES] ? MARK_OWN : 0),
+				 NULL);
 }
 
 static bool is_append(const struct expr *value)

@@ -1,0 +1,35 @@
+/* The count of strings that were cut to MAXSTRINGLEN. */
+#include "core/hit.h"
+#include "core/session.h"
+#include "stp_string.h"
+
+static u64 cuts;
+static int told;
+
+struct stp_context *stp_running_context(void)
+{
+	/* Begin, end and error probes may move between CPUs, but nothing else runs beside them. */
+	for (u32 cpu = 0; preemptible() && cpu < stp_cpu_limit; cpu++)
+		if (stp_contexts[cpu] && stp_contexts[cpu]->may_sleep)
+			return stp_contexts[cpu];
+	return raw_cpu_read(stp_this_context);
+}
+
+void stp_count_cut_at(const struct stp_site *site)
+{
+	__atomic_fetch_add(&cuts, 1, __ATOMIC_RELAXED);
+	if (site && !READ_ONCE(told) && !xchg(&told, 1))
+		stp_notice("a string was cut to %lld bytes in probe %s; raise the limit with "
+			   "-DMAXSTRINGLEN=N",
+			   stp_module.limits.string_size - 1, site->point ?: "?");
+}
+
+void stp_count_cut(void)
+{
+	stp_count_cut_at(stp_running_context()->site);
+}
+
+u64 stp_cuts(void)
+{
+	return __atomic_load_n(&cuts, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,98 @@
+/* The long strings of calls in progress.
+ *
+ * Nothing tells us of a call that never returns, so each string has a claim that points back at
+ * its call's data.  Once that memory has gone to another use, the claim is free for the taking. */
+#include <linux/errno.h>
+#include <linux/hash.h>
+#include <linux/log2.h>
+#include <linux/minmax.h>
+
+#include "data/rows.h"
+#include "stp_lock.h"
+#include "stp_marks.h"
+#include "stp_saved.h"
+#include "stp_values.h"
+
+#define WINDOW 64 /* a claim is within so many places of its hash */
+#define USUAL_CLAIMS 16384
+
+static struct stp_text_claim *claims;
+static u32 mask, lock;
+
+static bool is_held(const struct stp_text_claim *claim)
+{
+	const struct stp_text_claim *wanted;
+
+	return claim->owner &&
+	       stp_try_read(&wanted, (unsigned long)&claim->owner->claim, sizeof(wanted), 0) &&
+	       wanted == claim;
+}
+
+/* Returns the string that is left with no claim. */
+static const char *stake_claim(struct stp_saved_text *saved, const char *text)
+{
+	u32 home = hash_ptr(saved, 32) >> 8;
+
+	for (u32 i = 0; i < WINDOW; i++) {
+		struct stp_text_claim *claim = &claims[(home + i) & mask];
+		const char *old = claim->text ?: stp_unset_text;
+
+		if (is_held(claim))
+			continue;
+		*claim = (struct stp_text_claim){ saved, text };
+		saved->claim = claim;
+		return old;
+	}
+	return text;
+}
+
+int stp_save_text(struct stp_context *c, struct stp_saved_text *saved, const char *text,
+		  int is_marked)
+{
+	u32 size = is_marked ? stp_marked_size(text) : stp_string_length(text) + 1;
+
+	saved->claim = NULL;
+	if (size <= sizeof(saved->text)) {
+		memcpy(saved->text, text, size);
+		return 1;
+	}
+	text = stp_text_replace(c, stp_unset_text, text, is_marked);
+	if (text) {
+		stp_lock_briefly(&lock);
+		text = stake_claim(saved, text);
+		stp_unlock(&lock);
+		stp_text_free(c, text);
+	}
+	if (!saved->claim)
+		stp_skip_hit(c, text ? STP_SKIP_NO_SLOT : STP_SKIP_NO_ROOM);
+	return !!saved->claim;
+}
+
+void stp_release_claim(struct stp_context *c, struct stp_saved_text *saved)
+{
+	const char *text = saved->claim->text;
+
+	stp_lock_briefly(&lock);
+	*saved->claim = (struct stp_text_claim){ 0 };
+	stp_unlock(&lock);
+	saved->claim = NULL;
+	stp_text_free(c, text);
+}
+
+static int open_claims(const struct stp_site *sites, u32 count)
+{
+	mask = roundup_pow_of_two(max_t(u64, 8 * stp_module.limits.return_slots, USUAL_CLAIMS)) - 1;
+	claims = stp_alloc((mask + 1ULL) * sizeof(*claims), -1, "the strings of @entry");
+	return claims ? 0 : -ENOMEM;
+}
+
+static void close_claims(void)
+{
+	stp_free(claims);
+}
+
+STP_PART(saved_texts) = {
+	.name = "saved_texts",
+	.open = open_claims,
+	.close = close_claims,
+};
