@@ -59,7 +59,7 @@ static u64 plus(u64 address, s64 distance)
 static enum outcome leave_by(struct stp_bare_frame *f, const struct stp_bare_path *p,
 			     enum outcome way)
 {
-	if (p->sp < f->sp || p->sp < p->call_sp ||
+	if (p->is_doubtful || p->sp < f->sp || p->sp < p->call_sp ||
 	    (p->sp == p->call_sp && f->is_user && arch_is_aligned_for_call(p->sp)))
 		return IS_LOST;
 	f->return_slot = p->sp;
@@ -86,16 +86,14 @@ static enum outcome load_fp(struct stp_bare_frame *f, struct stp_bare_path *p, u
 	return RETURNS;
 }
 
-/* A frame is set up at a function's start, where the return address is on top. */
-static enum outcome push_fp(struct stp_bare_frame *f, struct stp_bare_path *p)
+/* Pointing it at its own stored value sets up a frame, right under the return address. */
+static enum outcome point_fp(struct stp_bare_frame *f, struct stp_bare_path *p, u64 slot)
 {
-	struct stp_instruction next = fetch(f, p->ip);
-
-	if (next.effect == STP_DOES_FP_FROM_SP && !next.number)
-		return p->may_overrun ? IS_LOST : leave_by(f, p, RETURNS);
-	p->sp = plus(p->sp, -(s64)f->word);
-	store_fp(p, p->sp);
-	return GOES_ON;
+	p->fp = slot;
+	if (!slot || slot != p->fp_stored)
+		return GOES_ON;
+	p->sp = slot + f->word;
+	return p->may_overrun ? IS_LOST : leave_by(f, p, RETURNS);
 }
 
 static enum outcome jump(struct stp_bare_frame *f, struct stp_bare_path *p,
@@ -127,7 +125,8 @@ static enum outcome step(struct stp_bare_frame *f, struct stp_bare_path *p)
 	case STP_DOES_OTHER:
 		break;
 	case STP_DOES_PADDING:
-		return has_just_called && it.length > 1 ? IS_LOST : GOES_ON;
+		p->is_doubtful |= has_just_called && it.length > 1;
+		break;
 	case STP_DOES_STOP:
 		return IS_LOST;
 	case STP_DOES_RETURN:
@@ -151,10 +150,11 @@ static enum outcome step(struct stp_bare_frame *f, struct stp_bare_path *p)
 		p->sp = plus(p->fp, it.number);
 		break;
 	case STP_DOES_FP_FROM_SP:
-		p->fp = plus(p->sp, it.number);
-		break;
+		return point_fp(f, p, plus(p->sp, it.number));
 	case STP_DOES_PUSH_FP:
-		return push_fp(f, p);
+		p->sp = plus(p->sp, -(s64)f->word);
+		store_fp(p, p->sp);
+		break;
 	case STP_DOES_LEAVE:
 	case STP_DOES_POP_FP:
 		p->sp = plus(it.effect == STP_DOES_LEAVE ? p->fp : p->sp, f->word);
@@ -165,7 +165,7 @@ static enum outcome step(struct stp_bare_frame *f, struct stp_bare_path *p)
 	case STP_DOES_LOAD_FP:
 		return load_fp(f, p, plus(p->sp, it.number));
 	case STP_DOES_USE_FRAME:
-		f->uses_frame |= p->fp == f->fp && !p->fp_stored;
+		f->uses_frame |= p->fp == f->fp && !p->fp_stored && !p->is_doubtful;
 		break;
 	}
 	return GOES_ON;

@@ -10,8 +10,8 @@
 #include "stp_values.h"
 #include "symbols/arch/x86_64/instructions.h"
 
-#define STP_BARE_PATHS 12
-#define STP_BARE_JUMPS 64
+#define STP_BARE_PATHS 40
+#define STP_BARE_JUMPS 128
 #define STP_BARE_WINDOW 128
 #define STP_BARE_MOST_WORDS 256
 
@@ -23,6 +23,7 @@ struct stp_bare_path {
 	u64 call_sp;   /* the highest at any of its calls */
 	u8 has_just_called;
 	u8 may_overrun; /* it has made no jump since a call, which may never return */
+	u8 is_doubtful; /* padding followed a call, as it would at the end of a function */
 };
 
 struct stp_bare_frame {
