@@ -40,7 +40,8 @@ STP_FUNCTION(const char *, stp_substr, struct stp_context *c, char *out, const c
 	return stp_marked_finish(&sink);
 }
 
-STP_FUNCTION(const char *, stp_trusted_text, struct stp_context *c, char *out, const char *text)
+/* For changing the origin that the translator gives it. */
+STP_FUNCTION(const char *, stp_same_text, struct stp_context *c, char *out, const char *text)
 {
 	return result_text(out, text);
 }

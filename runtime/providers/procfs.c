@@ -45,7 +45,7 @@ STP_FUNCTION(const char *, stp_procfs_value, struct stp_context *c, char *out)
 	return stp_string_take(out, value_of(c)->text);
 }
 
-STP_FUNCTION(const char *, stp_procfs_append, struct stp_context *c, char *out, const char *text)
+STP_FUNCTION(s64, stp_procfs_append, struct stp_context *c, const char *text)
 {
 	struct value *value = value_of(c);
 
@@ -53,20 +53,19 @@ STP_FUNCTION(const char *, stp_procfs_append, struct stp_context *c, char *out, 
 		value->text[value->length++] = *text++;
 	value->text[value->length] = '\0';
 	value->cut |= *text != '\0';
-	return stp_string_copy(out, value->text, stp_module.limits.string_size);
+	return 1;
 }
 
 /* `before` is there only to be worked out first. */
-STP_FUNCTION(const char *, stp_procfs_append_next, struct stp_context *c, char *out,
-	     const char *before, const char *text)
+STP_FUNCTION(s64, stp_procfs_append_next, struct stp_context *c, s64 before, const char *text)
 {
-	return stp_procfs_append(c, out, text);
+	return stp_procfs_append(c, text);
 }
 
-STP_FUNCTION(const char *, stp_procfs_set, struct stp_context *c, char *out, const char *text)
+STP_FUNCTION(s64, stp_procfs_set, struct stp_context *c, const char *text)
 {
 	value_of(c)->length = 0;
-	return stp_procfs_append(c, out, text);
+	return stp_procfs_append(c, text);
 }
 
 static bool is_for(const struct stp_site *site, const char *path, bool writes)

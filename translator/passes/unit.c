@@ -1,10 +1,12 @@
 /* The unit's life, pass 2 as a list of steps, and the services that steps share. */
 #include "translator/debuginfo/debuginfo.h"
 #include "common/manifest.h"
+#include "common/quote.h"
 #include "translator/passes/library.h"
 #include "translator/passes/passes.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void unit_open(struct unit *u, struct arena *arena, struct diagnostics *diag, struct kernel *kernel,
 	       const struct settings *settings)
@@ -131,6 +133,15 @@ struct expr *unit_call_runtime(struct unit *u, struct span span, enum type resul
 		vec_push(u->arena, &e->kids, argument);
 	va_end(arguments);
 	return e;
+}
+
+struct expr *unit_traced_string(struct unit *u, struct span span, const char *text)
+{
+	struct expr *e = expr_string(u->arena, span, text);
+
+	if (quote_is_harmless(text, strlen(text)))
+		return e;
+	return unit_call_runtime(u, span, TYPE_STRING, "stp_same_text", MARK_PURE, e, NULL);
 }
 
 struct expr *unit_invalid(struct unit *u, struct span span, const char *format, ...)

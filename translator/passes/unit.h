@@ -147,6 +147,9 @@ void unit_use_part(struct unit *u, const char *name);
 struct expr *unit_call_runtime(struct unit *u, struct span span, enum type result,
 			       const char *symbol, unsigned marks, ...) __attribute__((sentinel));
 
+/* A string that the probed program chose, and so is traced text. */
+struct expr *unit_traced_string(struct unit *u, struct span span, const char *text);
+
 /* An expression that is an error if it turns out to be needed. */
 struct expr *unit_invalid(struct unit *u, struct span span, const char *format, ...)
 	PRINTF_LIKE(3, 4);

@@ -50,7 +50,8 @@ struct provider {
 	void (*resolve)(struct resolution *r);
 
 	/* Optional, for $variables that debug information does not describe.  Names come without
-	 * the `$`.  An EXPR_CAST around the result types it for `->`.  NULL means no such name. */
+	 * the `$`.  An EXPR_CAST around the result types it for `->`.  NULL means no such name.
+	 * A write to a string gives a long, and the string is read back only if it is wanted. */
 	void (*list_variables)(struct unit *u, const struct site *site, text_list *names);
 	struct expr *(*read_variable)(struct unit *u, const struct site *site, const char *name,
 				      struct span span);

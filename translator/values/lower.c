@@ -248,7 +248,7 @@ void lower_children(struct lowering *l, struct expr *e)
 static const struct dbg_type *lower_assignment(struct lowering *l, struct expr *e)
 {
 	struct expr *target = kid(e, 0);
-	bool is_step = e->kind != EXPR_ASSIGN;
+	bool is_step = e->kind != EXPR_ASSIGN, value_wanted = e != l->statement;
 	const struct dbg_type *type = is_step ? NULL : lower_expr(l, kid(e, 1));
 
 	if (!is_chain(target) && target->kind != EXPR_MACHINE) {
@@ -258,8 +258,9 @@ static const struct dbg_type *lower_assignment(struct lowering *l, struct expr *
 		retype(l, variable_in(target), type);
 		return type;
 	}
-	struct expr *written = write_target(
-		l, target, e->op, is_step ? expr_number(l->arena, e->span, 1) : kid(e, 1));
+	struct expr *written =
+		write_target(l, target, e->op,
+			     is_step ? expr_number(l->arena, e->span, 1) : kid(e, 1), value_wanted);
 
 	if (e->kind == EXPR_POSTFIX)
 		written = build_with(l, written, OP_ADD, e->op == OP_ADD ? -1 : 1);
@@ -374,6 +375,8 @@ static void lower_stmt(struct lowering *l, struct stmt *s)
 		lower_stmt(l, s);
 		return;
 	}
+	if (s->kind == STMT_EXPR)
+		l->statement = s->exprs.items[0];
 	/* A loop's start comes before its condition, and its step after its body. */
 	if (s->kind == STMT_LOOP)
 		lower_stmt(l, s->body.items[0]);

@@ -23,6 +23,7 @@ struct lowering {
 	bool quiet;		     /* a load from a bad address gives 0 */
 	bool in_group;	 /* of $$vars or its kin, which shows what it can and never fails */
 	bool rehearsing; /* probing, but the types of variables do change */
+	const struct expr *statement; /* the last that stood alone, so that its value is unused */
 	unsigned temporaries;
 	VEC(struct retyping) retypings;
 };
@@ -81,7 +82,8 @@ void join_types(struct lowering *l, uint32_t since);
 struct expr *machine_access(struct lowering *l, struct expr *e, struct expr *value);
 
 /* write.c: target = value, or with another `op` than OP_NONE, target op= value. */
-struct expr *write_target(struct lowering *l, struct expr *target, enum op op, struct expr *value);
+struct expr *write_target(struct lowering *l, struct expr *target, enum op op, struct expr *value,
+			  bool value_wanted);
 
 /* build.c */
 

@@ -1,4 +1,5 @@
 /* Values as text, in SystemTap's layout: $var$, $var$$, and the groups such as $$parms. */
+#include "common/quote.h"
 #include "translator/values/place.h"
 
 #include <string.h>
@@ -33,6 +34,8 @@ static void add_value(struct text *t, const char *conversion, struct expr *value
 static struct expr *take_format(struct text *t)
 {
 	struct arena *arena = t->l->arena;
+
+	quote_traced_end(&t->format, 0); /* the names in it are the probed program's */
 	const char *format = arena_strdup(arena, buffer_text(&t->format));
 
 	buffer_free(&t->format);

@@ -10,21 +10,29 @@ static struct expr *combine(struct lowering *l, enum op op, struct expr *old, st
 }
 
 static struct expr *write_provided(struct lowering *l, const struct expr *target, enum op op,
-				   struct expr *value)
+				   struct expr *value, bool value_wanted)
 {
 	if (target->kind != EXPR_CONTEXT || !l->site || !l->site->provider->write_variable)
 		return NULL;
 	struct expr *old = op == OP_NONE
 				   ? NULL
 				   : place_read(l, place_of_context(l, target->text, target->span));
+	const struct provider *provider = l->site->provider;
+	struct expr *write =
+		provider->write_variable(l->u, l->site, target->text, combine(l, op, old, value));
+	struct expr *read =
+		write && value_wanted
+			? provider->read_variable(l->u, l->site, target->text, target->span)
+			: NULL;
 
-	return l->site->provider->write_variable(l->u, l->site, target->text,
-						 combine(l, op, old, value));
+	return read && read->type == TYPE_STRING ? build_after(l, write, read, TYPE_STRING) : write;
 }
 
-struct expr *write_target(struct lowering *l, struct expr *target, enum op op, struct expr *value)
+struct expr *write_target(struct lowering *l, struct expr *target, enum op op, struct expr *value,
+			  bool value_wanted)
 {
-	struct expr *e = write_provided(l, target, op, value), *assignment = NULL, *old = NULL;
+	struct expr *e = write_provided(l, target, op, value, value_wanted), *assignment = NULL,
+		    *old = NULL;
 
 	if (e)
 		return e;

@@ -86,9 +86,9 @@ static struct expr *append_pieces(struct unit *u, struct expr *before, struct ex
 		return append_pieces(u, append_pieces(u, before, kid(value, 0)), kid(value, 1));
 	value->type = TYPE_STRING;
 	if (!before)
-		return unit_call_runtime(u, value->span, TYPE_STRING, "stp_procfs_append", 0, value,
+		return unit_call_runtime(u, value->span, TYPE_LONG, "stp_procfs_append", 0, value,
 					 NULL);
-	return unit_call_runtime(u, value->span, TYPE_STRING, "stp_procfs_append_next", 0, before,
+	return unit_call_runtime(u, value->span, TYPE_LONG, "stp_procfs_append_next", 0, before,
 				 value, NULL);
 }
 
@@ -105,7 +105,7 @@ static struct expr *write_variable(struct unit *u, const struct site *site, cons
 	if (is_append(value))
 		return append_pieces(u, NULL, kid(value, 1));
 	value->type = TYPE_STRING;
-	return unit_call_runtime(u, value->span, TYPE_STRING, "stp_procfs_set", 0, value, NULL);
+	return unit_call_runtime(u, value->span, TYPE_LONG, "stp_procfs_set", 0, value, NULL);
 }
 
 static const char *const patterns[] = {

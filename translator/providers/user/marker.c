@@ -139,8 +139,8 @@ static struct expr *read_variable(struct unit *u, const struct site *site, const
 	int64_t number;
 
 	if (same_text(name, "$name") || same_text(name, "$provider"))
-		return expr_string(u->arena, span,
-				   name[1] == 'n' ? marker->name : marker->provider);
+		return unit_traced_string(u, span,
+					  name[1] == 'n' ? marker->name : marker->provider);
 	if (same_text(name, "$parms") || same_text(name, "$vars"))
 		return print_arguments(u, site, span);
 	if (!starts_with(name, "arg") || !parse_integer(name + 3, &number) || number < 1 ||

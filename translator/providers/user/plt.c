@@ -42,7 +42,7 @@ static void resolve_plt(struct resolution *r)
 static struct expr *read_variable(struct unit *u, const struct site *site, const char *name,
 				  struct span span)
 {
-	return same_text(name, "$name") ? expr_string(u->arena, span, site->function) : NULL;
+	return same_text(name, "$name") ? unit_traced_string(u, span, site->function) : NULL;
 }
 
 const struct provider plt_provider = {
