@@ -9,6 +9,8 @@ libcommon_a_SOURCES += \
 	%D%/digest.h \
 	%D%/command_text.c \
 	%D%/command_text.h \
+	%D%/encoding.c \
+	%D%/encoding.h \
 	%D%/endpoint.c \
 	%D%/endpoint.h \
 	%D%/exposure.c \
@@ -19,6 +21,8 @@ libcommon_a_SOURCES += \
 	%D%/files.h \
 	%D%/identity.c \
 	%D%/identity.h \
+	%D%/inputs.c \
+	%D%/inputs.h \
 	%D%/kernel.c \
 	%D%/kernel.h \
 	%D%/libraries.c \
@@ -29,6 +33,8 @@ libcommon_a_SOURCES += \
 	%D%/locate.h \
 	%D%/manifest.c \
 	%D%/manifest.h \
+	%D%/outputs.c \
+	%D%/outputs.h \
 	%D%/places.c \
 	%D%/places.h \
 	%D%/process.c \

@@ -96,13 +96,13 @@ text_list kernel_releases(struct arena *arena)
 	return releases;
 }
 
-const char *kernel_running_build_id(struct arena *arena)
+static const char *build_id_in(struct arena *arena, const char *path)
 {
 	AUTO_BUFFER struct buffer notes = { 0 };
 	AUTO_BUFFER struct buffer hex = { 0 };
 	Elf64_Nhdr note;
 
-	read_file("/sys/kernel/notes", &notes);
+	read_file(path, &notes);
 	for (size_t at = 0; !hex.length && at + sizeof(note) <= notes.length;) {
 		memcpy(&note, notes.data + at, sizeof(note));
 		const char *owner = notes.data + at + sizeof(note);
@@ -115,4 +115,15 @@ const char *kernel_running_build_id(struct arena *arena)
 			buffer_printf(&hex, "%02x", (unsigned char)notes.data[id + i]);
 	}
 	return arena_strdup(arena, buffer_text(&hex));
+}
+
+const char *kernel_running_build_id(struct arena *arena)
+{
+	return build_id_in(arena, "/sys/kernel/notes");
+}
+
+const char *kernel_module_build_id(struct arena *arena, const char *module)
+{
+	return build_id_in(arena,
+			   arena_printf(arena, "/sys/module/%s/notes/.note.gnu.build-id", module));
 }

@@ -27,6 +27,9 @@ const char *kernel_image(const struct kernel *kernel);
 /* In hex; "" if the kernel does not show it. */
 const char *kernel_running_build_id(struct arena *arena);
 
+/* The same, of one of its loaded modules. */
+const char *kernel_module_build_id(struct arena *arena, const char *module);
+
 /* The releases under /lib/modules that have headers, oldest first. */
 text_list kernel_releases(struct arena *arena);
 

@@ -5,6 +5,7 @@
 #include "common/digest.h"
 
 #define MODULE_NAME_MOST 55 /* bytes, without the NUL */
+#define MODULE_MOST_BYTES (256 << 20)
 
 /* The contents of a section, inside the image.  NULL if there is none, or the image is damaged. */
 char *module_image_section(const struct buffer *image, const char *name, size_t *size);

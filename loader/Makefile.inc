@@ -15,8 +15,12 @@ libloader_a_SOURCES += \
 	%D%/input.c \
 	%D%/json.c \
 	%D%/json.h \
+	%D%/metrics/access.c \
+	%D%/metrics/access.h \
 	%D%/metrics/exposition.c \
 	%D%/metrics/exposition.h \
+	%D%/metrics/gate.c \
+	%D%/metrics/gate.h \
 	%D%/metrics/http.c \
 	%D%/metrics/http.h \
 	%D%/metrics/metrics.c \
@@ -33,6 +37,8 @@ libloader_a_SOURCES += \
 	%D%/render.h \
 	%D%/report.c \
 	%D%/report.h \
+	%D%/rotation.c \
+	%D%/rotation.h \
 	%D%/services.c \
 	%D%/services.h \
 	%D%/session.c \

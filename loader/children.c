@@ -1,6 +1,7 @@
 #include "loader/children.h"
 
 #include "common/files.h"
+#include "common/inputs.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -92,6 +93,7 @@ bool children_prepare_target(struct children *children, struct arena *arena, con
 					words.items[0]);
 		if (access(program, X_OK) != 0)
 			return complain("cannot run %s: %m", program);
+		note_input(program);
 	} else {
 		vec_push(arena, &words, "sh");
 		vec_push(arena, &words, "-c");

@@ -70,9 +70,10 @@ static void put_lines(struct json_sink *json, bool all)
 		memmove(line->data, line->data + done, line->length);
 }
 
+/* They wait for the output to begin, lest the errors of a start replace an earlier run's file. */
 static void put_notices(struct json_sink *json)
 {
-	if (!json->has_notices)
+	if (!json->has_notices || !json->text.output.has_begun)
 		return;
 	put_lines(json, true);
 	pthread_mutex_lock(&json->lock);
@@ -204,6 +205,7 @@ static void take_json(struct record_sink *sink, const struct record *record)
 
 	if (record->time != json->run.time || record->cpu != json->run.cpu)
 		put_lines(json, true);
+	output_begin(&json->text.output);
 	put_notices(json);
 	json->run = *record;
 	if (!put_record(json, record))
@@ -314,7 +316,7 @@ static bool close_json(struct record_sink *sink)
 	complaint_hook = NULL;
 	put_lines(json, true);
 	put_notices(json);
-	if (json->text.session->status.state == STP_STATE_FINISHED)
+	if (json->text.session->status.state == STP_STATE_FINISHED && json->text.output.has_begun)
 		put_totals(json);
 	buffer_free(&json->start);
 	buffer_free(&json->line);
@@ -330,6 +332,7 @@ struct record_sink *json_sink_init(struct json_sink *json, const struct output_o
 	json->text.is_structured = true;
 	json->text.sink = (struct record_sink){
 		.open = open_json,
+		.begin = json->plain.begin,
 		.take = take_json,
 		.flush = flush_json,
 		.close = close_json,

@@ -1,6 +1,7 @@
 #include "loader/module.h"
 
 #include "common/files.h"
+#include "common/inputs.h"
 #include "common/kernel.h"
 #include "common/module_image.h"
 #include "common/signatures.h"
@@ -15,8 +16,6 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-#define MOST_MODULE_MB 256
 
 static bool check_kernel(const struct module *module)
 {
@@ -65,11 +64,8 @@ bool module_read(struct module *module, struct arena *arena, const char *path)
 	size_t size;
 
 	*module = (struct module){ .arena = arena, .path = path };
-	if (!read_file_within(path, (size_t)MOST_MODULE_MB << 20, &module->image))
-		return errno == EFBIG ? complain("%s is not a kernel module, as it has over %d MB; "
-						 "make one with stap -p4 -m NAME SCRIPT",
-						 path, MOST_MODULE_MB)
-				      : complain("cannot read %s: %m", path);
+	if (!read_input(path, MODULE_MOST_BYTES, &module->image))
+		return complain("cannot read %s: %s", path, input_fault());
 	bool is_damaged = module_image_unseal(&module->image) == SEAL_BROKEN;
 	const char *name = module_image_info(&module->image, "name=");
 	const char *manifest = module_image_section(&module->image, MANIFEST_SECTION, &size);

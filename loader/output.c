@@ -1,56 +1,87 @@
 #include "loader/output.h"
 
+#include "common/files.h"
+#include "common/outputs.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MOST_HELD ((size_t)256 << 20) /* while stalled */
 #define PATIENCE_SECONDS 5.0	      /* with a stalled reader, once the module is unloaded */
 
-static char *next_name(struct output *output)
+/* A number too long for rotation_open() may be taken. */
+static bool claim_next_name(struct output *output)
 {
-	const struct output_options *options = &output->options;
-	time_t now = time(NULL);
-	char path[PATH_MAX];
-	struct tm local;
-	bool dated = strchr(options->path, '%') && localtime_r(&now, &local) &&
-		     strftime(path, sizeof(path), options->path, &local);
+	AUTO_FREE char *path = dated_path(output->options.path);
+	bool is_numbered = output->options.file_size;
+	char *name = xstrdup(path);
 
-	if (!options->file_size)
-		return xstrdup(dated ? path : options->path);
-	return xasprintf("%s.%llu", dated ? path : options->path, (u64)output->serial);
-}
-
-static void keep_name(struct output *output)
-{
-	char **oldest = &output->kept[output->serial % output->options.file_count];
-
-	if (*oldest)
-		unlink(*oldest);
-	free(*oldest);
-	*oldest = xstrdup(output->name);
-}
-
-static bool open_file(struct output *output)
-{
-	bool again = output->serial && !output->options.file_size;
+	for (; is_numbered; output->serial++) {
+		free(name);
+		name = xasprintf("%s.%llu", path, (u64)output->serial);
+		if (!file_exists(name))
+			break;
+	}
+	bool is_claimed = same_text(name, output->name);
 
 	free(output->name);
-	output->name = next_name(output);
-	output->fd = open(output->name,
-			  O_WRONLY | O_CREAT | O_CLOEXEC | (again ? O_APPEND : O_TRUNC), 0666);
+	output->name = name;
+	if (is_claimed)
+		return true;
+	close_indirect(&output->claim);
+	return claim_output(name, &output->claim);
+}
+
+static bool cannot_open(const struct output *output)
+{
+	return complain("cannot open %s for the output: %m%s", output->name,
+			errno == EPERM ? "; choose a file that can be made private, or redirect "
+					 "the standard output"
+				       : "");
+}
+
+static bool open_file(struct output *output, int how)
+{
+	output->fd = private_open(output->name, O_WRONLY | how);
 	if (output->fd < 0)
-		return complain("cannot open %s for the output: %m", output->name);
-	if (output->kept)
-		keep_name(output);
-	output->serial++;
+		return cannot_open(output);
+	rotation_keep(&output->rotation, output->serial++, output->name);
 	output->written = 0;
 	return true;
+}
+
+static bool prepare_file(struct output *output)
+{
+	const struct output_options *options = &output->options;
+	struct stat status;
+
+	if (options->file_size) {
+		if (!claim_output(options->path, &output->series_claim))
+			return false;
+		rotation_open(&output->rotation, options->path, options->file_count);
+		output->serial = output->rotation.first;
+	}
+	if (!claim_next_name(output))
+		return false;
+
+	/* A pipe waits for its reader here, before anything is armed. */
+	output->has_begun = stat(output->name, &status) == 0 && !S_ISREG(status.st_mode);
+	if (output->has_begun)
+		return open_file(output, O_TRUNC);
+	return private_can_open(output->name) || cannot_open(output);
+}
+
+static void release(struct output *output)
+{
+	close_indirect(&output->claim);
+	close_indirect(&output->series_claim);
+	rotation_close(&output->rotation);
+	free(output->name);
 }
 
 bool output_open(struct output *output, const struct output_options *options,
@@ -58,24 +89,36 @@ bool output_open(struct output *output, const struct output_options *options,
 {
 	*output = (struct output){ .options = *options,
 				   .session = session,
-				   .fd = options->standard_fd ?: STDOUT_FILENO };
+				   .fd = -1,
+				   .claim = -1,
+				   .series_claim = -1,
+				   .begin_lock = PTHREAD_MUTEX_INITIALIZER };
 	if (!options->path) {
+		output->fd = options->standard_fd ?: STDOUT_FILENO;
 		output->name = xstrdup("standard output");
-		return true;
+		output->has_begun = true;
+	} else if (!prepare_file(output)) {
+		release(output);
+		return false;
 	}
-	if (options->file_count)
-		output->kept = xcalloc(options->file_count, sizeof(char *));
-	if (open_file(output))
-		return true;
-	free(output->kept);
-	free(output->name);
-	return false;
+	return true;
 }
 
 static void break_down(struct output *output)
 {
 	output->broken = true;
 	session_fail(output->session);
+}
+
+void output_begin(struct output *output)
+{
+	if (output->has_begun)
+		return;
+	pthread_mutex_lock(&output->begin_lock);
+	if (!output->has_begun && !open_file(output, O_TRUNC))
+		break_down(output);
+	output->has_begun = true;
+	pthread_mutex_unlock(&output->begin_lock);
 }
 
 static void close_file(struct output *output)
@@ -89,10 +132,12 @@ static void close_file(struct output *output)
 
 static void next_file(struct output *output)
 {
+	output_begin(output);
 	if (!output->options.path || output->broken)
 		return;
 	close_file(output);
-	if (!open_file(output))
+	if (!claim_next_name(output) ||
+	    !open_file(output, output->options.file_size ? O_EXCL : O_APPEND))
 		break_down(output);
 }
 
@@ -119,6 +164,7 @@ static size_t write_text(struct output *output, const char *text, size_t length)
 {
 	size_t done = 0;
 
+	output_begin(output);
 	while (done < length && !output->stalled) {
 		size_t piece = fit_in_file(output, text + done, length - done);
 
@@ -143,6 +189,9 @@ static size_t write_text(struct output *output, const char *text, size_t length)
 static void flush(struct output *output, size_t length)
 {
 	struct buffer *pending = &output->pending;
+
+	if (!length)
+		return;
 	size_t done = write_text(output, pending->data, length);
 	size_t most = output->broken ? 0 : MOST_HELD;
 
@@ -219,10 +268,7 @@ bool output_close(struct output *output)
 	if (output->lost && !output->broken)
 		complain("%llu bytes of output were not written, since nothing was reading %s",
 			 (u64)output->lost, output->name);
-	for (uint32_t i = 0; output->kept && i < output->options.file_count; i++)
-		free(output->kept[i]);
-	free(output->kept);
-	free(output->name);
+	release(output);
 	buffer_free(&output->pending);
 	return !output->lost && !output->broken;
 }

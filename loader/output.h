@@ -5,6 +5,7 @@
 #ifndef LOADER_OUTPUT_H
 #define LOADER_OUTPUT_H
 
+#include "loader/rotation.h"
 #include "loader/session.h"
 
 /* Text is worth writing once this much is pending. */
@@ -22,16 +23,23 @@ struct output {
 
 	struct output_options options;
 	struct session *session;
-	int fd;
+	int fd, claim, series_claim;
 	char *name;
-	char **kept; /* the names of the last file_count files */
+	struct rotation rotation;
+	pthread_mutex_t begin_lock;
+	_Atomic bool has_begun;
 	uint64_t serial, written, lost;
 	bool stalled, broken;
 	bool is_in_line; /* what has been written does not end with a newline */
 };
 
+/* Claims the file, and checks that it can be written.  What it holds stays until there is text to
+ * write or output_begin() is called, so that a start that fails loses nothing. */
 bool output_open(struct output *output, const struct output_options *options,
 		 struct session *session);
+
+/* Any thread may call this one. */
+void output_begin(struct output *output);
 
 /* These write all that is pending, or all its whole lines.  A failure ends the run. */
 void output_flush(struct output *output);

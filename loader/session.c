@@ -2,6 +2,7 @@
 
 #include "common/quote.h"
 #include "common/terminal.h"
+#include "common/inputs.h"
 #include "loader/detach.h"
 #include "loader/metrics/metrics.h"
 #include "loader/notify.h"
@@ -219,6 +220,9 @@ static void follow(struct session *session)
 	if (!metrics_serve(session))
 		session_fail(session);
 	report_messages(session);
+	control_status(session->control, &session->status);
+	if (session->sink->begin && !session->status.failed && !session->failed)
+		session->sink->begin(session->sink);
 	if (options->verbosity)
 		fprintf(stderr, "%s: probes are armed\n", session->module.name);
 	if (is_running(session) && options->on_start)
@@ -319,7 +323,10 @@ static bool prepare(struct session *session)
 	if (options->unique_name && !module_make_name_unique(&session->module))
 		return false;
 	text_list parts = module_entries(&session->module, "uses");
+	text_list probed = module_entries(&session->module, "file");
 
+	vec_each(path, &probed)
+		note_input(path);
 	if (options->cgroup && !text_list_has(&parts, "cgroup_scope"))
 		return complain("%s was built without --cgroup; build it again with that flag",
 				options->module_path);

@@ -8,6 +8,7 @@
 
 #include "loader/children.h"
 #include "loader/control.h"
+#include "loader/metrics/access.h"
 #include "loader/module.h"
 #include "loader/sink.h"
 
@@ -32,7 +33,8 @@ struct session_options {
 	bool unique_name, quiet, warnings_fail;
 	bool may_detach;		    /* on SIGQUIT, which otherwise ends the run */
 	const char *metrics, *metrics_only; /* the values of those flags, or NULL */
-	void (*on_start)(void);		    /* optional: called once the run is under way */
+	struct access metrics_access;
+	void (*on_start)(void); /* optional: called once the run is under way */
 };
 
 struct session {

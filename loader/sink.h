@@ -48,6 +48,9 @@ struct record_sink {
 	bool (*ready)(struct record_sink *sink);
 	void (*finish)(struct record_sink *sink);
 
+	/* Optional: the probes are armed, and the begin probes have run with no error. */
+	void (*begin)(struct record_sink *sink);
+
 	/* Optional, and called from any thread: for a sink that records notices too. */
 	void (*say)(struct record_sink *sink, const struct notice *notice);
 };

@@ -38,6 +38,9 @@ enum {
 	FLAG_JSON = UCHAR_MAX + 1,
 	FLAG_METRICS,
 	FLAG_METRICS_ONLY,
+	FLAG_TOKEN_FILE,
+	FLAG_TOKEN_VARIABLE,
+	FLAG_METRICS_PUBLIC,
 	FLAG_NO_DETACH,
 	FLAG_HELP_ALL,
 	FLAG_LIMIT,
@@ -56,6 +59,9 @@ static const struct flag {
 	{ FLAG_JSON, "json", NULL, "write one JSON object a line" },
 	{ FLAG_METRICS, "metrics", "[ADDR:]PORT", "serve the globals to Prometheus" },
 	{ FLAG_METRICS_ONLY, "metrics-only", "NAME,...", "serve only these globals" },
+	{ FLAG_TOKEN_FILE, "metrics-token-file", "FILE", "also answer whoever sends this token" },
+	{ FLAG_TOKEN_VARIABLE, "metrics-token-env", "NAME", "the same, from the environment" },
+	{ FLAG_METRICS_PUBLIC, "metrics-public", NULL, "answer whoever can connect" },
 	{ 'L', "detach", NULL, "start the probes, and leave them running" },
 	{ 'A', "attach", NULL, "attach to a detached module" },
 	{ 'd', "delete", NULL, "end and remove a detached module" },
@@ -136,7 +142,8 @@ static void take_option(int flag, struct request *request)
 	case 'S':
 		output->file_size = size_for('S', strsep(&value, ","), INT64_C(1) << 50);
 		output->file_count =
-			value ? number_for('S', value, "a number of files", 100000) : 0;
+			value ? number_for('S', value, "a number of files", ROTATION_MOST_FILES)
+			      : 0;
 		break;
 	case 'b':
 		run->buffer_size = size_for('b', value, STP_MOST_BUFFER);
@@ -148,6 +155,17 @@ static void take_option(int flag, struct request *request)
 		break;
 	case FLAG_METRICS_ONLY:
 		run->metrics_only = optarg;
+		break;
+	case FLAG_TOKEN_FILE:
+	case FLAG_TOKEN_VARIABLE:
+		run->metrics_access.token =
+			flag == FLAG_TOKEN_FILE ? access_token_in_file(&request->arena, optarg)
+						: access_token_in_variable(&request->arena, optarg);
+		if (!run->metrics_access.token)
+			exit(1);
+		break;
+	case FLAG_METRICS_PUBLIC:
+		run->metrics_access.is_public = true;
 		break;
 	case 'v':
 		run->verbosity++;
@@ -259,6 +277,8 @@ static void check(struct request *request)
 		die("-D leaves the terminal, so it needs -o FILE");
 	if (run->metrics_only && !run->metrics)
 		die("--metrics-only chooses what --metrics serves, so it needs --metrics PORT");
+	if (!access_is_sound(&run->metrics_access, run->metrics))
+		exit(1);
 	if (run->settings.count && (given['A'] || given['d']))
 		die("globals can be set only as a module is loaded, so leave out '%s'",
 		    run->settings.items[0]);

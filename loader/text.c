@@ -153,13 +153,18 @@ static void flush_text(struct record_sink *sink)
 	output_flush(&((struct text_sink *)sink)->output);
 }
 
+static void begin_text(struct record_sink *sink)
+{
+	output_begin(&((struct text_sink *)sink)->output);
+}
+
 static bool close_text(struct record_sink *sink)
 {
 	struct text_sink *text = (struct text_sink *)sink;
 	const char *mark = report_incompleteness(&text->session->status);
 
 	/* A file is read later, and by people who never saw standard error or the status. */
-	if (mark && text->options.path && !text->is_structured)
+	if (mark && text->options.path && text->output.has_begun && !text->is_structured)
 		output_add_line(&text->output, arena_printf(&text->arena, "WARNING: %s", mark));
 	arena_free(&text->arena);
 	return output_close(&text->output) && !text->damaged;
@@ -169,6 +174,7 @@ struct record_sink *text_sink_init(struct text_sink *text, const struct output_o
 {
 	*text = (struct text_sink){
 		.sink = { .open = open_text,
+			  .begin = begin_text,
 			  .take = take_text,
 			  .flush = flush_text,
 			  .close = close_text },

@@ -13,6 +13,8 @@
 #define FUNCTIONS(X)                                                                               \
 	X(start_daemon)                                                                            \
 	X(stop_daemon)                                                                             \
+	X(get_connection_info)                                                                     \
+	X(lookup_connection_value)                                                                 \
 	X(create_response_from_buffer)                                                             \
 	X(add_response_header)                                                                     \
 	X(queue_response)                                                                          \
@@ -23,6 +25,7 @@ struct http {
 	FUNCTIONS(DECLARE)
 	int socket; /* until the daemon has it */
 	struct MHD_Daemon *daemon;
+	struct access access;
 	http_page *page;
 	void *data;
 };
@@ -56,15 +59,32 @@ static bool listen_on(struct http *http, union endpoint *endpoint)
 			errno == EADDRNOTAVAIL ? "an address of this machine" : "another port");
 }
 
-struct http *http_open(union endpoint *endpoint)
+struct http *http_open(union endpoint *endpoint, const struct access *access)
 {
 	struct http *http = xcalloc(1, sizeof(*http));
 
 	http->socket = -1;
+	http->access = *access;
 	if (load_library(http) && listen_on(http, endpoint))
 		return http;
 	http_close(http);
 	return NULL;
+}
+
+static unsigned make_page(const struct http *http, struct MHD_Connection *connection,
+			  const char *path, struct buffer *body)
+{
+	const union MHD_ConnectionInfo *info =
+		http->get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+	const char *authorization =
+		http->lookup_connection_value(connection, MHD_HEADER_KIND, "Authorization");
+
+	if (info && access_allows(&http->access, info->connect_fd, authorization))
+		return http->page(http->data, path, body);
+	buffer_add_text(body, "These pages are for root and the user who started the trace, on its "
+			      "machine.  Others need the bearer token of --metrics-token-file, or "
+			      "a run with --metrics-public.\n");
+	return MHD_HTTP_UNAUTHORIZED;
 }
 
 static enum MHD_Result answer(void *data, struct MHD_Connection *connection, const char *path,
@@ -83,7 +103,7 @@ static enum MHD_Result answer(void *data, struct MHD_Connection *connection, con
 			*upload_size = 0;
 			return MHD_YES;
 		}
-		status = http->page(http->data, path, &body);
+		status = make_page(http, connection, path, &body);
 	}
 	struct MHD_Response *response = http->create_response_from_buffer(
 		body.length, (void *)buffer_text(&body), MHD_RESPMEM_MUST_COPY);
@@ -94,6 +114,8 @@ static enum MHD_Result answer(void *data, struct MHD_Connection *connection, con
 				  "text/plain; version=0.0.4; charset=utf-8");
 	http->add_response_header(response, "X-Content-Type-Options", "nosniff");
 	http->add_response_header(response, "Allow", "GET, HEAD");
+	if (status == MHD_HTTP_UNAUTHORIZED)
+		http->add_response_header(response, "WWW-Authenticate", "Bearer");
 	enum MHD_Result result = http->queue_response(connection, status, response);
 
 	http->destroy_response(response);

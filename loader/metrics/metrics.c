@@ -206,7 +206,7 @@ bool metrics_open(struct session *session)
 	bool is_any_port = !endpoint_port(&metrics->endpoint);
 
 	metrics->all = metrics_for(arena, &metrics->globals);
-	metrics->http = http_open(&metrics->endpoint);
+	metrics->http = http_open(&metrics->endpoint, &options->metrics_access);
 	if (!metrics->http)
 		return false;
 	AUTO_FREE char *where = endpoint_text(&metrics->endpoint);

@@ -248,6 +248,8 @@ int remote_run(struct arena *arena, const struct remote_options *options,
 			"give -T, or raise --remote-jobs",
 			fleet.jobs, fleet.count);
 	make_room_for_descriptors();
+	if (!outputs_claim(&fleet))
+		return 1;
 	fleet.signals = take_signals();
 	if (fleet.signals < 0)
 		return !complain("cannot watch for signals: %m");
@@ -269,6 +271,8 @@ int remote_run(struct arena *arena, const struct remote_options *options,
 		serve_console(&fleet);
 	}
 	builds_free(&fleet);
+	for (uint32_t i = 0; i < fleet.count; i++)
+		rotation_close(&fleet.hosts[i].rotation);
 	close(fleet.signals);
 	return failed || fleet.console.error[STDOUT_FILENO];
 }

@@ -5,6 +5,7 @@
 #include "loader/remote/console.h"
 #include "loader/remote/remote.h"
 #include "loader/remote/wire.h"
+#include "loader/rotation.h"
 
 #include <sys/types.h>
 
@@ -36,6 +37,8 @@ struct host {
 	bool wants_input;
 	uint32_t cleared; /* a bit for each output */
 	bool drops_files;
+	struct rotation rotation; /* of the one output that can have it */
+	uint64_t files_made;	  /* in that, by this run */
 };
 
 struct build {
@@ -95,6 +98,9 @@ void builds_free(struct fleet *fleet);
 /* What the output is called in its folder on a host. */
 const char *output_name(struct arena *arena, const struct remote_options *options,
 			const struct remote_output *output, uint32_t host);
+
+/* Keeps other runs from every host's outputs, until this process ends.  Says why if it cannot. */
+bool outputs_claim(struct fleet *fleet);
 
 /* Applies a WIRE_FILE_ message.  Returns false, having said why, if it cannot. */
 bool output_take(struct fleet *fleet, struct host *host, const struct wire_message *message);

@@ -204,6 +204,8 @@ void host_start(struct fleet *fleet, struct host *host, const struct buffer *mod
 	wire_send_text(wire, WIRE_SETTING, 0,
 		       arena_printf(fleet->arena, REMOTE_HOST_VARIABLE "=%s", host->address->name));
 	wire_send_text(wire, WIRE_SETTING, 0, terminal_setting());
+	vec_each(setting, &fleet->options->settings)
+		wire_send_text(wire, WIRE_SETTING, 0, setting);
 	wire_send(wire, WIRE_START, 0, NULL, 0);
 	if (fleet->count > 1)
 		wire_send(wire, WIRE_STDIN, 0, NULL, 0);

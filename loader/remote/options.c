@@ -1,14 +1,16 @@
 /* The --remote options. */
-#include "common/files.h"
+#include "common/inputs.h"
 #include "common/usage.h"
 #include "loader/remote/remote.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wordexp.h>
 
+#define MOST_FILE_BYTES (4 << 20)
 #define MOST_JOBS 10000
 #define MOST_SECONDS 86400
 
@@ -121,17 +123,16 @@ static bool add_host(struct arena *arena, struct remote_options *options, const 
 
 static bool add_file(struct arena *arena, struct remote_options *options, const char *path)
 {
-	static const char mark[] = "\xef\xbb\xbf"; /* UTF-8's byte-order mark */
 	AUTO_BUFFER struct buffer text = { 0 };
 	uint32_t before = options->hosts.count;
 	unsigned number = 0;
 
-	if (!read_file(path, &text))
-		return complain("cannot read the hosts in %s: %m", path);
-	if (strlen(buffer_text(&text)) != text.length)
-		return complain("%s is not text; --remote-file takes one host to a line", path);
-	for (char *rest = starts_with(buffer_text(&text), mark) ? text.data + 3 : text.data;
-	     rest;) {
+	if (!read_text_input(path, MOST_FILE_BYTES, &text))
+		return errno == EILSEQ
+			       ? complain("%s is not text; --remote-file takes one host to a line",
+					  path)
+			       : complain("cannot read the hosts in %s: %s", path, input_fault());
+	for (char *rest = text.data; rest;) {
 		size_t length = strcspn(rest, "\r\n");
 		bool is_crlf = starts_with(rest + length, "\r\n");
 		char *line = strsep(&rest, "\r\n");

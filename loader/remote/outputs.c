@@ -1,5 +1,6 @@
 /* Where the files that hosts write are put on this machine. */
 #include "common/files.h"
+#include "common/outputs.h"
 #include "loader/remote/fleet.h"
 
 #include <errno.h>
@@ -12,12 +13,6 @@
 #include <unistd.h>
 
 #define FOLDER_NAME "folder"
-
-static bool is_own_stream(const char *path)
-{
-	return same_text(path, "/dev/null") || same_text(path, "/dev/stdout") ||
-	       same_text(path, "/dev/stderr");
-}
 
 /* The agent does not look for hidden files, so dots at the start are no part of a name there. */
 static const char *name_in(const char *path)
@@ -88,6 +83,26 @@ const char *remote_add_output(struct arena *arena, struct remote_options *option
 	return output.path;
 }
 
+bool outputs_claim(struct fleet *fleet)
+{
+	vec_each(output, &fleet->options->outputs) {
+		int claim;
+
+		if (output.is_folder && !claim_output(output.path, &claim))
+			return false;
+		for (uint32_t i = 0; !output.is_folder && i < fleet->count; i++) {
+			const char *path =
+				remote_output_path(fleet->arena, fleet->options, &output, i);
+
+			if (!claim_dated_output(path, output.is_rotated))
+				return false;
+			if (output.is_rotated)
+				rotation_open(&fleet->hosts[i].rotation, path, output.kept_files);
+		}
+	}
+	return true;
+}
+
 /* The name itself, or what strftime() and rotation make of it. */
 static bool is_made_from(const char *name, const char *wanted)
 {
@@ -120,6 +135,22 @@ static char *place_of(struct arena *arena, const char *path, bool is_folder, con
 	return arena_printf(arena, "%s%s", path, name + strlen(FOLDER_NAME));
 }
 
+/* A host counts its files from 0, and removes its own oldest.  Here they follow an earlier run's.
+ */
+static const char *renumber(struct arena *arena, struct host *host, const char *place)
+{
+	struct rotation *rotation = &host->rotation;
+	const char *dot = strrchr(place, '.');
+	int64_t number;
+
+	if (!dot || !parse_integer(dot + 1, &number) || number < 0)
+		return place;
+	while (host->files_made <= (uint64_t)number && host->files_made < rotation->count)
+		rotation_keep(rotation, rotation->first + host->files_made++, NULL);
+	return arena_printf(arena, "%.*s.%ju", (int)(dot - place), place,
+			    (uintmax_t)rotation->first + number);
+}
+
 static bool change_file(uint32_t kind, const char *path, const char *rest, size_t length)
 {
 	if (kind == WIRE_FILE_GONE)
@@ -130,7 +161,7 @@ static bool change_file(uint32_t kind, const char *path, const char *rest, size_
 		return truncate(path, strtoll(size, NULL, 10)) == 0;
 	}
 	int how = kind == WIRE_FILE_NEW ? O_TRUNC : O_APPEND;
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | how, 0666);
+	int fd = private_open(path, O_WRONLY | how);
 
 	if (fd >= 0 && write_fully(fd, rest, length))
 		return close(fd) == 0;
@@ -154,11 +185,13 @@ static const char *take(struct arena *arena, const struct remote_options *option
 
 	if (!place)
 		return arena_printf(arena, "it sent '%s', which is no part of %s", name, path);
+	if (output->is_rotated)
+		place = renumber(arena, host, place);
 	if (output->clear && !(host->cleared & bit) && !output->clear(path))
 		return arena_printf(arena, "cannot empty %s", path);
 	host->cleared |= bit;
 	if (output->is_folder && message->kind == WIRE_FILE_NEW)
-		make_folders(dirname(arena_strdup(arena, place)), 0777);
+		private_folders(dirname(arena_strdup(arena, place)));
 	if (change_file(message->kind, place, message->data + skipped, message->length - skipped))
 		return NULL;
 	return arena_printf(arena, "cannot write to %s on this machine: %m", place);

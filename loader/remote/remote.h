@@ -20,6 +20,8 @@ struct remote_address {
 struct remote_output {
 	const char *path;
 	bool is_folder;
+	bool is_rotated;     /* its files are PATH.N */
+	uint32_t kept_files; /* of those; 0 for all */
 
 	/* Optional: a variable that tells the command what its output is called here. */
 	const char *shown_in;
@@ -44,6 +46,7 @@ struct remote_options {
 
 	/* For the program to set */
 	VEC(struct remote_output) outputs;
+	text_list settings; /* NAME=VALUE, for the command's environment */
 	bool is_verbose;
 	bool keeps_together; /* each host's standard output comes in one piece, at its end */
 	bool has_headings;   /* and under the host's name */

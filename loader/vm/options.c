@@ -2,6 +2,7 @@
 #include "loader/vm/vm.h"
 
 #include "common/files.h"
+#include "common/outputs.h"
 #include "common/usage.h"
 #include "loader/vm/link.h"
 #include "loader/vm/machine.h"
@@ -152,17 +153,11 @@ bool vm_set_option(struct arena *arena, struct vm_options *options, const char *
 	return !wanted || complain("--%s takes %s, not '%s'", name, wanted, value);
 }
 
-static bool is_own_stream(const char *path)
-{
-	return same_text(path, "-") || same_text(path, "/dev/null") ||
-	       same_text(path, "/dev/stdout") || same_text(path, "/dev/stderr");
-}
-
 const char *vm_output(struct arena *arena, struct vm_options *options, const char *path)
 {
 	struct stat status;
 
-	if (is_own_stream(path))
+	if (is_own_stream(path) || same_text(path, "-"))
 		return path;
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
 		complain("the guest cannot write to %s, which is not a plain file; "

@@ -2,6 +2,7 @@
 #include "loader/vm/machine.h"
 
 #include "common/files.h"
+#include "common/outputs.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -63,9 +64,8 @@ static bool prepare(struct machine *machine, struct kernel *kernel)
 	if (!machine->initrd)
 		return false;
 	machine->messages = memfd_create("messages", MFD_CLOEXEC);
-	machine->console =
-		options->log ? open(options->log, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
-			     : memfd_create("console", MFD_CLOEXEC);
+	machine->console = options->log ? private_open(options->log, O_RDWR | O_TRUNC)
+					: memfd_create("console", MFD_CLOEXEC);
 	if (machine->messages < 0 || machine->console < 0)
 		return complain("cannot write %s: %m", options->log ? options->log : "the log");
 	if (fstat(machine->console, &log) == 0 && !S_ISREG(log.st_mode))
@@ -109,6 +109,10 @@ int vm_run(struct kernel *kernel, const struct vm_options *options, const text_l
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
 			return 1;
+	AUTO_CLOSE int claim = -1;
+
+	if (options->log && !claim_output(options->log, &claim))
+		return 1;
 	fflush(NULL);
 	for (int boots = 1;; boots++) {
 		struct machine machine = { .arena = kernel->arena,

@@ -39,3 +39,18 @@ free_port() {
 	while port=$((20000 + RANDOM % 12000)) && [[ $(ss -Htan "sport = :$port") ]]; do :; done
 	echo "$port"
 }
+
+# find_port: sets $port to that of the loader, which was given port 0.
+find_port() {
+	[[ $(<log) =~ :([0-9]+)/metrics ]] && port=${BASH_REMATCH[1]}
+}
+
+# ask UID [TOKEN]: the status that this user gets from $port, and a + if the page has "secret".
+ask() {
+	local answer
+	# shellcheck disable=SC2016 # for the inner shell
+	answer=$(setpriv --reuid="$1" --regid="$1" --clear-groups bash -c \
+		'{ printf "GET /metrics HTTP/1.0\r\n%b\r\n" "$1" >&0 && cat; } <>"$0"' \
+		"/dev/tcp/${address:-127.0.0.1}/$port" "${2+Authorization: Bearer $2\\r\\n}")
+	echo "${answer:9:3}$([[ $answer != *secret* ]] || echo +)"
+}

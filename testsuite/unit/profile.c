@@ -18,8 +18,12 @@ static void fill(struct profile *profile, uint32_t share)
 	vec_push(&profile->arena, &profile->events, event);
 	room.stack.process = profile_add_process(profile, "a b%c", 7);
 	for (uint64_t n = 0; n < STACKS; n++) {
-		struct frame frame = { arena_printf(&profile->arena, "f%d", (int)n), "/o", NULL, 0,
-				       FRAME_USER };
+		struct frame frame = { arena_printf(&profile->arena, "f%d", (int)n),
+				       "/o",
+				       NULL,
+				       0,
+				       FRAME_USER,
+				       NULL };
 
 		room.stack.frames[room.stack.depth++] = profile_add_frame(profile, frame);
 		profile_add_stack(profile, &room.stack,
@@ -124,6 +128,23 @@ static void the_last_line_of_a_map_wins(void **state)
 	arena_free(&arena);
 }
 
+static void a_map_may_have_a_mark_and_crlf_but_not_be_endless(void **state)
+{
+	char text[] = "\xef\xbb\xbf"
+		      "1000 100 first\r\n";
+	struct code_name wanted = { .address = 0x1000 };
+	FILE *files[] = { fmemopen(text, strlen(text), "r"), fopen("/dev/zero", "re") };
+	struct arena arena = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		code_map_read(&arena, files[i], &wanted, 1);
+		fclose(files[i]);
+	}
+	assert_string_equal(wanted.name, "first");
+	arena_free(&arena);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -132,6 +153,7 @@ int main(void)
 		cmocka_unit_test(counts_are_scaled_by_the_share_of_time),
 		cmocka_unit_test(names_are_made_printable),
 		cmocka_unit_test(the_last_line_of_a_map_wins),
+		cmocka_unit_test(a_map_may_have_a_mark_and_crlf_but_not_be_endless),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* The flags that the tools share, and the reading of a tool's command line. */
+#include "common/inputs.h"
 #include "common/usage.h"
 #include "config.h"
 #include "tools/common/tool.h"
@@ -93,6 +94,7 @@ static bool set_last_pass(struct tool *tool, const char *value)
 static bool set_module(struct tool *tool, const char *value)
 {
 	tool->module = value;
+	note_input(value);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 /* From a tool's script to its run. */
 #include "tools/common/tool.h"
 
+#include "common/outputs.h"
 #include "common/process.h"
 #include "translator/driver/remote.h"
 
@@ -28,10 +29,12 @@ static const char *output_word(struct tool *tool, const char *path)
 {
 	struct job *job = &tool->job;
 	struct remote_output output = tool->output_kind;
+	int claim; /* held to the end */
 
 	output.path = path;
-	return job->remote.hosts.count ? remote_add_output(job->arena, &job->remote, output)
-				       : vm_output(job->arena, &job->vm, path);
+	if (job->remote.hosts.count)
+		return remote_add_output(job->arena, &job->remote, output);
+	return claim_output(path, &claim) ? vm_output(job->arena, &job->vm, path) : NULL;
 }
 
 /* These name files that another machine may lack, and would look for. */

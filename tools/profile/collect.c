@@ -1,5 +1,6 @@
 #include "tools/profile/collect.h"
 
+#include "common/kernel.h"
 #include "tools/profile/render.h"
 
 #include <string.h>
@@ -128,6 +129,26 @@ static const char **generated_names(struct collector *collector)
 	return names;
 }
 
+static const char *build_id_of(struct collector *collector, const struct stp_frame *frame,
+			       const char *object)
+{
+	struct arena *arena = &collector->raw.arena;
+	const char *path, *id = NULL;
+
+	if (frame->kind != STP_FRAME_KERNEL) {
+		symboliser_identify(collector->symboliser, frame->object, &path, &id);
+		return id;
+	}
+	object = object ?: "kernel";
+	id = table_get(&collector->kernel_ids, object);
+	if (!id) {
+		id = same_text(object, "kernel") ? kernel_running_build_id(arena)
+						 : kernel_module_build_id(arena, object);
+		table_put(arena, &collector->kernel_ids, object, (void *)id);
+	}
+	return id;
+}
+
 static struct frame name_frame(struct collector *collector, const struct stp_frame *frame,
 			       const char *generated_name)
 {
@@ -135,12 +156,15 @@ static struct frame name_frame(struct collector *collector, const struct stp_fra
 	bool in_kernel = frame->kind == STP_FRAME_KERNEL;
 
 	if (frame->kind == STP_FRAME_UNMAPPED)
-		return (struct frame){ "[no mapping]", "[no mapping]", NULL, 0, FRAME_UNMAPPED };
+		return (struct frame){
+			"[no mapping]", "[no mapping]", NULL, 0, FRAME_UNMAPPED, NULL
+		};
 	if (frame->kind == STP_FRAME_ANONYMOUS) {
 		const char *range = arena_printf(arena, "[anon:%llx-%llx]", frame->start,
 						 frame->start + (u64)frame->pages * STP_FRAME_PAGE);
 
-		return (struct frame){ generated_name ?: range, range, NULL, 0, FRAME_GENERATED };
+		return (struct frame){ generated_name ?: range, range, NULL, 0,
+				       FRAME_GENERATED,		NULL };
 	}
 	struct stp_description it = symboliser_describe(collector->symboliser, frame,
 							in_kernel ? collector->wants_kernel_lines
@@ -148,8 +172,11 @@ static struct frame name_frame(struct collector *collector, const struct stp_fra
 	const char *object = it.object ?: in_kernel ? "kernel" : "unknown";
 
 	return (struct frame){ it.name ?: arena_printf(arena, "[%s]", short_object(object)),
-			       in_kernel ? arena_printf(arena, "[%s]", object) : object, it.file,
-			       it.file ? it.line : 0, in_kernel ? FRAME_KERNEL : FRAME_USER };
+			       in_kernel ? arena_printf(arena, "[%s]", object) : object,
+			       it.file,
+			       it.file ? it.line : 0,
+			       in_kernel ? FRAME_KERNEL : FRAME_USER,
+			       build_id_of(collector, frame, it.object) };
 }
 
 /* An event that the kernel raises by a call has the way to our handler on top of its stack. */

@@ -14,6 +14,7 @@ struct collector {
 	struct profile raw;
 	struct key_set addresses, generators;
 	VEC(struct code_map) maps; /* of each generator */
+	struct table kernel_ids;   /* the build ids of the kernel and its modules, by name */
 };
 
 /* Finds or adds a stack, with no count, and returns its number.  `is_wanted` is false when only

@@ -1,6 +1,7 @@
 #include "tools/profile/generated.h"
 
 #include "common/demangle.h"
+#include "common/encoding.h"
 #include "common/files.h"
 #include "common/procfs.h"
 
@@ -12,6 +13,11 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define MOST_LINE 65536 /* the rest of a longer name is left out */
+
+/* So many lines in a row that give no name mean that the file is no map. */
+#define MOST_STRAY_LINES 1000
 
 /* The last id on the line "NSpid:" is that of the innermost namespace. */
 static int64_t own_pid(int64_t pid)
@@ -88,17 +94,20 @@ static size_t first_from(const struct code_name *wanted, size_t count, uint64_t 
 
 void code_map_read(struct arena *arena, FILE *file, struct code_name *wanted, size_t count)
 {
-	AUTO_FREE char *line = NULL;
-	size_t room = 0;
+	AUTO_FREE char *bytes = xcalloc(MOST_LINE, 1);
+	unsigned strays = 0;
 
 	qsort(wanted, count, sizeof(*wanted), by_address);
-	while (getline(&line, &room, file) > 0) {
+	while (strays++ < MOST_STRAY_LINES && fgets(bytes, MOST_LINE, file)) {
+		char *line =
+			bytes + (starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
 		char *middle, *name;
 		uint64_t start = strtoull(line, &middle, 16), size = strtoull(middle, &name, 16);
 		const char *kept = NULL;
 
 		if (middle == line || name == middle || (*name != ' ' && *name != '\t'))
 			continue;
+		strays = 0;
 		name += strspn(name, " \t");
 		name[strcspn(name, "\r\n")] = '\0';
 		for (size_t i = first_from(wanted, count, start);
@@ -108,4 +117,7 @@ void code_map_read(struct arena *arena, FILE *file, struct code_name *wanted, si
 			wanted[i].name = kept;
 		}
 	}
+	if (!feof(file))
+		caution("a process's /tmp/perf-PID.map holds something other than lines of START "
+			"SIZE NAME, so the rest of it is not used");
 }

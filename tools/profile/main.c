@@ -1,49 +1,72 @@
 /* stap-profile: takes a profile or reads a saved one, and shows it. */
+#include "common/encoding.h"
 #include "common/files.h"
+#include "common/inputs.h"
+#include "common/outputs.h"
 #include "tools/profile/profiler.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#define HEAD_BYTES 256
+#define MOST_SAVED_BYTES ((size_t)1 << 30)
+
 /* So that a long run is not lost to a bad path.  The file is left as it was. */
-static bool can_write(const char *path)
+static bool can_write(const struct job *job, const char *path)
 {
-	struct stat status;
+	bool is_written_elsewhere = job->vm.wanted || job->remote.hosts.count;
+	int claim; /* held to the end */
 
 	if (!path)
 		return true;
-	AUTO_CLOSE int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	if (made >= 0)
-		return unlink(path) == 0;
-	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-		errno = EISDIR;
-	else if (file_exists(path) && access(path, W_OK) == 0)
-		return true;
-	return complain("cannot write to %s: %m", path);
+	if (!private_can_open(path))
+		return complain("cannot write to %s: %m", path);
+	return is_written_elsewhere || claim_output(path, &claim);
 }
 
 static bool check_outputs(const struct profiler *profiler)
 {
 	if (profiler->format == FORMAT_PPROF && !profiler->output && isatty(STDOUT_FILENO))
 		return complain("pprof's format is binary; name a file with -o");
-	if (profiler->output && (same_text(profiler->output, profiler->save) ||
-				 same_text(profiler->output, profiler->from) ||
-				 text_list_has(&profiler->tool.operands, profiler->output)))
+	if (profiler->from)
+		note_input(profiler->from);
+	vec_each(operand, &profiler->tool.operands)
+		note_input(operand);
+	if (profiler->output &&
+	    (same_text(profiler->output, profiler->save) || input_at(profiler->output)))
 		return complain("-o would overwrite the saved profile %s; choose another name",
 				profiler->output);
-	return can_write(profiler->output) && can_write(profiler->save);
+	return can_write(&profiler->tool.job, profiler->output) &&
+	       can_write(&profiler->tool.job, profiler->save);
 }
 
 static bool write_out(const char *path, const struct buffer *text)
 {
-	int file =
-		path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : STDOUT_FILENO;
+	bool written = path ? private_write(path, text->data, text->length)
+			    : write_fully(STDOUT_FILENO, text->data, text->length) &&
+				       close(STDOUT_FILENO) == 0;
 
-	return (file >= 0 && write_fully(file, text->data, text->length) && close(file) == 0) ||
-	       complain("cannot write to %s: %m", path ?: "standard output");
+	return written || complain("cannot write to %s: %m", path ?: "standard output");
+}
+
+/* Of a file that does not start as a profile, only that start is read. */
+static bool read_saved(const char *path, struct buffer *text)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_BUFFER struct buffer bytes = { 0 };
+
+	for (ssize_t got = 1; got > 0 && bytes.length < HEAD_BYTES; bytes.length += got)
+		if (fd < 0 || (got = read(fd, buffer_reserve(&bytes, HEAD_BYTES), HEAD_BYTES)) < 0)
+			return false;
+	text_decode(text, bytes.data, bytes.length);
+	if (!profile_starts(buffer_text(text)))
+		return true;
+	buffer_clear(text);
+	if (!read_within(fd, MOST_SAVED_BYTES, &bytes))
+		return false;
+	text_decode(text, bytes.data, bytes.length);
+	return true;
 }
 
 static bool load(const char *path, struct profile *profile)
@@ -51,8 +74,8 @@ static bool load(const char *path, struct profile *profile)
 	AUTO_BUFFER struct buffer text = { 0 };
 	const char *warning;
 
-	if (!read_file(path, &text))
-		return complain("cannot read %s: %m", path);
+	if (!read_saved(path, &text))
+		return complain("cannot read %s: %s", path, input_fault());
 	const char *fault = profile_load(profile, text.data, text.length, &warning);
 
 	if (warning)

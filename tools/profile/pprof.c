@@ -13,6 +13,8 @@ enum {
 	PROFILE_FUNCTION = 5,
 	PROFILE_STRING = 6,
 	PROFILE_DURATION = 10,
+	PROFILE_PERIOD_TYPE = 11,
+	PROFILE_PERIOD = 12,
 	PROFILE_COMMENT = 13,
 	PROFILE_DEFAULT_TYPE = 14,
 };
@@ -33,7 +35,10 @@ enum {
 enum {
 	MAPPING_ID = 1,
 	MAPPING_FILE = 5,
-	MAPPING_HAS_FUNCTIONS = 7
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS,
+	MAPPING_HAS_FILES,
+	MAPPING_HAS_LINES
 };
 enum {
 	LOCATION_ID = 1,
@@ -50,11 +55,18 @@ enum {
 	FUNCTION_FILE = 4
 };
 
+struct mapping {
+	const char *file, *build_id;
+	uint64_t samples; /* whose program it is */
+	bool has_lines;
+};
+
 struct encoder {
 	const struct profile *profile;
 	struct arena arena;
 	struct table strings;
-	struct key_set mappings, functions;
+	struct key_set objects, functions;
+	VEC(struct mapping) mappings; /* of each object */
 	struct buffer whole;
 	struct buffer outer, inner; /* the messages being made, one and two levels down */
 };
@@ -97,29 +109,112 @@ static uint32_t string_number(struct encoder *e, const char *text)
 	return *number;
 }
 
-static void add_type(struct encoder *e, const char *name, const char *unit)
+static void add_type(struct encoder *e, uint64_t field, const char *name, const char *unit)
 {
 	add_number(&e->outer, TYPE_NAME, string_number(e, name));
 	add_number(&e->outer, TYPE_UNIT, string_number(e, unit));
-	add_message(&e->whole, PROFILE_SAMPLE_TYPE, &e->outer);
+	add_message(&e->whole, field, &e->outer);
 }
 
-/* Ids count from 1.  These two write the message when it is first needed. */
-
-static uint32_t mapping_id(struct encoder *e, const char *object)
+static const char *unit_of(const struct event *event)
 {
-	uint32_t known = e->mappings.keys.count;
-	uint32_t id = 1 + key_number(&e->arena, &e->mappings, &object, sizeof(object));
-
-	if (id > known) {
-		add_number(&e->outer, MAPPING_ID, id);
-		add_number(&e->outer, MAPPING_FILE, string_number(e, object));
-		add_number(&e->outer, MAPPING_HAS_FUNCTIONS, true);
-		add_message(&e->whole, PROFILE_MAPPING, &e->outer);
-	}
-	return id;
+	return event->unit == UNIT_EVENTS ? "count" : "nanoseconds";
 }
 
+/* A profile has one period, so it is that of the first event.  Where the kernel varies it to keep
+ * to a frequency, it is the mean. */
+static void add_period(struct encoder *e)
+{
+	const struct event *event = e->profile->events.items;
+	struct count total = profile_total(e->profile, 0);
+	double period = (double)event->rate;
+
+	if (event->rate < 0 && event->unit != UNIT_EVENTS)
+		period = 1e9 / -period;
+	else if (event->rate < 0)
+		period = total.samples ? (double)total.weight / (double)total.samples : 0;
+	add_type(e, PROFILE_PERIOD_TYPE, event->name, event->rate ? unit_of(event) : "count");
+	add_number(&e->whole, PROFILE_PERIOD, event->rate ? rounded_count(period) : 1);
+}
+
+/* Ids count from 1.  A location in no mapping has 0. */
+static uint32_t mapping_id(struct encoder *e, const struct frame *frame)
+{
+	const char *const key[] = { frame->object, frame->build_id };
+
+	if (frame->kind == FRAME_UNMAPPED)
+		return 0;
+	uint32_t number = key_number(&e->arena, &e->objects, key, sizeof(key));
+
+	if (number == e->mappings.count)
+		vec_push(&e->arena, &e->mappings,
+			 ((struct mapping){ .file = frame->object, .build_id = frame->build_id }));
+	e->mappings.items[number].has_lines |= frame->line != 0;
+	return number + 1;
+}
+
+static bool is_in_program(const struct frame *frame)
+{
+	const char *name = basename(frame->object);
+
+	return frame->kind == FRAME_USER && frame->object[0] == '/' && !ends_with(name, ".so") &&
+	       !strstr(name, ".so.");
+}
+
+/* The program that the most samples were taken in.  If no stack reaches one, all that is known of
+ * it is the process of the heaviest stack. */
+static uint32_t main_mapping_id(struct encoder *e)
+{
+	const struct profile *profile = e->profile;
+	struct frame unseen = { .build_id = "" };
+	uint64_t most = 0, most_of_stack = 0;
+	uint32_t best = 0;
+
+	vec_each(count, &profile->counts) {
+		const struct stack *stack = profile_stack(profile, count_index);
+		uint32_t id = 0;
+
+		for (uint32_t i = stack->depth; !id && i-- > 0;)
+			if (is_in_program(profile_frame(profile, stack->frames[i])))
+				id = mapping_id(e, profile_frame(profile, stack->frames[i]));
+		if (id && (e->mappings.items[id - 1].samples += count.samples) > most) {
+			most = e->mappings.items[id - 1].samples;
+			best = id;
+		}
+		if (count.samples > most_of_stack) {
+			most_of_stack = count.samples;
+			unseen.object = profile_process(profile, stack->process)->command;
+		}
+	}
+	return best || !unseen.object ? best : mapping_id(e, &unseen);
+}
+
+static void add_mapping(struct encoder *e, uint32_t id)
+{
+	const struct mapping *mapping = &e->mappings.items[id - 1];
+
+	add_number(&e->outer, MAPPING_ID, id);
+	add_number(&e->outer, MAPPING_FILE, string_number(e, mapping->file));
+	add_number(&e->outer, MAPPING_BUILD_ID, string_number(e, mapping->build_id));
+	add_number(&e->outer, MAPPING_HAS_FUNCTIONS, true);
+	add_number(&e->outer, MAPPING_HAS_FILES, mapping->has_lines);
+	add_number(&e->outer, MAPPING_HAS_LINES, mapping->has_lines);
+	add_message(&e->whole, PROFILE_MAPPING, &e->outer);
+}
+
+/* The main program must come first, whatever its id. */
+static void add_mappings(struct encoder *e)
+{
+	uint32_t first = main_mapping_id(e);
+
+	if (first)
+		add_mapping(e, first);
+	for (uint32_t id = 1; id <= e->mappings.count; id++)
+		if (id != first)
+			add_mapping(e, id);
+}
+
+/* It writes the message when that is first needed. */
 static uint32_t function_id(struct encoder *e, const struct frame *frame)
 {
 	const char *const key[] = { frame->name, frame->file };
@@ -138,7 +233,7 @@ static uint32_t function_id(struct encoder *e, const struct frame *frame)
 static void add_location(struct encoder *e, uint32_t number)
 {
 	const struct frame *frame = profile_frame(e->profile, number);
-	uint32_t mapping = mapping_id(e, frame->object), function = function_id(e, frame);
+	uint32_t mapping = mapping_id(e, frame), function = function_id(e, frame);
 
 	add_number(&e->outer, LOCATION_ID, number + 1);
 	add_number(&e->outer, LOCATION_MAPPING, mapping);
@@ -203,14 +298,16 @@ void render_pprof(const struct view *view, struct buffer *out)
 	struct encoder e = { .profile = profile };
 
 	string_number(&e, "");
-	add_type(&e, "samples", "count");
+	add_type(&e, PROFILE_SAMPLE_TYPE, "samples", "count");
 	vec_each(event, &profile->events) {
-		add_type(&e, event.name, event.unit == UNIT_EVENTS ? "count" : "nanoseconds");
+		add_type(&e, PROFILE_SAMPLE_TYPE, event.name, unit_of(&event));
 		if (!event_index)
 			add_number(&e.whole, PROFILE_DEFAULT_TYPE, string_number(&e, event.name));
 	}
 	for (uint32_t i = 0; i < profile->frames.keys.count; i++)
 		add_location(&e, i);
+	add_mappings(&e);
+	add_period(&e);
 	vec_each(count, &profile->counts)
 		add_sample(&e, profile_stack(profile, count_index), count);
 	add_number(&e.whole, PROFILE_DURATION, profile->duration_ns);

@@ -58,6 +58,7 @@ uint32_t profile_add_frame(struct profile *profile, struct frame frame)
 	frame.name = profile_text(profile, *frame.name ? frame.name : "?");
 	frame.object = profile_text(profile, frame.object);
 	frame.file = profile_text(profile, frame.file ?: "");
+	frame.build_id = profile_text(profile, frame.build_id ?: "");
 	return key_number(&profile->arena, &profile->frames, &frame, sizeof(frame));
 }
 

@@ -44,7 +44,8 @@ struct frame {
 	const char *name, *object;
 	const char *file; /* "" if it is not known */
 	uint32_t line;
-	uint32_t kind; /* an enum frame_kind */
+	uint32_t kind;	      /* an enum frame_kind */
+	const char *build_id; /* of the object, in hex; "" if it is not known */
 };
 
 struct process {
@@ -127,6 +128,9 @@ uint64_t rounded_count(double value);
 /* saved.c */
 
 void profile_save(const struct profile *profile, struct buffer *out);
+
+/* Whether text may be the start of a saved profile. */
+bool profile_starts(const char *text);
 
 /* Reads into an empty profile.  Returns NULL, or why the text is no profile.  If only its start is
  * whole, that is read, and *warning says so. */

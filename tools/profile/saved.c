@@ -34,7 +34,8 @@ static void write_frame(struct writer *w, uint32_t number)
 		return;
 	w->frames[number] = ++w->frame_count;
 	manifest_add(w->out, "frame", decimal(w, frame->kind), frame->name, frame->object,
-		     frame->file, decimal(w, frame->line), NULL);
+		     frame->file, decimal(w, frame->line),
+		     *frame->build_id ? frame->build_id : NULL, NULL);
 }
 
 static void write_stack(struct writer *w, uint32_t number)
@@ -162,6 +163,7 @@ static void read_frame(struct reader *r)
 	frame.object = next_text(r);
 	frame.file = next_text(r);
 	frame.line = next_number(r, 0, UINT32_MAX);
+	frame.build_id = r->rest ? next_text(r) : "";
 	vec_push(&r->profile->arena, &r->frames, profile_add_frame(r->profile, frame));
 }
 
@@ -199,13 +201,33 @@ static void read_line(struct reader *r, const char *kind)
 			readers[i].read(r);
 }
 
+/* Spaces and control bytes in a field are escaped, so those around a line are an editor's. */
+#define BLANKS " \t\r\n"
+
+bool profile_starts(const char *text)
+{
+	return starts_with(text + strspn(text, BLANKS), MAGIC " ");
+}
+
+/* A space at the end stays, since an empty field may follow it. */
+static char *next_line(char **lines)
+{
+	char *line = strsep(lines, "\n");
+
+	line[strcspn(line, "\r\t")] = '\0';
+	return line;
+}
+
 const char *profile_load(struct profile *profile, const char *text, size_t length,
 			 const char **warning)
 {
 	AUTO_FREE char *copy = xcalloc(length + 1, 1);
 	char *lines = length ? memcpy(copy, text, length) : copy;
-	struct reader r = { .profile = profile, .rest = strsep(&lines, "\n") };
 	size_t line = 1;
+
+	for (; *lines && strchr(BLANKS, *lines); lines++)
+		line += *lines == '\n';
+	struct reader r = { .profile = profile, .rest = next_line(&lines) };
 
 	*warning = NULL;
 	if (!same_text(next_text(&r), MAGIC))
@@ -214,7 +236,7 @@ const char *profile_load(struct profile *profile, const char *text, size_t lengt
 		return "it was saved by a newer stap-profile; upgrade this one";
 	while (!r.damaged && lines) {
 		line++;
-		r.rest = strsep(&lines, "\n");
+		r.rest = next_line(&lines);
 		const char *kind = next_text(&r);
 
 		if (same_text(kind, "end") && profile->events.count)

@@ -25,4 +25,4 @@ stap_record_LDADD = libtools.a $(ALL_LIBS)
 check_PROGRAMS += testsuite/unit/ctf
 TESTS += testsuite/unit/ctf
 testsuite_unit_ctf_SOURCES = testsuite/unit/ctf.c %D%/ctf.c %D%/ctf_metadata.c %D%/series.c
-testsuite_unit_ctf_LDADD = libcommon.a $(CMOCKA_LIBS)
+testsuite_unit_ctf_LDADD = libcommon.a $(NETTLE_LIBS) $(CMOCKA_LIBS)

@@ -5,6 +5,7 @@
 #include "tools/record/ctf.h"
 
 #include "common/files.h"
+#include "common/outputs.h"
 #include "tools/record/writer.h"
 
 #include <stdlib.h>
@@ -257,7 +258,7 @@ struct writer *ctf_open(const struct writer_options *options, const char *folder
 		.start = start,
 	};
 	ctf_describe(options->schema, &metadata);
-	if (!replace_file(path, metadata.data, metadata.length, 0644))
+	if (!private_write(path, metadata.data, metadata.length))
 		ctf->writer.failed = !complain("cannot write %s: %m", path);
 	for (uint32_t cpu = 0; cpu < options->cpu_count; cpu++)
 		add_stream(ctf, cpu);

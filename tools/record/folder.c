@@ -10,6 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define MOST_METADATA (64 << 20)
+
 struct survey {
 	struct arena arena;
 	text_list ours; /* each folder after what is in it */
@@ -21,7 +23,8 @@ static bool is_our_file(const char *path, const char *name)
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (same_text(name, "metadata"))
-		return read_file(path, &text) && strstr(buffer_text(&text), CTF_SIGNATURE);
+		return read_file_within(path, MOST_METADATA, &text) &&
+		       strstr(buffer_text(&text), CTF_SIGNATURE);
 	return fnmatch("channel0_+([0-9])_+([0-9])", name, FNM_EXTMATCH) == 0 ||
 	       fnmatch("trace_+([0-9]).pftrace", name, FNM_EXTMATCH) == 0;
 }

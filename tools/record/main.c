@@ -1,9 +1,10 @@
 /* stap-record: writes events to a trace.  This file reads the flags, and makes a script of them. */
-#include "common/files.h"
+#include "common/inputs.h"
 #include "tools/common/tool.h"
 #include "tools/record/folder.h"
 #include "tools/record/recorder.h"
 #include "translator/passes/events.h"
+#include "translator/syntax/syntax.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -280,8 +281,8 @@ static const char *prepare_job(struct front *front)
 		job->script_name = "<options>";
 		return script_for_points(front);
 	}
-	if (!read_file(front->script_path, &text)) {
-		complain("cannot read the script %s: %m", front->script_path);
+	if (!read_text_input(front->script_path, SYNTAX_MOST_FILE, &text)) {
+		complain("cannot read the script %s: %s", front->script_path, input_fault());
 		return NULL;
 	}
 	job->script_name = front->script_path;

@@ -1,6 +1,7 @@
 #include "tools/record/recorder.h"
 
 #include "common/files.h"
+#include "common/outputs.h"
 #include "loader/stream.h"
 #include "stp_out.h"
 #include "tools/record/callstacks.h"
@@ -25,7 +26,7 @@ static bool start_trace(struct recorder *r, const char *folder, uint64_t start)
 	if (!r->cleared && !folder_clear(r->options.folder))
 		return false;
 	r->cleared = true;
-	if (!make_folders(folder, 0777))
+	if (!private_folders(folder))
 		return complain("cannot make the folder %s: %m", folder);
 	r->writer = (r->options.as_perfetto ? perfetto_open : ctf_open)(&r->writing, folder, start);
 	return !r->writer->failed;
@@ -189,12 +190,15 @@ static bool has_context(const struct schema *schema, const char *name)
 static bool prepare_folder(struct recorder *r)
 {
 	const char *folder = r->options.folder;
+	int claim; /* held to the end */
 
 	if (!folder_check(folder, r->options.may_replace))
 		return false;
 	r->made_folder = !file_exists(folder);
-	if (!make_folders(folder, 0777) || access(folder, W_OK | X_OK) != 0)
+	if (!private_folders(folder) || access(folder, W_OK | X_OK) != 0)
 		return complain("cannot write to the folder %s: %m", r->options.shown_folder);
+	if (!claim_output(folder, &claim))
+		return false;
 	if (r->options.snapshot_size || r->options.is_relayed || !folder_is_empty(folder))
 		return true;
 	return start_trace(r, folder, r->start);

@@ -1,4 +1,5 @@
 #include "common/files.h"
+#include "common/outputs.h"
 #include "tools/record/writer.h"
 
 #include <errno.h>
@@ -31,7 +32,7 @@ static void start_file(struct series *series)
 	series->size = 0;
 	if (series->writer->failed)
 		return;
-	series->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	series->fd = private_open(path, O_WRONLY | O_EXCL);
 	if (series->fd < 0)
 		fail(series, "create");
 }

@@ -7,6 +7,8 @@ libtranslator_a_SOURCES += \
 	%D%/remote.c \
 	%D%/remote.h \
 	%D%/launch.h \
+	%D%/service.c \
+	%D%/service.h \
 	%D%/signing.c \
 	%D%/signing.h
 
@@ -20,7 +22,5 @@ stap_SOURCES = \
 	%D%/input.h \
 	%D%/main.c \
 	%D%/options.c \
-	%D%/service.c \
-	%D%/service.h \
 	%D%/options.h
 stap_LDADD = $(ALL_LIBS)

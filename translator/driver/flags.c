@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/module_image.h"
+#include "loader/rotation.h"
 #include "translator/driver/signing.h"
 
 #include <ctype.h>
@@ -184,10 +185,12 @@ static bool set_rotation(struct options *o, const struct flag *flag, const char 
 {
 	char *files = arena_strdup(o->job.arena, value);
 	const char *size = strsep(&files, ",");
-	int64_t count;
+	int64_t count = 0;
 
-	if (!is_size(size) || (files && !read_count(files, 1, INT32_MAX, &count)))
+	if (!is_size(size) || (files && !read_count(files, 1, ROTATION_MOST_FILES, &count)))
 		return refuse(o, flag, value, "MEGABYTES or MEGABYTES,FILES");
+	o->job.is_rotated = true;
+	o->job.kept_files = count;
 	return add_loader_flag(o, 'S', value);
 }
 
@@ -224,6 +227,13 @@ static bool set_signing(struct options *o, const struct flag *flag, const char *
 {
 	(void)flag;
 	return signing_choose_key(o->job.arena, &o->job.build, value);
+}
+
+static bool set_token(struct options *o, const struct flag *flag, const char *value)
+{
+	(void)flag;
+	o->job.metrics_access.token = access_token_in_file(o->job.arena, value);
+	return o->job.metrics_access.token;
 }
 
 static bool set_resource_limit(struct options *o, const struct flag *flag, const char *value)
@@ -377,6 +387,10 @@ const struct flag flags[] = {
 	  "serve the globals to Prometheus" },
 	{ 0, "metrics-only", VALUE, pass_to_loader, 0, NULL, "NAME,...",
 	  "serve only these globals" },
+	{ 0, "metrics-token-file", VALUE, set_token, 0, NULL, "FILE",
+	  "also answer whoever sends this token" },
+	{ 0, "metrics-public", NONE, set_true, AT(job.metrics_access.is_public), NULL, NULL,
+	  "answer whoever can connect" },
 	{ 0, "rlimit-as", VALUE, set_resource_limit, RLIMIT_AS, NULL, "BYTES",
 	  "limit the memory of each process" },
 	{ 0, "rlimit-cpu", VALUE, set_resource_limit, RLIMIT_CPU, NULL, "SECONDS",

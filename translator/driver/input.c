@@ -1,6 +1,7 @@
 #include "translator/driver/input.h"
 
 #include "common/files.h"
+#include "common/inputs.h"
 #include "common/places.h"
 #include "translator/support/diag.h"
 
@@ -77,17 +78,12 @@ static const char *find_example(struct arena *arena, const char *name)
 static bool read_script(struct job *job, int fd)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
-	char piece[1 << 16];
 
-	for (ssize_t got; (got = read(fd, piece, sizeof(piece))) != 0;) {
-		if (got < 0 && errno != EINTR)
-			return complain("cannot read %s: %m", job->script_name);
-		if (got > 0)
-			buffer_add(&text, piece, got);
-		if (text.length > (size_t)MOST_MEGABYTES << 20)
-			return complain("%s is too large for a script: it has over %d MB",
-					job->script_name, MOST_MEGABYTES);
-	}
+	note_input(fd == STDIN_FILENO ? "/dev/stdin" : job->script_name);
+	if (!read_within(fd, (size_t)MOST_MEGABYTES << 20, &text))
+		return errno == EFBIG ? complain("%s is too large for a script: it has over %d MB",
+						 job->script_name, MOST_MEGABYTES)
+				      : complain("cannot read %s: %m", job->script_name);
 	job->script_text = arena_copy(job->arena, buffer_text(&text), text.length + 1);
 	job->script_length = text.length;
 	return true;

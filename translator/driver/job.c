@@ -4,6 +4,7 @@
 #include "common/exposure.h"
 #include "common/files.h"
 #include "common/locate.h"
+#include "common/outputs.h"
 #include "translator/build/scratch.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/driver/host.h"
@@ -290,6 +291,8 @@ static bool up_to_module(struct run *run)
 	}
 	if (job->query != QUERY_NONE || job->last_pass < PASS_BUILD)
 		return print(run->text.data, run->text.length);
+	if (job->last_pass == PASS_RUN && job->output && !spares_inputs(job->output))
+		return false;
 	if (runs_here &&
 	    (!host_can_trace(job->arena, &run->kernel) || !signing_suits_host(&job->build)))
 		return false;

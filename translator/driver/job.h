@@ -3,6 +3,7 @@
 #ifndef DRIVER_JOB_H
 #define DRIVER_JOB_H
 
+#include "loader/metrics/access.h"
 #include "loader/remote/remote.h"
 #include "loader/vm/vm.h"
 #include "translator/build/build.h"
@@ -40,9 +41,12 @@ struct job {
 	const char *release;	 /* -r */
 	const char *module_name; /* -m */
 	const char *output;	 /* -o */
+	bool is_rotated;	 /* -S */
+	uint32_t kept_files;	 /* 0 for all */
 	text_list loader_flags;	 /* for staprun, besides those that follow from the rest */
 	bool colour, hide_warnings, warnings_are_errors;
-	const char *metrics;  /* --metrics */
+	const char *metrics; /* --metrics */
+	struct access metrics_access;
 	bool flight_recorder; /* -F */
 	bool keep_files;      /* -k */
 	bool disable_cache;   /* --disable-cache */

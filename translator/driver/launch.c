@@ -1,8 +1,10 @@
 #include "translator/driver/launch.h"
 
 #include "common/places.h"
+#include "loader/rotation.h"
 #include "translator/build/scratch.h"
 #include "translator/driver/remote.h"
+#include "translator/driver/service.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -10,17 +12,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool loader_command(struct job *job, const char *module, struct command *loader)
+static bool loader_command(struct job *job, const char *module, struct gate *gate,
+			   struct command *loader)
 {
 	struct arena *arena = job->arena;
 	const char *output = job->output;
 	bool is_remote = job->remote.hosts.count;
 
-	if (output && job->vm.wanted && !(output = vm_output(arena, &job->vm, output)))
+	if (output && job->vm.wanted &&
+	    (!claim_dated_output(output, job->is_rotated) ||
+	     !(output = vm_output(arena, &job->vm, output))))
 		return false;
 	if (output && is_remote &&
 	    !(output = remote_add_output(arena, &job->remote,
-					 (struct remote_output){ .path = output })))
+					 (struct remote_output){ .path = output,
+								 .is_rotated = job->is_rotated,
+								 .kept_files = job->kept_files })))
 		return false;
 	command_add(arena, loader, is_remote ? "staprun" : sibling_program(arena, "staprun"), NULL);
 	for (unsigned i = 0; i < job->verbosity[PASS_RUN]; i++)
@@ -40,6 +47,8 @@ static bool loader_command(struct job *job, const char *module, struct command *
 		command_add(arena, loader, "-R", NULL);
 	vec_each(flag, &job->loader_flags)
 		command_add(arena, loader, flag, NULL);
+	if (!service_add_metrics(job, gate, loader))
+		return false;
 	command_add(arena, loader, module[0] == '/' ? module : arena_printf(arena, "./%s", module),
 		    NULL);
 	vec_each(assignment, &job->settings.assignments)
@@ -88,9 +97,10 @@ static int run_as_child(const struct command *loader)
 int launch(struct job *job, struct kernel *kernel, const char *module)
 {
 	struct command loader = { 0 };
+	__attribute__((cleanup(gate_close))) struct gate gate = { 0 };
 	bool needs_scratch = scratch_holds(module);
 
-	if (!loader_command(job, module, &loader))
+	if (!loader_command(job, module, &gate, &loader))
 		return 1;
 	if (!needs_scratch)
 		scratch_close();
@@ -111,6 +121,7 @@ int launch(struct job *job, struct kernel *kernel, const char *module)
 
 int launch_remote(struct job *job)
 {
+	__attribute__((cleanup(gate_close))) struct gate gate = { 0 };
 	struct command loader = { 0 };
 
 	if (job->remote.prefix && text_list_has(&job->loader_flags, "--json"))
@@ -122,7 +133,7 @@ int launch_remote(struct job *job)
 			"-F leaves a script running, but a host unloads when its connection "
 			"ends; build with -p4, copy the module, and use staprun -L there");
 	vec_push(job->arena, &job->loader_flags, "--no-detach");
-	if (!loader_command(job, remote_module_word, &loader))
+	if (!loader_command(job, remote_module_word, &gate, &loader))
 		return 1;
 	return job_run_remote(job, &loader.words, NULL, text_list_has(&job->loader_flags, "-T"));
 }

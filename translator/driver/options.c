@@ -2,6 +2,7 @@
 #include "translator/driver/options.h"
 
 #include "common/files.h"
+#include "common/inputs.h"
 #include "common/places.h"
 #include "translator/driver/flags.h"
 #include "translator/driver/service.h"
@@ -18,6 +19,8 @@
 #define FIRST_FLAG 0x100
 #define FIRST_VM_FLAG 0x200
 #define FIRST_REMOTE_FLAG 0x300
+
+#define MOST_RC_BYTES (1 << 20)
 
 struct grammar {
 	struct buffer letters;
@@ -149,8 +152,8 @@ static bool read_rc_file(struct options *o, const struct grammar *g)
 
 	if (!file_exists(path))
 		return true;
-	if (!read_file(path, &text))
-		return complain("cannot read the options in %s: %m", path);
+	if (!read_text_input(path, MOST_RC_BYTES, &text))
+		return complain("cannot read the options in %s: %s", path, input_fault());
 	vec_push(arena, &words, path);
 	for (char *rest = arena_strdup(arena, buffer_text(&text)); rest;) {
 		char *line = strsep(&rest, "\n");
@@ -186,7 +189,7 @@ static bool agree(const struct options *o)
 		return complain("-e cannot go with -l, -L or a --dump option; add script with -E");
 	if (o->action == ACTION_PREPARE && job->disable_cache)
 		return complain("--prepare fills the cache, so it cannot go with --disable-cache");
-	if (text_list_has(&job->loader_flags, "-S") && !job->output)
+	if (job->is_rotated && !job->output)
 		return complain("-S rotates the file of -o; name one");
 	return true;
 }

@@ -1,6 +1,7 @@
 #include "translator/driver/remote.h"
 
-#include "common/files.h"
+#include "common/inputs.h"
+#include "common/module_image.h"
 
 struct order {
 	struct job job; /* first, for keep_module() */
@@ -11,9 +12,9 @@ struct order {
 static int keep_module(struct job *job, struct kernel *kernel, const char *path)
 {
 	(void)kernel;
-	return read_file(path, ((struct order *)job)->module)
+	return read_input(path, MODULE_MOST_BYTES, ((struct order *)job)->module)
 		       ? 0
-		       : !complain("cannot read %s: %m", path);
+		       : !complain("cannot read the module %s: %s", path, input_fault());
 }
 
 /* -r says where one release's headers are.  Other hosts' are looked for in the usual place. */

@@ -1,6 +1,7 @@
 #include "translator/driver/signing.h"
 
 #include "common/files.h"
+#include "common/inputs.h"
 #include "common/signatures.h"
 
 #include <string.h>
@@ -15,6 +16,8 @@ bool signing_choose_key(struct arena *arena, struct build_options *build, const 
 
 	build->signing_key = file_exists(value) ? value : strsep(&certificate, ",");
 	build->certificate = certificate ? certificate : build->signing_key;
+	note_input(build->signing_key);
+	note_input(build->certificate);
 	if (!starts_with(build->signing_key, "pkcs11:") && access(build->signing_key, R_OK) != 0)
 		return complain("cannot read the signing key %s: %m", build->signing_key);
 	return access(build->certificate, R_OK) == 0 ||

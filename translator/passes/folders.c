@@ -80,7 +80,7 @@ static void add_applications(struct unit *u, const char *folder, text_list *out)
 	vec_each(path, &paths) {
 		buffer_clear(&text);
 		if (!starts_with(path, linux_half) && !is_foreign_process_file(path) &&
-		    read_file(path, &text) &&
+		    read_file_within(path, SYNTAX_MOST_FILE, &text) &&
 		    (strstr(buffer_text(&text), "process(") ||
 		     strstr(buffer_text(&text), ".mark(")))
 			vec_push(u->arena, out, path);

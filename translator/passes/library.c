@@ -1,12 +1,12 @@
 #include "translator/passes/library.h"
 
 #include "common/files.h"
+#include "common/inputs.h"
 #include "translator/passes/folders.h"
 #include "translator/passes/outline_cache.h"
 #include "translator/passes/passes.h"
 #include "translator/passes/points.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -83,10 +83,10 @@ static struct file *add_file(struct unit *u, const char *path, enum source_origi
 
 static bool read_tapset(struct unit *u, const char *path, struct buffer *text)
 {
-	if (read_file(path, text))
+	if (read_input(path, SYNTAX_MOST_FILE, text))
 		return true;
 	diag(u->diag, DIAG_WARNING, (struct span){ 0 }, "cannot read the tapset %s: %s", path,
-	     strerror(errno));
+	     input_fault());
 	return false;
 }
 

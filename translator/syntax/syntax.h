@@ -10,6 +10,7 @@
 /* Limits on one file.  man/stap.1 states them. */
 enum {
 	SYNTAX_MOST_BYTES = 4 << 20,
+	SYNTAX_MOST_FILE = 3 * SYNTAX_MOST_BYTES, /* a longer file is too long in any encoding */
 	SYNTAX_MOST_TOKENS = 500000,	   /* as written, and again once macros are expanded */
 	SYNTAX_MOST_MACRO_STEPS = 4000000, /* tokens looked at while expanding */
 	SYNTAX_MOST_MACRO_DEPTH = 256,	   /* of macros in macros, and of conditionals */
