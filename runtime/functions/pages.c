@@ -11,7 +11,7 @@
 /* Another task's memory may be freed at any time.  What cannot be read leaves a zero. */
 #define PEEK(place)                                                                                \
 	({                                                                                         \
-		typeof(place) value = 0;                                                           \
+		typeof(place) value = (typeof(place))0;                                            \
 		copy_from_kernel_nofault(&value, &(place), sizeof(value));                         \
 		value;                                                                             \
 	})

@@ -1,5 +1,5 @@
 /* Follows code to its return, keeping track of the stack and frame pointers: see bare.h. */
-#include "symbols/bare.h"
+#include "bare.h"
 
 #include "stp_stacks.h"
 

@@ -8,7 +8,7 @@
 #define STP_SYMBOLS_BARE_H
 
 #include "stp_values.h"
-#include "symbols/arch/x86_64/instructions.h"
+#include "arch/x86_64/instructions.h"
 
 #define STP_BARE_PATHS 40
 #define STP_BARE_JUMPS 128
