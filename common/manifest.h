@@ -18,6 +18,8 @@
  *   symbols PATH                  a file from -d, whose symbols and unwind tables are wanted
  *   file PATH IDENTITY            the nth is file n + 1 of the part "user_files": see
  *                                 common/identity.h
+ *   path FILE PATH                a path that led to the file with that PATH, links and all.  One
+ *                                 that starts with /proc/ID/root is under that process's root
  *   event NAME FIELD:TYPE,...     the nth is record STP_RECORD_EVENT + n; see common/fields.h
  *   context NAME TYPE             a field of every event; the TYPE of a call stack is "stack"
  *   global NAME TYPE TREND SHAPE KEY:TYPE,...

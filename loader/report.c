@@ -28,6 +28,9 @@ static const char *const skip_reasons[STP_STATUS_CAUSES] = {
 	[STP_SKIP_NMI] =
 		"they came in an NMI, which cannot wait, while a global was locked; report "
 		"less often, or sample with timer.profile",
+	[STP_SKIP_REPLACED] =
+		"a probed file was replaced, and each of these stands for all the hits in a new "
+		"file that could not be probed, or not in time; run stap again",
 	[STP_SKIP_UNSEEN] =
 		"a function jumped to another through a pointer, and would return to "
 		"code that takes no probe, such as a JIT's; probe the return of that other",
@@ -46,6 +49,7 @@ const char *report_skip_name(int cause)
 		[STP_SKIP_NO_ROOM] = "no_room",
 		[STP_SKIP_NMI] = "nmi",
 		[STP_SKIP_UNSEEN] = "unseen",
+		[STP_SKIP_REPLACED] = "replaced",
 	};
 
 	return names[cause] ?: "other";

@@ -6,6 +6,10 @@
 
 #include "compat/compat.h"
 
+/* Exported by all, but declared by the headers of only some. */
+int vfs_path_lookup(struct dentry *root, struct vfsmount *mount, const char *name,
+		    unsigned int flags, struct path *found);
+
 #ifndef HAVE_FILE_USER_PATH
 #define file_user_path(file) (&(file)->f_path)
 #endif

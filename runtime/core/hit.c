@@ -149,6 +149,7 @@ static const char *skip_reason(enum stp_skip cause)
 	case STP_SKIP_NO_ROOM:
 	case STP_SKIP_NMI:
 	case STP_SKIP_UNSEEN:
+	case STP_SKIP_REPLACED:
 	case STP_SKIP_CAUSES:
 		break;
 	}

@@ -69,4 +69,12 @@ struct stp_user_file {
 	s32 fd;
 };
 
+/* Then one of these for each path that leads to a file, and is to be followed.  After a file's
+ * name, ".." is the folder that really holds it. */
+struct stp_user_path {
+	u32 file;
+	s32 root; /* a descriptor of the folder that is its "/" */
+	char text[];
+};
+
 #endif

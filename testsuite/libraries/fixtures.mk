@@ -28,3 +28,24 @@ plain rpath runpath narrow musl-runpath by-processor: chooser.c
 inherited: chooser.c c/libchosen.so.1
 	gcc -O1 -shared -fPIC -o c/libmiddle.so $^
 	gcc -o $@ -Lc -lmiddle -Wl,-rpath-link,c $(call search,disable,$$ORIGIN/c)
+
+# An installed program with its library, and another build of each.
+all: live/app other/upgraded
+live/app: live/v1/bin/upgraded
+	ln -sfn v1 $@
+
+live/v1/bin/upgraded: upgraded.c live/v1/bin/libchosen.so.1
+	gcc -O2 -o $@ $^ $(call search,enable,$$ORIGIN)
+
+other/upgraded: upgraded.c chosen.c
+	mkdir -p other
+	gcc -O0 -shared -fPIC -fstack-protector-all -Wl,-soname,libchosen.so.1 -o other/libchosen.so.1 $(word 2,$^)
+	gcc -O0 -fstack-protector-all -o $@ $< other/libchosen.so.1 $(call search,enable,$$ORIGIN)
+
+# The builds differ in the one instruction that follows a call.
+all: caller-1 caller-2 caller-3
+librelay.so:
+	echo 'long relay(long (*to)(long)) { return to(-11); }' | gcc -O2 -shared -fPIC -xc -o $@ -
+
+caller-%: caller.c librelay.so
+	gcc -O2 -DFACTOR=$* -o $@ $< -L. -lrelay $(call search,enable,$(CURDIR))

@@ -4,7 +4,7 @@ variants := $(foreach c,gcc clang,$(foreach o,O0 O2,$(foreach p,pie nopie,subjec
 part = $(word $1,$(subst -, ,$*))
 
 all: $(variants) subject subject-dwarf4 subject-stripped subject-no-id shapes libplugin.so gopher \
-	copies-O0 copies-O3 flows flows-clang-O2-nopie flows-stripped flows-32 sleeper
+	copies-O0 copies-O3 flows flows-clang-O2-nopie flows-stripped flows-32 sleeper on-demand
 
 subject-%: subject.c libhelper.so
 	$(call part,1) -g -$(call part,2) $(if $(filter pie,$(call part,3)),-fPIE -pie,-fno-PIE -no-pie) \
@@ -29,7 +29,7 @@ lib%.so: library.c
 copies-%: copies.c
 	gcc -g -$* -o $@ $<
 
-sleeper: sleeper.c
+sleeper on-demand: %: %.c
 	gcc -g -O2 -pthread -o $@ $<
 
 shapes: shapes.cc

@@ -105,6 +105,7 @@ struct unit {
 
 	text_list parts;	/* of the runtime, beyond those of providers and functions */
 	struct table files;	/* of user code: see user_file() */
+	struct table followed;	/* the manifest's "path" entries */
 	text_list counters;	/* the names that @perf() can read */
 	struct table addresses; /* see unit_address() */
 	struct buffer manifest; /* entries that passes add */

@@ -2,13 +2,25 @@
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 
+#include "core/session.h"
+#include "providers/arch/x86_64/uprobe.h"
 #include "providers/attach.h"
 #include "providers/user/breakpoints.h"
-#include "providers/user/user.h"
+#include "providers/user/build_sum.h"
+#include "providers/user/return_places.h"
+#include "providers/user/versions.h"
 #include "stp_context.h"
 
-static struct stp_breakpoint *breakpoints;
-static u32 breakpoint_count;
+/* All the places of one file, in one inode. */
+struct stp_breakpoint_set {
+	struct stp_breakpoint_set *next_cleared;
+	u32 count;
+	struct stp_breakpoint breakpoints[];
+};
+
+static const struct stp_place *places; /* in the order of their files */
+static u32 place_count;
+static struct stp_breakpoint_set *cleared; /* hits may still be using these */
 
 static const struct stp_place *place_of(struct uprobe_consumer *consumer)
 {
@@ -99,40 +111,103 @@ void stp_breakpoint_clear(struct stp_breakpoint *breakpoint)
 	breakpoint->inode = NULL;
 }
 
-static int arm_place(struct stp_breakpoint *breakpoint, const struct stp_place *place)
+static const struct stp_place *places_of(u32 file, u32 *count)
 {
-	const struct stp_site *site = place->duties[0].site;
-	struct file *file = stp_user_file(place->file);
-	int error;
+	const struct stp_place *first = places, *end = places + place_count;
 
-	if (!file)
-		return stp_attach_error(-ENOENT, site, "the loader did not pass its file");
-	/* On overlayfs, it is the file beneath that processes have mapped. */
-	error = stp_injected_fault("a uprobe")
-			?: stp_breakpoint_set(breakpoint, place, d_real_inode(file->f_path.dentry));
-	return error ? stp_attach_error(error, site, "the kernel refused the uprobe") : 0;
+	while (first < end && first->file != file)
+		first++;
+	for (*count = 0; first + *count < end && first[*count].file == file;)
+		++*count;
+	return first;
+}
+
+/* A file can be patched and keep its build id, so the probed instructions count too. */
+static u64 sum_file(u32 number, struct file *file)
+{
+	u64 size = i_size_read(file_inode(file)), sum;
+	u32 count;
+	const struct stp_place *place = places_of(number, &count);
+
+	for (sum = count ? stp_build_sum(file) : 0; count--; place++)
+		sum = stp_sum_bytes(sum, file, place->offset,
+				    min_t(u64, size - place->offset, STP_LONGEST_INSTRUCTION));
+	return sum;
+}
+
+static void clear_set(struct stp_breakpoint_set *set)
+{
+	for (u32 i = 0; i < set->count; i++)
+		stp_breakpoint_clear(&set->breakpoints[i]);
+	set->next_cleared = cleared;
+	cleared = set;
+}
+
+static int arm_place(struct stp_breakpoint *breakpoint, const struct stp_place *place,
+		     struct inode *inode, bool is_first)
+{
+	int error = (is_first ? stp_injected_fault("a uprobe") : 0)
+			    ?: stp_breakpoint_set(breakpoint, place, inode);
+
+	return error && is_first ? stp_attach_error(error, place->duties[0].site,
+						    "the kernel refused the uprobe")
+				 : error;
 }
 
 /* Places with hits go last, so that no call is seen to start before its end can be. */
-int stp_breakpoints_arm(const struct stp_place *places, u32 count)
+static struct stp_breakpoint_set *make_set(u32 number, struct inode *inode, bool is_first)
 {
+	struct stp_breakpoint_set *set;
 	int error = 0;
+	u32 count;
+	const struct stp_place *own = places_of(number, &count);
+	u64 size = struct_size(set, breakpoints, count);
 
-	breakpoints = stp_alloc((u64)count * sizeof(*breakpoints), -1, "process probes");
-	if (!breakpoints)
-		return -ENOMEM;
-	breakpoint_count = count;
+	if (!count)
+		return NULL;
+	set = is_first ? stp_alloc(size, -1, "process probes") : stp_alloc_quietly(size);
+	if (!set)
+		return ERR_PTR(-ENOMEM);
+	memset(set, 0, size);
+	set->count = count;
 	for (int with_hits = 0; with_hits <= 1; with_hits++)
 		for (u32 i = 0; !error && i < count && !stp_stopping(); i++)
-			if (places[i].has_hits == with_hits)
-				error = arm_place(&breakpoints[i], &places[i]);
-	return error;
+			if (own[i].has_hits == with_hits)
+				error = arm_place(&set->breakpoints[i], &own[i], inode, is_first);
+	if (error)
+		clear_set(set);
+	return error ? ERR_PTR(error) : set;
+}
+
+static void free_cleared(void)
+{
+	if (cleared)
+		stp_uprobes_wait();
+	while (cleared) {
+		struct stp_breakpoint_set *set = cleared;
+
+		cleared = set->next_cleared;
+		stp_free(set);
+	}
+}
+
+static void review(void)
+{
+	free_cleared();
+	stp_return_places_review();
+}
+
+int stp_breakpoints_arm(const struct stp_place *all, u32 count)
+{
+	static const struct stp_prober prober = { sum_file, make_set, clear_set, review };
+
+	places = all;
+	place_count = count;
+	return stp_versions_probe(&prober, count ? all[count - 1].file : 0);
 }
 
 void stp_breakpoints_disarm(void)
 {
-	for (u32 i = 0; i < breakpoint_count; i++)
-		stp_breakpoint_clear(&breakpoints[i]);
-	stp_uprobes_wait();
-	stp_free(breakpoints);
+	stp_versions_stop();
+	free_cleared();
 }

@@ -21,8 +21,8 @@ int stp_breakpoint_set(struct stp_breakpoint *breakpoint, const struct stp_place
 /* Its hits are over once stp_uprobes_wait() has returned too. */
 void stp_breakpoint_clear(struct stp_breakpoint *breakpoint);
 
-/* The same for all the script's places, in the files that the loader passed.  Disarming waits for
- * the last hit. */
+/* The same for all the script's places, in the files that the loader passed and those that take
+ * their place.  Disarming waits for the last hit. */
 int stp_breakpoints_arm(const struct stp_place *places, u32 count);
 void stp_breakpoints_disarm(void);
 

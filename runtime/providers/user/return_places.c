@@ -4,8 +4,10 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include "compat/files.h"
 #include "providers/arch/x86_64/uprobe.h"
 #include "providers/user/breakpoints.h"
+#include "providers/user/lookout.h"
 #include "providers/user/return_places.h"
 
 #define MOST_PLACES 65536
@@ -22,6 +24,7 @@ struct watch {
 	struct stp_breakpoint breakpoint;
 	struct work_struct work;
 	struct completion settled;
+	bool is_stale;
 };
 
 static const struct stp_user_step returned = { .role = STP_USER_RETURNED };
@@ -69,13 +72,13 @@ static struct watch *find(const struct stp_site *site, const struct file *code, 
 	const struct inode *program = stp_program_of(current);
 	struct watch *watch;
 
-	hash_for_each_possible_rcu(watches, watch, node, offset,
-				   true) if (watch->place.offset == offset &&
-					     file_inode(watch->code) == file_inode(code) &&
-					     watch->place.program == program &&
-					     watch->place.file == site->values[STP_USER_FILE] &&
-					     watch->duty.site->values[STP_USER_PROCESS] ==
-						     site->values[STP_USER_PROCESS]) return watch;
+	hash_for_each_possible_rcu(watches, watch, node, offset, true)
+		if (watch->place.offset == offset && !READ_ONCE(watch->is_stale) &&
+		    file_inode(watch->code) == file_inode(code) &&
+		    watch->place.program == program &&
+		    watch->place.file == site->values[STP_USER_FILE] &&
+		    watch->duty.site->values[STP_USER_PROCESS] == site->values[STP_USER_PROCESS])
+			return watch;
 	return NULL;
 }
 
@@ -84,6 +87,7 @@ static void set_breakpoint(struct work_struct *work)
 	struct watch *watch = container_of(work, struct watch, work);
 
 	stp_breakpoint_set(&watch->breakpoint, &watch->place, file_inode(watch->code));
+	stp_lookout_ask();
 	complete_all(&watch->settled);
 }
 
@@ -142,6 +146,26 @@ bool stp_watch_return_place(const struct stp_site *site, struct pt_regs *regs, u
 	       watch->breakpoint.inode;
 }
 
+void stp_return_places_review(void)
+{
+	struct watch *watch;
+	int bucket;
+
+	/* Entries are published with hash_add_rcu(), and outlive the lookout. */
+	hash_for_each(watches, bucket, watch, node) {
+		const struct stp_file_news *news;
+
+		if (!READ_ONCE(watch->breakpoint.inode))
+			continue;
+		news = stp_lookout_file(d_inode(file_user_path(watch->code)->dentry));
+		if (news && (news->was_written ||
+			     (news->may_differ && !mapping_mapped(watch->code->f_mapping)))) {
+			WRITE_ONCE(watch->is_stale, true);
+			stp_breakpoint_clear(&watch->breakpoint);
+		}
+	}
+}
+
 void stp_return_places_disarm(void)
 {
 	struct hlist_node *next;
@@ -150,14 +174,12 @@ void stp_return_places_disarm(void)
 
 	if (!watch_count)
 		return;
-	hash_for_each(watches, bucket, watch, node)
-	{
+	hash_for_each(watches, bucket, watch, node) {
 		cancel_work_sync(&watch->work);
 		stp_breakpoint_clear(&watch->breakpoint);
 	}
 	stp_uprobes_wait();
-	hash_for_each_safe(watches, bucket, next, watch, node)
-	{
+	hash_for_each_safe(watches, bucket, next, watch, node) {
 		hash_del(&watch->node);
 		fput(watch->code);
 		kfree(watch);

@@ -13,6 +13,9 @@ struct pt_regs;
  * Context: the probed thread; it may sleep. */
 bool stp_watch_return_place(const struct stp_site *site, struct pt_regs *regs, u64 address);
 
+/* Takes them out of files that have been written over.  Context: a round of the lookout. */
+void stp_return_places_review(void);
+
 /* Waits for their last hits.  Context: a part's hooks, once nothing can call the above. */
 void stp_return_places_disarm(void);
 

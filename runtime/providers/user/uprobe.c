@@ -28,7 +28,8 @@ struct visit {
 	bool is_repeat;
 };
 
-/* Reading a device's register can change it, so only memory is touched. */
+/* Reading a device's register can change it, so only memory is touched; and none that the program
+ * fills on demand itself, perhaps in this very thread. */
 static void fault_in_memory(unsigned long address)
 {
 	const struct vm_area_struct *area;
@@ -42,7 +43,8 @@ static void fault_in_memory(unsigned long address)
 	if (mmap_read_lock_killable(current->mm))
 		return;
 	area = vma_lookup(current->mm, address);
-	is_memory = area && !(area->vm_flags & (VM_IO | VM_PFNMAP));
+	is_memory =
+		area && !(area->vm_flags & (VM_IO | VM_PFNMAP | VM_UFFD_MISSING | VM_UFFD_MINOR));
 	mmap_read_unlock(current->mm);
 	if (is_memory)
 		fault_in_readable((const char __user *)address, 1);

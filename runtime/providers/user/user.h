@@ -4,11 +4,7 @@
 
 #include "stp_user.h"
 
-struct file;
 struct task_struct;
-
-/* NULL if the loader has not passed it.  Context: any. */
-struct file *stp_user_file(s64 number);
 
 /* Whether a task is one of those that stp_user_process() described.  Context: any; the task is
  * `current`, or is locked with task_lock(). */

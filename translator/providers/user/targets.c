@@ -1,6 +1,7 @@
 /* Finds the files that process() and library() name. */
 #include "common/linker.h"
 #include "common/locate.h"
+#include "common/manifest.h"
 #include "translator/providers/user/user.h"
 
 #include <fnmatch.h>
@@ -26,25 +27,47 @@ static const char *program_to_run(struct resolution *r, const char *command)
 	return name;
 }
 
-const char *find_library(struct arena *arena, const char *name)
+/* Has the module follow `path`, which is as the process that has the file at `found` sees it. */
+static void follow_path(struct unit *u, const struct dbg_object *object, const char *found,
+			const char *path)
 {
-	return locate_one(arena, LOCATE_LIBRARY, name, 0);
+	size_t prefix =
+		starts_with(found, "/proc/") ? strspn(found + strlen("/proc/"), "0123456789") : 0;
+
+	if (starts_with(path, "/proc/"))
+		return;
+	if (prefix)
+		path = arena_printf(u->arena, "/proc/%.*s/root%s", (int)prefix,
+				    found + strlen("/proc/"), path);
+	else if (path[0] != '/')
+		path = arena_printf(u->arena, "%s/%s",
+				    locate_one(u->arena, LOCATE_REAL, ".", 0) ?: "", path);
+	const char *key = arena_printf(u->arena, "%s\n%s", object->path, path);
+
+	if (table_get(&u->followed, key))
+		return;
+	table_put(u->arena, &u->followed, key, u);
+	manifest_add(&u->manifest, "path", object->path, path, NULL);
 }
 
-static void add_target(struct resolution *r, const char *path, struct user_target target,
-		       target_list *targets)
+static struct dbg_object *add_target(struct resolution *r, const char *path,
+				     struct user_target target, target_list *targets)
 {
 	const char *why = NULL;
 
 	target.object = dbg_user_object(dbg_of(r->unit), path, &why);
 	if (!target.object) {
 		resolution_fail(r, "%s", why);
-		return;
+		return NULL;
 	}
+	follow_path(r->unit, target.object, path, path);
+	if (target.asked)
+		follow_path(r->unit, target.object, path, target.asked);
 	vec_each(known, targets)
 		if (known.object == target.object && known.program == target.program)
-			return;
+			return target.object;
 	vec_push(r->unit->arena, targets, target);
+	return target.object;
 }
 
 /* For a question about libraries.  The command matters for its programs and its LD_ settings. */
@@ -57,7 +80,7 @@ static const char *with_command(struct resolution *r, const char *program)
 		       : program;
 }
 
-text_list libraries_of(struct resolution *r, const struct user_target *program)
+static text_list libraries_of(struct resolution *r, const struct user_target *program)
 {
 	const struct settings *settings = r->unit->settings;
 	int64_t pid = program->pid ?: settings->target_pid;
@@ -129,14 +152,47 @@ target_list point_programs(struct resolution *r)
 	if (!name)
 		return targets;
 	resolution_fail(r, "no file matches '%s'", name);
+	struct arena *arena = r->unit->arena;
+	int64_t viewer = starts_with(name, "/proc/") ? 0 : settings->target_pid;
 	text_list paths = libraries_of_target(r, name);
+	bool are_libraries = paths.count;
 
-	if (!paths.count)
-		paths = locate_all(r->unit->arena, LOCATE_PROGRAMS, name,
-				   starts_with(name, "/proc/") ? 0 : settings->target_pid);
-	vec_each(path, &paths)
-		add_target(r, path, (struct user_target){ .pid = pid }, &targets);
+	if (!are_libraries)
+		paths = locate_all(arena, LOCATE_PROGRAMS, name, viewer);
+	vec_each(path, &paths) {
+		const char *asked = path;
+
+		/* A path through /proc has lost its links.  A script's name is of another file. */
+		if (starts_with(path, "/proc/") && name[0] == '/' && !starts_with(name, "/proc/") &&
+		    !strpbrk(name, "*?[") &&
+		    same_text(locate_one(arena, LOCATE_FILES, name, viewer), path))
+			asked = name;
+		else if (are_libraries || starts_with(path, "/proc/"))
+			asked = locate_one(arena, LOCATE_OWN_NAME, path, 0);
+		add_target(r, path, (struct user_target){ .pid = pid, .asked = asked }, &targets);
+	}
 	return targets;
+}
+
+/* $ORIGIN is the program's real folder, so a library that comes with it moves when a link to the
+ * program does.  The module takes "PROGRAM/.." for that folder. */
+static const char *by_way_of(struct arena *arena, const struct user_target *program,
+			     const char *library)
+{
+	const char *real = locate_one(arena, LOCATE_OWN_NAME, program->object->path, 0);
+	const char *path = program->asked;
+
+	if (!real || !path || same_text(real, path))
+		return NULL;
+	char *folder = arena_strdup(arena, real), *slash;
+
+	for (int up = 0; up < 2 && (slash = strrchr(folder, '/')) && slash > folder; up++) {
+		*slash = '\0';
+		path = arena_printf(arena, "%s/..", path);
+		if (starts_with(library, folder) && library[slash - folder] == '/')
+			return arena_printf(arena, "%s%s", path, library + (slash - folder));
+	}
+	return NULL;
 }
 
 target_list target_libraries(struct resolution *r, const struct user_target *program,
@@ -162,8 +218,15 @@ target_list target_libraries(struct resolution *r, const struct user_target *pro
 				*did_you_mean(arena, glob, &names)
 					? did_you_mean(arena, glob, &names)
 					: "; for one that it loads with dlopen(), give the path");
-	vec_each(path, &paths)
-		add_target(r, path, target, &targets);
+	vec_each(path, &paths) {
+		target.asked = locate_one(arena, LOCATE_OWN_NAME, path, 0);
+		const struct dbg_object *object = add_target(r, path, target, &targets);
+		const char *beside =
+			object ? by_way_of(arena, program, target.asked ?: path) : NULL;
+
+		if (beside)
+			follow_path(r->unit, object, path, beside);
+	}
 	return targets;
 }
 

@@ -17,6 +17,7 @@ struct user_target {
 	struct dbg_object *object;
 	struct dbg_object *program; /* NULL for any that maps the object */
 	int64_t pid;		    /* or 0 */
+	const char *asked;	    /* the path by which it is asked for, links and all; or NULL */
 };
 
 typedef VEC(struct user_target) target_list;
@@ -32,11 +33,6 @@ target_list point_targets(struct resolution *r);
 /* The libraries that a program needs, or has mapped, whose names match. */
 target_list target_libraries(struct resolution *r, const struct user_target *program,
 			     const char *glob);
-
-/* These two set no failure.  The paths of all those libraries; and of the one with that file name
- * in the usual folders, or NULL. */
-text_list libraries_of(struct resolution *r, const struct user_target *program);
-const char *find_library(struct arena *arena, const char *name);
 
 /* sites.c */
 
