@@ -76,13 +76,13 @@ bool read_sealed(const char *path, struct buffer *contents)
 	return true;
 }
 
-bool write_sealed(const char *path, const void *data, size_t length)
+bool write_sealed(const char *path, const void *data, size_t length, mode_t mode)
 {
 	AUTO_BUFFER struct buffer contents = { 0 };
 
 	buffer_add(&contents, data, length);
 	seal_add(&contents);
-	return replace_file(path, contents.data, contents.length, 0644);
+	return replace_file(path, contents.data, contents.length, mode);
 }
 
 static bool add_file(struct sha256_ctx *state, const char *path)

@@ -5,6 +5,8 @@
 
 #include "common/buffer.h"
 
+#include <sys/types.h>
+
 /* Folds more bytes into the key of a cache entry, which starts as 0. */
 uint64_t key_add(uint64_t key, const void *data, size_t length);
 uint64_t key_add_text(uint64_t key, const char *text);
@@ -25,7 +27,7 @@ enum seal seal_check(const char *data, size_t length);
 /* A file of the cache, with a seal.  Reading fills an empty buffer, and leaves it empty if the file
  * is missing or damaged; writing is as replace_file(). */
 bool read_sealed(const char *path, struct buffer *contents);
-bool write_sealed(const char *path, const void *data, size_t length);
+bool write_sealed(const char *path, const void *data, size_t length, mode_t mode);
 
 /* For what another program reads, and so cannot have a seal.  The digest of a file goes in
  * PATH.sum, and that of a folder's files, one after another by name, in PATH/.sum. */

@@ -344,6 +344,6 @@ bool machine_kvm_boots(struct machine *machine)
 	bool boots = try_kvm(machine);
 
 	buffer_add_text(&answer, boots ? "boots\n" : "fails\n");
-	write_sealed(path, answer.data, answer.length);
+	write_sealed(path, answer.data, answer.length, 0600);
 	return boots;
 }

@@ -70,7 +70,7 @@ static _Noreturn void cannot_write(const char *path)
 
 void cache_put(const char *path, const struct buffer *contents)
 {
-	if (!write_sealed(path, contents->data, contents->length))
+	if (!write_sealed(path, contents->data, contents->length, 0644))
 		cannot_write(path);
 }
 

@@ -52,7 +52,7 @@ void sources_open(struct sources *s, struct arena *arena, const char *folder, bo
 		return;
 	}
 	sources_read(s);
-	write_sealed(path, &s->hash, sizeof(s->hash)); /* only a short cut */
+	write_sealed(path, &s->hash, sizeof(s->hash), 0644); /* only a short cut */
 }
 
 void sources_read(struct sources *s)

@@ -118,7 +118,7 @@ void pack_finish(struct dbg *dbg, struct pack_writer *writer, const char *name, 
 		       header.parts[i].size);
 	pack_discard(writer);
 	/* A cache that is full or read-only costs time, and nothing else. */
-	if (name && write_sealed(pack_path(dbg, name), whole, header.size) &&
+	if (name && write_sealed(pack_path(dbg, name), whole, header.size, 0600) &&
 	    pack_open(dbg, name, pack)) {
 		free(whole);
 		return;

@@ -102,7 +102,7 @@ outline_list outlines_of(struct arena *arena, const text_list *paths)
 	buffer_add(&list, stamp, strlen(stamp) + 1);
 	/* A cache that is full or read-only costs time, and nothing else. */
 	if (scan_files(paths, &list) && path)
-		write_sealed(path, list.data, list.length);
+		write_sealed(path, list.data, list.length, 0600);
 	decode(arena, &list, stamp, paths->count, &entries);
 	return entries;
 }
