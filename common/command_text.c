@@ -16,9 +16,10 @@ const char *program_of_command(struct arena *arena, const char *command)
 	if (wordexp(command, &words, WRDE_NOCMD))
 		return NULL;
 	for (size_t i = 0; !name && i < words.we_wordc; i++) {
-		const char *word = words.we_wordv[i], *next = words.we_wordv[i + 1];
-		bool only_sets = same_text(basename(word), "env") && next && *next != '-' &&
-				 strchr(next, '=');
+		const char *word = words.we_wordv[i],
+			   *next = i + 1 < words.we_wordc ? words.we_wordv[i + 1] : "";
+		bool only_sets =
+			same_text(basename(word), "env") && *next != '-' && strchr(next, '=');
 
 		if (!strchr(word, '=') && !only_sets)
 			name = arena_strdup(arena, word);
