@@ -256,7 +256,8 @@ static bool try_cache(struct search *s, const struct image *asker, const char *n
 
 static bool find_as_glibc(struct search *s, const struct image *asker, const char *name)
 {
-	for (const struct image *owner = asker; owner && !asker->runpath; owner = owner->needed_by)
+	for (const struct image *owner = asker->runpath ? NULL : asker; owner;
+	     owner = owner->needed_by)
 		if (!owner->runpath && try_list(s, asker, owner, owner->rpath, name))
 			return true;
 	return try_list(s, asker, s->program, s->linking->library_path, name) ||
@@ -279,7 +280,7 @@ static bool is_part_of_musl(const char *name)
 /* For PREFIX/lib/ld-musl-ARCH.so.1, the system's folders are in PREFIX/etc/ld-musl-ARCH.path. */
 static bool find_as_musl(struct search *s, const struct image *asker, const char *name)
 {
-	const char *linker = s->program->interpreter, *base = basename(linker);
+	const char *linker = s->program->interpreter ?: "", *base = basename(linker);
 	const char *setting = arena_printf(s->arena, "%s/etc/%.*s.path",
 					   folder_of(s->arena, folder_of(s->arena, linker)),
 					   (int)strcspn(base, "."), base);
