@@ -239,8 +239,8 @@ static struct flow *follow_constant(struct graph *g, const struct expr *e)
 {
 	unsigned content = 0;
 
-	vec_each(site, &g->routine->handler->sites)
-		if (e->type == TYPE_STRING)
+	if (g->routine->handler && e->type == TYPE_STRING)
+		vec_each(site, &g->routine->handler->sites)
 			content |= content_of(site->constants.items[e->number]->text);
 	return new_flow(g, content, false);
 }
