@@ -20,10 +20,12 @@ ALL_LIBS = libtranslator.a libloader.a libcommon.a \
 
 include common/Makefile.inc
 include runtime/format/Makefile.inc
+include translator/backends/c/Makefile.inc
 include translator/build/Makefile.inc
 include translator/debuginfo/Makefile.inc
 include translator/driver/Makefile.inc
-include translator/emit/Makefile.inc
+include translator/ir/Makefile.inc
+include translator/lower/Makefile.inc
 include translator/passes/Makefile.inc
 include translator/providers/kernel/Makefile.inc
 include translator/providers/Makefile.inc

@@ -22,16 +22,6 @@ STP_INLINE char *stp_event_reserve(struct stp_context *c, u32 size, u32 halves)
 	return end;
 }
 
-/* The low `size` bytes of the value, which is 1, 2, 4 or 8. */
-STP_INLINE char *stp_put_number(char *at, s64 value, u32 size)
-{
-	const char *bytes = (const char *)&value;
-
-	__builtin_memcpy(at, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? bytes + 8 - size : bytes,
-			 size);
-	return at + size;
-}
-
 /* The context fields.  Each is of the current task, as the probe found it. */
 
 char *stp_put_procname(char *at); /* takes up to STP_PROCNAME_SIZE bytes */

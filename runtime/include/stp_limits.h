@@ -23,6 +23,13 @@
 	X(procfs_bytes, STP_PROCFS_BUFSIZE, 0, 0, 1 << 26) /* 0 is one string */                   \
 	X(memory_kb, STP_MAXMEMORY, 0, 0, 1LL << 50)	   /* 0 is what the machine can spare */
 
+/* Where an array's limit on rows comes from. */
+enum stp_sizing {
+	STP_SIZE_DECLARED,
+	STP_SIZE_BY_FLAG, /* -DMAXMAPENTRIES */
+	STP_SIZE_GROWS,
+};
+
 struct stp_limits {
 #define STP_LIMIT_FIELD(field, name, usual, least, most) s64 field;
 	STP_LIMITS(STP_LIMIT_FIELD)

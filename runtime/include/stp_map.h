@@ -12,6 +12,7 @@
 #define STP_MAP_H
 
 #include "arch/spin.h"
+#include "stp_limits.h"
 #include "stp_lock.h"
 #include "stp_stat.h"
 #include "stp_string.h"
@@ -54,12 +55,6 @@ struct stp_shard {
 struct stp_key {
 	u32 offset; /* in the row */
 	u8 is_string, is_marked;
-};
-
-enum stp_sizing {
-	STP_SIZE_DECLARED,
-	STP_SIZE_BY_FLAG, /* -DMAXMAPENTRIES */
-	STP_SIZE_GROWS,
 };
 
 struct stp_map {

@@ -52,10 +52,14 @@ void stp_out_commit(struct stp_context *c, u32 kind, const char *end);
 /* Writes a whole STP_RECORD_TEXT. */
 void stp_out_text(struct stp_context *c, const char *text, u32 length);
 
-STP_INLINE char *stp_put_long(char *at, s64 value)
+/* The low `size` bytes of the value, which is 1, 2, 4 or 8. */
+STP_INLINE char *stp_put_number(char *at, s64 value, u32 size)
 {
-	__builtin_memcpy(at, &value, sizeof(value));
-	return at + sizeof(value);
+	const char *bytes = (const char *)&value;
+
+	__builtin_memcpy(at, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? bytes + 8 - size : bytes,
+			 size);
+	return at + size;
 }
 
 /* Takes up to `size` bytes, the NUL included. */

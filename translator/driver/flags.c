@@ -97,6 +97,12 @@ static bool set_query(struct options *o, const struct flag *flag, const char *va
 	return true;
 }
 
+static bool set_dump_ir(struct options *o, const struct flag *flag, const char *value)
+{
+	o->job.last_pass = PASS_TRANSLATE;
+	return set_true(o, flag, value);
+}
+
 static bool set_script(struct options *o, const struct flag *flag, const char *value)
 {
 	(void)flag;
@@ -301,6 +307,8 @@ const struct flag flags[] = {
 	  "list the probe points that match" },
 	{ 'L', "list-variables", VALUE, set_query, QUERY_VARIABLES, NULL, "POINT",
 	  "list them with their variables" },
+	{ 0, "dump-ir", NONE, set_dump_ir, AT(job.dumps_ir), NULL, NULL,
+	  "print the script's intermediate form, and stop" },
 	{ 0, "dump-probe-types", NONE, set_query, QUERY_PROBE_TYPES, NULL, NULL,
 	  "list the kinds of probe point" },
 	{ 0, "dump-probe-aliases", NONE, set_query, QUERY_ALIASES, NULL, NULL,

@@ -5,12 +5,13 @@
 #include "common/files.h"
 #include "common/locate.h"
 #include "common/outputs.h"
+#include "translator/backends/c/c.h"
 #include "translator/build/scratch.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/driver/host.h"
 #include "translator/driver/launch.h"
 #include "translator/driver/signing.h"
-#include "translator/passes/unit.h"
+#include "translator/lower/lower.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -160,9 +161,15 @@ static bool elaborate(struct run *run)
 static bool emit(struct run *run)
 {
 	start_pass(run, PASS_TRANSLATE);
-	unit_emit(&run->unit, &run->text);
+	const struct ir_program *program = unit_lower(&run->unit);
+
 	if (run->diag.errors)
 		return false;
+	if (run->job->dumps_ir) {
+		ir_dump(program, &run->text);
+		return true;
+	}
+	c_print_program(run->job->arena, program, &run->text);
 	run->kind = run->unit.has_embedded_c ? BUILD_EMBEDDED_C : BUILD_SCRIPT;
 	end_pass(run, PASS_TRANSLATE, "translated to %zu bytes of C", run->text.length);
 	return true;

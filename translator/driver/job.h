@@ -36,6 +36,7 @@ struct job {
 	text_list extra_scripts; /* -E */
 	enum query query;
 	enum pass last_pass;
+	bool dumps_ir;			  /* in place of the C of pass 3 */
 	unsigned verbosity[PASS_RUN + 1]; /* of each pass */
 
 	const char *release;	 /* -r */

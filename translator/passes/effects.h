@@ -34,7 +34,7 @@ struct effects {
 	enum script_lock script_lock;
 	VEC(struct access) locks; /* with keys for a shard */
 
-	/* Set by the emitter */
+	/* Set by lowering */
 	bool fails;
 	uint64_t frame_slots;			/* strings, with those of its deepest calls */
 	uint64_t level_slots, last_level_slots; /* if recursive: alone, and with other calls */

@@ -3,16 +3,8 @@
 #define PASSES_GLOBAL_H
 
 #include "runtime/include/stp_stat.h"
+#include "translator/ir/sharing.h"
 #include "translator/passes/unit.h"
-
-/* How handlers that run at once share a global.  See stp_lock.h and stp_map.h. */
-enum sharing {
-	SHARING_CONSTANT,    /* only begin, end and error probes write it */
-	SHARING_READ_MOSTLY, /* hot handlers only read it */
-	SHARING_SPLIT,	     /* hot handlers only add to it */
-	SHARING_SHARDED,     /* each hot handler uses one key of it */
-	SHARING_LOCKED,
-};
 
 struct global {
 	struct variable variable;
@@ -36,8 +28,7 @@ struct global {
 	bool has_sorted_walk, has_plain_walk; /* by foreach */
 	bool fills_in_report;		      /* a cold handler with a loop may add rows */
 	enum sharing sharing;
-	uint64_t own_offset; /* of a split scalar: its place in each context's own[] */
-	bool taken_whole;    /* some handler stops all others to use it */
+	bool taken_whole; /* some handler stops all others to use it */
 };
 
 #endif

@@ -30,7 +30,6 @@ struct variable {
 	uint32_t id;
 	uint32_t reads, writes;
 	const struct stmt *set_early_in;    /* the body that sets it before any lock is taken */
-	uint32_t slot;			    /* of a local string, in its frame */
 	struct global *global;		    /* for STORAGE_GLOBAL */
 	const struct dbg_type *target_type; /* what it points to in the probed code, if known */
 };
@@ -59,7 +58,7 @@ struct function {
 	} purity;
 	uint32_t id;
 	struct effects *effects;
-	uint64_t large_frame; /* set by the emitter: see large_frame_bytes() */
+	uint64_t large_frame; /* set by lowering: see large_frame_bytes() */
 };
 
 /* The functions of one name and number of parameters, in the order that a call tries them. */
@@ -131,9 +130,6 @@ bool unit_list_points(struct unit *u, bool with_variables, struct buffer *out);
 void unit_dump_probe_types(struct unit *u, struct buffer *out);
 void unit_dump_aliases(struct unit *u, struct buffer *out);
 void unit_dump_functions(struct unit *u, struct buffer *out);
-
-/* Pass 3: C that includes only "stp_script.h", unless has_embedded_c is set. */
-void unit_emit(struct unit *u, struct buffer *out);
 
 /* Services to providers and passes. */
 

@@ -1,6 +1,9 @@
-/* How much kernel stack a routine's own C frame may take.  Strings are elsewhere, in F. */
-#include "translator/emit/emit.h"
+/* How much kernel stack a routine's registers may take.  Strings are elsewhere, in the frame. */
+#include "translator/lower/lowerer.h"
 #include "translator/passes/uses.h"
+
+#include <stdio.h>
+#include <string.h>
 
 enum {
 	WALK_WORDS = 16, /* a struct stp_walk, with its row and limit */
@@ -30,7 +33,7 @@ static bool count_arrays(struct expr *e, void *words)
 	return true;
 }
 
-uint64_t array_words(const struct stmt *s)
+static uint64_t array_words(const struct stmt *s)
 {
 	uint64_t words = 0;
 
@@ -61,4 +64,26 @@ uint64_t large_frame_bytes(const struct scope *scope, const struct stmt *body,
 	vec_each(lock, &effects->locks)
 		words += lock.keys ? 1 + lock.global->arity : 0;
 	return words > SMALL_FRAME_WORDS ? words * sizeof(s64) : 0;
+}
+
+/* C often declares `char text[MAXSTRINGLEN]`, which is a large part of the kernel's stack. */
+uint64_t embedded_stack_bytes(const struct unit *u, const struct function *f)
+{
+	const char *at = f->decl->embedded ? f->decl->embedded->text : "";
+	uint64_t bytes = 0;
+
+	while ((at = strchr(at, '['))) {
+		char next = '-';
+
+		at++;
+		sscanf(arena_strndup(u->arena, at, strnlen(at, 32)), " MAXSTRINGLEN %c", &next);
+		bytes += next == '-' ? 0 : u->limits.string_size;
+	}
+	return bytes;
+}
+
+void need_stack(struct lowerer *l, uint64_t bytes, struct span span)
+{
+	DO(l, need_stack, ir_number((int64_t)bytes));
+	check_errors(l, span);
 }

@@ -1,0 +1,161 @@
+/* The sites, the descriptor and the manifest. */
+#include "common/manifest.h"
+#include "runtime/include/stp_site.h"
+#include "translator/backends/c/printer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void add_numbers(struct printer *p, struct buffer *line, const char *start,
+			const int64_t *numbers, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		buffer_printf(line, "%s%s%s", i ? "" : start, c_number(p, numbers[i]),
+			      i + 1 < count ? ", " : " }, ");
+}
+
+static void emit_site(struct printer *p, const struct ir_site *site)
+{
+	AUTO_BUFFER struct buffer line = { 0 };
+	uint32_t value_count = STP_SITE_VALUES;
+
+	buffer_printf(&line, ".handler = %s, .flags = %#x, ", routine_name(p, site->handler),
+		      site->flags);
+	if (site->entry)
+		buffer_printf(&line, ".entry = %s, .saved_size = %u, ",
+			      routine_name(p, site->entry), site->saved_size);
+	vec_each(constant, &site->constants)
+		buffer_printf(&line, "%s%s%s",
+			      constant_index ? "" : ".constants = (const union stp_value[]){ ",
+			      c_value(p, &constant),
+			      constant_index + 1 < site->constants.count ? ", " : " }, ");
+	while (value_count && !site->values[value_count - 1])
+		value_count--;
+	add_numbers(p, &line, ".values = { ", site->values, value_count);
+	add_numbers(p, &line, ".details = (const s64[]){ ", site->details, site->detail_count);
+	if (site->detail_count)
+		buffer_printf(&line, ".detail_count = %u, ", site->detail_count);
+	if (site->text)
+		buffer_printf(&line, ".text = %s, ", c_string(p, site->text));
+	if (site->function)
+		buffer_printf(&line, ".function = %s, ", c_string(p, site->function));
+	if (site->name)
+		buffer_printf(&line, ".name = %s, ", c_string(p, site->name));
+	emit(p, "{ %s.point = %s },", line.data, c_string(p, site->point));
+}
+
+static void emit_uses(struct printer *p)
+{
+	vec_each(part, &p->program->parts) {
+		emit(p, "\nextern const struct stp_part stp_%s_part;", part->name);
+		if (!part->sites.count)
+			continue;
+		emit_open(p, "static const struct stp_site %s_sites[] =", part->name);
+		vec_each(site, &part->sites)
+			emit_site(p, &site);
+		emit_close(p, ";");
+	}
+	emit_open(p, "\nstatic const struct stp_use module_uses[] =");
+	vec_each(part, &p->program->parts)
+		emit(p, "{ &stp_%s_part, %s, %u },", part->name,
+		     part->sites.count ? textf(p, "%s_sites", part->name) : "STP_NULL",
+		     part->sites.count);
+	emit_close(p, ";");
+}
+
+static void emit_global_tables(struct printer *p)
+{
+	emit_open(p, "static const struct stp_parameter module_parameters[] =");
+	vec_each(global, &p->program->globals)
+		if (global->is_parameter)
+			emit(p, "{ %s, %s%s },", c_string(p, global->name),
+			     global->value.is_string ? ".text = " : ".number = &",
+			     global_name(p, global));
+	emit_close(p, ";");
+	emit_open(p, "static struct stp_map *const module_maps[] =");
+	vec_each(global, &p->program->globals)
+		if (global->keys.count)
+			emit(p, "&%s,", global_name(p, global));
+	emit_close(p, ";");
+}
+
+/* Returns whether there are any. */
+static bool emit_exports(struct printer *p)
+{
+	bool any = false;
+
+	emit_open(p, "static const struct stp_global module_globals[] =");
+	vec_each(global, &p->program->globals) {
+		const char *g = global_name(p, global);
+
+		if (!global->is_exported)
+			continue;
+		any = true;
+		if (global->keys.count)
+			emit(p, "{ .map = &%s },", g);
+		else
+			emit(p,
+			     "{ .value = &%s, .stat = %s, .shares_offset = %" PRIu64
+			     ", .is_string = %d, .is_split = %d },",
+			     g, c_layout(p, global), global->own_offset, global->value.is_string,
+			     global->sharing == SHARING_SPLIT);
+	}
+	emit_close(p, ";");
+	return any;
+}
+
+static void emit_descriptor(struct printer *p)
+{
+	const struct ir_program *program = p->program;
+	bool has_exports = emit_exports(p);
+
+	emit(p, "static u64 module_addresses[%u];", program->address_count + 1);
+	emit_open(p, "\nconst struct stp_module stp_module =");
+#define EMIT_LIMIT(field, name, usual, least, most)                                                \
+	emit(p, ".limits." #field " = %lld,", program->limits.field);
+	STP_LIMITS(EMIT_LIMIT)
+#undef EMIT_LIMIT
+	emit(p, ".flags = %#x,", program->flags);
+	emit(p, ".uses = module_uses, .use_count = STP_COUNT(module_uses),");
+	emit(p,
+	     ".parameters = module_parameters, .parameter_count = STP_COUNT(module_parameters),");
+	emit(p, ".maps = module_maps, .map_count = STP_COUNT(module_maps),");
+	emit(p, ".globals = module_globals, .global_count = STP_COUNT(module_globals),");
+	if (has_exports)
+		emit(p, ".take_snapshot = stp_take_snapshot,");
+	emit(p, ".addresses = module_addresses, .address_count = %u,", program->address_count);
+	emit(p, ".own_size = %" PRIu64 ", .frame_size = %" PRIu64 ",", program->own_size,
+	     program->frame_size);
+	emit_close(p, ";");
+}
+
+/* The section has no flags, so the kernel does not keep it in memory. */
+static void emit_manifest(struct printer *p)
+{
+	emit(p, "\n__asm__(\".pushsection " MANIFEST_SECTION ", \\\"\\\", @progbits\\n\"");
+	for (const char *line = p->program->manifest; *line;) {
+		size_t length = strcspn(line, "\n") + 1;
+		AUTO_BUFFER struct buffer directive = { 0 };
+
+		buffer_add_text(&directive, ".ascii \"");
+		for (const char *end = line + length; line < end; line++) {
+			unsigned char c = *line;
+
+			if (c < ' ' || c > '~' || c == '"' || c == '\\')
+				buffer_printf(&directive, "\\%03o", c);
+			else
+				buffer_add_char(&directive, *line);
+		}
+		buffer_add_text(&directive, "\"\n");
+		emit(p, "\t%s", c_string(p, directive.data));
+	}
+	emit(p, "\t\".popsection\");");
+}
+
+void print_tables(struct printer *p)
+{
+	emit_uses(p);
+	emit_global_tables(p);
+	emit_descriptor(p);
+	emit_manifest(p);
+}

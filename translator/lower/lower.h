@@ -1,0 +1,11 @@
+/* Pass 3 starts here.  In: an elaborated unit.  Out: its intermediate form, simplified and checked.
+ */
+#ifndef LOWER_LOWER_H
+#define LOWER_LOWER_H
+
+#include "translator/ir/ir.h"
+#include "translator/passes/unit.h"
+
+const struct ir_program *unit_lower(struct unit *u);
+
+#endif

@@ -1,0 +1,33 @@
+/* The manifest: all that the loader needs to know of a program. */
+#include "common/manifest.h"
+#include "common/locate.h"
+#include "translator/debuginfo/debuginfo.h"
+#include "translator/lower/lowerer.h"
+
+const char *write_manifest(struct lowerer *l)
+{
+	AUTO_BUFFER struct buffer out = { 0 };
+	struct unit *u = l->u;
+
+	manifest_add(&out, "spile", arena_printf(l->arena, "%d", MANIFEST_VERSION), NULL);
+	manifest_add(&out, "kernel", u->kernel->release, dbg_kernel_build_id(dbg_of(u)), NULL);
+	vec_each(part, &l->program->parts)
+		manifest_add(&out, "uses", part->name, NULL);
+	buffer_add_text(&out, buffer_text(&l->formats_listed));
+	buffer_add_text(&out, buffer_text(&l->places_listed));
+	vec_each(object, &u->settings->symbol_objects) {
+		const char *real = locate_one(u->arena, LOCATE_REAL, object, 0);
+
+		if (real)
+			manifest_add(&out, "symbols", real, NULL);
+	}
+	if (u->settings->cgroup)
+		manifest_add(&out, "option", "cgroup", u->settings->cgroup, NULL);
+	if (u->settings->with_libraries)
+		manifest_add(&out, "option", "ldd", "1", NULL);
+	if (u->settings->all_modules)
+		manifest_add(&out, "option", "all-modules", "1", NULL);
+	describe_context(l, &out);
+	buffer_add_text(&out, buffer_text(&u->manifest));
+	return arena_strdup(l->arena, buffer_text(&out));
+}
