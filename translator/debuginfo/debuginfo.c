@@ -4,7 +4,7 @@
 #include "translator/debuginfo/btf.h"
 #include "translator/debuginfo/dwarf.h"
 #include "translator/debuginfo/variables.h"
-#include "translator/passes/unit.h"
+#include "translator/support/diag.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,13 +17,6 @@ struct dbg *dbg_open(struct arena *arena, struct kernel *kernel)
 	dbg->kernel = kernel;
 	dbg->kernel_object = object_new(dbg, DBG_KERNEL, "kernel", NULL);
 	return dbg;
-}
-
-struct dbg *dbg_of(struct unit *u)
-{
-	if (!u->debuginfo)
-		u->debuginfo = dbg_open(u->arena, u->kernel);
-	return u->debuginfo;
 }
 
 void dbg_on_close(struct dbg *dbg, void (*release)(void *thing), void *thing)

@@ -14,11 +14,9 @@
 #define DBG_KERNEL_ANCHOR "register_kprobe"
 
 struct dbg;
-struct unit;
 
-/* Opens no file yet.  dbg_of() gives u->debuginfo, made on first use.  dbg_close() takes NULL. */
+/* Opens no file yet.  dbg_close() takes NULL. */
 struct dbg *dbg_open(struct arena *arena, struct kernel *kernel);
-struct dbg *dbg_of(struct unit *u);
 void dbg_close(struct dbg *dbg);
 
 /* In hex, or "" if it cannot be learnt.  A few system calls, once this kernel has been seen. */

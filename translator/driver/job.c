@@ -11,7 +11,7 @@
 #include "translator/driver/host.h"
 #include "translator/driver/launch.h"
 #include "translator/driver/signing.h"
-#include "translator/lower/lower.h"
+#include "translator/passes/passes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -161,15 +161,13 @@ static bool elaborate(struct run *run)
 static bool emit(struct run *run)
 {
 	start_pass(run, PASS_TRANSLATE);
-	const struct ir_program *program = unit_lower(&run->unit);
-
-	if (run->diag.errors)
+	if (!unit_translate(&run->unit))
 		return false;
 	if (run->job->dumps_ir) {
-		ir_dump(program, &run->text);
+		ir_dump(run->unit.program, &run->text);
 		return true;
 	}
-	c_print_program(run->job->arena, program, &run->text);
+	c_print_program(run->job->arena, run->unit.program, &run->text);
 	run->kind = run->unit.has_embedded_c ? BUILD_EMBEDDED_C : BUILD_SCRIPT;
 	end_pass(run, PASS_TRANSLATE, "translated to %zu bytes of C", run->text.length);
 	return true;

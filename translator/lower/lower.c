@@ -1,7 +1,6 @@
 /* The whole program: its globals, then its routines, then the tables that name them. */
 #include "runtime/include/stp_module.h"
 #include "translator/lower/lowerer.h"
-#include "translator/passes/passes.h"
 
 static bool asks_for_groups(const struct unit *u)
 {
@@ -108,7 +107,7 @@ static unsigned module_flags(const struct lowerer *l)
 	return flags;
 }
 
-const struct ir_program *unit_lower(struct unit *u)
+struct ir_program *unit_lower(struct unit *u)
 {
 	struct ir_program *program = arena_new(u->arena, struct ir_program);
 	uint64_t size = u->limits.string_size;
@@ -136,11 +135,5 @@ const struct ir_program *unit_lower(struct unit *u)
 	program->manifest = write_manifest(&l);
 	buffer_free(&l.formats_listed);
 	buffer_free(&l.places_listed);
-
-	ir_simplify(u->arena, program);
-	const char *fault = ir_check(u->arena, program);
-
-	if (fault)
-		die("this script has met a bug in spile, which should be reported: %s", fault);
 	return program;
 }

@@ -1,11 +1,10 @@
-/* Pass 3 starts here.  In: an elaborated unit.  Out: its intermediate form, simplified and checked.
- */
+/* Pass 3 starts here.  In: an elaborated unit.  Out: its intermediate form. */
 #ifndef LOWER_LOWER_H
 #define LOWER_LOWER_H
 
 #include "translator/ir/ir.h"
 #include "translator/passes/unit.h"
 
-const struct ir_program *unit_lower(struct unit *u);
+struct ir_program *unit_lower(struct unit *u);
 
 #endif

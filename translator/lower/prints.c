@@ -2,7 +2,7 @@
  * format; sprintf formats in the kernel. */
 #include "common/manifest.h"
 #include "translator/lower/lowerer.h"
-#include "translator/passes/passes.h"
+#include "translator/passes/analysis.h"
 
 struct arguments {
 	const struct expr *print;

@@ -3,7 +3,6 @@
 #include "runtime/include/stp_checks.h"
 #include "runtime/include/stp_saved.h"
 #include "translator/lower/lowerer.h"
-#include "translator/passes/passes.h"
 
 /* The stack is checked at every so many levels of a long chain of calls. */
 enum {

@@ -1,4 +1,5 @@
 libtranslator_a_SOURCES += \
+	%D%/analysis.h \
 	%D%/assemble.c \
 	%D%/assemble.h \
 	%D%/bind.c \
@@ -12,6 +13,7 @@ libtranslator_a_SOURCES += \
 	%D%/event_lttng.c \
 	%D%/events.c \
 	%D%/events.h \
+	%D%/expand.h \
 	%D%/exports.c \
 	%D%/fold.c \
 	%D%/folders.c \
@@ -22,11 +24,13 @@ libtranslator_a_SOURCES += \
 	%D%/library.c \
 	%D%/library.h \
 	%D%/limits.c \
+	%D%/names.h \
 	%D%/origins.c \
 	%D%/outline.c \
 	%D%/outline.h \
 	%D%/outline_cache.c \
 	%D%/outline_cache.h \
+	%D%/passes.c \
 	%D%/passes.h \
 	%D%/points.c \
 	%D%/points.h \
@@ -38,6 +42,7 @@ libtranslator_a_SOURCES += \
 	%D%/sharing.c \
 	%D%/specialise.c \
 	%D%/statistics.c \
+	%D%/typing.h \
 	%D%/unit.c \
 	%D%/unit.h \
 	%D%/usage.c \

@@ -2,7 +2,7 @@
 #ifndef PASSES_ASSEMBLE_H
 #define PASSES_ASSEMBLE_H
 
-#include "translator/passes/passes.h"
+#include "translator/passes/expand.h"
 
 /* One step from the user's point towards a provider. */
 struct link {

@@ -1,7 +1,7 @@
 /* In: a body.  Out: each name points at its variable, and each call at its functions, or at none.
  * A call with none is an error only if it turns out to be live.  Binding again starts afresh. */
 #include "translator/passes/library.h"
-#include "translator/passes/passes.h"
+#include "translator/passes/names.h"
 
 struct binding {
 	struct unit *u;

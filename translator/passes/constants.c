@@ -2,7 +2,7 @@
  * or a flag, is that constant. */
 #include "runtime/include/stp_errno.h"
 #include "translator/debuginfo/debuginfo.h"
-#include "translator/passes/passes.h"
+#include "translator/passes/names.h"
 #include "translator/passes/uses.h"
 
 #include <ctype.h>

@@ -2,7 +2,6 @@
  * a provider. */
 #include "translator/passes/assemble.h"
 #include "translator/passes/library.h"
-#include "translator/passes/passes.h"
 #include "translator/passes/points.h"
 
 #include <fnmatch.h>

@@ -1,5 +1,7 @@
 /* What -p2, -l, -L and the --dump flags print. */
+#include "translator/passes/expand.h"
 #include "translator/passes/library.h"
+#include "translator/passes/names.h"
 #include "translator/passes/passes.h"
 #include "translator/passes/points.h"
 #include "translator/passes/uses.h"

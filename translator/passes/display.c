@@ -2,7 +2,8 @@
  * never read, so that a one-liner needs no report of its own. */
 #include "runtime/include/stp_module.h"
 #include "translator/passes/library.h"
-#include "translator/passes/passes.h"
+#include "translator/passes/typing.h"
+#include "translator/providers/provider.h"
 
 struct display {
 	struct unit *u;

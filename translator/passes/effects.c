@@ -2,7 +2,7 @@
  * before their callers.  A loop that changes the array it walks has been reported. */
 #include "translator/passes/effects.h"
 
-#include "translator/passes/passes.h"
+#include "translator/passes/analysis.h"
 #include "translator/passes/uses.h"
 
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 
 #include "runtime/include/stp_stacks.h"
 #include "translator/debuginfo/debuginfo.h"
+#include "translator/passes/names.h"
 #include "translator/passes/uses.h"
 #include "translator/values/values.h"
 

@@ -2,7 +2,7 @@
 #ifndef PASSES_EVENTS_H
 #define PASSES_EVENTS_H
 
-#include "translator/passes/passes.h"
+#include "translator/passes/expand.h"
 #include "translator/syntax/event.h"
 
 /* What can be added to every event. */

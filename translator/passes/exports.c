@@ -1,9 +1,10 @@
 /* In: types are known.  Out: each global of the user's is described for the loader, which serves it
  * as a metric: whether it only rises, and what its keys should be called. */
 #include "common/manifest.h"
+#include "translator/passes/analysis.h"
 #include "translator/passes/effects.h"
-#include "translator/passes/passes.h"
 #include "translator/passes/uses.h"
+#include "translator/providers/provider.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 /* In: a body.  Out: operators on literals are worked out, and branches that cannot run are gone. */
 #include "runtime/include/stp_checks.h"
-#include "translator/passes/passes.h"
+#include "translator/passes/expand.h"
 
 #include <string.h>
 

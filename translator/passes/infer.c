@@ -2,6 +2,8 @@
  * settled.  The walk bears with unknown names and misused arrays, which are reported elsewhere. */
 #include "translator/passes/infer.h"
 
+#include "translator/passes/expand.h"
+#include "translator/passes/names.h"
 #include "translator/passes/uses.h"
 
 /* A walk over code that may be dead.  Only a clash in the user's own text is reported. */

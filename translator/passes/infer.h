@@ -2,7 +2,7 @@
 #ifndef PASSES_INFER_H
 #define PASSES_INFER_H
 
-#include "translator/passes/passes.h"
+#include "translator/passes/typing.h"
 
 /* Joins the types that must be the same, and reports those that clash. */
 void infer_routine(struct unit *u, const struct routine *routine);

@@ -4,7 +4,6 @@
 #include "common/inputs.h"
 #include "translator/passes/folders.h"
 #include "translator/passes/outline_cache.h"
-#include "translator/passes/passes.h"
 #include "translator/passes/points.h"
 
 #include <fnmatch.h>

@@ -1,5 +1,5 @@
 /* In: the -D flags.  Out: the unit's limits. */
-#include "translator/passes/passes.h"
+#include "translator/passes/unit.h"
 
 #include <string.h>
 

@@ -4,7 +4,8 @@
  * Values flow along the edges of a graph.  A string is marked (see stp_marks.h) only if both kinds
  * of byte can reach it and it can reach the output, so most scripts pay nothing as they run. */
 #include "common/quote.h"
-#include "translator/passes/passes.h"
+#include "translator/passes/analysis.h"
+#include "translator/passes/expand.h"
 #include "translator/passes/uses.h"
 
 #include <string.h>

@@ -1,7 +1,8 @@
 /* In: a bound body.  Out: writes to locals that nothing reads are gone, and so is what has no
  * effect.  An alias sets many variables; only those that the script reads cost time or can fail. */
+#include "translator/passes/expand.h"
 #include "translator/passes/library.h"
-#include "translator/passes/passes.h"
+#include "translator/passes/names.h"
 #include "translator/passes/uses.h"
 
 #include <string.h>

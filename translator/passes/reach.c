@@ -2,7 +2,6 @@
  * files that they use; and whatever live code names that does not exist has been reported. */
 #include "translator/passes/events.h"
 #include "translator/passes/library.h"
-#include "translator/passes/passes.h"
 #include "translator/passes/uses.h"
 
 #include <string.h>

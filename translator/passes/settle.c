@@ -1,6 +1,7 @@
 /* In: names bound, target values lowered.  Out: every variable, function and expression has a type.
  * Once infer.c has joined what it can, a second walk writes the types into the tree and reports
  * what is still unknown. */
+#include "translator/passes/expand.h"
 #include "translator/passes/infer.h"
 #include "translator/passes/uses.h"
 

@@ -1,8 +1,9 @@
 /* In: effects.  Out: each global has its way of being shared, and each handler its locks, such
  * that a handler is atomic to the script's author and a hot one touches little but its own CPU. */
+#include "translator/passes/analysis.h"
 #include "translator/passes/effects.h"
-#include "translator/passes/passes.h"
 #include "translator/passes/uses.h"
+#include "translator/providers/provider.h"
 
 /* A report merges each CPU's share of each row, so an array of quantiles is not split. */
 #define LARGEST_SHARE_WORDS 1024

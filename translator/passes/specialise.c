@@ -2,7 +2,8 @@
  * expression left.  A handler that reads the probed code's values is lowered for each of its sites.
  * Then those that differ only in literals become one, which reads them from its site: syscall.*
  * is hundreds of aliases, and mostly one C function. */
-#include "translator/passes/passes.h"
+#include "translator/passes/expand.h"
+#include "translator/passes/names.h"
 #include "translator/syntax/event.h"
 #include "translator/values/values.h"
 

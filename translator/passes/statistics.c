@@ -1,5 +1,5 @@
 /* In: types are known.  Out: each statistic has a layout with just what the script reads of it. */
-#include "translator/passes/passes.h"
+#include "translator/passes/typing.h"
 #include "translator/passes/uses.h"
 
 #include <inttypes.h>

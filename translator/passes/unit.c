@@ -1,68 +1,18 @@
-/* The unit's life, pass 2 as a list of steps, and the services that steps share. */
-#include "translator/debuginfo/debuginfo.h"
+/* The services that a unit gives to providers and passes. */
+#include "translator/passes/unit.h"
+
 #include "common/manifest.h"
 #include "common/quote.h"
-#include "translator/passes/library.h"
-#include "translator/passes/passes.h"
+#include "translator/debuginfo/debuginfo.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-void unit_open(struct unit *u, struct arena *arena, struct diagnostics *diag, struct kernel *kernel,
-	       const struct settings *settings)
+struct dbg *dbg_of(struct unit *u)
 {
-	*u = (struct unit){ .arena = arena, .diag = diag, .kernel = kernel, .settings = settings };
-	u->syntax = (struct syntax_env){
-		.arena = arena,
-		.diag = diag,
-		.kernel = kernel,
-		.compatible = settings->compatible ? settings->compatible : SYSTEMTAP_VERSION,
-		.guru = settings->guru,
-		.arguments = settings->arguments,
-		.argument_used = arena_array(arena, bool, settings->arguments.count),
-		.find_macro = library_find_macro,
-		.find_macro_data = u,
-	};
-	limits_read(u);
-	library_open(u);
-}
-
-void unit_close(struct unit *u)
-{
-	dbg_close(u->debuginfo);
-	buffer_free(&u->manifest);
-}
-
-bool unit_parse(struct unit *u, const char *name, const char *bytes, size_t length)
-{
-	const struct source *source = syntax_source(&u->syntax, name, bytes, length, SOURCE_USER);
-	struct script *script = source ? syntax_parse(&u->syntax, source) : NULL;
-
-	if (script)
-		library_add_script(u, script);
-	return script && !u->diag->errors;
-}
-
-bool unit_elaborate(struct unit *u)
-{
-	/* Steps that find errors bear with those before them, so that one run shows them all. */
-	static const struct {
-		void (*run)(struct unit *u);
-		bool finds_errors;
-	} steps[] = {
-		{ reach_all, true },	   { check_usage, true },
-		{ infer_types, true },	   { lay_out_statistics, true },
-		{ export_globals, false }, { display_unread_globals, false },
-		{ find_effects, true },	   { choose_sharing, false },
-		{ find_origins, false },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		if (steps[i].finds_errors || !u->diag->errors)
-			steps[i].run(u);
-		u->diag->script_place = (struct span){ 0 };
-	}
-	return !u->diag->errors;
+	if (!u->debuginfo)
+		u->debuginfo = dbg_open(u->arena, u->kernel);
+	return u->debuginfo;
 }
 
 void each_routine(struct unit *u, void (*visit)(struct unit *u, const struct routine *routine))

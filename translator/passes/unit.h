@@ -82,6 +82,8 @@ struct handler {
 	struct effects *effects, *entry_effects;
 };
 
+typedef VEC(struct handler *) handler_list;
+
 struct unit {
 	struct arena *arena;
 	struct diagnostics *diag;
@@ -91,7 +93,7 @@ struct unit {
 	struct syntax_env syntax;
 	struct library *library;
 	struct point_node *points; /* every pattern and alias, as a tree */
-	struct dbg *debuginfo;	   /* opened on first use, by translator/debuginfo */
+	struct dbg *debuginfo;	   /* see dbg_of() */
 
 	VEC(struct script *) scripts; /* the user's, then the tapset files in use */
 	VEC(struct handler *) handlers;
@@ -108,28 +110,9 @@ struct unit {
 	text_list counters;	/* the names that @perf() can read */
 	struct table addresses; /* see unit_address() */
 	struct buffer manifest; /* entries that passes add */
+
+	struct ir_program *program; /* from pass 3 on */
 };
-
-void unit_open(struct unit *u, struct arena *arena, struct diagnostics *diag, struct kernel *kernel,
-	       const struct settings *settings);
-void unit_close(struct unit *u);
-
-/* Pass 1, for the script and for each -E. */
-bool unit_parse(struct unit *u, const char *name, const char *bytes, size_t length);
-
-/* Pass 2. */
-bool unit_elaborate(struct unit *u);
-
-/* What -p2 prints. */
-void unit_describe(const struct unit *u, struct buffer *out);
-
-/* -l and -L: appends a sorted line for each probe point that the unit's one probe matches. */
-bool unit_list_points(struct unit *u, bool with_variables, struct buffer *out);
-
-/* --dump-probe-types, --dump-probe-aliases and --dump-functions. */
-void unit_dump_probe_types(struct unit *u, struct buffer *out);
-void unit_dump_aliases(struct unit *u, struct buffer *out);
-void unit_dump_functions(struct unit *u, struct buffer *out);
 
 /* Services to providers and passes. */
 
@@ -154,7 +137,24 @@ struct expr *unit_invalid(struct unit *u, struct span span, const char *format, 
 /* Has `value` worked out when the probed function is entered.  Returns what reads it back. */
 struct expr *handler_save(struct unit *u, struct handler *h, struct expr *value);
 
-/* Points the names in a function at their variables and callees, once. */
-void bind_function(struct unit *u, struct function *f);
+/* The debug information of the kernel and of programs, opened on first use. */
+struct dbg *dbg_of(struct unit *u);
+
+/* The file whose text a span came from, or that used the macro it came from; or NULL. */
+const struct source *span_home(struct span span);
+bool span_is_users(struct span span);
+
+/* Calls visit on the body of each handler, entry handler and function in use. */
+struct routine {
+	struct stmt *body; /* NULL for a function that is not script */
+	struct scope *scope;
+	struct function *function; /* one of these two is NULL */
+	struct handler *handler;
+};
+void each_routine(struct unit *u, void (*visit)(struct unit *u, const struct routine *routine));
+
+/* limits.c */
+void limits_read(struct unit *u);
+bool unit_defines(const struct unit *u, const char *name); /* given with -D */
 
 #endif

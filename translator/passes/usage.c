@@ -1,7 +1,8 @@
 /* In: all live code.  Out: each global is a scalar or has its number of keys, each variable has its
  * counts of reads and writes, and what is used in a way that it cannot be has been reported. */
 #include "translator/passes/library.h"
-#include "translator/passes/passes.h"
+#include "translator/passes/names.h"
+#include "translator/passes/typing.h"
 #include "translator/passes/uses.h"
 #include "translator/regex/regex.h"
 

@@ -1,7 +1,6 @@
 #include "translator/passes/uses.h"
 
 #include "translator/passes/library.h"
-#include "translator/passes/passes.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* What the names in a script stand for: $variables, @var, the types of @cast, and enumerators. */
 #include "common/files.h"
 #include "common/locate.h"
-#include "translator/passes/passes.h"
 #include "translator/values/place.h"
 
 #include <string.h>

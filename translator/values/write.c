@@ -1,5 +1,4 @@
 /* Assignments to the probed code's data. */
-#include "translator/passes/passes.h"
 #include "translator/values/place.h"
 
 static struct expr *combine(struct lowering *l, enum op op, struct expr *old, struct expr *value)
