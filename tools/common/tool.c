@@ -88,11 +88,9 @@ static int run_on_hosts(struct tool *tool)
 	return job_run_remote(&tool->job, &command.words, tool->module, tool->run.seconds > 0);
 }
 
-static int run_module(struct job *job, struct kernel *kernel, const char *module)
+static int run_module(struct tool *tool, struct kernel *kernel, const char *module)
 {
-	struct tool *tool = (struct tool *)job;
-
-	if (job->vm.wanted)
+	if (tool->job.vm.wanted)
 		return run_in_guest(tool, kernel, module);
 	tool->run.module_path = module;
 	return session_run(&tool->run, tool->sink);
@@ -102,6 +100,7 @@ int tool_run(struct tool *tool, const char *script, struct record_sink *sink)
 {
 	struct job *job = &tool->job;
 	struct kernel kernel;
+	const char *module;
 
 	tool->sink = sink;
 	job->script_text = script;
@@ -109,7 +108,12 @@ int tool_run(struct tool *tool, const char *script, struct record_sink *sink)
 	if (job->remote.hosts.count)
 		return run_on_hosts(tool);
 	if (tool->module)
-		return job_choose_kernel(job, &kernel) ? run_module(job, &kernel, tool->module) : 1;
-	job->run_module = run_module;
-	return job_run(job);
+		return job_choose_kernel(job, &kernel) ? run_module(tool, &kernel, tool->module)
+						       : 1;
+	int status = !job_build(job, &kernel, &module);
+
+	if (module)
+		status = run_module(tool, &kernel, module);
+	job_close();
+	return status;
 }

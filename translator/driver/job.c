@@ -1,4 +1,4 @@
-/* The passes, in order. */
+/* Takes a job through passes 1 to 4, as far as it wants to go. */
 #include "translator/driver/job.h"
 
 #include "common/exposure.h"
@@ -9,7 +9,6 @@
 #include "translator/build/scratch.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/driver/host.h"
-#include "translator/driver/launch.h"
 #include "translator/driver/signing.h"
 #include "translator/passes/passes.h"
 
@@ -19,7 +18,7 @@
 
 struct run {
 	struct job *job;
-	struct kernel kernel;
+	struct kernel *kernel;
 	struct diagnostics diag;
 	struct unit unit;
 	struct buffer text; /* what the last of passes 1 to 3 made */
@@ -177,10 +176,10 @@ static bool emit(struct run *run)
 static void define_kernel_entry(struct run *run)
 {
 	struct arena *arena = run->job->arena;
-	struct dbg *dbg = dbg_open(arena, &run->kernel);
+	struct dbg *dbg = dbg_open(arena, run->kernel);
 
 	vec_push(arena, &run->job->settings.defines,
-		 arena_printf(arena, "_STP_KERNEL_ENTRY=\"kernel %s %s\\n\"", run->kernel.release,
+		 arena_printf(arena, "_STP_KERNEL_ENTRY=\"kernel %s %s\\n\"", run->kernel->release,
 			      dbg_kernel_build_id(dbg)));
 	dbg_close(dbg);
 }
@@ -196,7 +195,7 @@ static bool translate(struct run *run)
 		buffer_add(&run->text, job->script_text, job->script_length);
 		return true;
 	}
-	unit_open(&run->unit, job->arena, &run->diag, &run->kernel, &job->settings);
+	unit_open(&run->unit, job->arena, &run->diag, run->kernel, &job->settings);
 
 	/* A bare name may be that of a kernel module, whose symbols are always there. */
 	vec_each(object, &job->settings.symbol_objects)
@@ -233,14 +232,14 @@ static bool place_module(struct run *run, const struct build_result *built)
 		name = arena_printf(job->arena, "%s_%d", name, getpid());
 		run->module = scratch_path(job->arena, arena_printf(job->arena, "%s.ko", name));
 	}
-	if (!build_export(job->arena, &run->kernel, &job->build, built->path, name, run->module))
+	if (!build_export(job->arena, run->kernel, &job->build, built->path, name, run->module))
 		return false;
 	if (to_keep || !job->module_name || !exposed_for_new_names(job->arena, "."))
 		return true;
 
 	/* Another user could swap that file before the loader reads it. */
 	run->module = scratch_path(job->arena, arena_printf(job->arena, "%s.ko", name));
-	return build_export(job->arena, &run->kernel, &job->build, built->path, name, run->module);
+	return build_export(job->arena, run->kernel, &job->build, built->path, name, run->module);
 }
 
 static bool build(struct run *run)
@@ -251,8 +250,8 @@ static bool build(struct run *run)
 	struct build_result built;
 
 	start_pass(run, PASS_BUILD);
-	if (!host_headers_fit(job->arena, &run->kernel) ||
-	    !build_module(job->arena, &run->kernel, &job->build, &input, &built) ||
+	if (!host_headers_fit(job->arena, run->kernel) ||
+	    !build_module(job->arena, run->kernel, &job->build, &input, &built) ||
 	    !place_module(run, &built))
 		return false;
 	end_pass(run, PASS_BUILD, "%s %s", built.how, run->module);
@@ -291,7 +290,7 @@ static bool up_to_module(struct run *run)
 	if (!translate(run)) {
 		/* Mending the script to suit a kernel that cannot be traced would be in vain. */
 		if (runs_here && run->unit.lacks_probed_code)
-			host_can_trace(job->arena, &run->kernel);
+			host_can_trace(job->arena, run->kernel);
 		return false;
 	}
 	if (job->query != QUERY_NONE || job->last_pass < PASS_BUILD)
@@ -299,7 +298,7 @@ static bool up_to_module(struct run *run)
 	if (job->last_pass == PASS_RUN && job->output && !spares_inputs(job->output))
 		return false;
 	if (runs_here &&
-	    (!host_can_trace(job->arena, &run->kernel) || !signing_suits_host(&job->build)))
+	    (!host_can_trace(job->arena, run->kernel) || !signing_suits_host(&job->build)))
 		return false;
 	if (!build(run))
 		return false;
@@ -308,10 +307,11 @@ static bool up_to_module(struct run *run)
 	return job->last_pass == PASS_RUN || print(line, strlen(line));
 }
 
-int job_run_here(struct job *job)
+bool job_build(struct job *job, struct kernel *kernel, const char **module)
 {
 	struct run run = {
 		.job = job,
+		.kernel = kernel,
 		.diag = { .arena = job->arena,
 			  .stream = stderr,
 			  .colour = job->colour,
@@ -319,26 +319,26 @@ int job_run_here(struct job *job)
 			  .warnings_are_errors = job->warnings_are_errors },
 	};
 
-	if (!job_choose_kernel(job, &run.kernel))
-		return 1;
+	*module = NULL;
+	if (!job_choose_kernel(job, kernel))
+		return false;
 	job->settings.meets_running_processes = job->last_pass == PASS_RUN && !job->vm.wanted;
 	if (job->keep_files)
 		scratch_keep();
 	if (job->disable_cache)
 		hide_cache(&run);
 
-	int status = up_to_module(&run) ? 0 : 1;
+	bool done = up_to_module(&run);
 
 	buffer_free(&run.text);
 	if (job->disable_cache)
 		restore_cache(&run);
-	if (status == 0 && run.module && job->last_pass == PASS_RUN)
-		status = (job->run_module ? job->run_module : launch)(job, &run.kernel, run.module);
-	scratch_close();
-	return status;
+	if (done && job->last_pass == PASS_RUN)
+		*module = run.module;
+	return done;
 }
 
-int job_run(struct job *job)
+void job_close(void)
 {
-	return job->remote.hosts.count ? launch_remote(job) : job_run_here(job);
+	scratch_close();
 }

@@ -1,5 +1,5 @@
 /* A job: a script taken through the passes.  stap fills one in from its command line; another
- * program can set `script_text` and whatever else it needs, and call job_run(). */
+ * program can set `script_text` and whatever else it needs, and call job_build(). */
 #ifndef DRIVER_JOB_H
 #define DRIVER_JOB_H
 
@@ -53,9 +53,6 @@ struct job {
 	bool disable_cache;   /* --disable-cache */
 	bool may_exec; /* staprun may replace this process, so that job_run() does not return */
 
-	/* If set, this runs the module in place of staprun, and returns the status to exit with. */
-	int (*run_module)(struct job *job, struct kernel *kernel, const char *module);
-
 	struct settings settings;
 	struct build_options build;
 	struct vm_options vm;
@@ -68,10 +65,11 @@ void job_open(struct job *job, struct arena *arena);
 /* Opens the kernel of -r, or else the running one, or under --vm one that a guest can boot. */
 bool job_choose_kernel(const struct job *job, struct kernel *kernel);
 
-/* Returns the status to exit with, having printed any error. */
-int job_run(struct job *job);
+/* Passes 1 to 4, for the kernel that job_choose_kernel() gives.  It prints any error.  `module` is
+ * set to the path of what is to run, or to NULL if the job stops before pass 5. */
+bool job_build(struct job *job, struct kernel *kernel, const char **module);
 
-/* The same, for the kernel of job->release, whatever hosts the job names. */
-int job_run_here(struct job *job);
+/* Follows job_build(), once the module is no longer needed: it may be a temporary file. */
+void job_close(void);
 
 #endif

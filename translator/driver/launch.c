@@ -94,7 +94,7 @@ static int run_as_child(const struct command *loader)
 	return status;
 }
 
-int launch(struct job *job, struct kernel *kernel, const char *module)
+static int launch(struct job *job, struct kernel *kernel, const char *module)
 {
 	struct command loader = { 0 };
 	__attribute__((cleanup(gate_close))) struct gate gate = { 0 };
@@ -119,7 +119,7 @@ int launch(struct job *job, struct kernel *kernel, const char *module)
 	return cannot_start(&loader);
 }
 
-int launch_remote(struct job *job)
+static int launch_remote(struct job *job)
 {
 	__attribute__((cleanup(gate_close))) struct gate gate = { 0 };
 	struct command loader = { 0 };
@@ -136,4 +136,19 @@ int launch_remote(struct job *job)
 	if (!loader_command(job, remote_module_word, &gate, &loader))
 		return 1;
 	return job_run_remote(job, &loader.words, NULL, text_list_has(&job->loader_flags, "-T"));
+}
+
+int job_run(struct job *job)
+{
+	struct kernel kernel;
+	const char *module;
+
+	if (job->remote.hosts.count)
+		return launch_remote(job);
+	int status = !job_build(job, &kernel, &module);
+
+	if (module)
+		status = launch(job, &kernel, module);
+	job_close();
+	return status;
 }

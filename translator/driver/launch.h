@@ -4,10 +4,8 @@
 
 #include "translator/driver/job.h"
 
-/* Returns staprun's exit status, unless job->may_exec lets it become staprun. */
-int launch(struct job *job, struct kernel *kernel, const char *module);
-
-/* All the passes of a job under --remote. */
-int launch_remote(struct job *job);
+/* Builds the job's module and runs it.  Returns the status to exit with, having printed any error,
+ * unless job->may_exec lets it become staprun. */
+int job_run(struct job *job);
 
 #endif

@@ -5,6 +5,7 @@
 #include "translator/driver/doctor.h"
 #include "translator/driver/flags.h"
 #include "translator/driver/input.h"
+#include "translator/driver/launch.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -4,17 +4,14 @@
 #include "common/module_image.h"
 
 struct order {
-	struct job job; /* first, for keep_module() */
+	struct job job;
 	const char *prebuilt;
-	struct buffer *module;
 };
 
-static int keep_module(struct job *job, struct kernel *kernel, const char *path)
+static bool read_module(const char *path, struct buffer *module)
 {
-	(void)kernel;
-	return read_input(path, MODULE_MOST_BYTES, ((struct order *)job)->module)
-		       ? 0
-		       : !complain("cannot read the module %s: %s", path, input_fault());
+	return read_input(path, MODULE_MOST_BYTES, module) ||
+	       complain("cannot read the module %s: %s", path, input_fault());
 }
 
 /* -r says where one release's headers are.  Other hosts' are looked for in the usual place. */
@@ -33,10 +30,10 @@ static bool build(void *data, const char *release, unsigned earlier, struct buff
 	struct order *order = data;
 	struct job *job = &order->job;
 	struct kernel kernel;
+	const char *path;
 
-	order->module = module;
 	if (order->prebuilt)
-		return keep_module(job, NULL, order->prebuilt) == 0;
+		return read_module(order->prebuilt, module);
 	if (earlier && job->module_name && job->last_pass == PASS_BUILD)
 		return complain("-m keeps one file, and the hosts need several modules; leave it "
 				"out, or build for one host at a time");
@@ -48,8 +45,10 @@ static bool build(void *data, const char *release, unsigned earlier, struct buff
 
 	if (missing && job->query == QUERY_NONE && job->last_pass >= PASS_BUILD)
 		return complain("on this machine, which builds the modules, %s", missing);
-	job->run_module = keep_module;
-	return job_run_here(job) == 0;
+	bool done = job_build(job, &kernel, &path) && (!path || read_module(path, module));
+
+	job_close();
+	return done;
 }
 
 int job_run_remote(struct job *job, const text_list *words, const char *prebuilt, bool is_timed)
