@@ -4,13 +4,13 @@
 #include <linux/timex.h>
 #include <linux/uaccess.h>
 
+#include "core/buffers.h"
 #include "core/hit.h"
 #include "stp_checks.h"
 #include "stp_map.h"
 #include "stp_marks.h"
 #include "stp_out.h"
 #include "stp_string.h"
-#include "transport/transport.h"
 
 /* One quick hit in this many is timed.  A prime keeps out of step with loops in the workload. */
 #define SAMPLE_PERIOD 251

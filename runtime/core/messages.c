@@ -2,8 +2,8 @@
  * buffers neither delay nor lose them, and it takes no lock, so that an NMI can post one. */
 #include <linux/stdarg.h>
 
+#include "core/buffers.h"
 #include "stp_marks.h"
-#include "transport/transport.h"
 
 #include <linux/kernel.h>
 

@@ -1,13 +1,12 @@
-/* The life of the module, and of the one run that it serves. */
+/* The life of the one run that a module serves. */
 #include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/signal.h>
 
+#include "core/buffers.h"
 #include "core/namespace.h"
-#include "stp_string.h"
-#include "transport/transport.h"
 
 /* A loader attaches at once, so one that has not by now was killed. */
 #define ATTACH_PATIENCE (30 * HZ)
@@ -399,11 +398,6 @@ void stp_session_release(void)
 	WRITE_ONCE(step, STEP_RELEASED);
 }
 
-STP_FUNCTION(const char *, stp_own_module_name, struct stp_context *c, char *out)
-{
-	return stp_string_take(out, THIS_MODULE->name);
-}
-
 static int show_orphaned(char *text, const struct kernel_param *parameter)
 {
 	enum step now = READ_ONCE(step);
@@ -426,16 +420,14 @@ module_param_cb(spile_orphaned, &orphaned_ops, NULL, 0400);
 module_param_named(spile_fail_at, fail_at, uint, 0);
 MODULE_PARM_DESC(spile_fail_at, "For tests: fail the Nth allocation or registration");
 
-static int __init load(void)
+void stp_session_load(void)
 {
 	WRITE_ONCE(loaded_at, jiffies | 1);
-	return stp_control_open();
 }
 
 /* The session file pins the module, so any run is over by now, or else detached. */
-static void __exit unload(void)
+void stp_session_unload(void)
 {
-	stp_control_close();
 	if (step == STEP_STARTED) {
 		stp_session_finish(1);
 		stp_session_release();
@@ -443,8 +435,3 @@ static void __exit unload(void)
 	stp_buffers_close();
 	stp_check_memory();
 }
-
-module_init(load);
-module_exit(unload);
-MODULE_DESCRIPTION("A probe script, built by spile");
-MODULE_LICENSE("GPL");

@@ -1,4 +1,4 @@
-/* What the core and the transport ask of each other.  Private to those two. */
+/* What the core's files ask of each other, and what the rest of the runtime asks of them. */
 #ifndef STP_CORE_SESSION_H
 #define STP_CORE_SESSION_H
 
@@ -10,6 +10,10 @@
  * negative errno, and all but -EBUSY and -EINVAL, for a step out of turn, leave a message. */
 
 extern u32 stp_state; /* an enum stp_state */
+
+/* From the module's init and exit, while no loader can reach it. */
+void stp_session_load(void);
+void stp_session_unload(void);
 
 /* Makes the caller the loader, once, and sets up the contexts and buffers. */
 int stp_session_attach(const struct stp_settings *settings);

@@ -3,7 +3,7 @@
 #ifndef STP_PUBLIC_MODULE_H
 #define STP_PUBLIC_MODULE_H
 
-#include "transport/transport.h"
+#include "core/buffers.h"
 
 static struct {
 	struct task_struct *task; /* that is in probe_start() or probe_exit() */

@@ -1,6 +1,6 @@
 /* The writing side of the buffers. */
+#include "buffers.h"
 #include "stp_out.h"
-#include "transport/transport.h"
 
 #define HEADER sizeof(struct stp_record)
 #define NUMBER_RECORD (HEADER + sizeof(u64))

@@ -1,10 +1,9 @@
 /* A run that goes on with no loader, as a flight recorder. */
-#include <linux/module.h>
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
-#include "transport/transport.h"
+#include "core/buffers.h"
 
 int stp_detached;
 
@@ -57,13 +56,3 @@ void stp_detached_close(void)
 	WRITE_ONCE(stp_detached, 0);
 	stp_keep_note(NULL, 0);
 }
-
-static int show_detached(char *text, const struct kernel_param *parameter)
-{
-	return sprintf(text, "%c\n", stp_session_is_unattended() ? 'Y' : 'N');
-}
-
-static const struct kernel_param_ops detached_ops = { .set = stp_refuse_parameter,
-						      .get = show_detached };
-
-module_param_cb(spile_detached, &detached_ops, NULL, 0400);

@@ -1,8 +1,7 @@
-/* The buffers, and the session file through which the loader reads them.
+/* The buffers, and the reader's side of them.
  *
  * Relay owns the memory and follows CPUs as they come online.  Its own positions go unused, since
  * they have no commit step, and so do its files, since lockdown closes debugfs. */
-#include <linux/anon_inodes.h>
 #include <linux/cpu.h>
 #include <linux/irq_work.h>
 #include <linux/mm.h>
@@ -11,7 +10,7 @@
 #include <linux/relay.h>
 #include <linux/uaccess.h>
 
-#include "transport/transport.h"
+#include "core/buffers.h"
 
 #define MB (1U << 20)
 #define GATHER_MS 20
@@ -25,7 +24,6 @@ static DECLARE_WAIT_QUEUE_HEAD(room_wait);
 static DEFINE_MUTEX(reader_lock);
 static struct stp_exchange *exchange; /* the reader's request and our reply */
 static int flush_wanted;
-static bool file_is_open; /* written under stp_control_lock */
 
 static void wake_loader(struct irq_work *work)
 {
@@ -273,9 +271,9 @@ static int resume(void __user *user)
 	return copy_to_user(user, exchange, exchange_size()) ? -EFAULT : 0;
 }
 
-/* The requests that decide who moves the tails. */
-static int reader_ioctl(unsigned int request, void __user *user)
+int stp_buffers_request(unsigned int request, u64 user_address)
 {
+	void __user *user = u64_to_user_ptr(user_address);
 	int error = 0;
 
 	if (!mutex_trylock(&reader_lock))
@@ -290,48 +288,18 @@ static int reader_ioctl(unsigned int request, void __user *user)
 	return error;
 }
 
-static int snapshot(void __user *user)
+u64 stp_buffers_flush(void)
 {
-	struct stp_snapshot request;
+	u64 now = stp_clock_ns();
 
-	if (copy_from_user(&request, user, sizeof(request)))
-		return -EFAULT;
-	return stp_session_snapshot(&request)
-		       ?: (copy_to_user(user, &request, sizeof(request)) ? -EFAULT : 0);
+	xchg(&flush_wanted, 1);
+	wake_up_interruptible(&reader_wait);
+	return now;
 }
 
-static long session_ioctl(struct file *file, unsigned int request, unsigned long argument)
-{
-	u64 now;
-
-	switch (request) {
-	case STP_IOCTL_OPEN:
-		return stp_session_open();
-	case STP_IOCTL_START:
-		return stp_session_start();
-	case STP_IOCTL_FINISH:
-		stp_session_finish(1);
-		return 0;
-	case STP_IOCTL_EXCHANGE:
-	case STP_IOCTL_DETACH:
-	case STP_IOCTL_RESUME:
-		return reader_ioctl(request, (void __user *)argument);
-	case STP_IOCTL_SNAPSHOT:
-		return snapshot((void __user *)argument);
-	case STP_IOCTL_FLUSH:
-		now = stp_clock_ns();
-		xchg(&flush_wanted, 1);
-		wake_up_interruptible(&reader_wait);
-		return put_user(now, (u64 __user *)argument);
-	default:
-		return -ENOTTY;
-	}
-}
-
-static __poll_t session_poll(struct file *file, poll_table *table)
+void stp_watch_for_news(struct file *file, poll_table *table)
 {
 	poll_wait(file, &control_wait, table);
-	return stp_stopping() || stp_message_peek() ? EPOLLIN : 0;
 }
 
 static vm_fault_t map_page(struct vm_fault *fault)
@@ -349,46 +317,10 @@ static vm_fault_t map_page(struct vm_fault *fault)
 static const struct vm_operations_struct mapping_ops = { .fault = map_page };
 
 /* The file is open for reading only, so no mapping can write to the buffers. */
-static int session_mmap(struct file *file, struct vm_area_struct *area)
+int stp_buffers_map(struct file *file, struct vm_area_struct *area)
 {
 	if (!channel)
 		return -ENODEV;
 	area->vm_ops = &mapping_ops;
 	return 0;
-}
-
-static int session_release(struct inode *inode, struct file *file)
-{
-	bool goes_on = stp_detached && stp_session_is_under_way();
-
-	/* Disarming may be slow, and needs no lock against commands. */
-	if (!goes_on)
-		stp_session_finish(0);
-	mutex_lock(&stp_control_lock);
-	if (!goes_on)
-		stp_session_release();
-	WRITE_ONCE(file_is_open, false);
-	mutex_unlock(&stp_control_lock);
-	return 0;
-}
-
-static const struct file_operations session_ops = {
-	.owner = THIS_MODULE,
-	.unlocked_ioctl = session_ioctl,
-	.poll = session_poll,
-	.mmap = session_mmap,
-	.release = session_release,
-};
-
-struct file *stp_session_file(void)
-{
-	struct file *file = anon_inode_getfile("[spile]", &session_ops, NULL, O_RDONLY);
-
-	WRITE_ONCE(file_is_open, !IS_ERR(file));
-	return file;
-}
-
-int stp_session_is_unattended(void)
-{
-	return !READ_ONCE(file_is_open) && READ_ONCE(stp_detached) && stp_session_is_under_way();
 }
