@@ -6,3 +6,8 @@ libtranslator_a_SOURCES += \
 	%D%/operations.def \
 	%D%/sharing.h \
 	%D%/simplify.c
+
+check_PROGRAMS += testsuite/unit/ir
+TESTS += testsuite/unit/ir
+testsuite_unit_ir_SOURCES = testsuite/unit/ir.c
+testsuite_unit_ir_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)
