@@ -84,7 +84,7 @@ static int open_phases(const struct stp_site *sites, u32 count)
 	phase_sites = sites;
 	phase_count = count;
 	for (u32 i = 0; i < count; i++)
-		has_error_probe |= sites[i].values[0] == STP_PHASE_ERROR;
+		has_error_probe |= sites[i].at.phase.when == STP_PHASE_ERROR;
 	return 0;
 }
 
@@ -104,7 +104,7 @@ static bool phase_goes_on(enum stp_phase phase)
 static void run_phase(struct stp_context *c, enum stp_phase phase)
 {
 	for (u32 i = 0; i < phase_count && phase_goes_on(phase); i++) {
-		if (phase_sites[i].values[0] == phase)
+		if (phase_sites[i].at.phase.when == phase)
 			stp_run_alone(c, &phase_sites[i]);
 	}
 }

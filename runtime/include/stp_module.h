@@ -51,14 +51,6 @@ enum stp_module_flag {
 	STP_MODULE_SAVES_TEXTS = 1 << 5, /* see stp_saved.h */
 };
 
-/* The part "phase" runs begin, end and error probes: values[0] is one of these.  Its sites are
- * in the order that they run. */
-enum stp_phase {
-	STP_PHASE_BEGIN,
-	STP_PHASE_END,
-	STP_PHASE_ERROR
-};
-
 struct stp_snapshot;
 
 struct stp_module {

@@ -5,18 +5,7 @@
 #ifndef STP_PERF_H
 #define STP_PERF_H
 
-#include "stp_types.h"
-
-/* The part "perf".  `text` is the name of a counter, or NULL for a site that samples.  A
- * kind of core is named only in `point`. */
-enum stp_perf_value {
-	STP_PERF_TYPE,
-	STP_PERF_CONFIG,
-	STP_PERF_RATE,	  /* events for each hit; if negative, hits a second; 0 for a counter */
-	STP_PERF_PROCESS, /* from stp_user_process(), or STP_PERF_EVERYWHERE */
-};
-
-#define STP_PERF_EVERYWHERE (-1)
+#include "stp_at.h"
 
 /* c->args at a site that samples. */
 enum stp_perf_argument {

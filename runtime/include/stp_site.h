@@ -2,9 +2,7 @@
 #ifndef STP_SITE_H
 #define STP_SITE_H
 
-#include "stp_types.h"
-
-#define STP_SITE_VALUES 4
+#include "stp_at.h"
 
 enum stp_site_flag {
 	/* Set by the provider */
@@ -36,10 +34,7 @@ struct stp_site {
 	u32 flags;
 	u32 saved_size;	    /* bytes that `entry` leaves in c->saved for `handler` */
 	stp_handler *entry; /* of a return site: run it when the function is entered; or NULL */
-	s64 values[STP_SITE_VALUES]; /* what these, `details` and `text` mean is up to the part */
-	const s64 *details;
-	u64 detail_count;
-	const char *text;
+	struct stp_at at;
 	const char *point;    /* pp() */
 	const char *name;     /* pn(); NULL unless the handler asks */
 	const char *function; /* ppfunc(); NULL where there is none */

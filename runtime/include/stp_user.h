@@ -1,22 +1,12 @@
-/* What the providers of process probes put in a site.  The translator, the loader and the runtime
- * all include this. */
+/* What the sites of process probes mean, beyond stp_at.h.  The translator, the loader and the
+ * runtime all include this. */
 #ifndef STP_USER_H
 #define STP_USER_H
 
 #include "stp_site.h"
 
-/* Files are numbered from 1, as the manifest lists them, and 0 is none. */
-enum stp_user_value {
-	STP_USER_PROCESS,   /* from stp_user_process(): whose hits count */
-	STP_USER_FILE,	    /* the part "uprobe": what is probed, */
-	STP_USER_OFFSET,    /* at which offset, */
-	STP_USER_SEMAPHORE, /* and the offset of a marker's semaphore, or 0 */
-
-	STP_USER_EVENT = STP_USER_FILE, /* the part "process": enum stp_process_event */
-};
-
-/* A site of the part "uprobe" takes one breakpoint or more, and its `details` say what to do at
- * each.  Steps at the same instruction are taken in this order.  docs/programs.md explains why. */
+/* What a struct stp_user_step does.  Steps at the same instruction are taken in this order.
+ * docs/programs.md explains why. */
 enum stp_user_role {
 	/* A function with return steps is entered.  Unless that is by a jump that landed between
 	 * `landing` and here, this is a new call, and those on record in its frame are over. */
@@ -37,24 +27,11 @@ enum stp_user_role {
 	STP_USER_RETURNED, /* the place returned to; only the runtime makes these */
 };
 
-struct stp_user_step {
-	s64 role;
-	s64 offset; /* in the file, as `landing` is */
-	s64 landing, operand;
-};
-
 /* The slots of struct pt_regs that no longer hold what they did at the site's own place. */
 STP_INLINE u64 stp_user_lost_slots(const struct stp_site *site)
 {
-	return site->detail_count ? ((const struct stp_user_step *)site->details)->operand : 0;
+	return site->at.uprobe.step_count ? site->at.uprobe.steps->operand : 0;
 }
-
-enum stp_process_event {
-	STP_PROCESS_BEGIN,
-	STP_PROCESS_END,
-	STP_THREAD_BEGIN,
-	STP_THREAD_END,
-};
 
 /* A process id, or the file that is its program, or neither.  With no id, a run that has a target
  * takes only that process and its descendants. */

@@ -414,9 +414,9 @@ static int open_kernel_code(const struct stp_site *sites, u32 count)
 	if (!kernel_group)
 		return -ENOMEM;
 	for (u32 i = 0; i < count; i++) {
-		unsigned long address = sites[i].values[STP_CODE_PLACE];
+		unsigned long address = sites[i].at.code.place;
 
-		if (!(sites[i].values[STP_CODE_OPTIONS] & STP_CODE_ABSOLUTE))
+		if (!(sites[i].at.code.options & STP_CODE_ABSOLUTE))
 			address = stp_module.addresses[address];
 		if (!address)
 			return stp_attach_error(-ENOENT, &sites[i], "it has no address");
@@ -438,8 +438,7 @@ static void start_kernel_code(void)
 static void note_if_silent(const struct stp_hook *hook)
 {
 	for (const struct stp_placed_site *placed = hook->sites; placed < hook->end; placed++) {
-		if (hook->fired ||
-		    !(placed->site->values[STP_CODE_OPTIONS] & STP_CODE_MAY_BE_INLINED))
+		if (hook->fired || !(placed->site->at.code.options & STP_CODE_MAY_BE_INLINED))
 			continue;
 		stp_notice("%s never fired.  If it should have, its callers may have inlined it: "
 			   "the kernel's debug package lets stap probe those copies too",

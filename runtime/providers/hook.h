@@ -35,7 +35,7 @@ struct stp_hook {
 static inline bool stp_all_sites_have(const struct stp_hook *hook, enum stp_code_option option)
 {
 	for (const struct stp_placed_site *placed = hook->sites; placed < hook->end; placed++)
-		if (!(placed->site->values[STP_CODE_OPTIONS] & option))
+		if (!(placed->site->at.code.options & option))
 			return false;
 	return true;
 }

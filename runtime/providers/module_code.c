@@ -21,16 +21,16 @@ static int attach(struct stp_target *target)
 		const struct stp_site *site = target->sites[i];
 		unsigned long address;
 
-		if (strcmp(name, stp_site_symbol(site))) {
-			name = stp_site_symbol(site);
+		if (strcmp(name, site->at.code.symbol)) {
+			name = site->at.code.symbol;
 			base = stp_module_symbol(target->module, name);
 			cond_resched();
 		}
-		if (!base && !(site->values[STP_CODE_OPTIONS] & STP_CODE_OPTIONAL))
+		if (!base && !(site->at.code.options & STP_CODE_OPTIONAL))
 			return stp_attach_error(
 				-ENOENT, site,
 				"the loaded module lacks its symbol; was it stripped?");
-		address = base ? base + site->values[STP_CODE_PLACE] : 0;
+		address = base ? base + site->at.code.place : 0;
 		stp_code_place(target->data, i, site, address,
 			       !within_module_core(address, target->module));
 	}

@@ -13,7 +13,7 @@ static int prepare(struct stp_target *target)
 		return -ENOMEM;
 	for (u32 i = 0; i < target->count; i++) {
 		hooks[i].site = target->sites[i];
-		hooks[i].name = stp_site_symbol(target->sites[i]);
+		hooks[i].name = target->sites[i]->at.tracepoint.name;
 	}
 	target->data = hooks;
 	return 0;

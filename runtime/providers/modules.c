@@ -17,33 +17,21 @@
 /* Guards every target, and stp_attaching_late. */
 static DEFINE_MUTEX(lock);
 
-static size_t word_length(const char *text)
+static const struct stp_in_module *module_of(const struct stp_site *site)
 {
-	return strchrnul(text, ' ') - text;
+	return site->at.kind == STP_AT_CODE ? &site->at.code.module : &site->at.tracepoint.module;
 }
 
-static const char *next_word(const char *text)
+static const char *name_of(const struct stp_target *target)
 {
-	return text + word_length(text) + 1;
-}
-
-const char *stp_site_symbol(const struct stp_site *site)
-{
-	return next_word(next_word(site->text));
-}
-
-static bool is_named(const struct stp_target *target, const char *name)
-{
-	const char *text = target->sites[0]->text;
-
-	return str_has_prefix(text, name) && text[strlen(name)] == ' ';
+	return module_of(target->sites[0])->name;
 }
 
 /* The kernel keeps no pointer to the note, but loads it with the read-only data.  The search
  * crosses the gaps between variables, where KASAN would report an ordinary read. */
 static bool has_build_id(const struct module *module, const char *hex)
 {
-	size_t size, length = word_length(hex) / 2;
+	size_t size, length = strlen(hex) / 2;
 	const u8 *data = stp_module_rodata(module, &size);
 	struct {
 		struct elf_note header;
@@ -74,7 +62,7 @@ static int attach(struct stp_follower *follower, struct stp_target *target, stru
 		return 0;
 	target->module = module;
 	target->seen = true;
-	if (!has_build_id(module, next_word(site->text)))
+	if (!has_build_id(module, module_of(site)->build_id))
 		return stp_attach_error(
 			-ESTALE, site,
 			"the loaded module is another build than the one that the "
@@ -97,7 +85,7 @@ static void tell_targets(struct stp_follower *follower, struct module *module, b
 	mutex_lock(&lock);
 	stp_attaching_late = true;
 	for (u32 i = 0; i < follower->count; i++) {
-		if (!is_named(&follower->targets[i], module->name))
+		if (strcmp(name_of(&follower->targets[i]), module->name))
 			continue;
 		if (loaded)
 			attach(follower, &follower->targets[i], module);
@@ -138,16 +126,10 @@ static struct module *get_module(const char *name)
 	return module;
 }
 
-static void copy_name(const struct stp_target *target, char name[MODULE_NAME_LEN])
-{
-	const char *text = target->sites[0]->text;
-
-	strscpy(name, text, min_t(size_t, word_length(text) + 1, MODULE_NAME_LEN));
-}
-
 static bool in_same_module(const struct stp_site *a, const struct stp_site *b)
 {
-	return !strncmp(a->text, b->text, stp_site_symbol(a) - a->text);
+	return !strcmp(module_of(a)->name, module_of(b)->name) &&
+	       !strcmp(module_of(a)->build_id, module_of(b)->build_id);
 }
 
 static struct stp_target *find_target(struct stp_follower *follower, const struct stp_site *site)
@@ -200,11 +182,8 @@ int stp_follower_arm(struct stp_follower *follower)
 	register_module_notifier(&follower->coming);
 
 	for (u32 i = 0; i < follower->count && !error && !stp_stopping(); i++) {
-		char name[MODULE_NAME_LEN];
-		struct module *module;
+		struct module *module = get_module(name_of(&follower->targets[i]));
 
-		copy_name(&follower->targets[i], name);
-		module = get_module(name);
 		if (!module)
 			continue;
 		mutex_lock(&lock);
@@ -225,12 +204,9 @@ void stp_follower_disarm(struct stp_follower *follower)
 	unregister_module_notifier(&follower->going);
 
 	/* With several, a wildcard or a list of alternatives is likelier than a mistake. */
-	if (follower->count == 1 && !follower->targets[0].seen) {
-		char name[MODULE_NAME_LEN];
-
-		copy_name(&follower->targets[0], name);
-		stp_notice("the module %s was never loaded, so its probes did not fire", name);
-	}
+	if (follower->count == 1 && !follower->targets[0].seen)
+		stp_notice("the module %s was never loaded, so its probes did not fire",
+			   name_of(&follower->targets[0]));
 }
 
 void stp_follower_close(struct stp_follower *follower)

@@ -59,7 +59,4 @@ void stp_follower_close(struct stp_follower *follower);
 			   .disarm = disarm_follower,                                              \
 			   .close = close_follower }
 
-/* The NAME in a module site's text: see stp_probes.h. */
-const char *stp_site_symbol(const struct stp_site *site);
-
 #endif

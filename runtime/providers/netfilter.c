@@ -68,9 +68,9 @@ static int open_hooks(const struct stp_site *sites, u32 count)
 		hooks[count - 1 - i] = (struct nf_hook_ops){
 			.hook = on_packet,
 			.priv = (void *)&sites[i],
-			.pf = sites[i].values[STP_NETFILTER_FAMILY],
-			.hooknum = sites[i].values[STP_NETFILTER_HOOK],
-			.priority = sites[i].values[STP_NETFILTER_PRIORITY],
+			.pf = sites[i].at.netfilter.family,
+			.hooknum = sites[i].at.netfilter.hook,
+			.priority = sites[i].at.netfilter.priority,
 		};
 	return 0;
 }

@@ -70,7 +70,7 @@ STP_FUNCTION(s64, stp_procfs_set, struct stp_context *c, const char *text)
 
 static bool is_for(const struct stp_site *site, const char *path, bool writes)
 {
-	return site->values[STP_PROCFS_WRITES] == writes && !strcmp(site->text, path);
+	return site->at.procfs.writes == writes && !strcmp(site->at.procfs.path, path);
 }
 
 /* The size of $value, or 0 if the file has no such probe. */
@@ -81,7 +81,7 @@ static u32 value_size(const char *path, bool writes)
 
 	for (const struct stp_site *site = first_site; site < end_site; site++)
 		if (is_for(site, path, writes))
-			size = max_t(u32, size, site->values[STP_PROCFS_SIZE] ?: usual);
+			size = max_t(u32, size, site->at.procfs.size ?: usual);
 	return size;
 }
 
@@ -240,7 +240,7 @@ static int make_folder(void)
 static bool earlier_path_starts_with(const struct stp_site *site, size_t length)
 {
 	for (const struct stp_site *other = first_site; other < site; other++)
-		if (!strncmp(other->text, site->text, length))
+		if (!strncmp(other->at.procfs.path, site->at.procfs.path, length))
 			return true;
 	return false;
 }
@@ -248,7 +248,7 @@ static bool earlier_path_starts_with(const struct stp_site *site, size_t length)
 /* With the folders that lead to it, unless an earlier site has made them. */
 static bool make_file(const struct stp_site *site)
 {
-	const char *path = site->text;
+	const char *path = site->at.procfs.path;
 	umode_t mode = 0;
 
 	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -266,8 +266,8 @@ static bool make_file(const struct stp_site *site)
 	if (earlier_path_starts_with(site, strlen(path) + 1))
 		return true;
 	for (const struct stp_site *other = site; other < end_site; other++)
-		if (!strcmp(other->text, path))
-			mode |= other->values[STP_PROCFS_MODE];
+		if (!strcmp(other->at.procfs.path, path))
+			mode |= other->at.procfs.mode;
 	/* procfs takes a mode with no permissions to mean readable by all. */
 	return proc_create_data(path, mode ?: 0400, folder, &file_ops, (void *)path);
 }
@@ -278,8 +278,8 @@ static int open_procfs(const struct stp_site *sites, u32 count)
 	end_site = sites + count;
 	for (const struct stp_site *file = first_site; file < end_site; file++)
 		for (const struct stp_site *site = first_site; site < end_site; site++)
-			if (str_has_prefix(site->text, file->text) &&
-			    site->text[strlen(file->text)] == '/')
+			if (str_has_prefix(site->at.procfs.path, file->at.procfs.path) &&
+			    site->at.procfs.path[strlen(file->at.procfs.path)] == '/')
 				return stp_attach_error(-ENOTDIR, site,
 							"another probe makes a file of its folder; "
 							"rename one of them");
@@ -312,7 +312,7 @@ static void disarm_procfs(void)
 	if (!folder)
 		return;
 	for (const struct stp_site *site = first_site; site < end_made; site++)
-		remove_proc_subtree(site->text, folder);
+		remove_proc_subtree(site->at.procfs.path, folder);
 	kernel_param_lock(NULL);
 	proc_remove(folder);
 	leave_top_folder();

@@ -187,11 +187,11 @@ static noinline void catch_own_return(struct kprobe *kprobe, struct pt_regs *reg
 /* Settles is_plain and running_kprobe, before any hook can look at them. */
 static void run_trial(struct stp_return_pool *pool, const struct stp_site *site)
 {
-	unsigned long where = site->values[STP_CODE_RUNNING];
+	unsigned long where = site->at.code.running;
 	struct kprobe *kprobe = &pool->kretprobe.kp;
 	struct pt_regs regs = { 0 };
 
-	if (site->values[STP_CODE_OPTIONS] & STP_CODE_RUNNING_INDEXED)
+	if (site->at.code.options & STP_CODE_RUNNING_INDEXED)
 		where = stp_module.addresses[where - 1];
 	trial.candidate = (struct kprobe *__percpu *)where;
 	local_irq_disable();
@@ -285,7 +285,7 @@ static u32 maxactive_of(const struct stp_hook *hook)
 	u32 maxactive = 0;
 
 	for (const struct stp_placed_site *placed = hook->returns; placed < hook->end; placed++)
-		maxactive = max_t(u32, maxactive, placed->site->values[STP_CODE_MAXACTIVE]);
+		maxactive = max_t(u32, maxactive, placed->site->at.code.maxactive);
 	return maxactive;
 }
 

@@ -174,7 +174,7 @@ static const struct stp_site **list_sites(const struct stp_site ***next, u32 row
 
 	for (u32 i = 0; i < count; i++)
 		if ((sites[i].flags & STP_SITE_RETURN) == returns &&
-		    (sites[i].values[0] == row || sites[i].values[0] == STP_SYSCALL_ANY))
+		    (sites[i].at.syscall.row == row || sites[i].at.syscall.row == STP_SYSCALL_ANY))
 			*(*next)++ = &sites[i];
 	*(*next)++ = NULL;
 	return list;
@@ -223,7 +223,7 @@ static int open_syscalls(const struct stp_site *sites, u32 count)
 	u32 largest = 0;
 
 	for (u32 i = 0; i < count; i++)
-		length += sites[i].values[0] == STP_SYSCALL_ANY ? STP_SYSCALL_ROWS : 1;
+		length += sites[i].at.syscall.row == STP_SYSCALL_ANY ? STP_SYSCALL_ROWS : 1;
 	calls = stp_alloc(STP_SYSCALL_ROWS * sizeof(*calls), -1, "system call probes");
 	next = lists = stp_alloc(length * sizeof(*lists), -1, "system call probes");
 	if (!calls || !lists)

@@ -52,12 +52,11 @@ static struct timer *make_timers(const struct stp_site *sites, u32 count, u32 co
 	for (u32 i = 0; timers && i < count * copies; i++) {
 		struct timer *timer = &timers[i];
 		const struct stp_site *site = &sites[i % count];
-		u64 unit = site->values[STP_TIMER_IN_TICKS] ? TICK_NSEC : 1;
+		u64 unit = site->at.timer.in_ticks ? TICK_NSEC : 1;
 
 		timer->site = site;
-		timer->period =
-			max_t(u64, site->values[STP_TIMER_PERIOD] * unit, STP_TIMER_LEAST_NS);
-		timer->spread = site->values[STP_TIMER_SPREAD] * unit;
+		timer->period = max_t(u64, site->at.timer.period * unit, STP_TIMER_LEAST_NS);
+		timer->spread = site->at.timer.spread * unit;
 		timer->random = get_random_u64() | 1;
 		hrtimer_setup(&timer->hrtimer, on_expiry, CLOCK_MONOTONIC, MODE);
 	}

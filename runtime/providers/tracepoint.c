@@ -78,7 +78,7 @@ static void *const callbacks[STP_TRACEPOINT_MOST_ARGUMENTS + 1] = {
 
 static void *callback_for(const struct stp_site *site)
 {
-	return callbacks[site->values[STP_TRACEPOINT_ARGUMENTS]];
+	return callbacks[site->at.tracepoint.argument_count];
 }
 
 struct search {
@@ -115,7 +115,7 @@ int stp_trace_attach(struct stp_trace_hook *hook, struct module *module)
 		return stp_attach_error(-EOPNOTSUPP, site,
 					"this kernel checks the types of indirect calls; probe a "
 					"function instead");
-	if (!tracepoint && site->values[STP_TRACEPOINT_OPTIONAL])
+	if (!tracepoint && site->at.tracepoint.is_optional)
 		return 0;
 	if (!tracepoint)
 		return stp_attach_error(-ENOENT, site, "the kernel has no such tracepoint");
@@ -178,7 +178,8 @@ static int open_tracepoints(const struct stp_site *sites, u32 count)
 		return -ENOMEM;
 	hook_count = count;
 	for (u32 i = 0; i < count; i++)
-		hooks[i] = (struct stp_trace_hook){ .site = &sites[i], .name = sites[i].text };
+		hooks[i] = (struct stp_trace_hook){ .site = &sites[i],
+						    .name = sites[i].at.tracepoint.name };
 	return 0;
 }
 

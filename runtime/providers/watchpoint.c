@@ -31,11 +31,11 @@ static struct perf_event *watch(const struct stp_site *site, unsigned int cpu)
 	struct perf_event_attr attr;
 
 	hw_breakpoint_init(&attr);
-	attr.bp_addr = site->values[STP_WATCHPOINT_PLACE];
-	if (!site->values[STP_WATCHPOINT_ABSOLUTE])
+	attr.bp_addr = site->at.watchpoint.place;
+	if (!site->at.watchpoint.is_absolute)
 		attr.bp_addr = stp_module.addresses[attr.bp_addr];
-	attr.bp_len = site->values[STP_WATCHPOINT_LENGTH];
-	attr.bp_type = site->values[STP_WATCHPOINT_READS] ? HW_BREAKPOINT_RW : HW_BREAKPOINT_W;
+	attr.bp_len = site->at.watchpoint.length;
+	attr.bp_type = site->at.watchpoint.reads ? HW_BREAKPOINT_RW : HW_BREAKPOINT_W;
 	return perf_event_create_kernel_counter(&attr, cpu, NULL, on_access, (void *)site);
 }
 

@@ -156,9 +156,15 @@ static const struct stp_part _stp_part = {
 };
 
 static const struct stp_site _stp_phases[] = {
-	{ .handler = _stp_call_start, .values = { STP_PHASE_BEGIN }, .point = "probe_start" },
-	{ .handler = _stp_call_exit, .values = { STP_PHASE_END }, .point = "probe_exit" },
-	{ .handler = _stp_call_exit, .values = { STP_PHASE_ERROR }, .point = "probe_exit" },
+	{ .handler = _stp_call_start,
+	  .at = { STP_AT_PHASE, .phase.when = STP_PHASE_BEGIN },
+	  .point = "probe_start" },
+	{ .handler = _stp_call_exit,
+	  .at = { STP_AT_PHASE, .phase.when = STP_PHASE_END },
+	  .point = "probe_exit" },
+	{ .handler = _stp_call_exit,
+	  .at = { STP_AT_PHASE, .phase.when = STP_PHASE_ERROR },
+	  .point = "probe_exit" },
 };
 
 extern const struct stp_part stp_phase_part;

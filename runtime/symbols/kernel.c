@@ -181,17 +181,11 @@ STP_FUNCTION(const char *, stp_sprint_syms, struct stp_context *c, char *out, co
 /* The address of the function whose return this is, if it is in the kernel itself; or 0. */
 static u64 returning_function(const struct stp_site *site)
 {
-	for (u32 i = 0; i < stp_module.use_count; i++) {
-		const struct stp_use *use = &stp_module.uses[i];
+	const struct stp_at_code *code = &site->at.code;
 
-		if (site < use->sites || site >= use->sites + use->count ||
-		    strcmp(use->part->name, "code"))
-			continue;
-		return site->values[STP_CODE_OPTIONS] & STP_CODE_ABSOLUTE
-			       ? site->values[STP_CODE_PLACE]
-			       : stp_module.addresses[site->values[STP_CODE_PLACE]];
-	}
-	return 0;
+	if (site->at.kind != STP_AT_CODE || code->module.name)
+		return 0;
+	return code->options & STP_CODE_ABSOLUTE ? code->place : stp_module.addresses[code->place];
 }
 
 STP_FUNCTION(const char *, stp_probemod, struct stp_context *c, char *out)

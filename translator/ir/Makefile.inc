@@ -5,7 +5,8 @@ libtranslator_a_SOURCES += \
 	%D%/ir.h \
 	%D%/operations.def \
 	%D%/sharing.h \
-	%D%/simplify.c
+	%D%/simplify.c \
+	%D%/sites.c
 
 check_PROGRAMS += testsuite/unit/ir
 TESTS += testsuite/unit/ir

@@ -184,6 +184,28 @@ static void dump_global(struct buffer *out, const struct ir_global *global)
 		      sharings[global->sharing]);
 }
 
+static void dump_at(struct buffer *out, const struct stp_at *at)
+{
+	struct arena arena = { 0 };
+	ir_at_field_list fields = ir_at_fields(&arena, at);
+
+	vec_each(field, &fields) {
+		buffer_printf(out, "    %s ", field.name);
+		if (field.text)
+			add_text(out, field.text);
+		else
+			buffer_printf(out, "%" PRId64, field.number);
+		buffer_add_char(out, '\n');
+	}
+	for (uint32_t i = 0; at->kind == STP_AT_UPROBE && i < at->uprobe.step_count; i++) {
+		const struct stp_user_step *step = &at->uprobe.steps[i];
+
+		buffer_printf(out, "    step role %lld offset %lld landing %lld operand %lld\n",
+			      step->role, step->offset, step->landing, step->operand);
+	}
+	arena_free(&arena);
+}
+
 void ir_dump(const struct ir_program *program, struct buffer *out)
 {
 	vec_each(global, &program->globals)
@@ -197,6 +219,7 @@ void ir_dump(const struct ir_program *program, struct buffer *out)
 				      site.constants.count ? " with" : "");
 			add_operands(out, &site.constants);
 			buffer_add_char(out, '\n');
+			dump_at(out, &site.at);
 		}
 	}
 }

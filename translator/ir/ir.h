@@ -9,6 +9,7 @@
 
 #include "common/arena.h"
 #include "common/buffer.h"
+#include "runtime/include/stp_at.h"
 #include "runtime/include/stp_limits.h"
 #include "runtime/include/stp_stat.h"
 #include "translator/ir/sharing.h"
@@ -218,11 +219,21 @@ struct ir_site {
 	const struct ir_routine *handler, *entry;
 	uint32_t flags, saved_size;
 	ir_operand_list constants;
-	const int64_t *values; /* STP_SITE_VALUES of them */
-	const int64_t *details;
-	uint32_t detail_count;
-	const char *text, *point, *name, *function;
+	struct stp_at at;
+	const char *point, *name, *function;
 };
+
+/* A field of a struct stp_at, named as C would name it: "timer.period". */
+struct ir_at_field {
+	const char *name;
+	const char *text; /* NULL for a number */
+	int64_t number;
+};
+
+typedef VEC(struct ir_at_field) ir_at_field_list;
+
+/* Those of its kind that are not zero, but for the steps of a uprobe. */
+ir_at_field_list ir_at_fields(struct arena *arena, const struct stp_at *at);
 
 /* A part of the runtime that the program opens, with the sites that it arms. */
 struct ir_part {

@@ -21,6 +21,42 @@ static row_list *rows_of(struct lowerer *l, struct table *parts, const char *par
 	return rows;
 }
 
+/* stp_NAME_part arms the site; NULL if nothing does. */
+static const char *part_for(const struct stp_at *at)
+{
+	switch (at->kind) {
+	case STP_AT_NOTHING:
+		break;
+	case STP_AT_PHASE:
+		return "phase";
+	case STP_AT_TIMER:
+		return "timer";
+	case STP_AT_PROFILE:
+		return "profile_timer";
+	case STP_AT_INPUT:
+		return at->input.by_line ? "input_line" : "input_char";
+	case STP_AT_PROCFS:
+		return "procfs";
+	case STP_AT_CODE:
+		return at->code.module.name ? "module_code" : "code";
+	case STP_AT_TRACEPOINT:
+		return at->tracepoint.module.name ? "module_tracepoint" : "tracepoint";
+	case STP_AT_SYSCALL:
+		return "syscall";
+	case STP_AT_WATCHPOINT:
+		return "watchpoint";
+	case STP_AT_NETFILTER:
+		return "netfilter";
+	case STP_AT_PERF:
+		return "perf";
+	case STP_AT_UPROBE:
+		return "uprobe";
+	case STP_AT_PROCESS:
+		return "process";
+	}
+	return NULL;
+}
+
 /* In the order that they open: storage first, then what functions need, then the providers. */
 static struct table rows_by_part(struct lowerer *l)
 {
@@ -39,7 +75,8 @@ static struct table rows_by_part(struct lowerer *l)
 		rows_of(l, &parts, part);
 	vec_each(h, &l->u->handlers) {
 		vec_each(site, &h->sites) {
-			row_list *rows = site->part ? rows_of(l, &parts, site->part) : NULL;
+			const char *part = part_for(&site->at);
+			row_list *rows = part ? rows_of(l, &parts, part) : NULL;
 
 			if (rows)
 				vec_push(l->arena, rows,
@@ -83,10 +120,7 @@ static struct ir_site lower_site(struct lowerer *l, const struct row *row)
 		.flags = site->flags | (marks & MARK_REGISTERS ? STP_SITE_REGISTERS : 0) |
 			 (marks & MARK_SLOW ? STP_SITE_SLOW : 0) |
 			 (marks & MARK_USER ? STP_SITE_READS_USER : 0),
-		.values = site->values,
-		.details = site->details.items,
-		.detail_count = site->details.count,
-		.text = site->text,
+		.at = site->at,
 		.point = site->point,
 		.name = marks & MARK_NAMES ? site->name : NULL,
 		.function = site->function,

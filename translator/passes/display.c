@@ -131,10 +131,9 @@ static void add_last_site(struct unit *u, struct handler *h)
 	h->provider = script_providers[0];
 	*site = (struct site){
 		.provider = h->provider,
-		.part = h->provider->part,
 		.point = "end",
 		.name = "end",
-		.values = { STP_PHASE_END },
+		.at = { STP_AT_PHASE, .phase.when = STP_PHASE_END },
 		.order = INT64_MAX,
 	};
 	vec_push(u->arena, &h->sites, site);

@@ -4,6 +4,7 @@
 
 #include "runtime/include/stp_stacks.h"
 #include "translator/debuginfo/debuginfo.h"
+#include "translator/ir/ir.h"
 #include "translator/passes/names.h"
 #include "translator/passes/uses.h"
 #include "translator/values/values.h"
@@ -236,10 +237,14 @@ static bool follows_target(const struct unit *u, const struct handler *h)
 /* Points that overlap, as syscall.read and syscall.* do, still make one event of a hit. */
 static bool is_repeat(struct unit *u, struct table *seen, const struct site *site, const char *name)
 {
-	const int64_t *values = site->values;
-	const char *key =
-		arena_printf(u->arena, "%s %s %" PRIx64 " %" PRIx64 " %" PRIx64, name, site->point,
-			     values[0], values[1], site->code ? site->code->address : 0);
+	ir_at_field_list fields = ir_at_fields(u->arena, &site->at);
+	const char *key = arena_printf(u->arena, "%s %s %" PRIx64, name, site->point,
+				       site->code ? site->code->address : 0);
+
+	vec_each(field, &fields)
+		if (!field.text)
+			key = arena_printf(u->arena, "%s %s=%" PRIx64, key, field.name,
+					   field.number);
 	bool found = table_get(seen, key) != NULL;
 
 	table_put(u->arena, seen, key, seen);

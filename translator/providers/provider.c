@@ -8,7 +8,7 @@ struct site *resolution_add(struct resolution *r)
 
 	unparse_point(&text, &(struct probe_point){ .components = r->point->components });
 	site->provider = r->provider;
-	site->part = r->provider->part;
+	site->at.kind = r->provider->kind;
 	site->point = arena_strdup(arena, buffer_text(&text));
 	vec_push(arena, &r->sites, site);
 	return site;

@@ -8,18 +8,15 @@
 /* One place where a handler runs.  It becomes a struct stp_site. */
 struct site {
 	const struct provider *provider;
-	const char *part;  /* stp_PART_part arms it; the provider's unless resolve() changes it */
-	const char *point; /* pp(), and what -l lists: kernel.function("vfs_read") */
-	const char *name;  /* pn(); set by the caller of resolve() */
-	const char *function;		 /* ppfunc(), or NULL */
-	const char *text;		 /* for the part, or NULL */
-	int64_t values[STP_SITE_VALUES]; /* for the part */
-	VEC(int64_t) details;		 /* for the part */
-	uint32_t flags;			 /* enum stp_site_flag */
-	const struct dbg_site *code;	 /* what its $variables are read from, or NULL */
-	const void *data;		 /* the provider's own */
-	int64_t order;			 /* a part gets its sites by this, then in script order */
-	expr_list constants;		 /* set when handlers are merged */
+	struct stp_at at;	     /* of the provider's kind; resolve() fills in the rest */
+	const char *point;	     /* pp(), and what -l lists: kernel.function("vfs_read") */
+	const char *name;	     /* pn(); set by the caller of resolve() */
+	const char *function;	     /* ppfunc(), or NULL */
+	uint32_t flags;		     /* enum stp_site_flag */
+	const struct dbg_site *code; /* what its $variables are read from, or NULL */
+	const void *data;	     /* the provider's own */
+	int64_t order;		     /* a part gets its sites by this, then in script order */
+	expr_list constants;	     /* set when handlers are merged */
 };
 
 struct resolution {
@@ -42,7 +39,7 @@ struct provider {
 	/* Ended by NULL.  Arguments are spelled (string) or (number), and brackets hold optional
 	 * components: "kernel.function(string)[.call]", "timer.ms(number)[.randomize(number)]". */
 	const char *const *patterns;
-	const char *part;
+	enum stp_at_kind kind;
 	enum phase phase;
 
 	/* Adds sites, or sets failure.  A point that is wrong in itself, so that `?` should not

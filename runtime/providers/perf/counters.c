@@ -113,7 +113,7 @@ static s64 read_of_task(struct task_struct *task, u32 index)
 static void read_counters(u64 *values)
 {
 	for (u32 i = 0; i < counter_count; i++) {
-		s64 process = counters[i]->values[STP_PERF_PROCESS];
+		s64 process = counters[i]->at.perf.process;
 
 		if (process == STP_PERF_EVERYWHERE)
 			values[i] = stp_perf_total(counters[i]);
@@ -130,7 +130,7 @@ STP_FUNCTION(s64, stp_perf_value, struct stp_context *c, const char *name)
 	for (u32 i = 0; i < counter_count; i++) {
 		s64 value = c->args[1 + i];
 
-		if (strcmp(counters[i]->text, name))
+		if (strcmp(counters[i]->at.perf.counter, name))
 			continue;
 		if (value == -ESRCH)
 			stp_fail(c, "@perf(\"%s\") does not count %s; name that in its .process()",
@@ -174,10 +174,10 @@ static int arm_counters(void)
 	int error = 0;
 
 	for (u32 i = 0; i < stp_perf_site_count && counter_count < ARRAY_SIZE(counters); i++)
-		if (stp_perf_sites[i].text)
+		if (stp_perf_sites[i].at.perf.counter)
 			counters[counter_count++] = &stp_perf_sites[i];
 	for (u32 i = 0; !error && i < counter_count; i++)
-		if (counters[i]->values[STP_PERF_PROCESS] != STP_PERF_EVERYWHERE)
+		if (counters[i]->at.perf.process != STP_PERF_EVERYWHERE)
 			error = try_counter(i);
 	return error;
 }

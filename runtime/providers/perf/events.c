@@ -52,7 +52,7 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
 	const struct stp_site *site = event->overflow_handler_context;
-	s64 process = site->values[STP_PERF_PROCESS];
+	s64 process = site->at.perf.process;
 	const u64 args[STP_PERF_ARGUMENTS] = {
 		[STP_PERF_SITE] = site - stp_perf_sites, [STP_PERF_PERIOD] = event->hw.last_period
 	};
@@ -70,16 +70,16 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 struct perf_event *stp_perf_create(const struct stp_site *site, int pmu, int cpu,
 				   struct task_struct *task)
 {
-	s64 rate = site->values[STP_PERF_RATE];
+	s64 rate = site->at.perf.rate;
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.type = site->values[STP_PERF_TYPE],
-		.config = site->values[STP_PERF_CONFIG],
+		.type = site->at.perf.type,
+		.config = site->at.perf.config,
 		.sample_period = abs(rate),
 		.freq = rate < 0,
 		.disabled = !task,
 		/* Or the kernel would have events take turns, and each would count too little. */
-		.pinned = !is_scaled && site->values[STP_PERF_TYPE] != PERF_TYPE_SOFTWARE,
+		.pinned = !is_scaled && site->at.perf.type != PERF_TYPE_SOFTWARE,
 	};
 
 	if (pmu && (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE))
@@ -99,7 +99,7 @@ const char *stp_perf_refusal(const struct stp_site *site, int error)
 		return "another program holds the processor's counters; stop it";
 	if (error == -EACCES || error == -EPERM)
 		return "the kernel's security policy forbids this event";
-	switch (site->values[STP_PERF_TYPE]) {
+	switch (site->at.perf.type) {
 	case PERF_TYPE_HARDWARE:
 	case PERF_TYPE_HW_CACHE:
 	case PERF_TYPE_RAW:
@@ -186,7 +186,7 @@ static bool is_on_cpus(u32 index)
 	const struct stp_site *site = &stp_perf_sites[index];
 
 	return !sources[index].is_omitted &&
-	       (!site->text || site->values[STP_PERF_PROCESS] == STP_PERF_EVERYWHERE);
+	       (!site->at.perf.counter || site->at.perf.process == STP_PERF_EVERYWHERE);
 }
 
 static int attach_cpu(u32 cpu)

@@ -16,7 +16,7 @@ static u32 kind_count;
 
 bool stp_perf_is_of_cores(const struct stp_site *site)
 {
-	s64 type = site->values[STP_PERF_TYPE];
+	s64 type = site->at.perf.type;
 
 	for (u32 i = 0; i < kind_count; i++)
 		if (kinds[i].type == type)
@@ -74,8 +74,8 @@ static const char *name_asked_for(const struct stp_site *site)
 static bool counts_on(const struct stp_site *site, const struct kind *kind)
 {
 	const char *name = name_asked_for(site);
-	s64 type = site->values[STP_PERF_TYPE];
-	u32 chosen = site->values[STP_PERF_CONFIG] >> PERF_PMU_TYPE_SHIFT;
+	s64 type = site->at.perf.type;
+	u32 chosen = site->at.perf.config >> PERF_PMU_TYPE_SHIFT;
 
 	if (name)
 		return str_has_prefix(name, kind->name) && name[strlen(kind->name)] == '"';
@@ -116,7 +116,7 @@ static int check_site(const struct stp_site *site)
 	for (u32 i = 0; i < kind_count; i++)
 		matches += counts_on(site, &kinds[i]);
 	if (!kind_count || !stp_perf_is_of_cores(site) || matches == 1 ||
-	    (matches && site->values[STP_PERF_TYPE] != PERF_TYPE_RAW))
+	    (matches && site->at.perf.type != PERF_TYPE_RAW))
 		return 0;
 	length = scnprintf(cause, sizeof(cause), "%s; name one with .pmu(), or with -e PMU/EVENT/:",
 			   matches ? "a raw event is another on each kind of core"
@@ -131,7 +131,7 @@ int stp_perf_check_kinds(void)
 	int error = 0;
 
 	for (u32 i = 0; !error && i < stp_perf_site_count; i++) {
-		if (stp_perf_sites[i].values[STP_PERF_TYPE] == PERF_TYPE_SOFTWARE)
+		if (stp_perf_sites[i].at.perf.type == PERF_TYPE_SOFTWARE)
 			continue;
 		if (!kind_count)
 			find_kinds();

@@ -7,12 +7,11 @@
 #include "providers/user/user.h"
 #include "stp_context.h"
 
-#define STEP_WORDS (sizeof(struct stp_user_step) / sizeof(s64))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_places(const struct stp_duty *a, const struct stp_duty *b)
 {
-	return COMPARE(a->site->values[STP_USER_FILE], b->site->values[STP_USER_FILE])
+	return COMPARE(a->site->at.uprobe.file, b->site->at.uprobe.file)
 		       ?: COMPARE(a->step->offset, b->step->offset);
 }
 
@@ -29,7 +28,7 @@ static bool is_redundant(const struct stp_duty *duty, const struct stp_duty *las
 {
 	return duty->step->role != STP_USER_HIT && !compare_places(duty, last) &&
 	       !memcmp(duty->step, last->step, sizeof(*duty->step)) &&
-	       duty->site->values[STP_USER_PROCESS] == last->site->values[STP_USER_PROCESS];
+	       duty->site->at.uprobe.process == last->site->at.uprobe.process;
 }
 
 static void add_duty(struct stp_place *place, const struct stp_duty *duty)
@@ -37,16 +36,16 @@ static void add_duty(struct stp_place *place, const struct stp_duty *duty)
 	const struct stp_site *site = duty->site;
 
 	if (!place->count++) {
-		place->file = site->values[STP_USER_FILE];
+		place->file = site->at.uprobe.file;
 		place->offset = duty->step->offset;
 		place->duties = duty;
 		place->is_plain = true;
 	}
-	place->is_plain &= site->detail_count == STEP_WORDS;
+	place->is_plain &= site->at.uprobe.step_count == 1;
 	place->in_go |= !!(site->flags & STP_SITE_GO);
 	if (duty->step->role == STP_USER_HIT) {
 		place->has_hits = true;
-		place->semaphore = site->values[STP_USER_SEMAPHORE] ?: place->semaphore;
+		place->semaphore = site->at.uprobe.semaphore ?: place->semaphore;
 	}
 }
 
@@ -57,15 +56,14 @@ int stp_places_make(const struct stp_site *sites, u32 count, struct stp_place **
 	int made = 0;
 
 	for (u32 i = 0; i < count; i++)
-		steps += sites[i].detail_count / STEP_WORDS;
+		steps += sites[i].at.uprobe.step_count;
 	*places = stp_alloc(steps * (sizeof(**places) + sizeof(*duties)), -1, "process probes");
 	if (!*places)
 		return -ENOMEM;
 	duties = (struct stp_duty *)(*places + steps);
 	for (u32 i = 0, at = 0; i < count; i++)
-		for (u64 word = 0; word < sites[i].detail_count; word += STEP_WORDS)
-			duties[at++] = (struct stp_duty){ &sites[i],
-							  (const void *)&sites[i].details[word] };
+		for (u32 n = 0; n < sites[i].at.uprobe.step_count; n++)
+			duties[at++] = (struct stp_duty){ &sites[i], &sites[i].at.uprobe.steps[n] };
 	sort(duties, steps, sizeof(*duties), compare_duties, NULL);
 	for (u64 i = 0, kept = 0; i < steps; i++) {
 		if (kept && is_redundant(&duties[i], &duties[kept - 1]))
@@ -95,7 +93,7 @@ bool stp_place_wants(const struct stp_place *place, struct task_struct *task)
 	if (place->program && place->program != stp_program_of(task))
 		return false;
 	for (u32 i = 0; i < place->count; i++)
-		if (stp_user_wants(task, place->duties[i].site->values[STP_USER_PROCESS]))
+		if (stp_user_wants(task, place->duties[i].site->at.uprobe.process))
 			return true;
 	return false;
 }

@@ -16,7 +16,7 @@ struct stp_duty {
 };
 
 struct stp_place {
-	u32 file; /* of its sites, numbered as in stp_user.h */
+	u32 file; /* of its sites, numbered as in stp_at.h */
 	u32 count;
 	const struct stp_duty *duties; /* in the order that they are done */
 	u64 offset, semaphore;

@@ -40,8 +40,7 @@ static DEFINE_RAW_SPINLOCK(greeting_lock);
 static bool is_for(const struct stp_site *site, enum stp_process_event event,
 		   struct task_struct *task)
 {
-	return site->values[STP_USER_EVENT] == event &&
-	       stp_user_wants(task, site->values[STP_USER_PROCESS]);
+	return site->at.process.event == event && stp_user_wants(task, site->at.process.process);
 }
 
 static enum stp_process_event begin_of(struct task_struct *task)
@@ -136,7 +135,7 @@ static int open_events(const struct stp_site *all, u32 count)
 	sites = all;
 	site_count = count;
 	for (u32 i = 0; i < count; i++)
-		events_wanted |= BIT(sites[i].values[STP_USER_EVENT]);
+		events_wanted |= BIT(sites[i].at.process.event);
 	rcu_read_lock();
 	target = pid_task(stp_target_process, PIDTYPE_PID);
 	if (target && (target->flags & PF_FORKNOEXEC) &&

@@ -75,9 +75,8 @@ static struct watch *find(const struct stp_site *site, const struct file *code, 
 	hash_for_each_possible_rcu(watches, watch, node, offset, true)
 		if (watch->place.offset == offset && !READ_ONCE(watch->is_stale) &&
 		    file_inode(watch->code) == file_inode(code) &&
-		    watch->place.program == program &&
-		    watch->place.file == site->values[STP_USER_FILE] &&
-		    watch->duty.site->values[STP_USER_PROCESS] == site->values[STP_USER_PROCESS])
+		    watch->place.program == program && watch->place.file == site->at.uprobe.file &&
+		    watch->duty.site->at.uprobe.process == site->at.uprobe.process)
 			return watch;
 	return NULL;
 }
@@ -103,7 +102,7 @@ static struct watch *add(const struct stp_site *site, struct file *code, u64 off
 	watch->code = get_file(code);
 	watch->duty = (struct stp_duty){ site, &returned };
 	watch->place = (struct stp_place){
-		.file = site->values[STP_USER_FILE],
+		.file = site->at.uprobe.file,
 		.count = 1,
 		.duties = &watch->duty,
 		.offset = offset,

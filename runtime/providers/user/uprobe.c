@@ -74,7 +74,7 @@ static void prepare_hit(const struct stp_site *site, struct pt_regs *regs, u64 a
 
 static bool is_wanted(const struct stp_site *site)
 {
-	return stp_user_wants(current, site->values[STP_USER_PROCESS]);
+	return stp_user_wants(current, site->at.uprobe.process);
 }
 
 /* A handler sees the registers as they are at its point, which need not be where the breakpoint is.
@@ -168,7 +168,7 @@ static void record_call(struct visit *visit, const struct stp_site *site, u64 fu
 
 static void hit(struct visit *visit, const struct stp_site *site, const struct stp_user_step *step)
 {
-	u64 address = visit->base + site->values[STP_USER_OFFSET];
+	u64 address = visit->base + site->at.uprobe.offset;
 
 	if ((visit->is_repeat && landed_since(visit, step)) || !is_wanted(site))
 		return;
@@ -320,7 +320,7 @@ void stp_place_hit(const struct stp_place *place, struct pt_regs *regs)
 		const struct stp_site *site = place->duties[i].site;
 
 		if (is_wanted(site))
-			run_at(site, regs, base + site->values[STP_USER_OFFSET], NULL);
+			run_at(site, regs, base + site->at.uprobe.offset, NULL);
 	}
 }
 

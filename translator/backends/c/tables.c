@@ -6,18 +6,35 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void add_numbers(struct printer *p, struct buffer *line, const char *start,
-			const int64_t *numbers, uint32_t count)
+static void add_steps(struct printer *p, struct buffer *line, const struct stp_at_uprobe *uprobe)
 {
-	for (uint32_t i = 0; i < count; i++)
-		buffer_printf(line, "%s%s%s", i ? "" : start, c_number(p, numbers[i]),
-			      i + 1 < count ? ", " : " }, ");
+	buffer_add_text(line, ", .uprobe.steps = (const struct stp_user_step[]){ ");
+	for (uint32_t i = 0; i < uprobe->step_count; i++) {
+		const struct stp_user_step *step = &uprobe->steps[i];
+
+		buffer_printf(line, "{ %s, %s, %s, %s }, ", c_number(p, step->role),
+			      c_number(p, step->offset), c_number(p, step->landing),
+			      c_number(p, step->operand));
+	}
+	buffer_add_char(line, '}');
+}
+
+static void add_at(struct printer *p, struct buffer *line, const struct stp_at *at)
+{
+	ir_at_field_list fields = ir_at_fields(p->arena, at);
+
+	buffer_printf(line, ".at = { .kind = %d", at->kind);
+	vec_each(field, &fields)
+		buffer_printf(line, ", .%s = %s", field.name,
+			      field.text ? c_string(p, field.text) : c_number(p, field.number));
+	if (at->kind == STP_AT_UPROBE)
+		add_steps(p, line, &at->uprobe);
+	buffer_add_text(line, " }, ");
 }
 
 static void emit_site(struct printer *p, const struct ir_site *site)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
-	uint32_t value_count = STP_SITE_VALUES;
 
 	buffer_printf(&line, ".handler = %s, .flags = %#x, ", routine_name(p, site->handler),
 		      site->flags);
@@ -29,14 +46,7 @@ static void emit_site(struct printer *p, const struct ir_site *site)
 			      constant_index ? "" : ".constants = (const union stp_value[]){ ",
 			      c_value(p, &constant),
 			      constant_index + 1 < site->constants.count ? ", " : " }, ");
-	while (value_count && !site->values[value_count - 1])
-		value_count--;
-	add_numbers(p, &line, ".values = { ", site->values, value_count);
-	add_numbers(p, &line, ".details = (const s64[]){ ", site->details, site->detail_count);
-	if (site->detail_count)
-		buffer_printf(&line, ".detail_count = %u, ", site->detail_count);
-	if (site->text)
-		buffer_printf(&line, ".text = %s, ", c_string(p, site->text));
+	add_at(p, &line, &site->at);
 	if (site->function)
 		buffer_printf(&line, ".function = %s, ", c_string(p, site->function));
 	if (site->name)

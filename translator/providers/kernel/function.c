@@ -26,12 +26,12 @@ static void locate_running_kprobe(struct unit *u, struct site *site)
 		return;
 	/* Per-CPU symbols count from zero in older kernels, and move with the text in newer. */
 	if (symbol.address <= INT32_MAX) {
-		site->values[STP_CODE_RUNNING] = (int64_t)symbol.address;
+		site->at.code.running = (int64_t)symbol.address;
 		return;
 	}
-	site->values[STP_CODE_OPTIONS] |= STP_CODE_RUNNING_INDEXED;
-	site->values[STP_CODE_RUNNING] = 1 + unit_address(u, "kernel", DBG_KERNEL_ANCHOR,
-							  (int64_t)(symbol.address - text.address));
+	site->at.code.options |= STP_CODE_RUNNING_INDEXED;
+	site->at.code.running = 1 + unit_address(u, "kernel", DBG_KERNEL_ANCHOR,
+						 (int64_t)(symbol.address - text.address));
 }
 
 /* What follows function("...") in the point, as the script had it. */
@@ -69,7 +69,7 @@ static void add_function(struct request *q, const struct dbg_site *code)
 			     arena_printf(u->arena, "function(%s)%s", label, modifiers(q)));
 	if (q->at_return) {
 		site->flags |= STP_SITE_RETURN;
-		site->values[STP_CODE_MAXACTIVE] = q->maxactive;
+		site->at.code.maxactive = q->maxactive;
 		locate_running_kprobe(u, site);
 	} else if (code->kind == DBG_SITE_ENTRY) {
 		site->flags |= STP_SITE_ENTRY;
@@ -198,7 +198,7 @@ static void resolve_function(struct resolution *r)
 	else if (r->sites.count == 1 && q.find == (DBG_FIND_ENTRIES | DBG_FIND_INLINED) &&
 		 !r->point->optional && !r->sites.items[0]->code->file &&
 		 dbg_why_no_dwarf(objects.items[0]))
-		r->sites.items[0]->values[STP_CODE_OPTIONS] |= STP_CODE_MAY_BE_INLINED;
+		r->sites.items[0]->at.code.options |= STP_CODE_MAY_BE_INLINED;
 }
 
 static const char *const patterns[] = {
@@ -223,7 +223,7 @@ static const char *const patterns[] = {
 
 const struct provider function_provider = {
 	.patterns = patterns,
-	.part = "code",
+	.kind = STP_AT_CODE,
 	.phase = PHASE_HOT,
 	.resolve = resolve_function,
 };

@@ -27,8 +27,8 @@ dbg_object_list point_objects(struct resolution *r);
 /* `kernel` or `module("m")`, as the start of a site's point. */
 const char *object_component(struct resolution *r, const struct dbg_object *object);
 
-/* The text of a site in a module: see stp_probes.h. */
-const char *module_site_text(struct unit *u, struct dbg_object *module, const char *name);
+/* How a site names the object, which may be the kernel. */
+struct stp_in_module in_module(struct dbg_object *object);
 
 /* Adds the names of the installed modules that export a symbol which matches. */
 void modules_exporting(struct unit *u, const char *glob, text_list *names);

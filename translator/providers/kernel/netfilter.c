@@ -137,9 +137,9 @@ static void resolve_netfilter(struct resolution *r)
 	if (!hook || !find_priority(r, &priority) || !kernel_has(r, details->option))
 		return;
 	site = resolution_add(r);
-	site->values[STP_NETFILTER_FAMILY] = family->value;
-	site->values[STP_NETFILTER_HOOK] = hook->value;
-	site->values[STP_NETFILTER_PRIORITY] = priority;
+	site->at.netfilter.family = family->value;
+	site->at.netfilter.hook = hook->value;
+	site->at.netfilter.priority = priority;
 }
 
 static void list_variables(struct unit *u, const struct site *site, text_list *names)
@@ -192,7 +192,7 @@ static const char *const patterns[] = {
 
 const struct provider netfilter_provider = {
 	.patterns = patterns,
-	.part = "netfilter",
+	.kind = STP_AT_NETFILTER,
 	.phase = PHASE_HOT,
 	.resolve = resolve_netfilter,
 	.list_variables = list_variables,

@@ -41,10 +41,10 @@ static void resolve_procfs(struct resolution *r)
 		point_error(r, "maxsize", "maxsize must be from 1 to %d", MOST_BYTES);
 	} else if (kernel_has(r, "CONFIG_PROC_FS")) {
 		site = resolution_add(r);
-		site->text = path;
-		site->values[STP_PROCFS_WRITES] = writes;
-		site->values[STP_PROCFS_MODE] = (writes ? 0222 : 0444) & ~mask;
-		site->values[STP_PROCFS_SIZE] = size;
+		site->at.procfs.path = path;
+		site->at.procfs.writes = writes;
+		site->at.procfs.mode = (writes ? 0222 : 0444) & ~mask;
+		site->at.procfs.size = size;
 	}
 }
 
@@ -60,8 +60,7 @@ static struct expr *read_variable(struct unit *u, const struct site *site, const
 	if (!same_text(name, "value"))
 		return NULL;
 	return unit_call_runtime(u, span, TYPE_STRING, READ_VALUE,
-				 MARK_PURE | (site->values[STP_PROCFS_WRITES] ? MARK_OWN : 0),
-				 NULL);
+				 MARK_PURE | (site->at.procfs.writes ? MARK_OWN : 0), NULL);
 }
 
 static bool is_append(const struct expr *value)
@@ -97,7 +96,7 @@ static struct expr *write_variable(struct unit *u, const struct site *site, cons
 {
 	if (!same_text(name, "value"))
 		return NULL;
-	if (site->values[STP_PROCFS_WRITES])
+	if (site->at.procfs.writes)
 		diag(u->diag, DIAG_ERROR, value->span,
 		     "in a .write probe $value is what was written, and cannot be "
 		     "set; copy it to a variable");
@@ -118,7 +117,7 @@ static const char *const patterns[] = {
 
 const struct provider procfs_provider = {
 	.patterns = patterns,
-	.part = "procfs",
+	.kind = STP_AT_PROCFS,
 	.phase = PHASE_COLD,
 	.resolve = resolve_procfs,
 	.list_variables = list_variables,

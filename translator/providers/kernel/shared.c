@@ -68,11 +68,11 @@ const char *object_component(struct resolution *r, const struct dbg_object *obje
 			    quoted(arena, strchr(given, '/') ? given : object->name));
 }
 
-const char *module_site_text(struct unit *u, struct dbg_object *module, const char *name)
+struct stp_in_module in_module(struct dbg_object *object)
 {
-	const char *build_id = dbg_build_id(module);
-
-	return arena_printf(u->arena, "%s %s %s", module->name, *build_id ? build_id : "-", name);
+	if (object->kind != DBG_MODULE)
+		return (struct stp_in_module){ 0 };
+	return (struct stp_in_module){ object->name, dbg_build_id(object) };
 }
 
 /* Each line of modules.symbols is "alias symbol:NAME MODULE". */
@@ -127,14 +127,13 @@ struct site *add_code_site(struct resolution *r, const struct dbg_site *code, ui
 	/* A module's init code is gone if the module was loaded before the script. */
 	if (r->point->optional || (code->flags & DBG_INIT_TEXT))
 		options |= STP_CODE_OPTIONAL;
-	site->values[STP_CODE_OPTIONS] = options;
+	site->at.code.options = options;
 	if (code->object->kind == DBG_MODULE) {
-		site->part = "module_code";
-		site->text = module_site_text(u, code->object, code->anchor);
-		site->values[STP_CODE_PLACE] = code->offset;
+		site->at.code.module = in_module(code->object);
+		site->at.code.symbol = code->anchor;
+		site->at.code.place = code->offset;
 	} else {
-		site->values[STP_CODE_PLACE] =
-			unit_address(u, "kernel", code->anchor, code->offset);
+		site->at.code.place = unit_address(u, "kernel", code->anchor, code->offset);
 	}
 	return site;
 }

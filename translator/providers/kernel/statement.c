@@ -11,9 +11,8 @@ static void resolve_absolute(struct resolution *r)
 		return;
 	}
 	site = resolution_add(r);
-	site->values[STP_CODE_PLACE] = point_number(r->point, "statement", 0);
-	site->values[STP_CODE_OPTIONS] =
-		STP_CODE_ABSOLUTE | (r->point->optional ? STP_CODE_OPTIONAL : 0);
+	site->at.code.place = point_number(r->point, "statement", 0);
+	site->at.code.options = STP_CODE_ABSOLUTE | (r->point->optional ? STP_CODE_OPTIONAL : 0);
 }
 
 static dbg_site_list find_statements(struct resolution *r, struct dbg_object *object,
@@ -86,7 +85,7 @@ static const char *const patterns[] = {
 
 const struct provider statement_provider = {
 	.patterns = patterns,
-	.part = "code",
+	.kind = STP_AT_CODE,
 	.phase = PHASE_HOT,
 	.resolve = resolve_statement,
 };

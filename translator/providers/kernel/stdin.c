@@ -3,7 +3,7 @@
 
 static void resolve_stdin(struct resolution *r)
 {
-	resolution_add(r)->part = point_find(r->point, "char") ? "input_char" : "input_line";
+	resolution_add(r)->at.input.by_line = point_find(r->point, "line");
 }
 
 static void list_variables(struct unit *u, const struct site *site, text_list *names)
@@ -24,6 +24,7 @@ static struct expr *read_variable(struct unit *u, const struct site *site, const
 
 const struct provider stdin_provider = {
 	.patterns = (const char *const[]){ "stdin.char", "stdin.line", NULL },
+	.kind = STP_AT_INPUT,
 	.phase = PHASE_COLD,
 	.resolve = resolve_stdin,
 	.list_variables = list_variables,

@@ -15,8 +15,8 @@ static struct site *add_call(struct resolution *r, int64_t row)
 
 	site->flags = STP_SITE_SYSCALL |
 		      (point_find(r->point, "return") ? STP_SITE_RETURN : STP_SITE_ENTRY);
-	site->values[0] = point_find(r->point, "never") ? STP_SYSCALL_NONE : row;
-	site->values[SYSCALL_DESCRIBED_ROW] = row;
+	site->at.syscall.row = point_find(r->point, "never") ? STP_SYSCALL_NONE : row;
+	site->at.syscall.described = row;
 	return site;
 }
 
@@ -54,7 +54,7 @@ static void resolve_syscall(struct resolution *r)
 		site = add_call(r, (int64_t)row);
 		site->function = arena_printf(arena, "__x64_sys_%s", syscall_names[row]);
 		site->point = arena_printf(arena, "kernel.syscall(\"%s\")%s%s", syscall_names[row],
-					   site->values[0] == STP_SYSCALL_NONE ? ".never" : "",
+					   site->at.syscall.row == STP_SYSCALL_NONE ? ".never" : "",
 					   site->flags & STP_SITE_RETURN ? ".return" : "");
 	}
 	if (!r->sites.count)
@@ -69,7 +69,7 @@ static const char *const patterns[] = {
 
 const struct provider syscall_provider = {
 	.patterns = patterns,
-	.part = "syscall",
+	.kind = STP_AT_SYSCALL,
 	.phase = PHASE_HOT,
 	.resolve = resolve_syscall,
 	.list_variables = list_syscall_variables,

@@ -7,9 +7,6 @@
 /* By row, as in runtime/providers/syscall.h. */
 extern const char *const syscall_names[];
 
-/* Among a site's values: the row whose variables it has, even if it never fires. */
-#define SYSCALL_DESCRIBED_ROW 1
-
 void list_syscall_variables(struct unit *u, const struct site *site, text_list *names);
 
 /* "@entry:NAME" is what the variable NAME of the call's entry alias would be, and

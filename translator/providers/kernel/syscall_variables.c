@@ -60,7 +60,7 @@ static const char *const common[] = {
 
 static int64_t row_of(const struct site *site)
 {
-	return site->values[SYSCALL_DESCRIBED_ROW];
+	return site->at.syscall.described;
 }
 
 static const struct named *find_named(const struct site *site, const char *name, bool of_alias)

@@ -32,7 +32,7 @@ static void resolve_frequency(struct resolution *r)
 	}
 	if (hz > MOST_HZ)
 		warn_of_rate(r);
-	resolution_add(r)->values[STP_TIMER_PERIOD] = SECOND / hz;
+	resolution_add(r)->at.timer.period = SECOND / hz;
 }
 
 static void resolve_timer(struct resolution *r)
@@ -64,9 +64,9 @@ static void resolve_timer(struct resolution *r)
 	if (!in_ticks && period * scale < STP_TIMER_LEAST_NS)
 		warn_of_rate(r);
 	site = resolution_add(r);
-	site->values[STP_TIMER_PERIOD] = period * scale;
-	site->values[STP_TIMER_SPREAD] = spread * scale - (spread == period); /* no wait is 0 */
-	site->values[STP_TIMER_IN_TICKS] = in_ticks;
+	site->at.timer.period = period * scale;
+	site->at.timer.spread = spread * scale - (spread == period); /* no wait is 0 */
+	site->at.timer.in_ticks = in_ticks;
 }
 
 static void resolve_profile(struct resolution *r)
@@ -78,8 +78,8 @@ static void resolve_profile(struct resolution *r)
 		return;
 	}
 	site = resolution_add(r);
-	site->values[STP_TIMER_PERIOD] = 1;
-	site->values[STP_TIMER_IN_TICKS] = true;
+	site->at.timer.period = 1;
+	site->at.timer.in_ticks = true;
 }
 
 static const char *const timer_patterns[] = {
@@ -98,7 +98,7 @@ static const char *const timer_patterns[] = {
 
 const struct provider timer_provider = {
 	.patterns = timer_patterns,
-	.part = "timer",
+	.kind = STP_AT_TIMER,
 	.phase = PHASE_COLD,
 	.resolve = resolve_timer,
 };
@@ -111,7 +111,7 @@ static const char *const profile_patterns[] = {
 
 const struct provider profile_provider = {
 	.patterns = profile_patterns,
-	.part = "profile_timer",
+	.kind = STP_AT_PROFILE,
 	.phase = PHASE_HOT,
 	.resolve = resolve_profile,
 };

@@ -23,14 +23,12 @@ static void add_tracepoint(struct resolution *r, const struct dbg_site *code)
 		point_find(r->point, "module") ? object_component(r, code->object) : "kernel",
 		quoted(u->arena, name));
 	site->code = code;
-	site->text = code->name;
-	site->values[STP_TRACEPOINT_ARGUMENTS] = count;
-	site->values[STP_TRACEPOINT_OPTIONAL] =
-		r->point->optional || is_glob(point_string(r->point, "trace", ""));
-	if (code->object->kind == DBG_MODULE) {
-		site->part = "module_tracepoint";
-		site->text = module_site_text(u, code->object, code->name);
-	}
+	site->at.tracepoint = (struct stp_at_tracepoint){
+		.module = in_module(code->object),
+		.name = code->name,
+		.argument_count = count,
+		.is_optional = r->point->optional || is_glob(point_string(r->point, "trace", "")),
+	};
 }
 
 static void search(struct resolution *r, const dbg_object_list *objects, const char **why)
@@ -116,7 +114,7 @@ static const char *const patterns[] = {
 
 const struct provider tracepoint_provider = {
 	.patterns = patterns,
-	.part = "tracepoint",
+	.kind = STP_AT_TRACEPOINT,
 	.phase = PHASE_HOT,
 	.resolve = resolve_tracepoint,
 	.read_variable = read_variable,

@@ -52,13 +52,13 @@ static void resolve_watchpoint(struct resolution *r)
 		return;
 	}
 	site = resolution_add(r);
-	site->values[STP_WATCHPOINT_ABSOLUTE] = place->kind == EXPR_NUMBER;
-	site->values[STP_WATCHPOINT_PLACE] =
+	site->at.watchpoint.is_absolute = place->kind == EXPR_NUMBER;
+	site->at.watchpoint.place =
 		place->kind == EXPR_NUMBER
 			? place->number
 			: unit_address(r->unit, "kernel", symbol.anchor, symbol.offset);
-	site->values[STP_WATCHPOINT_LENGTH] = length;
-	site->values[STP_WATCHPOINT_READS] = point_find(r->point, "rw") != NULL;
+	site->at.watchpoint.length = length;
+	site->at.watchpoint.reads = point_find(r->point, "rw") != NULL;
 }
 
 static const char *const patterns[] = {
@@ -71,7 +71,7 @@ static const char *const patterns[] = {
 
 const struct provider watchpoint_provider = {
 	.patterns = patterns,
-	.part = "watchpoint",
+	.kind = STP_AT_WATCHPOINT,
 	.phase = PHASE_HOT,
 	.resolve = resolve_watchpoint,
 };

@@ -1,5 +1,4 @@
 /* begin, end, error and never: the probe points of the run itself. */
-#include "runtime/include/stp_module.h"
 #include "translator/providers/provider.h"
 
 static void resolve_phase(struct resolution *r)
@@ -8,22 +7,22 @@ static void resolve_phase(struct resolution *r)
 	struct site *site = resolution_add(r);
 
 	site->order = point_number(r->point, name, 0);
-	site->values[0] = STP_PHASE_ERROR;
+	site->at.phase.when = STP_PHASE_ERROR;
 	if (same_text(name, "begin"))
-		site->values[0] = STP_PHASE_BEGIN;
+		site->at.phase.when = STP_PHASE_BEGIN;
 	else if (same_text(name, "end"))
-		site->values[0] = STP_PHASE_END;
+		site->at.phase.when = STP_PHASE_END;
 }
 
 static const struct provider phase_provider = {
 	.patterns = (const char *const[]){ "begin", "begin(number)", "end", "end(number)", "error",
 					   "error(number)", NULL },
-	.part = "phase",
+	.kind = STP_AT_PHASE,
 	.phase = PHASE_ALONE,
 	.resolve = resolve_phase,
 };
 
-/* With no part to arm it, the handler is checked and compiled, and never runs. */
+/* With nothing to arm it, the handler is checked and compiled, and never runs. */
 static void resolve_never(struct resolution *r)
 {
 	resolution_add(r);

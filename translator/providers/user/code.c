@@ -104,7 +104,7 @@ static const char *const patterns[] = {
 
 const struct provider user_code_provider = {
 	.patterns = patterns,
-	.part = "uprobe",
+	.kind = STP_AT_UPROBE,
 	.phase = PHASE_HOT,
 	.resolve = resolve_code,
 	.read_variable = perf_read_variable,

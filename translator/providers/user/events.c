@@ -30,19 +30,18 @@ static void resolve_event(struct resolution *r)
 
 		site->point = arena_printf(r->unit->arena, "%s%s.%s", target_label(r, &target),
 					   is_thread ? ".thread" : "", is_begin ? "begin" : "end");
-		site->values[STP_USER_PROCESS] = target_processes(r->unit, &target);
+		site->at.process.process = target_processes(r->unit, &target);
 		if (is_thread)
-			site->values[STP_USER_EVENT] = is_begin ? STP_THREAD_BEGIN : STP_THREAD_END;
+			site->at.process.event = is_begin ? STP_THREAD_BEGIN : STP_THREAD_END;
 		else
-			site->values[STP_USER_EVENT] =
-				is_begin ? STP_PROCESS_BEGIN : STP_PROCESS_END;
+			site->at.process.event = is_begin ? STP_PROCESS_BEGIN : STP_PROCESS_END;
 	}
 }
 
 const struct provider process_event_provider = {
 	.patterns = (const char *const[]){ PROCESS_PATTERNS("[.thread].begin"),
 					   PROCESS_PATTERNS("[.thread].end"), NULL },
-	.part = "process",
+	.kind = STP_AT_PROCESS,
 	.phase = PHASE_HOT,
 	.resolve = resolve_event,
 };
@@ -67,7 +66,7 @@ static void resolve_syscall(struct resolution *r)
 
 	site->flags = STP_SITE_SYSCALL |
 		      (point_find(r->point, "return") ? STP_SITE_RETURN : STP_SITE_ENTRY);
-	site->values[0] = STP_SYSCALL_ANY;
+	site->at.syscall.row = STP_SYSCALL_ANY;
 }
 
 static const char *const variables[] = {
@@ -103,7 +102,7 @@ static struct expr *read_variable(struct unit *u, const struct site *site, const
 
 const struct provider process_syscall_provider = {
 	.patterns = (const char *const[]){ PROCESS_PATTERNS(".syscall[.return]"), NULL },
-	.part = "syscall",
+	.kind = STP_AT_SYSCALL,
 	.phase = PHASE_HOT,
 	.resolve = resolve_syscall,
 	.list_variables = list_variables,

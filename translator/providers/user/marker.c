@@ -57,7 +57,7 @@ static void add_marker(struct resolution *r, const struct user_target *target,
 		     "the "
 		     "program may never reach the marker",
 		     marker->name);
-	site->values[STP_USER_SEMAPHORE] = (int64_t)semaphore;
+	site->at.uprobe.semaphore = (int64_t)semaphore;
 	site->data = marker;
 }
 
@@ -152,7 +152,7 @@ static struct expr *read_variable(struct unit *u, const struct site *site, const
 const struct provider marker_provider = {
 	.patterns =
 		(const char *const[]){ OBJECT_PATTERNS("[.provider(string)].mark(string)"), NULL },
-	.part = "uprobe",
+	.kind = STP_AT_UPROBE,
 	.phase = PHASE_HOT,
 	.resolve = resolve_marker,
 	.list_variables = list_variables,

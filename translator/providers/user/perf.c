@@ -64,11 +64,11 @@ static void add_site(struct resolution *r, int64_t rate, int64_t processes)
 		return;
 	struct site *site = resolution_add(r);
 
-	site->text = counter;
-	site->values[STP_PERF_TYPE] = point_number(r->point, "type", 0);
-	site->values[STP_PERF_CONFIG] = point_number(r->point, "config", 0);
-	site->values[STP_PERF_RATE] = counter ? 0 : rate;
-	site->values[STP_PERF_PROCESS] = processes;
+	site->at.perf.counter = counter;
+	site->at.perf.type = point_number(r->point, "type", 0);
+	site->at.perf.config = point_number(r->point, "config", 0);
+	site->at.perf.rate = counter ? 0 : rate;
+	site->at.perf.process = processes;
 }
 
 static void resolve_perf(struct resolution *r)
@@ -154,7 +154,7 @@ static const char *const patterns[] = {
 
 const struct provider perf_provider = {
 	.patterns = patterns,
-	.part = "perf",
+	.kind = STP_AT_PERF,
 	.phase = PHASE_HOT,
 	.resolve = resolve_perf,
 };

@@ -48,7 +48,7 @@ static struct expr *read_variable(struct unit *u, const struct site *site, const
 const struct provider plt_provider = {
 	.patterns = (const char *const[]){ OBJECT_PATTERNS(".plt[.return]"),
 					   OBJECT_PATTERNS(".plt(string)[.return]"), NULL },
-	.part = "uprobe",
+	.kind = STP_AT_UPROBE,
 	.phase = PHASE_HOT,
 	.resolve = resolve_plt,
 	.read_variable = read_variable,

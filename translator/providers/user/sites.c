@@ -118,15 +118,11 @@ struct site *add_uprobe(struct resolution *r, const struct user_target *target,
 	site->flags = STP_SITE_USER | (is_return ? STP_SITE_RETURN : 0) | convention_flags(code);
 	if (!is_return && code->kind == DBG_SITE_ENTRY && !code->symbol_offset)
 		site->flags |= STP_SITE_ENTRY;
-	site->values[STP_USER_PROCESS] = target_processes(r->unit, target);
-	site->values[STP_USER_FILE] = user_file(r->unit, target->object);
-	site->values[STP_USER_OFFSET] = code->offset;
-	vec_each(step, &steps) {
-		const int64_t words[] = { step.role, step.offset, step.landing, step.operand };
-
-		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-			vec_push(arena, &site->details, words[i]);
-	}
+	site->at.uprobe.process = target_processes(r->unit, target);
+	site->at.uprobe.file = user_file(r->unit, target->object);
+	site->at.uprobe.offset = code->offset;
+	site->at.uprobe.steps = steps.items;
+	site->at.uprobe.step_count = steps.count;
 	return site;
 }
 

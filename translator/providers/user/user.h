@@ -39,7 +39,7 @@ target_list target_libraries(struct resolution *r, const struct user_target *pro
 /* The object's number in the part "user_files". */
 uint32_t user_file(struct unit *u, struct dbg_object *object);
 
-/* For STP_USER_PROCESS. */
+/* For the `process` of a site. */
 int64_t target_processes(struct unit *u, const struct user_target *target);
 
 /* `process("path")`, with its `.library("path")`, as the start of a site's point. */
