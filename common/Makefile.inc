@@ -47,6 +47,12 @@ libcommon_a_SOURCES += \
 	%D%/procfs.h \
 	%D%/table.c \
 	%D%/table.h \
+	%D%/target/cpu.h \
+	%D%/target/cpus.c \
+	%D%/target/x86_64/constants.c \
+	%D%/target/x86_64/cpu.c \
+	%D%/target/x86_64/operands.c \
+	%D%/target/x86_64/x86_64.h \
 	%D%/terminal.h \
 	%D%/usage.c \
 	%D%/usage.h

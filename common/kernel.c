@@ -44,6 +44,7 @@ static void read_config(struct kernel *kernel)
 	if (!read_file(arena_printf(arena, "%s/.config", kernel->build_folder), &text) &&
 	    !read_file(arena_printf(arena, "/boot/config-%s", kernel->release), &text))
 		return;
+	kernel->is_configured = strstr(buffer_text(&text), " Kernel Configuration\n");
 	for (char *rest = arena_strdup(arena, buffer_text(&text)); rest;) {
 		char *value = strsep(&rest, "\n");
 		const char *name = strsep(&value, "=");
@@ -64,20 +65,6 @@ const char *kernel_config(struct kernel *kernel, const char *option)
 	const char *value = table_get(&kernel->config, option);
 
 	return value ? value : "";
-}
-
-const char *kernel_image(const struct kernel *kernel)
-{
-	const char *places[] = {
-		arena_printf(kernel->arena, "%s/arch/x86/boot/bzImage", kernel->build_folder),
-		arena_printf(kernel->arena, "/boot/vmlinuz-%s", kernel->release),
-		arena_printf(kernel->arena, "%s/vmlinuz", kernel->modules_folder),
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
-		if (file_exists(places[i]))
-			return places[i];
-	return NULL;
 }
 
 text_list kernel_releases(struct arena *arena)

@@ -11,6 +11,7 @@ struct kernel {
 	const char *build_folder;   /* the headers; may not exist */
 	bool is_running;	    /* the release is that of this machine's kernel */
 	bool config_read;
+	bool is_configured; /* `config` is from a whole file, as kbuild wrote it */
 	struct table config;
 };
 

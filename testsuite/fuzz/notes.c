@@ -33,7 +33,8 @@ struct expr *unit_invalid(struct unit *u, struct span span, const char *format, 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct arena arena = { 0 };
-	struct unit unit = { .arena = &arena };
+	struct kernel kernel = { .arena = &arena, .config_read = true };
+	struct unit unit = { .arena = &arena, .kernel = &kernel };
 
 	for (size_t word = 4; word <= 8; word += 4) {
 		marker_list markers = markers_read(&arena, data, size, word, size % 2 * 0x2000);
@@ -43,8 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 			assert(strlen(marker->provider) + strlen(marker->name) < size);
 			vec_each(operand, &marker->arguments)
-				assert(arch_marker_argument(&unit, &code, operand,
-							    (struct span){ 0 }));
+				assert(marker_operand(&unit, &code, operand, (struct span){ 0 }));
 		}
 	}
 	arena_free(&arena);

@@ -6,7 +6,8 @@ SANITIZERS = address,undefined
 
 objects = $(patsubst %.c,$(OUT)/%.o,$(filter-out %/main.c %/staprun.c,$(wildcard $(1))))
 
-COMMON = $(call objects,common/*.c runtime/format/*.c translator/support/*.c)
+COMMON = $(call objects,common/*.c common/target/*.c common/target/*/*.c \
+	runtime/format/*.c translator/support/*.c)
 SYNTAX = $(call objects,translator/syntax/*.c) $(OUT)/grammar.o $(OUT)/scanner.o
 LOADER = $(call objects,loader/*.c loader/metrics/*.c loader/symbols/*.c)
 SAVED = $(call objects,$(patsubst %,tools/profile/%.c, \
@@ -17,7 +18,7 @@ $(OUT)/lexer $(OUT)/preprocessor $(OUT)/parser: $(OUT)/syntax.a
 $(OUT)/regex: $(call objects,translator/regex/*.c runtime/functions/regex_search.c)
 $(OUT)/profile: $(SAVED)
 $(OUT)/notes: $(call objects,$(patsubst %,translator/%.c, \
-	providers/user/notes providers/user/x86_64 syntax/tree))
+	providers/user/notes providers/user/operands syntax/tree))
 $(OUT)/records: $(MOCK) $(OUT)/loader.a
 $(OUT)/recorder: $(MOCK) $(OUT)/loader.a $(call objects,$(patsubst %,tools/record/%.c, \
 	callstacks ctf* folder history perfetto protobuf recorder schema series summary))

@@ -81,6 +81,7 @@ static bool builder_open(struct builder *b, struct arena *arena, struct kernel *
 		return complain("%s", missing);
 	if (given && !real)
 		return complain("cannot use the runtime folder %s: %m", given);
+	b->cpu = kernel_cpu(kernel);
 	b->tools_key = tools_key(arena, kernel);
 	sources_open(&b->sources, arena,
 		     real ? arena_strdup(arena, real) : data_path(arena, "runtime"),

@@ -3,6 +3,7 @@
 #define BUILD_BUILDER_H
 
 #include "common/buffer.h"
+#include "common/target/cpu.h"
 #include "translator/build/build.h"
 #include "translator/build/sources.h"
 
@@ -13,6 +14,7 @@
 struct builder {
 	struct arena *arena;
 	struct kernel *kernel;
+	const struct cpu *cpu;
 	const struct build_options *options;
 	struct sources sources;
 	uint64_t tools_key;   /* the kernel's build, the compiler and the linker */

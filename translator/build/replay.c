@@ -143,7 +143,8 @@ static bool add_step(struct replay *r, const char *name, unsigned files)
 					       : !names_file(command.words.items[0], "objtool"))
 			return false;
 		vec_push(arena, &command.environment, "LC_ALL=C");
-		vec_push(arena, &command.environment, "SRCARCH=x86");
+		vec_push(arena, &command.environment,
+			 arena_printf(arena, "SRCARCH=%s", r->b->cpu->source_folder));
 		vec_push(arena, &r->commands, command);
 	}
 	return r->commands.count > first;

@@ -1,7 +1,10 @@
 libtranslator_a_SOURCES += \
+	%D%/arch.c \
 	%D%/arch.h \
-	%D%/arch/x86_64.c \
-	%D%/arch/x86_64_code.c \
+	%D%/arch/x86_64/abi.c \
+	%D%/arch/x86_64/code.c \
+	%D%/arch/x86_64/code.h \
+	%D%/arch/x86_64/results.c \
 	%D%/btf.c \
 	%D%/btf.h \
 	%D%/code.h \

@@ -1,6 +1,7 @@
 /* The handle, and the objects that it knows. */
 #include "common/files.h"
 #include "common/locate.h"
+#include "translator/debuginfo/arch.h"
 #include "translator/debuginfo/btf.h"
 #include "translator/debuginfo/dwarf.h"
 #include "translator/debuginfo/variables.h"
@@ -15,6 +16,8 @@ struct dbg *dbg_open(struct arena *arena, struct kernel *kernel)
 
 	dbg->arena = arena;
 	dbg->kernel = kernel;
+	dbg->cpu = kernel_cpu(kernel);
+	dbg->arch = arch_of(dbg->cpu);
 	dbg->kernel_object = object_new(dbg, DBG_KERNEL, "kernel", NULL);
 	return dbg;
 }

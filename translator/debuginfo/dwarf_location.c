@@ -66,7 +66,10 @@ static void push_number(struct program *p, struct machine *m, uint64_t number)
 static void push_register(struct program *p, struct machine *m, enum dbg_term_kind kind,
 			  uint64_t number, uint64_t offset)
 {
-	int slot = arch_register_slot(p->at->object, number);
+	const struct object *o = p->at->object;
+	const struct cpu_registers *all =
+		o->is_32_bit ? &o->dbg->cpu->registers_32 : &o->dbg->cpu->registers;
+	int slot = number < all->count ? all->slots[number] : -1;
 
 	if (slot < 0)
 		m->fault = NOT_SAVED;
@@ -107,7 +110,7 @@ const struct dbg_term *frame_address(const struct standpoint *at)
 	struct dwarf *dwarf = at->object->dwarf;
 
 	if (at->is_first_instruction)
-		return arch_entry_frame_address(at->object);
+		return at->object->dbg->arch->entry_frame_address(at->object);
 	return unwind(at, dwarf->unwind_tables) ?: unwind(at, dwarf_getcfi(dwarf->handle));
 }
 
@@ -305,7 +308,7 @@ static void step(struct program *p, struct machine *m, Dwarf_Op *op)
 		break;
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
-		term = arch_thread_local(p->at->object, pop(m));
+		term = p->at->object->dbg->arch->locate_thread_local(p->at->object, pop(m));
 		m->fault =
 			term ? m->fault
 			     : "is thread-local, in a block that only the dynamic linker can find";

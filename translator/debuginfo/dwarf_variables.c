@@ -128,7 +128,7 @@ static struct dbg_variable *as_passed(const struct dbg_site *site, Dwarf_Die *fu
 		return NULL;
 	vec_each(parameter, parameters)
 		passed[parameter_index] = *variable_new(o, &parameter);
-	arch_place_parameters(o, declared_type(o, function), passed, parameters->count);
+	o->dbg->arch->place_parameters(o, declared_type(o, function), passed, parameters->count);
 	return passed;
 }
 

@@ -1,6 +1,5 @@
 #include "translator/debuginfo/elf_file.h"
 
-#include "translator/debuginfo/arch.h"
 #include "translator/debuginfo/object.h"
 
 #include <fcntl.h>
@@ -61,7 +60,7 @@ static const char *unpack_file(struct elf_file *file)
 {
 	const char *data = file->data;
 	size_t size = file->size;
-	bool is_image = arch_kernel_payload(&data, &size);
+	bool is_image = file->cpu->kernel_payload(&data, &size);
 	struct buffer plain = { 0 };
 
 	if (!is_packed(data, size))
@@ -113,7 +112,8 @@ static const char *read_headers(struct arena *arena, struct elf_file *file)
 	file->elf = elf_memory(file->data, file->size);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return "is truncated";
-	if (!arch_runs_machine(file->header.e_machine))
+	if (file->header.e_machine != file->cpu->elf_machine &&
+	    file->header.e_machine != file->cpu->elf_machine_32)
 		return "is for another kind of processor";
 	return read_sections(arena, file);
 }
@@ -123,6 +123,7 @@ struct elf_file *elf_file_open(struct dbg *dbg, const char *path, const char **w
 	struct elf_file *file = arena_new(dbg->arena, struct elf_file);
 
 	file->path = path;
+	file->cpu = dbg->cpu;
 	const char *fault = map_file(dbg->arena, file)
 				    ?: unpack_file(file)
 				    ?: read_headers(dbg->arena, file);
@@ -201,7 +202,7 @@ static void relocate_section(struct elf_file *file, Elf_Scn *relocations, const 
 	Elf_Data *contents = elf_getdata(target, NULL), *entries = elf_getdata(relocations, NULL);
 
 	for (int i = 0; contents && contents->d_buf && gelf_getrela(entries, i, &entry); i++) {
-		size_t size = arch_absolute_relocation_size(GELF_R_TYPE(entry.r_info));
+		size_t size = file->cpu->absolute_relocation_size(GELF_R_TYPE(entry.r_info));
 
 		if (entry.r_offset > contents->d_size || size > contents->d_size - entry.r_offset ||
 		    !gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol))

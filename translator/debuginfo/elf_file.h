@@ -11,7 +11,8 @@ struct dbg;
 
 struct elf_file {
 	const char *path;
-	char *data; /* a private copy, which relocation writes to */
+	const struct cpu *cpu; /* that it must be for */
+	char *data;	       /* a private copy, which relocation writes to */
 	size_t size;
 	bool is_mapped;
 	Elf *elf;
@@ -20,7 +21,7 @@ struct elf_file {
 	uint64_t *addresses; /* of each section; made up for a relocatable file */
 };
 
-/* Also takes a file in one of the formats of unpack(), and a bootable x86 kernel image.  On
+/* Also takes a file in one of the formats of unpack(), and a bootable kernel image.  On
  * failure *why follows the file's name: "is truncated". */
 struct elf_file *elf_file_open(struct dbg *dbg, const char *path, const char **why);
 

@@ -23,7 +23,7 @@ bool dbg_decode(struct dbg_object *object, uint64_t address, struct dbg_instruct
 	size_t left;
 	const void *bytes = object_file(o) ? elf_file_bytes(o->file, address, &left) : NULL;
 
-	return bytes && arch_decode(o, bytes, left, address, out);
+	return bytes && o->dbg->arch->decode(o, bytes, left, address, out);
 }
 
 static bool is_inside(const struct dbg_extent *extent, uint64_t address)
@@ -50,8 +50,8 @@ static bool decode(const struct walk *w, uint64_t address, struct dbg_instructio
 {
 	const struct dbg_extent *extent = &w->body->extent;
 
-	return arch_decode(w->o, w->bytes + (address - extent->start), extent->end - address,
-			   address, out);
+	return w->o->dbg->arch->decode(w->o, w->bytes + (address - extent->start),
+				       extent->end - address, address, out);
 }
 
 static bool goes_on(enum dbg_flow flow)

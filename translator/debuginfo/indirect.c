@@ -1,6 +1,6 @@
 /* An indirect function's symbol is that of a resolver, which returns the address of one of several
  * implementations when the file is loaded.  Those are the functions whose addresses it takes. */
-#include "translator/debuginfo/arch.h"
+#include "translator/debuginfo/object.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 /* Gathers an object's symbols and BTF into a pack.  Those of the kernel and its modules are cached:
  * the kernel's by build id, so a guest that runs it finds what was read from its image. */
 #include "common/files.h"
-#include "translator/debuginfo/arch.h"
 #include "translator/debuginfo/btf.h"
 #include "translator/debuginfo/dwarf.h"
 #include "translator/debuginfo/symbols.h"
@@ -99,7 +98,7 @@ static void add_running_symbols(struct object *o, struct pack_writer *writer, ch
 	while (start && start > text && start[-1] != '\n')
 		start--;
 	uint64_t loaded_at = start ? strtoull(start, NULL, 16) : 0;
-	uint64_t slide = loaded_at - arch_kernel_link_address(o->dbg->kernel);
+	uint64_t slide = loaded_at - o->dbg->cpu->kernel_link_address(o->dbg->kernel);
 
 	for (char *line; loaded_at && (line = strsep(&text, "\n"));) {
 		char *rest;

@@ -2,6 +2,7 @@
 #ifndef DEBUGINFO_OBJECT_H
 #define DEBUGINFO_OBJECT_H
 
+#include "common/target/cpu.h"
 #include "translator/debuginfo/code.h"
 #include "translator/debuginfo/elf_file.h"
 #include "translator/debuginfo/pack.h"
@@ -14,6 +15,8 @@ struct cleanup {
 struct dbg {
 	struct arena *arena;
 	struct kernel *kernel;
+	const struct cpu *cpu;
+	const struct dbg_arch *arch;
 	struct object *kernel_object;
 	const char *cache;	   /* the folder of packs */
 	struct table objects;	   /* by path */

@@ -1,5 +1,5 @@
 /* The stubs through which a user object calls the functions of others. */
-#include "translator/debuginfo/arch.h"
+#include "translator/debuginfo/object.h"
 
 #include <inttypes.h>
 

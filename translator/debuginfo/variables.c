@@ -39,7 +39,7 @@ static dbg_variable_list parameters_of(struct object *o, const struct dbg_type *
 								  .is_parameter = true };
 		vec_push(o->arena, &list, &parameters[member_index]);
 	}
-	arch_place_parameters(o, dbg_type_target(prototype), parameters, members->count);
+	o->dbg->arch->place_parameters(o, dbg_type_target(prototype), parameters, members->count);
 	return list;
 }
 
@@ -132,7 +132,8 @@ uint32_t dbg_argument_count(const struct dbg_site *site)
 	return count;
 }
 
-static bool calls_read_result(const struct elf_file *file, uint64_t entry)
+static bool calls_read_result(const struct dbg_arch *arch, const struct elf_file *file,
+			      uint64_t entry)
 {
 	for (size_t i = 1; file && i < file->section_count; i++) {
 		GElf_Shdr header;
@@ -140,8 +141,8 @@ static bool calls_read_result(const struct elf_file *file, uint64_t entry)
 		if (gelf_getshdr(elf_getscn(file->elf, i), &header) &&
 		    (header.sh_flags & SHF_EXECINSTR) && header.sh_type != SHT_NOBITS &&
 		    entry - file->addresses[i] < header.sh_size)
-			return arch_result_is_read((unsigned char *)file->data + header.sh_offset,
-						   header.sh_size, entry - file->addresses[i]);
+			return arch->result_is_read((unsigned char *)file->data + header.sh_offset,
+						    header.sh_size, entry - file->addresses[i]);
 	}
 	return false;
 }
@@ -152,7 +153,7 @@ static bool may_lack_result(const struct dbg_site *site)
 	struct object *o = object_of(site->object);
 
 	return site->symbol && strstr(site->symbol, ".isra.") &&
-	       !calls_read_result(object_file(o) ?: dwarf_file(o),
+	       !calls_read_result(o->dbg->arch, object_file(o) ?: dwarf_file(o),
 				  site->address - site->symbol_offset);
 }
 
@@ -179,7 +180,7 @@ const struct dbg_variable *dbg_return_value(const struct dbg_site *site, const c
 	struct dbg_variable *result = arena_new(o->arena, struct dbg_variable);
 
 	*result = (struct dbg_variable){ .name = "return", .object = site->object, .type = type };
-	arch_place_result(o, result);
+	o->dbg->arch->place_result(o, result);
 	return result;
 }
 
@@ -277,6 +278,6 @@ const struct dbg_term *dbg_frame_address(const struct dbg_site *site)
 	struct object *o = object_of(site->object);
 
 	if (site->kind == DBG_SITE_ENTRY && !site->is_past_entry)
-		return arch_entry_frame_address(o);
+		return o->dbg->arch->entry_frame_address(o);
 	return dwarf_attach(o, false) ? dwarf_frame_address(site) : NULL;
 }

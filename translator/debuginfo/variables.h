@@ -82,9 +82,6 @@ const struct dbg_term *dbg_frame_address(const struct dbg_site *site);
 /* The entry of the out-of-line function that holds the site, or NULL. */
 struct dbg_site *dbg_site_entry(const struct dbg_site *site);
 
-/* Whether every way of probing a function's entry saves this slot. */
-bool dbg_slot_is_always_saved(int64_t slot);
-
 /* Where a link-time address is, for the loader.  A kernel or module address that no symbol can
  * anchor gives false; one that never moves has no anchor. */
 bool dbg_anchor_address(struct dbg_object *object, uint64_t address, const char **anchor,

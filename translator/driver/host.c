@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/signatures.h"
+#include "common/target/cpu.h"
 #include "translator/build/build.h"
 
 #include <errno.h>
@@ -108,7 +109,7 @@ const char *host_guest_release(struct arena *arena)
 		struct kernel kernel;
 
 		kernel_open(&kernel, arena, releases.items[i]);
-		if (!kernel_image(&kernel))
+		if (!kernel_image(&kernel) || !kernel_find_cpu(&kernel))
 			continue;
 		if (!*kernel_config(&kernel, "CONFIG_KASAN"))
 			return kernel.release;

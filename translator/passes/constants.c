@@ -1,5 +1,6 @@
 /* In: bound code.  Out: a variable that nothing assigns, and that is named like an errno, a signal
  * or a flag, is that constant. */
+#include "common/target/cpu.h"
 #include "runtime/include/stp_errno.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/passes/names.h"
@@ -9,16 +10,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static const struct {
-	const char *name;
-	int64_t value;
-} decoded[] = {
-#define CONSTANT(text, offset, value, mask) { text, value },
-#define SHIFTED(text, offset, value, mask, shift) { text, value },
-#define UNSHOWN(text, value) { text, value },
-#include "runtime/syscalls/type_table.h"
-};
-
 /* The kernel's enumerators that the tapsets' variables hold.  Any other may be a namesake of what
  * the author meant. */
 static const char *const enumerators[] = {
@@ -26,18 +17,18 @@ static const char *const enumerators[] = {
 	"SDEV_*",	"DMA_*",     "SS_*",	 "TCP_*",     "*_SOFTIRQ", "SKB_DROP_REASON_*",
 };
 
-static bool find_in_tables(const char *name, int64_t *value)
+static bool find_in_tables(const struct cpu *cpu, const char *name, int64_t *value)
 {
 	for (size_t i = 0; i < STP_ERRNO_COUNT; i++) {
 		*value = (int64_t)i;
 		if (same_text(stp_errno_names[i], name))
 			return true;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(decoded); i++) {
-		const char *known = decoded[i].name;
+	for (const struct cpu_constant *constant = cpu->constants; constant->name; constant++) {
+		const char *known = constant->name;
 
 		/* Each protocol family is an address family too. */
-		*value = decoded[i].value;
+		*value = constant->value;
 		if (same_text(known, name) ||
 		    (starts_with(name, "AF_") && starts_with(known, "PF_") &&
 		     !strcmp(known + 1, name + 1)))
@@ -70,7 +61,7 @@ static struct expr *constant_named(struct unit *u, const char *name, struct span
 {
 	int64_t value;
 
-	if (find_in_tables(name, &value) || find_in_kernel(u, name, &value))
+	if (find_in_tables(kernel_cpu(u->kernel), name, &value) || find_in_kernel(u, name, &value))
 		return expr_number(u->arena, span, value);
 	/* These depend on the kernel's configuration, and only its headers have them. */
 	if (starts_with(name, "GFP_") || starts_with(name, "__GFP_"))

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/places.h"
+#include "common/target/cpu.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -10,13 +11,13 @@
 /* A folder named for another processor, runtime or kernel release is not for us. */
 static bool is_foreign(const struct unit *u, const char *folder)
 {
-	static const char *const others[] = { "i386",	 "arm",	  "arm64", "aarch64",
-					      "powerpc", "ppc64", "s390",  "ia64",
-					      "mips",	 "riscv", "bpf",   "dyninst" };
+	static const char *const others[] = { "x86_64",	 "i386",  "arm",    "arm64", "aarch64",
+					      "powerpc", "ppc64", "s390",   "ia64",  "mips",
+					      "riscv",	 "bpf",	  "dyninst" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		if (same_text(folder, others[i]))
-			return true;
+			return !same_text(folder, kernel_cpu(u->kernel)->name);
 	if (!isdigit((unsigned char)folder[0]) || !strchr(folder, '.'))
 		return false;
 	return !starts_with(u->kernel->release, folder) ||

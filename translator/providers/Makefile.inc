@@ -7,10 +7,10 @@ libtranslator_a_SOURCES += \
 	%D%/user/marker.c \
 	%D%/user/notes.c \
 	%D%/user/notes.h \
+	%D%/user/operands.c \
 	%D%/user/perf.c \
 	%D%/user/plt.c \
 	%D%/user/sites.c \
 	%D%/user/steps.c \
 	%D%/user/targets.c \
-	%D%/user/user.h \
-	%D%/user/x86_64.c
+	%D%/user/user.h

@@ -1,11 +1,11 @@
 /* The condition of a `%( ... %?`: comparisons, joined by && and ||. */
+#include "common/target/cpu.h"
 #include "translator/syntax/grammar.h"
 #include "translator/syntax/preprocess.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 enum comparison {
 	BY_NUMBER,
@@ -22,15 +22,6 @@ struct operand {
 	struct span span;
 };
 
-/* As the kernel's build names it. */
-static const char *architecture(struct arena *arena)
-{
-	struct utsname system;
-
-	uname(&system);
-	return same_text(system.machine, "aarch64") ? "arm64" : arena_strdup(arena, system.machine);
-}
-
 static bool read_name(struct preprocessor *pp, const char *name, struct operand *operand)
 {
 	struct syntax_env *env = pp->env;
@@ -46,7 +37,8 @@ static bool read_name(struct preprocessor *pp, const char *name, struct operand 
 		{ "systemtap_v", BY_VERSION, env->compatible },
 		{ "systemtap_privilege", BY_PATTERN, "stapdev" },
 		{ "runtime", BY_PATTERN, "kernel" },
-		{ "arch", BY_PATTERN, same_text(name, "arch") ? architecture(env->arena) : NULL },
+		{ "arch", BY_PATTERN,
+		  same_text(name, "arch") ? kernel_cpu(env->kernel)->name : NULL },
 		{ "guru_mode", BY_NUMBER, NULL },
 	};
 	text_list names = { 0 };

@@ -1,4 +1,5 @@
 /* The small expressions that reading a value comes down to. */
+#include "common/target/cpu.h"
 #include "translator/values/place.h"
 
 #include <inttypes.h>
@@ -125,7 +126,9 @@ static struct expr *build_any_term(struct lowering *l, const struct dbg_term *te
 				"read it in a caller",
 				owner->name);
 		return build_inline(l, owner->span, "stp_register_slot", term->number,
-				    dbg_slot_is_always_saved(term->number) ? 0 : MARK_REGISTERS);
+				    kernel_cpu(l->u->kernel)->is_always_saved(term->number)
+					    ? 0
+					    : MARK_REGISTERS);
 	case DBG_TERM_ARGUMENT:
 		return build_inline(l, owner->span, "stp_argument", term->number, 0);
 	case DBG_TERM_ADDRESS:

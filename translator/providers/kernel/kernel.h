@@ -2,6 +2,7 @@
 #ifndef PROVIDERS_KERNEL_KERNEL_H
 #define PROVIDERS_KERNEL_KERNEL_H
 
+#include "common/target/cpu.h"
 #include "runtime/include/stp_probes.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/debuginfo/pack.h"

@@ -52,7 +52,9 @@ static void resolve_syscall(struct resolution *r)
 			    : !same_text(glob, syscall_names[row]))
 			continue;
 		site = add_call(r, (int64_t)row);
-		site->function = arena_printf(arena, "__x64_sys_%s", syscall_names[row]);
+		site->function =
+			arena_printf(arena, "%s%s", kernel_cpu(r->unit->kernel)->syscall_prefix,
+				     syscall_names[row]);
 		site->point = arena_printf(arena, "kernel.syscall(\"%s\")%s%s", syscall_names[row],
 					   site->at.syscall.row == STP_SYSCALL_NONE ? ".never" : "",
 					   site->flags & STP_SITE_RETURN ? ".return" : "");

@@ -124,7 +124,7 @@ static struct expr *print_arguments(struct unit *u, const struct site *site, str
 	vec_each(operand, &marker->arguments) {
 		vec_push(u->arena, &formats,
 			 arena_printf(u->arena, "$arg%u=%%#x", operand_index + 1));
-		vec_push(u->arena, &e->kids, arch_marker_argument(u, site->code, operand, span));
+		vec_push(u->arena, &e->kids, marker_operand(u, site->code, operand, span));
 	}
 	print->to_string = true;
 	print->format = text_list_join(u->arena, &formats, " ");
@@ -146,7 +146,7 @@ static struct expr *read_variable(struct unit *u, const struct site *site, const
 	if (!starts_with(name, "arg") || !parse_integer(name + 3, &number) || number < 1 ||
 	    number > marker->arguments.count)
 		return NULL;
-	return arch_marker_argument(u, site->code, marker->arguments.items[number - 1], span);
+	return marker_operand(u, site->code, marker->arguments.items[number - 1], span);
 }
 
 const struct provider marker_provider = {

@@ -75,10 +75,10 @@ const char *plan_steps(struct arena *arena, struct dbg_site *code, bool is_retur
 struct expr *perf_read_variable(struct unit *u, const struct site *site, const char *name,
 				struct span span);
 
-/* x86_64.c */
+/* operands.c */
 
 /* What reads a marker's argument, given as the assembler wrote it: "-4@-20(%rbp)". */
-struct expr *arch_marker_argument(struct unit *u, const struct dbg_site *code, const char *operand,
-				  struct span span);
+struct expr *marker_operand(struct unit *u, const struct dbg_site *code, const char *operand,
+			    struct span span);
 
 #endif

@@ -1,7 +1,7 @@
 /* Decodes the instructions of x86-64 and i386 programs, with Zydis. */
 #include "runtime/arch/x86_breakpoints.h"
 #include "runtime/arch/x86_registers.h"
-#include "translator/debuginfo/arch.h"
+#include "translator/debuginfo/arch/x86_64/code.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>
@@ -165,8 +165,8 @@ static bool is_odd(const ZydisDecodedInstruction *whole)
 		!whole->raw.modrm.rm);
 }
 
-bool arch_decode(struct object *o, const void *bytes, size_t size, uint64_t address,
-		 struct dbg_instruction *out)
+bool x86_64_decode(struct object *o, const void *bytes, size_t size, uint64_t address,
+		   struct dbg_instruction *out)
 {
 	unsigned char code[STP_LONGEST_INSTRUCTION] = { 0 };
 	ZydisDecoder decoder;

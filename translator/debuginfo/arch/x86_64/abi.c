@@ -1,85 +1,23 @@
-/* x86-64, and the i386 programs that it runs: images, registers and the calling convention. */
+/* x86-64, and the i386 programs that it runs: the calling convention, and where threads
+ * keep their variables. */
+#include "common/target/x86_64/x86_64.h"
 #include "runtime/arch/x86_registers.h"
-#include "translator/debuginfo/arch.h"
+#include "translator/debuginfo/arch/x86_64/code.h"
 #include "translator/debuginfo/terms.h"
 #include "translator/debuginfo/type_reader.h"
 
 #include <string.h>
 
-#define KERNEL_MAP UINT64_C(0xffffffff80000000)
 #define IN_VECTOR_REGISTER "is in a floating-point register, which probes do not save"
 
-bool arch_runs_machine(unsigned elf_machine)
-{
-	return elf_machine == EM_X86_64 || elf_machine == EM_386;
-}
-
-bool arch_kernel_payload(const char **data, size_t *size)
-{
-	/* Offsets in the header of the boot protocol. */
-	enum {
-		SETUP_SECTORS = 0x1f1,
-		MAGIC = 0x202,
-		PAYLOAD = 0x248,
-		HEADER_END = 0x250,
-		SECTOR = 512
-	};
-	struct {
-		uint32_t offset, length;
-	} payload;
-
-	if (*size < HEADER_END || memcmp(*data, ELFMAG, SELFMAG) == 0 ||
-	    memcmp(*data + MAGIC, "HdrS", 4) != 0)
-		return false;
-	memcpy(&payload, *data + PAYLOAD, sizeof(payload));
-	size_t start = ((size_t)(uint8_t)(*data)[SETUP_SECTORS] + 1) * SECTOR + payload.offset;
-	bool is_whole = start + payload.length <= *size;
-
-	*data += is_whole ? start : 0;
-	*size = is_whole ? payload.length : 0;
-	return true;
-}
-
-uint64_t arch_kernel_link_address(struct kernel *kernel)
-{
-	int64_t start, alignment;
-
-	if (!parse_integer(kernel_config(kernel, "CONFIG_PHYSICAL_START"), &start) ||
-	    !parse_integer(kernel_config(kernel, "CONFIG_PHYSICAL_ALIGN"), &alignment))
-		start = alignment = 0x1000000;
-	return KERNEL_MAP + ((start + alignment - 1) & -alignment);
-}
-
-size_t arch_absolute_relocation_size(unsigned type)
-{
-	return type == R_X86_64_64 ? 8 : type == R_X86_64_32 || type == R_X86_64_32S ? 4 : 0;
-}
-
-int arch_register_slot(const struct object *o, uint64_t number)
-{
-	static const int slots[] = { STP_DWARF_SLOTS }, slots_32[] = { STP_DWARF_SLOTS_32 };
-
-	if (o->is_32_bit)
-		return number < ARRAY_SIZE(slots_32) ? slots_32[number] : -1;
-	return number < ARRAY_SIZE(slots) ? slots[number] : -1;
-}
-
 static const int argument_slots[] = { STP_ARGUMENT_SLOTS };
-
-bool dbg_slot_is_always_saved(int64_t slot)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(argument_slots); i++)
-		if (slot == argument_slots[i])
-			return true;
-	return slot == STP_AX || slot == STP_SP;
-}
 
 static const struct dbg_term *slot_term(struct object *o, int slot)
 {
 	return term_new(o->arena, DBG_TERM_REGISTER, slot);
 }
 
-const struct dbg_term *arch_entry_frame_address(struct object *o)
+static const struct dbg_term *entry_frame_address(struct object *o)
 {
 	return term_with(o->arena, slot_term(o, STP_SP), OP_ADD, o->is_32_bit ? 4 : 8);
 }
@@ -120,7 +58,7 @@ static const struct dbg_term *program_block(struct object *o)
 	return NULL;
 }
 
-const struct dbg_term *arch_thread_local(struct object *o, const struct dbg_term *offset)
+static const struct dbg_term *locate_thread_local(struct object *o, const struct dbg_term *offset)
 {
 	if (o->handle.kind != DBG_USER || o->is_32_bit)
 		return NULL;
@@ -236,8 +174,7 @@ static const struct dbg_term *take_stack(struct caller *c, uint64_t size, uint64
 	uint64_t at = (c->stack + alignment - 1) / alignment * alignment;
 
 	c->stack = at + size;
-	return term_with(c->object->arena, arch_entry_frame_address(c->object), OP_ADD,
-			 (int64_t)at);
+	return term_with(c->object->arena, entry_frame_address(c->object), OP_ADD, (int64_t)at);
 }
 
 static const struct dbg_term *take_pointer(struct caller *c)
@@ -268,8 +205,8 @@ static void place_parameter(struct caller *c, struct dbg_variable *parameter,
 	}
 }
 
-void arch_place_parameters(struct object *o, const struct dbg_type *result,
-			   struct dbg_variable *parameters, size_t count)
+static void place_parameters(struct object *o, const struct dbg_type *result,
+			     struct dbg_variable *parameters, size_t count)
 {
 	struct passing p = passing_of(result);
 	struct caller caller = { .object = o };
@@ -289,7 +226,7 @@ void arch_place_parameters(struct object *o, const struct dbg_type *result,
 	}
 }
 
-void arch_place_result(struct object *o, struct dbg_variable *result)
+static void place_result(struct object *o, struct dbg_variable *result)
 {
 	static const int slots[] = { STP_AX, STP_DX };
 	struct passing p = passing_of(result->type);
@@ -308,81 +245,12 @@ void arch_place_result(struct object *o, struct dbg_variable *result)
 	}
 }
 
-/* A register-to-register or register-to-memory mov, test, cmp or arithmetic that reads rax. */
-static bool reads_result(const unsigned char *at)
-{
-	unsigned rex = (*at & 0xf0) == 0x40 ? *at++ : 0;
-	bool is_extension = at[0] == 0x0f && (at[1] & 0xf6) == 0xb6;
-
-	at += is_extension;
-	bool is_reg = !(rex & 4) && !(at[1] & 0x38);
-	bool is_rm = !(rex & 1) && (at[1] & 0xc7) == 0xc0;
-
-	if (is_extension)
-		return is_rm;
-	switch (at[0]) {
-	case 0x3c: /* cmp and test with a constant, and cltq */
-	case 0x3d:
-	case 0xa8:
-	case 0xa9:
-	case 0x98:
-		return true;
-	case 0x88: /* mov */
-	case 0x89:
-		return is_reg;
-	case 0x63: /* movslq */
-		return is_rm;
-	case 0x80: /* cmp with a constant */
-	case 0x83:
-		return is_rm && (at[1] & 0x38) == 0x38;
-	case 0x01: /* add, or, and, cmp, test */
-	case 0x09:
-	case 0x21:
-	case 0x39:
-	case 0x84:
-	case 0x85:
-		return is_reg || is_rm;
-	default:
-		return false;
-	}
-}
-
-/* The length of a mov or lea into another register, such as often comes first; else 0. */
-static size_t unrelated_move(const unsigned char *at)
-{
-	size_t rex = (*at & 0xf0) == 0x40;
-	unsigned opcode = at[rex], mod = at[rex + 1] >> 6, rm = at[rex + 1] & 7;
-	bool is_to_rax = opcode == 0x89 ? mod == 3 && !rm && !(rex && (*at & 1))
-					: !(at[rex + 1] & 0x38) && !(rex && (*at & 4));
-	bool has_index = mod != 3 && rm == 4;
-	bool is_absolute = !mod && (has_index ? (at[rex + 2] & 7) == 5 : rm == 5);
-
-	if ((opcode != 0x89 && opcode != 0x8b && opcode != 0x8d) || is_to_rax)
-		return 0;
-	return rex + 2 + has_index + (mod == 1) + (mod == 2 || is_absolute ? 4 : 0);
-}
-
-bool arch_result_is_read(const unsigned char *code, size_t size, size_t entry)
-{
-	enum {
-		CALL = 0xe8,
-		CALL_SIZE = 5,
-		LONGEST_MOVE = 8
-	};
-
-	for (size_t next = CALL_SIZE; next <= size; next++) {
-		int32_t distance;
-
-		if (code[next - CALL_SIZE] != CALL)
-			continue;
-		memcpy(&distance, code + next - sizeof(distance), sizeof(distance));
-		if (next + distance != entry)
-			continue;
-		for (size_t at = next, step = 1; step && at + LONGEST_MOVE <= size; at += step) {
-			if (reads_result(code + at))
-				return true;
-			step = unrelated_move(code + at);
-		}
-	}
-	return false;
-}
+const struct dbg_arch x86_64_arch = {
+	.cpu = &x86_64_cpu,
+	.entry_frame_address = entry_frame_address,
+	.locate_thread_local = locate_thread_local,
+	.place_parameters = place_parameters,
+	.place_result = place_result,
+	.decode = x86_64_decode,
+	.result_is_read = x86_64_result_is_read,
+};
