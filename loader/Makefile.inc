@@ -1,11 +1,19 @@
 libcommon_a_SOURCES += common/module_image.c common/module_image.h
 
 libloader_a_SOURCES += \
+	%D%/backends/backends.c \
+	%D%/backends/backends.h \
+	%D%/backends/module/addresses.c \
+	%D%/backends/module/buffers.c \
+	%D%/backends/module/control.c \
+	%D%/backends/module/control.h \
+	%D%/backends/module/detached.c \
+	%D%/backends/module/file.c \
+	%D%/backends/module/module.c \
+	%D%/backends/module/module.h \
 	%D%/cgroup.c \
 	%D%/children.c \
 	%D%/children.h \
-	%D%/control.c \
-	%D%/control.h \
 	%D%/daemon.c \
 	%D%/daemon.h \
 	%D%/detach.c \
@@ -26,12 +34,13 @@ libloader_a_SOURCES += \
 	%D%/metrics/metrics.c \
 	%D%/metrics/metrics.h \
 	%D%/metrics/names.c \
-	%D%/module.c \
-	%D%/module.h \
 	%D%/notify.c \
 	%D%/notify.h \
 	%D%/output.c \
 	%D%/output.h \
+	%D%/program/backend.h \
+	%D%/program/program.c \
+	%D%/program/program.h \
 	%D%/remote_id.c \
 	%D%/render.c \
 	%D%/render.h \

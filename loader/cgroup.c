@@ -30,7 +30,7 @@ static int open_cgroup(struct arena *arena, const char *path)
 
 static bool upload_cgroup(struct session *session, void **state)
 {
-	const char *path = session->options->cgroup ?: module_option(&session->module, "cgroup");
+	const char *path = session->options->cgroup ?: program_option(&session->program, "cgroup");
 	AUTO_CLOSE int fd = open_cgroup(&session->arena, path ?: "");
 
 	(void)state;
@@ -38,8 +38,8 @@ static bool upload_cgroup(struct session *session, void **state)
 		return complain("there is no cgroup %s; --cgroup takes a folder of a cgroup2 file "
 				"system, or its path under /sys/fs/cgroup",
 				path);
-	return control_upload(session->control, "cgroup_scope", &fd, sizeof(fd)) ||
-	       complain("cannot pass the cgroup %s to module %s: %m", path, session->module.name);
+	return program_upload(&session->program, "cgroup_scope", &fd, sizeof(fd)) ||
+	       complain("cannot pass the cgroup %s to module %s: %m", path, session->program.name);
 }
 
 const struct service cgroup_service = {

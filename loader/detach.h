@@ -10,8 +10,8 @@
 /* Has the run outlive us.  There must be no reader. */
 bool detach_leave(struct session *session);
 
-/* Fills in the module, the control channel and the file of the run that the options name.  It
- * stays detached, so that nothing which fails before detach_resume() can end it. */
+/* Fills in the program of the run that the options name.  It stays detached, so that nothing which
+ * fails before detach_resume() can end it. */
 bool detach_rejoin(struct session *session);
 
 /* Makes the run ours again, reports what it has lost, and starts the reader. */

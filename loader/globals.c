@@ -57,17 +57,17 @@ static bool read_global(struct arena *arena, const text_list *entry, struct scri
 	       read_shape(arena_strdup(arena, manifest_field(entry, 4)), &global->shape);
 }
 
-bool globals_read(const struct module *module, global_list *globals)
+bool globals_read(const struct program *program, global_list *globals)
 {
-	vec_each(entry, &module->manifest.entries) {
+	vec_each(entry, &program->manifest.entries) {
 		struct script_global global;
 
 		if (!same_text(manifest_field(&entry, 0), "global"))
 			continue;
-		if (!read_global(module->arena, &entry, &global))
+		if (!read_global(program->arena, &entry, &global))
 			return complain("cannot run %s: its manifest is damaged; build it again",
-					module->path);
-		vec_push(module->arena, globals, global);
+					program->path);
+		vec_push(program->arena, globals, global);
 	}
 	return true;
 }

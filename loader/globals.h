@@ -3,7 +3,7 @@
 #ifndef LOADER_GLOBALS_H
 #define LOADER_GLOBALS_H
 
-#include "loader/module.h"
+#include "loader/program/program.h"
 #include "stp_format.h"
 
 #define MOST_KEYS 32
@@ -27,7 +27,7 @@ struct script_global {
 typedef VEC(struct script_global) global_list;
 
 /* Complains and returns false if the manifest is damaged. */
-bool globals_read(const struct module *module, global_list *globals);
+bool globals_read(const struct program *program, global_list *globals);
 
 /* Packed values.  A read past the end sets `failed`, and gives 0 or "". */
 struct unpacker {

@@ -24,7 +24,7 @@ static bool pass(const char *data, size_t size)
 {
 	struct pollfd stop = { .fd = reader.stop, .events = POLLIN };
 
-	while (!control_upload(reader.session->control, reader.part, data, size)) {
+	while (!program_upload(&reader.session->program, reader.part, data, size)) {
 		if (errno != EAGAIN && errno != EBUSY)
 			session_warn(reader.session, "cannot pass input to the script: %m");
 		if (errno != EAGAIN || poll(&stop, 1, RETRY_MS) > 0)

@@ -262,13 +262,13 @@ static void pass_complaint(bool is_error, const char *text)
 		 &(struct notice){ .is_error = is_error, .text = text });
 }
 
-static void find_displays(struct json_sink *json, const struct module *module)
+static void find_displays(struct json_sink *json, const struct program *program)
 {
 	uint32_t count = json->text.formats.count;
 	int64_t format, global;
 
-	json->displayed = arena_array(module->arena, const struct script_global *, count);
-	vec_each(entry, &module->manifest.entries)
+	json->displayed = arena_array(program->arena, const struct script_global *, count);
+	vec_each(entry, &program->manifest.entries)
 		if (same_text(manifest_field(&entry, 0), "display") &&
 		    parse_integer(manifest_field(&entry, 1), &format) && (uint64_t)format < count &&
 		    parse_integer(manifest_field(&entry, 2), &global) &&
@@ -281,9 +281,9 @@ static bool open_json(struct record_sink *sink, struct session *session)
 	struct json_sink *json = (struct json_sink *)sink;
 	const char *host = getenv("SPILE_REMOTE_HOST");
 
-	if (!globals_read(&session->module, &json->globals) || !json->plain.open(sink, session))
+	if (!globals_read(&session->program, &json->globals) || !json->plain.open(sink, session))
 		return false;
-	find_displays(json, &session->module);
+	find_displays(json, &session->program);
 	read_clocks(json);
 	buffer_printf(&json->start, "{\"version\":%d", JSON_VERSION);
 	if (host)

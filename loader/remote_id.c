@@ -17,8 +17,8 @@ static bool upload_identity(struct session *session, void **state)
 		return true;
 	remote.id = id;
 	snprintf(remote.host, sizeof(remote.host), "%s", host);
-	return control_upload(session->control, "remote", &remote, sizeof(remote)) ||
-	       complain("cannot pass the host's name to module %s: %m", session->module.name);
+	return program_upload(&session->program, "remote", &remote, sizeof(remote)) ||
+	       complain("cannot pass the host's name to module %s: %m", session->program.name);
 }
 
 const struct service remote_service = { .part = "remote", .open = upload_identity };

@@ -55,12 +55,12 @@ const char *report_skip_name(int cause)
 	return names[cause] ?: "other";
 }
 
-static bool add_place(struct buffer *line, const struct module *module, const char *lead,
+static bool add_place(struct buffer *line, const struct program *program, const char *lead,
 		      uint32_t place)
 {
 	uint32_t seen = 0;
 
-	vec_each(entry, &module->manifest.entries) {
+	vec_each(entry, &program->manifest.entries) {
 		if (same_text(manifest_field(&entry, 0), "place") && ++seen == place) {
 			buffer_printf(line, "%s%s:%s:%s", lead, manifest_field(&entry, 1),
 				      manifest_field(&entry, 2), manifest_field(&entry, 3));
@@ -72,7 +72,7 @@ static bool add_place(struct buffer *line, const struct module *module, const ch
 
 static void print_error(struct session *session, const struct stp_message *error, size_t size)
 {
-	const struct module *module = &session->module;
+	const struct program *program = &session->program;
 	AUTO_BUFFER struct buffer line = { 0 }, escaped = { 0 };
 	uint32_t first = error->script_place ?: error->place;
 	size_t length = strlen(error->text);
@@ -80,9 +80,9 @@ static void print_error(struct session *session, const struct stp_message *error
 	if (length && error->text[length - 1] == '\n')
 		length--;
 	buffer_printf(&line, "%.*s", (int)length, error->text);
-	if (add_place(&line, module, " (at ", first)) {
+	if (add_place(&line, program, " (at ", first)) {
 		if (error->place != first)
-			add_place(&line, module, ", in ", error->place);
+			add_place(&line, program, ", in ", error->place);
 		buffer_add_char(&line, ')');
 	}
 	render_message(&escaped, error->text, size - sizeof(*error), STP_TRACED);
@@ -96,12 +96,13 @@ static void print_error(struct session *session, const struct stp_message *error
 bool report_messages(struct session *session)
 {
 	AUTO_BUFFER struct buffer room = { 0 };
-	const struct stp_message *message = control_message(session->control, &room);
+	struct program *program = &session->program;
+	const struct stp_message *message = program->backend->message(program, &room);
 	bool had_error = false;
 
 	if (message && session->stream)
 		stream_catch_up(session->stream);
-	for (; message; message = control_message(session->control, &room)) {
+	for (; message; message = program->backend->message(program, &room)) {
 		had_error |= message->kind == STP_MESSAGE_ERROR;
 		if (message->kind == STP_MESSAGE_ERROR)
 			print_error(session, message, room.length);
@@ -166,7 +167,7 @@ static void report_hits(struct session *session)
 static void report_drops(struct session *session)
 {
 	const struct stp_status *status = &session->status;
-	uint32_t size_kb = session->layout.buffer_size / 1024;
+	uint32_t size_kb = session->program.buffer_size / 1024;
 
 	if (status->dropped_full && !session->sink_reports_drops)
 		report_loss(session, total_of("records", "buffer_full", status->dropped_full),
@@ -215,7 +216,7 @@ static void report_records(struct session *session)
 			"%llu of %llu records were overwritten: a buffer of %u KB keeps only the "
 			"newest while detached; enlarge the buffers with stap -s MB or staprun -b "
 			"MB",
-			status->overwritten, status->records, session->layout.buffer_size / 1024);
+			status->overwritten, status->records, session->program.buffer_size / 1024);
 	if (status->records != session->delivered + report_dropped(status)) {
 		complain("of %llu records, %llu were read and %llu dropped, which does not add up",
 			 status->records, (u64)session->delivered, (u64)report_dropped(status));
@@ -266,8 +267,8 @@ void report_totals(struct session *session)
 			"%s: %llu hits = %llu handled + %llu skipped; %llu records = %llu "
 			"delivered "
 			"+ %llu dropped; %llu KB of memory, and %u KB of buffer a CPU\n",
-			session->module.name, status->hits, status->handled,
+			session->program.name, status->hits, status->handled,
 			status->hits - status->handled, status->records, (u64)session->delivered,
 			(u64)report_dropped(status), status->memory / 1024,
-			session->layout.buffer_size / 1024);
+			session->program.buffer_size / 1024);
 }

@@ -13,7 +13,7 @@ static const struct service *const services[] = {
 
 bool services_open(struct session *session)
 {
-	text_list parts = module_entries(&session->module, "uses");
+	text_list parts = program_entries(&session->program, "uses");
 
 	for (const struct service *const *row = services; *row; row++) {
 		if (!text_list_has(&parts, (*row)->part) ||

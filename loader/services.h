@@ -10,7 +10,7 @@ struct service {
 	const char *part;
 	bool is_set_up_once; /* it has nothing to do for a loader that attaches later */
 
-	/* Once the parts are open and before any is armed; control_upload() works from here on.
+	/* Once the parts are open and before any is armed; program_upload() works from here on.
 	 * It may leave something in *state for the other hooks.  If it fails it says why. */
 	bool (*open)(struct session *session, void **state);
 

@@ -3,8 +3,8 @@
 #include "common/quote.h"
 #include "common/terminal.h"
 #include "common/inputs.h"
+#include "loader/backends/backends.h"
 #include "loader/detach.h"
-#include "loader/metrics/metrics.h"
 #include "loader/notify.h"
 #include "loader/report.h"
 #include "loader/services.h"
@@ -13,10 +13,8 @@
 #include "stp_out.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -25,10 +23,7 @@
 
 void session_stop(struct session *session)
 {
-	struct control *control = session->control;
-
-	if (control)
-		control_stop(control);
+	session->program.backend->stop(&session->program);
 }
 
 void session_fail(struct session *session)
@@ -39,7 +34,7 @@ void session_fail(struct session *session)
 
 bool session_escapes(const struct session *session, int fd)
 {
-	vec_each(entry, &session->module.manifest.entries)
+	vec_each(entry, &session->program.manifest.entries)
 		if (same_text(manifest_field(&entry, 0), "uses") &&
 		    same_text(manifest_field(&entry, 1), "escaping"))
 			return true;
@@ -91,20 +86,23 @@ void session_print(struct session *session, const struct record *record, const c
 	session->sink->take(session->sink, &printed);
 }
 
-/* The module's own message is the better one, where it left any. */
-static bool step_failed(struct session *session, const char *step)
+/* The program's own message is the better one, where it left any. */
+static bool step_failed(struct session *session)
 {
+	struct program *program = &session->program;
+	const char *step = program->failed_step;
 	int error = errno;
 
-	if (!report_messages(session))
-		complain("cannot %s module %s: %s", step, session->module.name, strerror(error));
+	program->failed_step = NULL;
+	if (step && !report_messages(session))
+		complain("cannot %s module %s: %s", step, program->name, strerror(error));
 	return false;
 }
 
-static bool attach(struct session *session)
+static bool connect_to_program(struct session *session)
 {
 	const struct session_options *options = session->options;
-	const char *megabytes = module_option(&session->module, "buffer-mb");
+	const char *megabytes = program_option(&session->program, "buffer-mb");
 	struct stp_settings settings = {
 		.buffer_size = options->buffer_size,
 		.target = session->children.target ?: options->target,
@@ -113,41 +111,24 @@ static bool attach(struct session *session)
 
 	if (!settings.buffer_size && megabytes && parse_integer(megabytes, &size) && size > 0)
 		settings.buffer_size = MIN(size, STP_MOST_BUFFER >> 20) << 20;
-	session->control = control_open(session->module.name);
-	if (!session->control)
-		return complain("cannot reach module %s by netlink: %m", session->module.name);
-	session->file = control_attach(session->control, &settings, &session->layout);
-	if (session->file < 0 && errno == EPROTONOSUPPORT)
-		return complain("%s speaks a protocol that this staprun does not; upgrade staprun",
-				session->module.path);
-	return session->file >= 0 || step_failed(session, "attach to");
+	return session->program.backend->connect(&session->program, &settings) ||
+	       step_failed(session);
 }
 
 static bool configure(struct session *session)
 {
-	uint32_t count;
-	uint64_t *addresses = module_addresses(&session->module, session->layout.anchor, &count);
+	struct program *program = &session->program;
 
-	if (count != session->layout.address_count)
-		return complain("cannot run %s: its manifest is damaged; build it again",
-				session->module.path);
-	if (!control_resolve(session->control, addresses, count))
-		return step_failed(session, "give addresses to");
-	vec_each(setting, &session->options->settings) {
-		size_t length = strcspn(setting, "=");
-
-		if (!module_has_parameter(&session->module, setting) &&
-		    !control_set(session->control, arena_strndup(&session->arena, setting, length),
-				 setting + length + 1))
-			return step_failed(session, "set a global of");
-	}
-	return true;
+	return program->backend->configure(program, &session->options->settings) ||
+	       step_failed(session);
 }
 
 static bool start(struct session *session)
 {
-	if (ioctl(session->file, STP_IOCTL_OPEN, 0) != 0)
-		return step_failed(session, "set up");
+	struct program *program = &session->program;
+
+	if (!program->backend->open_parts(program))
+		return step_failed(session);
 	if (!services_open(session))
 		return false;
 	if (session->sink->ready && !session->sink->ready(session->sink))
@@ -160,14 +141,12 @@ static bool start(struct session *session)
 	/* Already now, so that the begin probes wait for no reader, and their output is kept. */
 	if (session->options->mode == SESSION_LOAD && !detach_leave(session))
 		return false;
-	if (ioctl(session->file, STP_IOCTL_START, 0) != 0)
-		return step_failed(session, "start");
-	return true;
+	return program->backend->arm(program) || step_failed(session);
 }
 
 static bool is_running(struct session *session)
 {
-	return control_status(session->control, &session->status) &&
+	return program_status(&session->program, &session->status) &&
 	       session->status.state == STP_STATE_RUNNING;
 }
 
@@ -177,14 +156,14 @@ static void release_command(struct session *session)
 	if (!session->children.held)
 		return;
 	stream_catch_up(session->stream);
-	control_status(session->control, &session->status);
+	program_status(&session->program, &session->status);
 	children_release_target(&session->children, !session->status.failed && !session->failed &&
 							    !session->interruptions);
 }
 
 static void wait_for_end(struct session *session)
 {
-	struct pollfd news = { .fd = session->file, .events = POLLIN };
+	struct program *program = &session->program;
 	double limit = session->options->seconds;
 	double deadline = seconds_now() + limit;
 
@@ -193,7 +172,7 @@ static void wait_for_end(struct session *session)
 
 		if (limit > 0 && left <= 0)
 			return;
-		poll(&news, 1, limit > 0 ? (int)MIN(left * 1000 + 1, 1e9) : -1);
+		program->backend->wait(program, limit > 0 ? (int)MIN(left * 1000 + 1, 1e9) : -1);
 		report_messages(session);
 	}
 }
@@ -212,26 +191,32 @@ static bool start_new_run(struct session *session)
 	return (!session->detached || detach_resume(session)) && started;
 }
 
+static void close_server(const struct session_options *options)
+{
+	if (options->server)
+		options->server->close(options->server);
+}
+
 static void follow(struct session *session)
 {
 	const struct session_options *options = session->options;
 
 	session->can_detach = options->may_detach && !options->command;
-	if (!metrics_serve(session))
+	if (options->server && !options->server->serve(options->server))
 		session_fail(session);
 	report_messages(session);
-	control_status(session->control, &session->status);
+	program_status(&session->program, &session->status);
 	if (session->sink->begin && !session->status.failed && !session->failed)
 		session->sink->begin(session->sink);
 	if (options->verbosity)
-		fprintf(stderr, "%s: probes are armed\n", session->module.name);
+		fprintf(stderr, "%s: probes are armed\n", session->program.name);
 	if (is_running(session) && options->on_start)
 		options->on_start();
 	if (!session->status.failed && !session->failed)
 		notify_ready();
 	release_command(session);
 	wait_for_end(session);
-	metrics_close(session);
+	close_server(options);
 	if (!session->detach_wanted || !is_running(session))
 		return;
 	session->delivered += stream_leave(session->stream);
@@ -252,15 +237,17 @@ static bool finish(struct session *session)
 		report_messages(session);
 	}
 
-	/* With no reader an end probe could wait for ever; closing the file will end the run. */
+	/* With no reader an end probe could wait for ever; disconnecting will end the run. */
 	if (session->stream || session->detached || !session->was_detached)
-		ioctl(session->file, STP_IOCTL_FINISH, 0);
+		session->program.backend->finish(&session->program);
 	session->detached = false;
 	if (session->stream)
 		session->delivered += stream_close(session->stream);
 	session->stream = NULL;
-	if (!control_status(session->control, &session->status))
-		return step_failed(session, "get the totals of");
+	if (!program_status(&session->program, &session->status)) {
+		program_failed_to(&session->program, "get the totals of");
+		return step_failed(session);
+	}
 	return session->started && !session->status.failed;
 }
 
@@ -281,31 +268,21 @@ static bool run_attached(struct session *session)
 	return succeeded;
 }
 
-static bool load(struct session *session)
-{
-	text_list parameters = { 0 };
-
-	vec_each(setting, &session->options->settings) {
-		if (module_has_parameter(&session->module, setting))
-			vec_push(&session->arena, &parameters, setting);
-	}
-	return module_load(&session->module, &parameters);
-}
-
 static bool load_and_run(struct session *session)
 {
+	struct program *program = &session->program;
 	bool rejoins = session->options->mode == SESSION_ATTACH;
 
-	if (!rejoins && !load(session))
+	if (!rejoins && !program->backend->load(program, &session->options->settings))
 		return false;
-	bool succeeded = (rejoins || attach(session)) && run_attached(session);
+	bool connected = rejoins || connect_to_program(session);
+	bool succeeded = connected && run_attached(session);
 
-	if (session->file >= 0)
+	if (connected)
 		report_messages(session);
-	close_indirect(&session->file);
-	session->file = -1;
+	program->backend->disconnect(program);
 	if (!session->detached)
-		return module_unload(&session->module) && succeeded;
+		return program->backend->unload(program) && succeeded;
 	detach_announce(session);
 	return succeeded;
 }
@@ -318,12 +295,10 @@ static bool prepare(struct session *session)
 		session->can_detach = options->may_detach;
 		return detach_rejoin(session);
 	}
-	if (!module_read(&session->module, &session->arena, options->module_path))
+	if (!session->program.backend->read(&session->program, options->unique_name))
 		return false;
-	if (options->unique_name && !module_make_name_unique(&session->module))
-		return false;
-	text_list parts = module_entries(&session->module, "uses");
-	text_list probed = module_entries(&session->module, "file");
+	text_list parts = program_entries(&session->program, "uses");
+	text_list probed = program_entries(&session->program, "file");
 
 	vec_each(path, &probed)
 		note_input(path);
@@ -366,15 +341,20 @@ static bool run_watched(struct session *session)
 
 int session_run(const struct session_options *options, struct record_sink *sink)
 {
-	struct session session = { .options = options, .sink = sink, .file = -1 };
-	bool succeeded = prepare(&session) && metrics_open(&session) &&
+	struct session session = {
+		.options = options,
+		.sink = sink,
+		.program = { .backend = backend_for(options->module_path),
+			     .arena = &session.arena,
+			     .path = options->module_path },
+	};
+	bool succeeded = prepare(&session) &&
+			 (!options->server || options->server->open(options->server, &session)) &&
 			 sink->open(sink, &session) && run_watched(&session);
 
 	children_release_target(&session.children, false);
-	metrics_close(&session);
-	close_indirect(&session.file);
-	control_close(session.control);
-	buffer_free(&session.module.image);
+	close_server(options);
+	session.program.backend->close(&session.program);
 	arena_free(&session.arena);
 	return !succeeded || session.failed || (options->warnings_fail && session.warned);
 }

@@ -1,15 +1,13 @@
-/* One run of a module, from loading to unloading.
+/* One run of a program, from loading to unloading.
  *
- * Three threads share it.  The caller's takes the module through its steps, and begin and end
+ * Three threads share it.  The caller's takes the program through its steps, and begin and end
  * probes run in it.  The reader's (stream.c) feeds the sink, and may be held up by it.  The
  * watcher's (signals.c) waits for nothing but signals, so that a run can always be stopped. */
 #ifndef LOADER_SESSION_H
 #define LOADER_SESSION_H
 
 #include "loader/children.h"
-#include "loader/control.h"
-#include "loader/metrics/access.h"
-#include "loader/module.h"
+#include "loader/program/program.h"
 #include "loader/sink.h"
 
 #include <pthread.h>
@@ -18,6 +16,16 @@ enum session_mode {
 	SESSION_RUN,
 	SESSION_LOAD,	/* start the run, and detach from it */
 	SESSION_ATTACH, /* to a detached run, whose module's name is module_path */
+};
+
+/* Something that serves others while the run lasts, as --metrics does.  Its hooks run in the caller
+ * of session_run(), and those that fail say why. */
+struct session_server {
+	bool (*open)(struct session_server *server, struct session *session); /* before loading */
+	bool (*serve)(struct session_server *server); /* once the begin probes have run */
+
+	/* Before the end probes run.  It may come again, and without open(). */
+	void (*close)(struct session_server *server);
 };
 
 struct session_options {
@@ -31,33 +39,27 @@ struct session_options {
 	uint32_t buffer_size; /* for each CPU; 0 leaves it to the module */
 	int verbosity;
 	bool unique_name, quiet, warnings_fail;
-	bool may_detach;		    /* on SIGQUIT, which otherwise ends the run */
-	const char *metrics, *metrics_only; /* the values of those flags, or NULL */
-	struct access metrics_access;
-	void (*on_start)(void); /* optional: called once the run is under way */
+	bool may_detach;	       /* on SIGQUIT, which otherwise ends the run */
+	struct session_server *server; /* optional */
+	void (*on_start)(void);	       /* optional: called once the run is under way */
 };
 
 struct session {
 	struct arena arena; /* for the caller's thread only */
 	const struct session_options *options;
 	struct record_sink *sink;
-	struct module module;
+	struct program program;
 	struct children children;
 	struct symboliser *symboliser; /* set by a sink's open(), if it names stacks itself */
 	bool sink_reports_drops;       /* likewise, if it tells the user of dropped records */
 	bool escapes_output;	       /* likewise, if traced text is escaped in its output */
 
-	/* While the module is loaded */
-	struct control *_Atomic control;
-	int file;
-	struct stp_layout layout;
+	/* While the program is loaded */
 	struct stream *stream;
 	_Atomic pid_t reader_thread;
 	struct open_service *_Atomic services;
-	struct metrics *metrics;
 
 	/* See detach.h */
-	const char *note; /* that the last loader left, or NULL */
 	bool detached, was_detached;
 	_Atomic bool can_detach, detach_wanted;
 

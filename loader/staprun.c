@@ -5,6 +5,7 @@
 #include "loader/daemon.h"
 #include "loader/detach.h"
 #include "loader/json.h"
+#include "loader/metrics/metrics.h"
 
 #include <fcntl.h>
 #include <getopt.h>
@@ -80,6 +81,7 @@ struct request {
 	struct arena arena;
 	struct session_options run;
 	struct output_options output;
+	struct metrics_options metrics;
 	bool given[FLAG_LIMIT];
 };
 
@@ -151,21 +153,21 @@ static void take_option(int flag, struct request *request)
 			die("-b takes at least %uK", STP_LEAST_BUFFER >> 10);
 		break;
 	case FLAG_METRICS:
-		run->metrics = optarg;
+		request->metrics.address = optarg;
 		break;
 	case FLAG_METRICS_ONLY:
-		run->metrics_only = optarg;
+		request->metrics.only = optarg;
 		break;
 	case FLAG_TOKEN_FILE:
 	case FLAG_TOKEN_VARIABLE:
-		run->metrics_access.token =
+		request->metrics.access.token =
 			flag == FLAG_TOKEN_FILE ? access_token_in_file(&request->arena, optarg)
 						: access_token_in_variable(&request->arena, optarg);
-		if (!run->metrics_access.token)
+		if (!request->metrics.access.token)
 			exit(1);
 		break;
 	case FLAG_METRICS_PUBLIC:
-		run->metrics_access.is_public = true;
+		request->metrics.access.is_public = true;
 		break;
 	case 'v':
 		run->verbosity++;
@@ -275,9 +277,9 @@ static void check(struct request *request)
 	check_clashes(request);
 	if (given['D'] && !given['o'])
 		die("-D leaves the terminal, so it needs -o FILE");
-	if (run->metrics_only && !run->metrics)
+	if (request->metrics.only && !request->metrics.address)
 		die("--metrics-only chooses what --metrics serves, so it needs --metrics PORT");
-	if (!access_is_sound(&run->metrics_access, run->metrics))
+	if (!access_is_sound(&request->metrics.access, request->metrics.address))
 		exit(1);
 	if (run->settings.count && (given['A'] || given['d']))
 		die("globals can be set only as a module is loaded, so leave out '%s'",
@@ -318,6 +320,8 @@ static int run_module(struct request *request)
 	run->quiet = given['w'];
 	run->warnings_fail = given['W'];
 	run->may_detach = !given[FLAG_NO_DETACH];
+	if (request->metrics.address)
+		run->server = metrics_server(&request->arena, &request->metrics);
 	if (!given['A'])
 		run->module_path = module_file(&request->arena, run->module_path);
 	if (given[FLAG_JSON] && !given['o'])

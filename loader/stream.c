@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,7 +13,7 @@
 #define CATCH_UP_SECONDS 1
 
 struct ring {
-	char *data;
+	const char *data;
 	uint32_t cpu;
 	uint64_t tail, head;
 	uint64_t time; /* of the run at the tail */
@@ -23,9 +21,8 @@ struct ring {
 
 struct stream {
 	struct session *session;
-	struct control *fetcher; /* where the buffers cannot be mapped, and `memory` is a copy */
-	char *memory;
-	size_t memory_size;
+	struct program *program;
+	const char *memory;
 	uint64_t mask;
 	struct ring *rings;
 	struct stp_exchange *exchange;
@@ -117,41 +114,24 @@ static void deliver(struct stream *stream, struct ring *ring, uint64_t until, ui
 	ring->time = record.time;
 }
 
-static bool fetch(struct stream *stream, struct ring *ring, uint64_t head)
-{
-	for (uint64_t at = ring->head; at < head;) {
-		uint64_t offset = at & stream->mask;
-		uint64_t size = MIN(head - at, stream->mask + 1 - offset);
-
-		if (!control_fetch(stream->fetcher, ring->cpu, offset, ring->data + offset, size))
-			return false;
-		at += size;
-	}
-	return true;
-}
-
 static bool give_back_room(struct stream *stream, enum stp_wait wait)
 {
 	stream->exchange->wait = wait;
-	for (uint32_t cpu = 0; cpu < stream->session->layout.cpu_limit; cpu++)
+	for (uint32_t cpu = 0; cpu < stream->program->cpu_limit; cpu++)
 		stream->exchange->positions[cpu] = stream->rings[cpu].tail;
-	return ioctl(stream->session->file, STP_IOCTL_EXCHANGE, stream->exchange) == 0;
+	return stream->program->backend->exchange(stream->program, stream->exchange);
 }
 
 /* Gives back the room that has been read, and learns what is new. */
 static bool exchange(struct stream *stream, enum stp_wait wait)
 {
-	uint32_t count = stream->session->layout.cpu_limit;
+	uint32_t count = stream->program->cpu_limit;
 
 	if (!give_back_room(stream, wait))
 		return false;
 	stream->heap_count = 0;
 	for (struct ring *ring = stream->rings; ring < stream->rings + count; ring++) {
-		uint64_t head = stream->exchange->positions[ring->cpu];
-
-		if (stream->fetcher && !fetch(stream, ring, head))
-			return false;
-		ring->head = head;
+		ring->head = stream->exchange->positions[ring->cpu];
 
 		/* This reaches the next run, past the rest of one that had to wait for room. */
 		deliver(stream, ring, 0, 0);
@@ -227,33 +207,10 @@ static void *read_stream(void *argument)
 	}
 }
 
-static bool reach_buffers(struct stream *stream)
-{
-	const struct session *session = stream->session;
-	void *memory;
-
-	if (session->layout.mapped) {
-		memory = mmap(NULL, stream->memory_size, PROT_READ, MAP_SHARED, session->file, 0);
-	} else {
-		stream->fetcher = control_open(session->module.name);
-		if (!stream->fetcher)
-			return false;
-		memory = mmap(NULL, stream->memory_size, PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	}
-	if (memory == MAP_FAILED)
-		return false;
-	stream->memory = memory;
-
-	/* A child with the mapping would keep the session file open. */
-	return madvise(memory, stream->memory_size, MADV_DONTFORK) == 0;
-}
-
 static void free_stream(struct stream *stream)
 {
 	if (stream->memory)
-		munmap(stream->memory, stream->memory_size);
-	control_close(stream->fetcher);
+		stream->program->backend->close_buffers(stream->program);
 	free(stream->rings);
 	free(stream->heap);
 	free(stream->exchange);
@@ -263,18 +220,19 @@ static void free_stream(struct stream *stream)
 struct stream *stream_open(struct session *session, const struct stp_exchange *tails)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
-	size_t count = session->layout.cpu_limit;
-	size_t size = session->layout.buffer_size;
+	size_t count = session->program.cpu_limit;
+	size_t size = session->program.buffer_size;
 
 	stream->session = session;
-	stream->memory_size = count * size;
+	stream->program = &session->program;
 	stream->mask = size - 1;
 	stream->rings = xcalloc(count, sizeof(struct ring));
 	stream->heap = xcalloc(count, sizeof(struct ring *));
 	stream->exchange = xcalloc(1, sizeof(struct stp_exchange) + count * sizeof(u64));
 	pthread_mutex_init(&stream->lock, NULL);
 	pthread_cond_init(&stream->progress, NULL);
-	if (reach_buffers(stream)) {
+	stream->memory = stream->program->backend->open_buffers(stream->program);
+	if (stream->memory) {
 		for (uint32_t cpu = 0; cpu < count; cpu++) {
 			stream->rings[cpu].cpu = cpu;
 			stream->rings[cpu].tail = tails ? tails->positions[cpu] : 0;
@@ -295,7 +253,7 @@ void stream_catch_up(struct stream *stream)
 	struct timespec deadline;
 	uint64_t now;
 
-	if (ioctl(stream->session->file, STP_IOCTL_FLUSH, &now) != 0)
+	if (!stream->program->backend->flush(stream->program, &now))
 		return;
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += CATCH_UP_SECONDS;
@@ -306,19 +264,19 @@ void stream_catch_up(struct stream *stream)
 	pthread_mutex_unlock(&stream->lock);
 }
 
-void stream_wake(const struct session *session)
+void stream_wake(struct session *session)
 {
 	uint64_t now;
 
 	if (session->reader_thread)
-		ioctl(session->file, STP_IOCTL_FLUSH, &now);
+		session->program.backend->flush(&session->program, &now);
 }
 
 uint64_t stream_leave(struct stream *stream)
 {
 	stream_catch_up(stream);
 	stream->leaving = true;
-	ioctl(stream->session->file, STP_IOCTL_FLUSH, &(uint64_t){ 0 });
+	stream->program->backend->flush(stream->program, &(uint64_t){ 0 });
 	return stream_close(stream);
 }
 

@@ -5,14 +5,14 @@
 #include "loader/session.h"
 
 /* Starts reading into the session's sink.  NULL on failure, having said why.
- * `tails` is the answer to STP_IOCTL_RESUME, or NULL for a new run. */
+ * `tails` comes from the back end's resume(), or is NULL for a new run. */
 struct stream *stream_open(struct session *session, const struct stp_exchange *tails);
 
 /* Waits, though not for long, until the sink has shown all that has been written so far. */
 void stream_catch_up(struct stream *stream);
 
 /* Has the reader go round once more, if there is one.  Any thread may call it. */
-void stream_wake(const struct session *session);
+void stream_wake(struct session *session);
 
 /* Waits for the last record of a finished run, and frees the stream.  Returns how many records
  * the sink was given, gaps aside. */

@@ -11,11 +11,11 @@
 #define MOST_BACKGROUND_COMMANDS 64
 
 /* The display of globals is for people to read, wherever it goes. */
-static void prepare_formats(struct text_sink *text, const struct module *module)
+static void prepare_formats(struct text_sink *text, const struct program *program)
 {
-	text_list displays = module_entries(module, "display");
+	text_list displays = program_entries(program, "display");
 
-	vec_each(entry, &module->manifest.entries) {
+	vec_each(entry, &program->manifest.entries) {
 		if (!same_text(manifest_field(&entry, 0), "format"))
 			continue;
 		bool is_display = text_list_has(
@@ -36,7 +36,7 @@ static bool open_text(struct record_sink *sink, struct session *session)
 	if (!output_open(&text->output, &text->options, session))
 		return false;
 	session->escapes_output = !text->is_structured && session_escapes(session, text->output.fd);
-	prepare_formats(text, &session->module);
+	prepare_formats(text, &session->program);
 	return true;
 }
 

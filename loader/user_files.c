@@ -22,8 +22,8 @@ static bool upload_file(struct session *session, const text_list *entry, uint32_
 			"%s has changed since the script was translated (build-id mismatch), "
 			"so its probes would be misplaced; run stap again",
 			path);
-	return control_upload(session->control, "user_files", &file, sizeof(file)) ||
-	       complain("cannot pass %s to module %s: %m", path, session->module.name);
+	return program_upload(&session->program, "user_files", &file, sizeof(file)) ||
+	       complain("cannot pass %s to module %s: %m", path, session->program.name);
 }
 
 static bool upload_path(struct session *session, uint32_t file, const char *text)
@@ -38,17 +38,17 @@ static bool upload_path(struct session *session, uint32_t file, const char *text
 	buffer_add(&data, &path, sizeof(path));
 	buffer_add(&data, text + root_length, strlen(text + root_length) + 1);
 	return (root >= 0 &&
-		control_upload(session->control, "user_files", data.data, data.length)) ||
-	       complain("cannot have module %s follow %s: %m", session->module.name, text);
+		program_upload(&session->program, "user_files", data.data, data.length)) ||
+	       complain("cannot have module %s follow %s: %m", session->program.name, text);
 }
 
 static bool upload_files(struct session *session, void **state)
 {
-	uint32_t count = module_entries(&session->module, "file").count;
+	uint32_t count = program_entries(&session->program, "file").count;
 	struct table numbers = { 0 };
 
 	(void)state;
-	vec_each(entry, &session->module.manifest.entries) {
+	vec_each(entry, &session->program.manifest.entries) {
 		if (!same_text(manifest_field(&entry, 0), "file"))
 			continue;
 		if (!upload_file(session, &entry, count))
@@ -58,7 +58,7 @@ static bool upload_files(struct session *session, void **state)
 		table_put(&session->arena, &numbers, manifest_field(&entry, 1),
 			  arena_copy(&session->arena, &number, sizeof(number)));
 	}
-	vec_each(entry, &session->module.manifest.entries) {
+	vec_each(entry, &session->program.manifest.entries) {
 		const uint32_t *number = same_text(manifest_field(&entry, 0), "path")
 						 ? table_get(&numbers, manifest_field(&entry, 1))
 						 : NULL;

@@ -16,8 +16,8 @@ static bool upload_zone(struct session *session, void **state)
 		return complain("cannot find the local time zone: %m");
 	zone.seconds_west = -local.tm_gmtoff;
 	snprintf(zone.name, sizeof(zone.name), "%s", local.tm_zone);
-	return control_upload(session->control, "zone", &zone, sizeof(zone)) ||
-	       complain("cannot pass the time zone to module %s: %m", session->module.name);
+	return program_upload(&session->program, "zone", &zone, sizeof(zone)) ||
+	       complain("cannot pass the time zone to module %s: %m", session->program.name);
 }
 
 const struct service zone_service = {

@@ -1,6 +1,5 @@
 #include "loader/metrics/metrics.h"
 
-#include "common/files.h"
 #include "loader/metrics/exposition.h"
 #include "loader/metrics/http.h"
 #include "loader/report.h"
@@ -10,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -22,7 +20,9 @@
 #define LONGEST_REST 0.5
 
 struct metrics {
-	struct session *session;
+	struct session_server server;
+	const struct metrics_options *options;
+	struct program *program;
 	struct http *http;
 	union endpoint endpoint;
 	global_list globals;
@@ -50,7 +50,7 @@ static bool copy_some(struct metrics *metrics, struct stp_snapshot *request, str
 	request->room = metrics->room;
 	request->data = (uintptr_t)buffer_reserve(data, request->room);
 	request->wanted = (uintptr_t)metrics->wanted;
-	if (ioctl(metrics->session->file, STP_IOCTL_SNAPSHOT, request) != 0)
+	if (!metrics->program->backend->snapshot(metrics->program, request))
 		return false;
 	data->length += request->size;
 	metrics->rest_until =
@@ -122,7 +122,7 @@ static unsigned globals_page(struct metrics *metrics, struct buffer *body)
 	AUTO_BUFFER struct buffer data = { 0 };
 	struct stp_status status;
 
-	if (!take_snapshot(metrics, &data) || !control_status(metrics->session->control, &status)) {
+	if (!take_snapshot(metrics, &data) || !program_status(metrics->program, &status)) {
 		buffer_printf(body, "cannot read the script's globals: %s\n", strerror(errno));
 		return 503;
 	}
@@ -142,10 +142,7 @@ static unsigned globals_page(struct metrics *metrics, struct buffer *body)
 /* Apart from the globals, since that probe may print anything and change anything. */
 static unsigned probe_page(const struct metrics *metrics, struct buffer *body)
 {
-	AUTO_FREE char *path =
-		xasprintf("/proc/systemtap/%s/__prometheus", metrics->session->module.name);
-
-	if (read_file(path, body))
+	if (metrics->program->backend->read_probe(metrics->program, "__prometheus", body))
 		return 200;
 	bool is_absent = errno == ENOENT;
 
@@ -188,46 +185,56 @@ static bool choose_globals(struct metrics *metrics, struct arena *arena, const c
 	return true;
 }
 
-bool metrics_open(struct session *session)
+static bool open_metrics(struct session_server *server, struct session *session)
 {
-	const struct session_options *options = session->options;
+	struct metrics *metrics = (struct metrics *)server;
+	const struct metrics_options *options = metrics->options;
 	struct arena *arena = &session->arena;
 
-	if (!options->metrics)
-		return true;
-	struct metrics *metrics = arena_new(arena, struct metrics);
-
-	*metrics = (struct metrics){ .session = session, .room = FIRST_ROOM };
-	if (!endpoint_parse(options->metrics, &metrics->endpoint))
-		return complain("--metrics takes " ENDPOINT_FORMS ", not '%s'", options->metrics);
-	if (!globals_read(&session->module, &metrics->globals) ||
-	    !choose_globals(metrics, arena, options->metrics_only))
+	metrics->program = &session->program;
+	if (!endpoint_parse(options->address, &metrics->endpoint))
+		return complain("--metrics takes " ENDPOINT_FORMS ", not '%s'", options->address);
+	if (!globals_read(&session->program, &metrics->globals) ||
+	    !choose_globals(metrics, arena, options->only))
 		return false;
 	bool is_any_port = !endpoint_port(&metrics->endpoint);
 
 	metrics->all = metrics_for(arena, &metrics->globals);
-	metrics->http = http_open(&metrics->endpoint, &options->metrics_access);
+	metrics->http = http_open(&metrics->endpoint, &options->access);
 	if (!metrics->http)
 		return false;
 	AUTO_FREE char *where = endpoint_text(&metrics->endpoint);
 
-	if (is_any_port || options->verbosity)
-		fprintf(stderr, "%s: metrics are at http://%s/metrics\n", session->module.name,
+	if (is_any_port || session->options->verbosity)
+		fprintf(stderr, "%s: metrics are at http://%s/metrics\n", session->program.name,
 			where);
-	session->metrics = metrics;
 	return true;
 }
 
-bool metrics_serve(struct session *session)
+static bool serve_metrics(struct session_server *server)
 {
-	return !session->metrics || http_serve(session->metrics->http, make_page, session->metrics);
+	struct metrics *metrics = (struct metrics *)server;
+
+	return http_serve(metrics->http, make_page, metrics);
 }
 
-void metrics_close(struct session *session)
+static void close_metrics(struct session_server *server)
 {
-	if (!session->metrics)
-		return;
-	session->metrics->closing = true;
-	http_close(session->metrics->http);
-	session->metrics = NULL;
+	struct metrics *metrics = (struct metrics *)server;
+
+	metrics->closing = true;
+	http_close(metrics->http);
+	metrics->http = NULL;
+}
+
+struct session_server *metrics_server(struct arena *arena, const struct metrics_options *options)
+{
+	struct metrics *metrics = arena_new(arena, struct metrics);
+
+	*metrics = (struct metrics){
+		.server = { .open = open_metrics, .serve = serve_metrics, .close = close_metrics },
+		.options = options,
+		.room = FIRST_ROOM,
+	};
+	return &metrics->server;
 }

@@ -3,15 +3,17 @@
 #ifndef LOADER_METRICS_METRICS_H
 #define LOADER_METRICS_METRICS_H
 
+#include "loader/metrics/access.h"
 #include "loader/session.h"
 
-/* Takes the port, before the module is loaded.  None of these does anything without --metrics. */
-bool metrics_open(struct session *session);
+struct metrics_options {
+	const char *address; /* the value of --metrics */
+	const char *only;    /* that of --metrics-only, or NULL */
+	struct access access;
+};
 
-/* Once the begin probes have run. */
-bool metrics_serve(struct session *session);
-
-/* Before the end probes run.  Harmless when repeated. */
-void metrics_close(struct session *session);
+/* For a session's options.  The server takes its port before the program is loaded, and `options`
+ * must last as long as it does. */
+struct session_server *metrics_server(struct arena *arena, const struct metrics_options *options);
 
 #endif

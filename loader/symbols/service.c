@@ -53,7 +53,7 @@ static void warn_of_failure(struct stacks *stacks, const char *path, const char 
 /* A module that has finished takes nothing more, and needs nothing. */
 static bool send_request(struct stacks *stacks, const void *request, size_t size, const char *path)
 {
-	if (control_upload(stacks->session->control, "objects", request, size))
+	if (program_upload(&stacks->session->program, "objects", request, size))
 		return true;
 	if (errno != EBUSY)
 		warn_of_failure(stacks, path, strerror(errno));
@@ -174,7 +174,7 @@ static void prepare_files(struct stacks *stacks, bool only_probed)
 {
 	const struct session *session = stacks->session;
 	const struct session_options *options = session->options;
-	text_list named = module_entries(&session->module, "object");
+	text_list named = program_entries(&session->program, "object");
 	text_list paths = { 0 }, mapped = { 0 };
 	struct arena arena = { 0 };
 	struct table seen = { 0 };
@@ -268,7 +268,7 @@ static void reopen_object(struct stacks *stacks, const text_list *entry)
 
 static void reopen_objects(struct stacks *stacks)
 {
-	vec_each(entry, &stacks->session->module.manifest.entries)
+	vec_each(entry, &stacks->session->program.manifest.entries)
 		if (same_text(manifest_field(&entry, 0), "loader") &&
 		    same_text(manifest_field(&entry, 1), "object"))
 			reopen_object(stacks, &entry);
@@ -278,16 +278,16 @@ static void reopen_objects(struct stacks *stacks)
 static bool open_stacks(struct session *session, void **state)
 {
 	struct stacks *stacks = *state = xcalloc(1, sizeof(*stacks));
-	text_list parts = module_entries(&session->module, "uses");
+	text_list parts = program_entries(&session->program, "uses");
 	double start = seconds_now();
 
 	stacks->session = session;
 	stacks->symboliser = session->symboliser ?: symboliser_new();
 	stacks->has_objects = text_list_has(&parts, "objects");
-	vec_each(entry, &session->module.manifest.entries)
+	vec_each(entry, &session->program.manifest.entries)
 		if (same_text(manifest_field(&entry, 0), "kernel"))
 			symboliser_set_kernel(stacks->symboliser, manifest_field(&entry, 2),
-					      session->layout.anchor);
+					      session->program.anchor);
 	if (!stacks->has_objects)
 		return true;
 	stacks->needs[STP_TABLE_UNWIND] = text_list_has(&parts, "unwind");
@@ -308,7 +308,7 @@ static bool open_stacks(struct session *session, void **state)
 		prepare_files(stacks, !needs_all);
 	if (session->options->verbosity && stacks->uploaded)
 		fprintf(stderr, "%s: loaded %zu KB of tables for %u files in %.0f ms\n",
-			session->module.name, stacks->uploaded / 1024, stacks->object_count,
+			session->program.name, stacks->uploaded / 1024, stacks->object_count,
 			(seconds_now() - start) * 1000);
 	return true;
 }

@@ -8,10 +8,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <time.h>
-#include <unistd.h>
 
 #define CPUS 2
 #define RING 2048U
@@ -25,8 +23,7 @@ enum step_flag {
 	STEP_RAW = 0xf0,
 };
 
-static int file = -1;
-static char *rings;
+static _Alignas(uint64_t) char rings[CPUS * RING];
 
 static struct mock {
 	struct record_sink relay, *sink;
@@ -36,18 +33,11 @@ static struct mock {
 } mock;
 
 /* The linker's --wrap gives these their names. */
-int mock_ioctl(int fd, unsigned long request, void *argument) __asm__("__wrap_ioctl");
-bool mock_upload(void) __asm__("__wrap_control_upload");
 int mock_spawn(void) __asm__("__wrap_posix_spawn");
 bool mock_take(struct session *session,
 	       const struct record *record) __asm__("__wrap_services_take");
 bool real_take(struct session *session,
 	       const struct record *record) __asm__("__real_services_take");
-
-bool mock_upload(void)
-{
-	return true;
-}
 
 /* A record can ask for a command, which must not run. */
 int mock_spawn(void)
@@ -119,13 +109,9 @@ static void take_steps(const u64 *tails)
 	mock.next = mock.end;
 }
 
-int mock_ioctl(int fd, unsigned long request, void *argument)
+static bool mock_exchange(struct program *program, struct stp_exchange *exchange)
 {
-	struct stp_exchange *exchange = argument;
-
-	errno = ENOTTY;
-	if (fd != file || request != STP_IOCTL_EXCHANGE)
-		return -1;
+	(void)program;
 	for (uint32_t cpu = 0; cpu < CPUS; cpu++)
 		assert(exchange->positions[cpu] <= mock.heads[cpu] &&
 		       exchange->positions[cpu] % 8 == 0);
@@ -133,8 +119,45 @@ int mock_ioctl(int fd, unsigned long request, void *argument)
 	memcpy(exchange->positions, mock.heads, sizeof(mock.heads));
 	exchange->finished = mock.next == mock.end;
 	exchange->watermark = exchange->finished ? UINT64_MAX : mock.now;
-	return 0;
+	return true;
 }
+
+static const char *mock_open_buffers(struct program *program)
+{
+	(void)program;
+	return memset(rings, 0, sizeof(rings));
+}
+
+static bool mock_flush(struct program *program, uint64_t *now)
+{
+	(void)program;
+	*now = 0;
+	return true;
+}
+
+static bool mock_upload(struct program *program, const char *part, const void *data, size_t size)
+{
+	(void)program;
+	(void)part;
+	(void)data;
+	(void)size;
+	return true;
+}
+
+static void do_nothing(struct program *program)
+{
+	(void)program;
+}
+
+/* Only the hooks that the reader, the services and the sinks call. */
+static const struct backend mock_backend = {
+	.stop = do_nothing,
+	.upload = mock_upload,
+	.open_buffers = mock_open_buffers,
+	.close_buffers = do_nothing,
+	.exchange = mock_exchange,
+	.flush = mock_flush,
+};
 
 /* Within a buffer, ASan could not tell that a reader has gone past a payload. */
 static struct record copy_of(const struct record *record)
@@ -195,8 +218,7 @@ static void read_manifest(struct session *session, const char *given, const char
 	const char *text = arena_printf(arena, "spile 1\n%s", given);
 	struct manifest parsed;
 
-	session->module = (struct module){ .arena = arena, .path = "mock.ko", .name = "mock" };
-	manifest_parse(arena, own, strlen(own), &session->module.manifest);
+	manifest_parse(arena, own, strlen(own), &session->program.manifest);
 	manifest_parse(arena, text, strlen(text), &parsed);
 	vec_each(entry, &parsed.entries) {
 		const char *kind = manifest_field(&entry, 0);
@@ -204,21 +226,8 @@ static void read_manifest(struct session *session, const char *given, const char
 		if (same_text(kind, "format") || same_text(kind, "event") ||
 		    same_text(kind, "context") || same_text(kind, "global") ||
 		    same_text(kind, "display"))
-			vec_push(arena, &session->module.manifest.entries, entry);
+			vec_push(arena, &session->program.manifest.entries, entry);
 	}
-}
-
-static void clear_rings(void)
-{
-	size_t size = (size_t)CPUS * RING;
-
-	if (file < 0) {
-		file = memfd_create("buffers", MFD_CLOEXEC);
-		if (file < 0 || ftruncate(file, (off_t)size) != 0)
-			die("cannot make the buffers: %m");
-		rings = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-	}
-	memset(rings, 0, size);
 }
 
 static void read_all(struct session *session)
@@ -236,7 +245,6 @@ static void read_all(struct session *session)
 
 void mock_run(const struct mock_input *input, const char *entries, struct record_sink *sink)
 {
-	clear_rings();
 	mock = (struct mock){
 		.relay = { .take = relay_take, .flush = relay_flush, .say = relay_say },
 		.sink = sink,
@@ -248,8 +256,12 @@ void mock_run(const struct mock_input *input, const char *entries, struct record
 	struct session session = {
 		.options = &(struct session_options){ .module_path = "mock.ko" },
 		.sink = &mock.relay,
-		.file = file,
-		.layout = { .cpu_limit = CPUS, .buffer_size = RING, .mapped = true },
+		.program = { .backend = &mock_backend,
+			     .arena = &session.arena,
+			     .path = "mock.ko",
+			     .name = "mock",
+			     .cpu_limit = CPUS,
+			     .buffer_size = RING },
 	};
 
 	read_manifest(&session, input->manifest, entries);

@@ -9,7 +9,8 @@ objects = $(patsubst %.c,$(OUT)/%.o,$(filter-out %/main.c %/staprun.c,$(wildcard
 COMMON = $(call objects,common/*.c common/target/*.c common/target/*/*.c \
 	runtime/format/*.c translator/support/*.c)
 SYNTAX = $(call objects,translator/syntax/*.c) $(OUT)/grammar.o $(OUT)/scanner.o
-LOADER = $(call objects,loader/*.c loader/metrics/*.c loader/symbols/*.c)
+LOADER = $(call objects,loader/*.c loader/backends/*.c loader/backends/*/*.c loader/metrics/*.c \
+	loader/program/*.c loader/symbols/*.c)
 SAVED = $(call objects,$(patsubst %,tools/profile/%.c, \
 	diff flame folded keys pprof profile report saved tally))
 MOCK = $(OUT)/testsuite/fuzz/mock_module.o
@@ -26,8 +27,7 @@ $(OUT)/sampler: $(MOCK) $(OUT)/loader.a $(SAVED) $(call objects,$(patsubst %,too
 	collect events sampling steering))
 
 # What mock_module.c stands in for.
-$(OUT)/records $(OUT)/recorder $(OUT)/sampler: WRAPPED = \
-	ioctl control_upload services_take posix_spawn
+$(OUT)/records $(OUT)/recorder $(OUT)/sampler: WRAPPED = services_take posix_spawn
 
 $(addprefix $(OUT)/,$(TARGETS)): $(OUT)/%: $(OUT)/testsuite/fuzz/%.o $(OUT)/common.a
 	$(CC) -fsanitize=fuzzer,$(SANITIZERS) -o $@ $(WRAPPED:%=-Wl,--wrap=%) $(filter %.o,$^) \

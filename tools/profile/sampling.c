@@ -92,11 +92,11 @@ static bool open_sink(struct record_sink *sink, struct session *session)
 {
 	struct sampling *s = (struct sampling *)sink;
 	const struct profiler *profiler = s->profiler;
-	text_list parts = module_entries(&session->module, "uses");
+	text_list parts = program_entries(&session->program, "uses");
 
 	if (!text_list_has(&parts, "sampler") || text_list_has(&parts, "perf") == profiler->off_cpu)
 		return complain("%s was not built by stap-profile -p4 with these flags",
-				session->module.path);
+				session->program.path);
 	s->uses_timer = has_standby_timer(profiler) && !event_is_available(profiler->events.items);
 	vec_each(event, &profiler->events)
 		if (!s->uses_timer && event_needs_counter(&event) && !event_is_available(&event))
@@ -128,7 +128,7 @@ static bool choose_events(struct sampling *s)
 		profiler->counters
 			?: events_that_fit(profiler->events.items, profiler->events.count);
 	return ask_perf(s->session, request) ||
-	       complain("cannot choose the events of %s: %m", s->session->module.path);
+	       complain("cannot choose the events of %s: %m", s->session->program.path);
 }
 
 static bool get_ready(struct record_sink *sink)

@@ -21,7 +21,7 @@ uint64_t record_clock(void)
 
 bool ask_perf(struct session *session, struct stp_perf_request request)
 {
-	return control_upload(session->control, "perf", &request, sizeof(request));
+	return program_upload(&session->program, "perf", &request, sizeof(request));
 }
 
 uint64_t steering_unpaused(struct steering *steering, uint64_t start, uint64_t end)
@@ -45,7 +45,7 @@ static bool tell_sampler(struct steering *steering, uint32_t depth, bool paused)
 {
 	struct stp_sampler_settings settings = { depth, paused, steering->profiler->keeps_idle };
 
-	return control_upload(steering->session->control, "sampler", &settings, sizeof(settings));
+	return program_upload(&steering->session->program, "sampler", &settings, sizeof(settings));
 }
 
 static bool set_depth(struct steering *steering, uint32_t depth)
@@ -206,7 +206,8 @@ bool steering_start(struct steering *steering)
 	if (!set_depth(steering, profiler->depth) ||
 	    (!profiler->off_cpu && !set_interval(steering, profiler->interval_ms)) ||
 	    !set_paused(steering, profiler->starts_paused))
-		return complain("cannot set up sampling in %s: %m", steering->session->module.path);
+		return complain("cannot set up sampling in %s: %m",
+				steering->session->program.path);
 	steering->started_at = record_clock();
 	errno = pthread_create(&steering->thread, NULL, steer, steering);
 	steering->is_running = !errno;

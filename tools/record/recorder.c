@@ -97,7 +97,7 @@ static void take_gap(struct recorder *r, const struct record *record)
 	struct stp_gap gap = { .cpu = record->cpu };
 
 	memcpy(&gap, record->payload, record->size < sizeof(gap) ? sizeof(gap.count) : sizeof(gap));
-	if (gap.cpu >= r->session->layout.cpu_limit)
+	if (gap.cpu >= r->session->program.cpu_limit)
 		gap.cpu = record->cpu;
 
 	struct cpu_loss *cpu = &r->cpus[gap.cpu];
@@ -132,7 +132,7 @@ static __attribute__((noinline)) void take_slowly(struct recorder *r, const stru
 						  struct event *event)
 {
 	if (!r->cpus)
-		r->cpus = xcalloc(r->session->layout.cpu_limit, sizeof(*r->cpus));
+		r->cpus = xcalloc(r->session->program.cpu_limit, sizeof(*r->cpus));
 	if (event->class_id < r->schema.classes.count)
 		take_event(r, record, event);
 	else if (record->kind == STP_RECORD_GAP && record->size >= sizeof(uint64_t))
@@ -208,14 +208,14 @@ static bool check_schema(struct recorder *r)
 {
 	const struct schema *schema = &r->schema;
 
-	if (!schema_read(&r->schema, &r->arena, &r->session->module))
+	if (!schema_read(&r->schema, &r->arena, &r->session->program))
 		return false;
 	return !r->options.as_perfetto ||
 	       (has_context(schema, "pid") && has_context(schema, "tid") &&
 		has_context(schema, "procname")) ||
 	       complain("%s does not record pid, tid and procname, which Perfetto's tracks need; "
 			"build it again with --format perfetto",
-			r->session->module.path);
+			r->session->program.path);
 }
 
 static bool open_recorder(struct record_sink *sink, struct session *session)

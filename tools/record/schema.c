@@ -42,19 +42,19 @@ static bool add_entry(struct schema *schema, struct arena *arena, const text_lis
 	return true;
 }
 
-bool schema_read(struct schema *schema, struct arena *arena, const struct module *module)
+bool schema_read(struct schema *schema, struct arena *arena, const struct program *program)
 {
-	const char *style = module_option(module, "events");
+	const char *style = program_option(program, "events");
 
 	if (!style)
 		return complain("%s was not built by stap-record -p4; run it with staprun",
-				module->path);
+				program->path);
 	schema->lttng_names = same_text(style, "lttng");
-	vec_each(entry, &module->manifest.entries)
+	vec_each(entry, &program->manifest.entries)
 		if (!add_entry(schema, arena, &entry))
 			return complain("%s has a kind of field that this stap-record does not "
 					"know; upgrade it, or build the module again",
-					module->path);
+					program->path);
 	return schema->classes.count ||
 	       complain("the script has no @event, so there is nothing to record; add one, or name "
 			"probe points with -e");

@@ -3,7 +3,7 @@
 #define TOOLS_RECORD_SCHEMA_H
 
 #include "common/fields.h"
-#include "loader/module.h"
+#include "loader/program/program.h"
 
 /* Of the traces that this version writes.  man/stap-record.1 describes it. */
 #define TRACE_FORMAT_VERSION 1
@@ -37,7 +37,7 @@ struct event {
 };
 
 /* Complains and returns false if the module was not built by stap-record. */
-bool schema_read(struct schema *schema, struct arena *arena, const struct module *module);
+bool schema_read(struct schema *schema, struct arena *arena, const struct program *program);
 
 /* What is left of an event's data.  Past its end, numbers read as 0 and strings as "". */
 struct cursor {

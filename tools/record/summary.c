@@ -21,7 +21,7 @@ static const char *size_text(char room[32], uint64_t bytes)
 /* One that would have held the longest run of lost events as well. */
 static uint64_t size_to_use(const struct recorder *r, uint64_t events, uint64_t longest_gap)
 {
-	uint64_t size = r->session->layout.buffer_size;
+	uint64_t size = r->session->program.buffer_size;
 	uint64_t each = RECORD_OVERHEAD + (events ? r->record_bytes / events : 0);
 	uint64_t wanted = size + longest_gap * each;
 
@@ -37,7 +37,7 @@ static void report_discards(const struct recorder *r, uint64_t events)
 	char now[32];
 	char better[32];
 
-	for (uint32_t i = 0; r->cpus && i < session->layout.cpu_limit; i++) {
+	for (uint32_t i = 0; r->cpus && i < session->program.cpu_limit; i++) {
 		const struct cpu_loss *cpu = &r->cpus[i];
 
 		if (cpu->discarded)
@@ -48,13 +48,13 @@ static void report_discards(const struct recorder *r, uint64_t events)
 		if (cpu->longest_gap > longest_gap)
 			longest_gap = cpu->longest_gap;
 	}
-	size_text(now, session->layout.buffer_size);
+	size_text(now, session->program.buffer_size);
 	if (session->status.dropped_large)
 		fprintf(stderr,
 			"WARNING: %llu of those could each fill over half of a buffer of %s; raise "
 			"--buffer-size\n",
 			session->status.dropped_large, now);
-	if (session->status.dropped_full && session->layout.buffer_size >= STP_MOST_BUFFER)
+	if (session->status.dropped_full && session->program.buffer_size >= STP_MOST_BUFFER)
 		fprintf(stderr, "WARNING: the buffers were full; record less, as with --filter\n");
 	else if (session->status.dropped_full)
 		fprintf(stderr,
@@ -67,7 +67,7 @@ void recorder_summarise(const struct recorder *r)
 	const struct stp_status *status = &r->session->status;
 	uint64_t events = 0;
 
-	for (uint32_t i = 0; r->cpus && i < r->session->layout.cpu_limit; i++)
+	for (uint32_t i = 0; r->cpus && i < r->session->program.cpu_limit; i++)
 		events += r->cpus[i].events;
 	if (!r->options.snapshot_size) {
 		fprintf(stderr,

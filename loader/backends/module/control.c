@@ -1,4 +1,4 @@
-#include "loader/control.h"
+#include "loader/backends/module/control.h"
 
 #include <errno.h>
 #include <libmnl/libmnl.h>

@@ -1,7 +1,7 @@
 /* The loader's end of a module's netlink channel: see stp_protocol.h.  Any thread may call these.
  * Those that return false leave the cause in errno, and the module may have queued a message. */
-#ifndef LOADER_CONTROL_H
-#define LOADER_CONTROL_H
+#ifndef LOADER_BACKENDS_MODULE_CONTROL_H
+#define LOADER_BACKENDS_MODULE_CONTROL_H
 
 #include "common/buffer.h"
 #include "stp_protocol.h"
