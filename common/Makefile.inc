@@ -19,6 +19,8 @@ libcommon_a_SOURCES += \
 	%D%/fields.h \
 	%D%/files.c \
 	%D%/files.h \
+	%D%/flags.c \
+	%D%/flags.h \
 	%D%/identity.c \
 	%D%/identity.h \
 	%D%/inputs.c \
@@ -45,6 +47,8 @@ libcommon_a_SOURCES += \
 	%D%/quote.h \
 	%D%/procfs.c \
 	%D%/procfs.h \
+	%D%/spelling.c \
+	%D%/spelling.h \
 	%D%/table.c \
 	%D%/table.h \
 	%D%/target/cpu.h \
@@ -53,6 +57,4 @@ libcommon_a_SOURCES += \
 	%D%/target/x86_64/cpu.c \
 	%D%/target/x86_64/operands.c \
 	%D%/target/x86_64/x86_64.h \
-	%D%/terminal.h \
-	%D%/usage.c \
-	%D%/usage.h
+	%D%/terminal.h

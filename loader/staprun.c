@@ -1,6 +1,6 @@
 /* staprun: runs a module that stap has built, and prints its output. */
 #include "common/files.h"
-#include "common/usage.h"
+#include "common/flags.h"
 #include "config.h"
 #include "loader/daemon.h"
 #include "loader/detach.h"
@@ -8,7 +8,6 @@
 #include "loader/metrics/metrics.h"
 
 #include <fcntl.h>
-#include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,7 +46,7 @@ enum {
 	FLAG_LIMIT,
 };
 
-static const struct flag {
+static const struct staprun_flag {
 	int code;
 	const char *name, *value, *help;
 } flags[] = {
@@ -79,6 +78,7 @@ static const struct flag {
 
 struct request {
 	struct arena arena;
+	struct flag_parser parser;
 	struct session_options run;
 	struct output_options output;
 	struct metrics_options metrics;
@@ -113,24 +113,17 @@ static double seconds_for(const char *text)
 	return seconds;
 }
 
-static void list_flags(void)
-{
-	for (const struct flag *flag = flags; flag < flags + ARRAY_SIZE(flags); flag++)
-		usage_print_flag((char)(flag->code <= UCHAR_MAX ? flag->code : 0), flag->name,
-				 flag->value, flag->help);
-}
-
-static void take_option(int flag, struct request *request)
+static void take_option(struct request *request, int flag, const char *argument)
 {
 	struct session_options *run = &request->run;
 	struct output_options *output = &request->output;
-	AUTO_FREE char *copy = xstrdup(optarg ?: "");
+	AUTO_FREE char *copy = xstrdup(argument ?: "");
 	char *value = copy;
 
 	request->given[flag] = true;
 	switch (flag) {
 	case 'c':
-		run->command = optarg;
+		run->command = argument;
 		break;
 	case 'x':
 		run->target = (pid_t)number_for('x', value, "a process id", INT_MAX);
@@ -139,7 +132,7 @@ static void take_option(int flag, struct request *request)
 		run->seconds = seconds_for(value);
 		break;
 	case 'o':
-		output->path = optarg;
+		output->path = argument;
 		break;
 	case 'S':
 		output->file_size = size_for('S', strsep(&value, ","), INT64_C(1) << 50);
@@ -153,16 +146,17 @@ static void take_option(int flag, struct request *request)
 			die("-b takes at least %uK", STP_LEAST_BUFFER >> 10);
 		break;
 	case FLAG_METRICS:
-		request->metrics.address = optarg;
+		request->metrics.address = argument;
 		break;
 	case FLAG_METRICS_ONLY:
-		request->metrics.only = optarg;
+		request->metrics.only = argument;
 		break;
 	case FLAG_TOKEN_FILE:
 	case FLAG_TOKEN_VARIABLE:
 		request->metrics.access.token =
-			flag == FLAG_TOKEN_FILE ? access_token_in_file(&request->arena, optarg)
-						: access_token_in_variable(&request->arena, optarg);
+			flag == FLAG_TOKEN_FILE
+				? access_token_in_file(&request->arena, argument)
+				: access_token_in_variable(&request->arena, argument);
 		if (!request->metrics.access.token)
 			exit(1);
 		break;
@@ -179,12 +173,12 @@ static void take_option(int flag, struct request *request)
 		fputs(usage, stdout);
 		exit(0);
 	case FLAG_HELP_ALL:
-		list_flags();
+		flags_print(&request->parser);
 		exit(0);
 	}
 }
 
-static void take_word(struct arena *arena, struct session_options *run, const char *word)
+static void take_operand(struct arena *arena, struct session_options *run, const char *word)
 {
 	if (!run->module_path)
 		run->module_path = word;
@@ -196,7 +190,7 @@ static void take_word(struct arena *arena, struct session_options *run, const ch
 
 static const char *spelling(struct request *request, int code)
 {
-	const struct flag *flag = flags;
+	const struct staprun_flag *flag = flags;
 
 	if (code <= UCHAR_MAX)
 		return arena_printf(&request->arena, "-%c", code);
@@ -205,39 +199,41 @@ static const char *spelling(struct request *request, int code)
 	return arena_printf(&request->arena, "--%s", flag->name);
 }
 
+static bool take_word(struct arena *arena, void *target, const struct flag *flag, const char *value)
+{
+	struct request *request = target;
+	const struct staprun_flag *row = flag ? flag->data : NULL;
+
+	if (row)
+		take_option(request, row->code, value);
+	else
+		take_operand(arena, &request->run, value);
+	return true;
+}
+
+static bool complain_of(const struct flag_parser *parser, const struct flag_mistake *mistake)
+{
+	if (mistake->kind == MISTAKE_HAS_VALUE)
+		return flags_complain(parser, mistake);
+	if (mistake->kind == MISTAKE_LACKS_VALUE)
+		return complain("%s needs a value; see staprun -h", mistake->name);
+	return mistake->letter ? complain("there is no option -%c; see staprun -h", mistake->letter)
+			       : complain("there is no option %s; see staprun -h", mistake->word);
+}
+
 static void read_words(struct request *request, int argc, char **argv)
 {
-	struct option names[ARRAY_SIZE(flags) + 1] = { 0 };
-	AUTO_BUFFER struct buffer letters = { 0 };
+	struct flag_parser *parser = &request->parser;
 
-	buffer_add_text(&letters, "-:");
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-		names[i] = (struct option){ flags[i].name, !!flags[i].value, NULL, flags[i].code };
-		if (flags[i].code <= UCHAR_MAX)
-			buffer_printf(&letters, "%c%s", flags[i].code, flags[i].value ? ":" : "");
-	}
-	for (;;) {
-		const char *word = argv[optind];
-		int flag = getopt_long(argc, argv, letters.data, names, NULL);
+	*parser = (struct flag_parser){ .arena = &request->arena, .complain = complain_of };
+	flags_add_group(parser, NULL, take_word, request);
+	for (const struct staprun_flag *row = flags; row < flags + ARRAY_SIZE(flags); row++) {
+		char letter = (char)(row->code <= UCHAR_MAX ? row->code : 0);
 
-		if (flag == -1)
-			break;
-		if (flag == 1)
-			take_word(&request->arena, &request->run, optarg);
-		else if (flag == ':')
-			die("%s needs a value; see staprun -h",
-			    starts_with(word, "--") ? word : spelling(request, optopt));
-		else if (flag == '?' && optopt && starts_with(word, "--"))
-			die("%.*s takes no value", (int)strcspn(word, "="), word);
-		else if (flag == '?' && optopt)
-			die("there is no option -%c; see staprun -h", optopt);
-		else if (flag == '?')
-			die("there is no option %s; see staprun -h", word);
-		else
-			take_option(flag, request);
+		flags_add(parser, (struct flag){ letter, row->name, row->value, row->help, row });
 	}
-	while (optind < argc)
-		take_word(&request->arena, &request->run, argv[optind++]);
+	if (!flags_read(parser, argc, argv))
+		exit(1);
 }
 
 static void check_clashes(struct request *request)

@@ -1,11 +1,9 @@
 /* The --remote options. */
 #include "common/inputs.h"
-#include "common/usage.h"
 #include "loader/remote/remote.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wordexp.h>
@@ -14,23 +12,16 @@
 #define MOST_JOBS 10000
 #define MOST_SECONDS 86400
 
-const struct remote_flag remote_flags[] = {
-	{ "remote", "HOST", "run on [USER@]HOST[:PORT]; may be repeated" },
-	{ "remote-file", "FILE", "run on the hosts in FILE, one to a line" },
-	{ "remote-prefix", "[=index|host]", "start lines with the host's number, or name" },
-	{ "remote-jobs", "N", "run on at most N hosts at a time (64)" },
-	{ "remote-timeout", "SECONDS", "give up on a host that is silent so long (30)" },
-	{ "remote-ssh", "COMMAND", "use this for ssh, as in 'ssh -F FILE'" },
-	{ "remote-agent", "COMMAND", "run this on the hosts for stap-agent" },
-	{ NULL, NULL, NULL },
+static const struct flag flags[] = {
+	{ 0, "remote", "HOST", "run on [USER@]HOST[:PORT]; may be repeated", NULL },
+	{ 0, "remote-file", "FILE", "run on the hosts in FILE, one to a line", NULL },
+	{ 0, "remote-prefix", "[=index|host]", "start lines with the host's number, or name",
+	  NULL },
+	{ 0, "remote-jobs", "N", "run on at most N hosts at a time (64)", NULL },
+	{ 0, "remote-timeout", "SECONDS", "give up on a host that is silent so long (30)", NULL },
+	{ 0, "remote-ssh", "COMMAND", "use this for ssh, as in 'ssh -F FILE'", NULL },
+	{ 0, "remote-agent", "COMMAND", "run this on the hosts for stap-agent", NULL },
 };
-
-void remote_print_flags(void)
-{
-	puts("Options for running on other machines:");
-	for (const struct remote_flag *flag = remote_flags; flag->name; flag++)
-		usage_print_flag(0, flag->name, flag->argument, flag->help);
-}
 
 /* ssh puts names into the shell commands of its configuration, so only harmless ones get there. */
 static bool is_name(const char *text, const char *marks)
@@ -193,9 +184,11 @@ static const char *apply(struct arena *arena, struct remote_options *options, co
 	return NULL;
 }
 
-bool remote_set_option(struct arena *arena, struct remote_options *options, const char *name,
-		       const char *value)
+static bool take_flag(struct arena *arena, void *target, const struct flag *flag, const char *value)
 {
+	struct remote_options *options = target;
+	const char *name = flag->name;
+
 	if (same_text(name, "remote"))
 		return add_host(arena, options, value, "--remote");
 	if (same_text(name, "remote-file"))
@@ -203,4 +196,11 @@ bool remote_set_option(struct arena *arena, struct remote_options *options, cons
 	const char *wanted = apply(arena, options, name, value);
 
 	return !wanted || complain("--%s takes %s, not '%s'", name, wanted, value);
+}
+
+void remote_add_flags(struct flag_parser *parser, struct remote_options *options)
+{
+	flags_add_group(parser, "Options for running on other machines:", take_flag, options);
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		flags_add(parser, flags[i]);
 }

@@ -4,6 +4,7 @@
 
 #include "common/arena.h"
 #include "common/buffer.h"
+#include "common/flags.h"
 
 /* In the environment of the command on a host. */
 #define REMOTE_ID_VARIABLE "SPILE_REMOTE_ID"
@@ -52,19 +53,8 @@ struct remote_options {
 	bool has_headings;   /* and under the host's name */
 };
 
-struct remote_flag {
-	const char *name;     /* without the dashes */
-	const char *argument; /* its name in --help; in brackets if it may be left out */
-	const char *help;
-};
-
-/* A NULL name ends the list. */
-extern const struct remote_flag remote_flags[];
-void remote_print_flags(void);
-
-/* Applies the option with that name.  Complains and returns false on a bad value. */
-bool remote_set_option(struct arena *arena, struct remote_options *options, const char *name,
-		       const char *value);
+/* Adds the --remote options, as a group that fills in `options`. */
+void remote_add_flags(struct flag_parser *parser, struct remote_options *options);
 
 /* Returns the word that stands for the output in the command.  Complains and returns NULL if it
  * could not be written here. */

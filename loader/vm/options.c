@@ -3,12 +3,10 @@
 
 #include "common/files.h"
 #include "common/outputs.h"
-#include "common/usage.h"
 #include "loader/vm/link.h"
 #include "loader/vm/machine.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,28 +15,20 @@
 #define MAX_CPUS 255
 #define MIN_MEMORY_MB 128
 
-const struct vm_flag vm_flags[] = {
-	{ "vm", NULL, "run in a throw-away QEMU guest" },
-	{ "vm-shell", "COMMAND", "run a shell command there, in place of a script" },
-	{ "vm-cpus", "N", "give the guest N CPUs (2)" },
-	{ "vm-memory", "SIZE", "give the guest that much memory (2G)" },
-	{ "vm-disk", "SIZE|FILE", "add an empty disk, or a copy of FILE" },
-	{ "vm-append", "WORDS", "add to the guest kernel's command line" },
-	{ "vm-forward", "PORT:PORT", "forward a TCP port of 127.0.0.1 to the guest" },
-	{ "vm-share", "FOLDER", "keep what the guest writes in FOLDER" },
-	{ "vm-icount", NULL, "one CPU, whose clock takes 1 ns an instruction" },
-	{ "vm-timeout", "SECONDS", "end the guest after that long, with status 124" },
-	{ "vm-accel", "auto|kvm|tcg", "choose between KVM and emulation (auto)" },
-	{ "vm-log", "FILE", "write the guest kernel's whole log to FILE" },
-	{ NULL, NULL, NULL },
+static const struct flag flags[] = {
+	{ 0, "vm", NULL, "run in a throw-away QEMU guest", NULL },
+	{ 0, "vm-shell", "COMMAND", "run a shell command there, in place of a script", NULL },
+	{ 0, "vm-cpus", "N", "give the guest N CPUs (2)", NULL },
+	{ 0, "vm-memory", "SIZE", "give the guest that much memory (2G)", NULL },
+	{ 0, "vm-disk", "SIZE|FILE", "add an empty disk, or a copy of FILE", NULL },
+	{ 0, "vm-append", "WORDS", "add to the guest kernel's command line", NULL },
+	{ 0, "vm-forward", "PORT:PORT", "forward a TCP port of 127.0.0.1 to the guest", NULL },
+	{ 0, "vm-share", "FOLDER", "keep what the guest writes in FOLDER", NULL },
+	{ 0, "vm-icount", NULL, "one CPU, whose clock takes 1 ns an instruction", NULL },
+	{ 0, "vm-timeout", "SECONDS", "end the guest after that long, with status 124", NULL },
+	{ 0, "vm-accel", "auto|kvm|tcg", "choose between KVM and emulation (auto)", NULL },
+	{ 0, "vm-log", "FILE", "write the guest kernel's whole log to FILE", NULL },
 };
-
-void vm_print_flags(void)
-{
-	puts("Options for running in a guest; each implies --vm:");
-	for (const struct vm_flag *flag = vm_flags; flag->name; flag++)
-		usage_print_flag(0, flag->name, flag->argument, flag->help);
-}
 
 bool vm_parse_megabytes(const char *text, unsigned *megabytes)
 {
@@ -144,13 +134,22 @@ static const char *apply(struct arena *arena, struct vm_options *options, const 
 	return NULL;
 }
 
-bool vm_set_option(struct arena *arena, struct vm_options *options, const char *name,
-		   const char *value)
+static bool take_flag(struct arena *arena, void *target, const struct flag *flag, const char *value)
 {
-	const char *wanted = apply(arena, options, name, arena_strdup(arena, value ? value : ""));
+	struct vm_options *options = target;
+	const char *wanted =
+		apply(arena, options, flag->name, arena_strdup(arena, value ? value : ""));
 
 	options->wanted = true;
-	return !wanted || complain("--%s takes %s, not '%s'", name, wanted, value);
+	return !wanted || complain("--%s takes %s, not '%s'", flag->name, wanted, value);
+}
+
+void vm_add_flags(struct flag_parser *parser, struct vm_options *options)
+{
+	flags_add_group(parser, "Options for running in a guest; each implies --vm:", take_flag,
+			options);
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		flags_add(parser, flags[i]);
 }
 
 const char *vm_output(struct arena *arena, struct vm_options *options, const char *path)

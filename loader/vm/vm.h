@@ -2,6 +2,7 @@
 #ifndef LOADER_VM_VM_H
 #define LOADER_VM_VM_H
 
+#include "common/flags.h"
 #include "common/kernel.h"
 
 #define VM_STATUS_TIMED_OUT 124
@@ -44,19 +45,8 @@ struct vm_options {
 	VEC(struct vm_share) shares;
 };
 
-struct vm_flag {
-	const char *name;     /* without the dashes: "vm", "vm-cpus", ... */
-	const char *argument; /* its name in --help; NULL if the option takes none */
-	const char *help;
-};
-
-/* Every option of the guest, for getopt_long() and --help.  A NULL name ends the list. */
-extern const struct vm_flag vm_flags[];
-void vm_print_flags(void);
-
-/* Applies the option with that name from vm_flags.  Complains and returns false on a bad value. */
-bool vm_set_option(struct arena *arena, struct vm_options *options, const char *name,
-		   const char *value);
+/* Adds the --vm options, as a group that fills in `options`. */
+void vm_add_flags(struct flag_parser *parser, struct vm_options *options);
 
 /* Call this for the value of each output flag, and give the guest's command the path that comes
  * back.  What the command writes there, or under names made from it (rotated files, strftime

@@ -1,25 +1,18 @@
 /* The flags that the tools share, and the reading of a tool's command line. */
 #include "common/inputs.h"
-#include "common/usage.h"
 #include "config.h"
 #include "tools/common/tool.h"
 #include "translator/driver/signing.h"
-#include "translator/support/diag.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* What getopt_long() returns: 1 for an operand, a letter, or one of these plus an index. */
-#define FIRST_FLAG 0x100
-#define FIRST_VM_FLAG 0x200
-#define FIRST_REMOTE_FLAG 0x300
-
 typedef VEC(const struct tool_flag *) flag_list;
 
-static flag_list all_flags(const struct tool *tool);
+static struct flag_parser parser_of(struct tool *tool);
 
 bool tool_parse_size(const char *text, uint64_t *bytes)
 {
@@ -149,17 +142,10 @@ static bool show_help(struct tool *tool, const char *value)
 
 static bool show_all_flags(struct tool *tool, const char *value)
 {
-	flag_list flags = all_flags(tool);
+	struct flag_parser parser = parser_of(tool);
 
 	(void)value;
-	printf("Options of %s, which 'man %s' explains:\n", program_invocation_short_name,
-	       program_invocation_short_name);
-	vec_each(flag, &flags)
-		usage_print_flag(flag->letter, flag->name, flag->argument, flag->help);
-	putchar('\n');
-	remote_print_flags();
-	putchar('\n');
-	vm_print_flags();
+	flags_print(&parser);
 	exit(0);
 }
 
@@ -234,77 +220,31 @@ bool tool_set(struct tool *tool, const char *name, const char *value)
 	return complain("unknown option --%s", name);
 }
 
-static bool complain_of_word(struct arena *arena, const struct option *names, int code,
-			     const char *word)
+static bool take_word(struct arena *arena, void *target, const struct flag *flag, const char *value)
 {
-	const char *name = arena_strndup(arena, word, strcspn(word, "="));
-	bool is_long = starts_with(word, "--");
-	text_list known = { 0 };
+	struct tool *tool = target;
 
-	if (!is_long && isgraph(optopt & 0xff))
-		name = arena_printf(arena, "-%c", optopt);
-	if (code == ':')
-		return complain("%s needs a value; see '%s --help'", name,
-				program_invocation_short_name);
-	if (is_long && optopt)
-		return complain("%s takes no value", name);
-	for (; is_long && names->name; names++)
-		vec_push(arena, &known, arena_printf(arena, "--%s", names->name));
-	const char *hint = did_you_mean(arena, name, &known);
-
-	return *hint ? complain("unknown option %s%s", name, hint)
-		     : complain("unknown option %s; see '%s --help'", name,
-				program_invocation_short_name);
-}
-
-static struct option *describe(struct arena *arena, const flag_list *flags, struct buffer *letters)
-{
-	VEC(struct option) names = { 0 };
-
-	/* Operands come in their place, and getopt prints nothing. */
-	buffer_add_text(letters, "-:");
-	vec_each(flag, flags) {
-		struct option name = { flag->name, flag->argument ? required_argument : no_argument,
-				       NULL, FIRST_FLAG + (int)flag_index };
-
-		if (flag->letter)
-			buffer_printf(letters, "%c%s", flag->letter, flag->argument ? ":" : "");
-		vec_push(arena, &names, name);
-	}
-	for (int i = 0; vm_flags[i].name; i++) {
-		struct option name = { vm_flags[i].name,
-				       vm_flags[i].argument ? required_argument : no_argument, NULL,
-				       FIRST_VM_FLAG + i };
-
-		vec_push(arena, &names, name);
-	}
-	for (int i = 0; remote_flags[i].name; i++) {
-		struct option name = { remote_flags[i].name,
-				       remote_flags[i].argument[0] == '[' ? optional_argument
-									  : required_argument,
-				       NULL, FIRST_REMOTE_FLAG + i };
-
-		vec_push(arena, &names, name);
-	}
-	vec_push(arena, &names, (struct option){ 0 });
-	return names.items;
-}
-
-static bool take_word(struct tool *tool, const flag_list *flags, int code)
-{
-	struct job *job = &tool->job;
-
-	if (code >= FIRST_REMOTE_FLAG)
-		return remote_set_option(job->arena, &job->remote,
-					 remote_flags[code - FIRST_REMOTE_FLAG].name, optarg);
-	if (code >= FIRST_VM_FLAG)
-		return vm_set_option(job->arena, &job->vm, vm_flags[code - FIRST_VM_FLAG].name,
-				     optarg);
-	vec_each(flag, flags)
-		if (code == flag->letter || code == FIRST_FLAG + (int)flag_index)
-			return choose(tool, flag, flag->argument ? optarg : NULL);
-	vec_push(job->arena, &tool->operands, optarg);
+	if (flag)
+		return choose(tool, flag->data, value);
+	vec_push(arena, &tool->operands, value);
 	return true;
+}
+
+static struct flag_parser parser_of(struct tool *tool)
+{
+	const char *name = program_invocation_short_name;
+	struct flag_parser parser = { .arena = tool->job.arena, .command = name };
+	const char *heading =
+		arena_printf(parser.arena, "Options of %s, which 'man %s' explains:", name, name);
+	flag_list rows = all_flags(tool);
+
+	flags_add_group(&parser, heading, take_word, tool);
+	vec_each(row, &rows)
+		flags_add(&parser,
+			  (struct flag){ row->letter, row->name, row->argument, row->help, row });
+	remote_add_flags(&parser, &tool->job.remote);
+	vm_add_flags(&parser, &tool->job.vm);
+	return parser;
 }
 
 static bool agree(const struct tool *tool)
@@ -320,23 +260,7 @@ static bool agree(const struct tool *tool)
 
 bool tool_read_flags(struct tool *tool, int argc, char **argv)
 {
-	struct arena *arena = tool->job.arena;
-	AUTO_BUFFER struct buffer letters = { 0 };
-	flag_list flags = all_flags(tool);
-	const struct option *names = describe(arena, &flags, &letters);
+	struct flag_parser parser = parser_of(tool);
 
-	for (optind = 0;;) {
-		const char *word = argv[optind ? optind : 1];
-		int code = getopt_long(argc, argv, letters.data, names, NULL);
-
-		if (code == -1)
-			break;
-		if (code == '?' || code == ':')
-			return complain_of_word(arena, names, code, word);
-		if (!take_word(tool, &flags, code))
-			return false;
-	}
-	while (optind < argc)
-		vec_push(arena, &tool->operands, argv[optind++]);
-	return agree(tool);
+	return flags_read(&parser, argc, argv) && agree(tool);
 }

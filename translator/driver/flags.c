@@ -6,7 +6,6 @@
 #include "translator/driver/signing.h"
 
 #include <ctype.h>
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -14,13 +13,13 @@
 
 #define DIGITS "0123456789"
 
-static const char *spelling(const struct options *o, const struct flag *flag)
+static const char *spelling(const struct options *o, const struct stap_flag *flag)
 {
 	return flag->letter ? arena_printf(o->job.arena, "-%c", flag->letter)
 			    : arena_printf(o->job.arena, "--%s", flag->name);
 }
 
-static bool refuse(const struct options *o, const struct flag *flag, const char *value,
+static bool refuse(const struct options *o, const struct stap_flag *flag, const char *value,
 		   const char *wanted)
 {
 	return complain("%s needs %s, not '%s'", spelling(o, flag), wanted, value);
@@ -45,26 +44,26 @@ static size_t name_length(const char *text)
 	return isdigit((unsigned char)text[0]) ? 0 : length;
 }
 
-static bool set_true(struct options *o, const struct flag *flag, const char *value)
+static bool set_true(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	(void)value;
 	*(bool *)((char *)o + flag->number) = true;
 	return true;
 }
 
-static bool set_text(struct options *o, const struct flag *flag, const char *value)
+static bool set_text(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	*(const char **)((char *)o + flag->number) = value;
 	return *value || refuse(o, flag, value, flag->note);
 }
 
-static bool add_text(struct options *o, const struct flag *flag, const char *value)
+static bool add_text(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	vec_push(o->job.arena, (text_list *)((char *)o + flag->number), value);
 	return true;
 }
 
-static bool add_setting(struct options *o, const struct flag *flag, const char *value)
+static bool add_setting(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	size_t length = name_length(value);
 
@@ -72,7 +71,7 @@ static bool add_setting(struct options *o, const struct flag *flag, const char *
 					      : refuse(o, flag, value, "NAME=VALUE");
 }
 
-static bool add_define(struct options *o, const struct flag *flag, const char *value)
+static bool add_define(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	size_t length = name_length(value);
 
@@ -81,14 +80,14 @@ static bool add_define(struct options *o, const struct flag *flag, const char *v
 	return add_text(o, flag, value);
 }
 
-static bool set_action(struct options *o, const struct flag *flag, const char *value)
+static bool set_action(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	(void)value;
 	o->action = (enum action)flag->number;
 	return true;
 }
 
-static bool set_query(struct options *o, const struct flag *flag, const char *value)
+static bool set_query(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	if (o->job.query != QUERY_NONE)
 		return complain("only one of -l, -L and the --dump options can be given");
@@ -97,13 +96,13 @@ static bool set_query(struct options *o, const struct flag *flag, const char *va
 	return true;
 }
 
-static bool set_dump_ir(struct options *o, const struct flag *flag, const char *value)
+static bool set_dump_ir(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	o->job.last_pass = PASS_TRANSLATE;
 	return set_true(o, flag, value);
 }
 
-static bool set_script(struct options *o, const struct flag *flag, const char *value)
+static bool set_script(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	(void)flag;
 	if (o->script_text)
@@ -112,7 +111,7 @@ static bool set_script(struct options *o, const struct flag *flag, const char *v
 	return true;
 }
 
-static bool set_example(struct options *o, const struct flag *flag, const char *value)
+static bool set_example(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	(void)flag;
 	o->example = true;
@@ -121,7 +120,7 @@ static bool set_example(struct options *o, const struct flag *flag, const char *
 	return true;
 }
 
-static bool set_last_pass(struct options *o, const struct flag *flag, const char *value)
+static bool set_last_pass(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	int64_t pass;
 
@@ -131,7 +130,7 @@ static bool set_last_pass(struct options *o, const struct flag *flag, const char
 	return true;
 }
 
-static bool add_verbosity(struct options *o, const struct flag *flag, const char *value)
+static bool add_verbosity(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	const char *steps = value ? value : "11111";
 
@@ -142,7 +141,7 @@ static bool add_verbosity(struct options *o, const struct flag *flag, const char
 	return true;
 }
 
-static bool set_target(struct options *o, const struct flag *flag, const char *value)
+static bool set_target(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	return read_count(value, 1, INT32_MAX, &o->job.settings.target_pid) ||
 	       refuse(o, flag, value, "a process id");
@@ -155,7 +154,7 @@ static bool add_loader_flag(struct options *o, char letter, const char *value)
 	return true;
 }
 
-static bool pass_to_loader(struct options *o, const struct flag *flag, const char *value)
+static bool pass_to_loader(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	vec_push(o->job.arena, &o->job.loader_flags, spelling(o, flag));
 	if (value)
@@ -163,7 +162,7 @@ static bool pass_to_loader(struct options *o, const struct flag *flag, const cha
 	return true;
 }
 
-static bool set_timeout(struct options *o, const struct flag *flag, const char *value)
+static bool set_timeout(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	char *end;
 	double seconds = strtod(value, &end);
@@ -181,13 +180,13 @@ static bool is_size(const char *text)
 	return text[0] >= '1' && text[0] <= '9' && (!*unit || strcasecmp(unit, "k") == 0);
 }
 
-static bool set_buffer_size(struct options *o, const struct flag *flag, const char *value)
+static bool set_buffer_size(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	return is_size(value) ? add_loader_flag(o, 'b', value)
 			      : refuse(o, flag, value, "a number of megabytes above 0");
 }
 
-static bool set_rotation(struct options *o, const struct flag *flag, const char *value)
+static bool set_rotation(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	char *files = arena_strdup(o->job.arena, value);
 	const char *size = strsep(&files, ",");
@@ -200,7 +199,7 @@ static bool set_rotation(struct options *o, const struct flag *flag, const char 
 	return add_loader_flag(o, 'S', value);
 }
 
-static bool set_module_name(struct options *o, const struct flag *flag, const char *value)
+static bool set_module_name(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	size_t length = strlen(value) - (ends_with(value, ".ko") ? strlen(".ko") : 0);
 	const char *name = arena_strndup(o->job.arena, value, length);
@@ -212,14 +211,14 @@ static bool set_module_name(struct options *o, const struct flag *flag, const ch
 	return true;
 }
 
-static bool set_compatible(struct options *o, const struct flag *flag, const char *value)
+static bool set_compatible(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	o->job.settings.compatible = value;
 	return (isdigit((unsigned char)value[0]) && !value[strspn(value, DIGITS ".")]) ||
 	       refuse(o, flag, value, "a SystemTap version such as 4.8");
 }
 
-static bool set_colour(struct options *o, const struct flag *flag, const char *value)
+static bool set_colour(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	if (value && !same_text(value, "always") && !same_text(value, "never") &&
 	    !same_text(value, "auto"))
@@ -229,20 +228,20 @@ static bool set_colour(struct options *o, const struct flag *flag, const char *v
 	return true;
 }
 
-static bool set_signing(struct options *o, const struct flag *flag, const char *value)
+static bool set_signing(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	(void)flag;
 	return signing_choose_key(o->job.arena, &o->job.build, value);
 }
 
-static bool set_token(struct options *o, const struct flag *flag, const char *value)
+static bool set_token(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	(void)flag;
 	o->job.metrics_access.token = access_token_in_file(o->job.arena, value);
 	return o->job.metrics_access.token;
 }
 
-static bool set_resource_limit(struct options *o, const struct flag *flag, const char *value)
+static bool set_resource_limit(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	struct rlimit limit;
 	int64_t most;
@@ -256,14 +255,14 @@ static bool set_resource_limit(struct options *o, const struct flag *flag, const
 }
 
 /* The rest are SystemTap's.  One that changes what a run does is an error. */
-static bool lacking(struct options *o, const struct flag *flag, const char *value)
+static bool lacking(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	(void)value;
 	return complain("%s is a SystemTap option that spile lacks%s%s", spelling(o, flag),
 			flag->note ? "; " : "", flag->note ? flag->note : "");
 }
 
-static bool ignored(struct options *o, const struct flag *flag, const char *value)
+static bool ignored(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	(void)value;
 	if (!o->job.hide_warnings)
@@ -273,7 +272,7 @@ static bool ignored(struct options *o, const struct flag *flag, const char *valu
 }
 
 /* `note` is the one value that spile has. */
-static bool only_usual(struct options *o, const struct flag *flag, const char *value)
+static bool only_usual(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	return !value || same_text(value, flag->note) ||
 	       complain("%s %s is a SystemTap option that spile lacks; only %s is supported",
@@ -281,159 +280,147 @@ static bool only_usual(struct options *o, const struct flag *flag, const char *v
 }
 
 #define AT(field) offsetof(struct options, field)
-#define NONE no_argument
-#define VALUE required_argument
-#define MAYBE optional_argument
 #define NO_SERVERS "build with -p4 -r RELEASE, and copy the module"
 #define NO_RUNTIMES "scripts run as kernel modules"
 
-const struct flag flags[] = {
-	{ 'h', "help", NONE, set_action, ACTION_HELP, NULL, NULL, "show the usual options" },
-	{ 0, "help-all", NONE, set_action, ACTION_HELP_ALL, NULL, NULL, "show every option" },
-	{ 'V', "version", NONE, set_action, ACTION_VERSION, NULL, NULL, "show the version" },
-	{ 0, "prepare", NONE, set_action, ACTION_PREPARE, NULL, NULL,
+const struct stap_flag flags[] = {
+	{ 'h', "help", set_action, ACTION_HELP, NULL, NULL, "show the usual options" },
+	{ 0, "help-all", set_action, ACTION_HELP_ALL, NULL, NULL, "show every option" },
+	{ 'V', "version", set_action, ACTION_VERSION, NULL, NULL, "show the version" },
+	{ 0, "prepare", set_action, ACTION_PREPARE, NULL, NULL,
 	  "build the runtime for the kernel now" },
-	{ 0, "clean-cache", NONE, set_action, ACTION_CLEAN_CACHE, NULL, NULL,
+	{ 0, "clean-cache", set_action, ACTION_CLEAN_CACHE, NULL, NULL,
 	  "bring the cache under its size limit now" },
-	{ 0, "doctor", NONE, set_action, ACTION_DOCTOR, NULL, NULL,
+	{ 0, "doctor", set_action, ACTION_DOCTOR, NULL, NULL,
 	  "check that this machine can run scripts" },
 
-	{ 'e', "script", VALUE, set_script, 0, NULL, "SCRIPT", "run this text" },
-	{ 'E', "extra-script", VALUE, add_text, AT(job.extra_scripts), NULL, "SCRIPT",
+	{ 'e', "script", set_script, 0, NULL, "SCRIPT", "run this text" },
+	{ 'E', "extra-script", add_text, AT(job.extra_scripts), NULL, "SCRIPT",
 	  "run this text as well" },
-	{ 0, "example", MAYBE, set_example, 0, NULL, "[=NAME]",
-	  "run an installed example, or list them" },
-	{ 'l', "list", VALUE, set_query, QUERY_POINTS, NULL, "POINT",
-	  "list the probe points that match" },
-	{ 'L', "list-variables", VALUE, set_query, QUERY_VARIABLES, NULL, "POINT",
+	{ 0, "example", set_example, 0, NULL, "[=NAME]", "run an installed example, or list them" },
+	{ 'l', "list", set_query, QUERY_POINTS, NULL, "POINT", "list the probe points that match" },
+	{ 'L', "list-variables", set_query, QUERY_VARIABLES, NULL, "POINT",
 	  "list them with their variables" },
-	{ 0, "dump-ir", NONE, set_dump_ir, AT(job.dumps_ir), NULL, NULL,
+	{ 0, "dump-ir", set_dump_ir, AT(job.dumps_ir), NULL, NULL,
 	  "print the script's intermediate form, and stop" },
-	{ 0, "dump-probe-types", NONE, set_query, QUERY_PROBE_TYPES, NULL, NULL,
+	{ 0, "dump-probe-types", set_query, QUERY_PROBE_TYPES, NULL, NULL,
 	  "list the kinds of probe point" },
-	{ 0, "dump-probe-aliases", NONE, set_query, QUERY_ALIASES, NULL, NULL,
+	{ 0, "dump-probe-aliases", set_query, QUERY_ALIASES, NULL, NULL,
 	  "list the tapsets' aliases" },
-	{ 0, "dump-functions", NONE, set_query, QUERY_FUNCTIONS, NULL, NULL,
+	{ 0, "dump-functions", set_query, QUERY_FUNCTIONS, NULL, NULL,
 	  "list the tapsets' functions" },
 
-	{ 'p', "pass", VALUE, set_last_pass, 0, NULL, "1|2|3|4|5",
+	{ 'p', "pass", set_last_pass, 0, NULL, "1|2|3|4|5",
 	  "stop after that pass; 4 builds the module" },
-	{ 'v', "verbose", NONE, add_verbosity, 0, NULL, NULL, "say more; may be repeated" },
-	{ 0, "vp", VALUE, add_verbosity, 0, NULL, "DIGITS",
-	  "say more, with a digit for each pass" },
-	{ 'w', "no-warnings", NONE, set_true, AT(job.hide_warnings), NULL, NULL,
-	  "show no warnings" },
-	{ 'W', "warnings-as-errors", NONE, set_true, AT(job.warnings_are_errors), NULL, NULL,
+	{ 'v', "verbose", add_verbosity, 0, NULL, NULL, "say more; may be repeated" },
+	{ 0, "vp", add_verbosity, 0, NULL, "DIGITS", "say more, with a digit for each pass" },
+	{ 'w', "no-warnings", set_true, AT(job.hide_warnings), NULL, NULL, "show no warnings" },
+	{ 'W', "warnings-as-errors", set_true, AT(job.warnings_are_errors), NULL, NULL,
 	  "fail if there is a warning" },
-	{ 0, "color", MAYBE, set_colour, 0, NULL, "[=always|never|auto]", "colour the messages" },
-	{ 0, "colour", MAYBE, set_colour, 0, NULL, "[=always|never|auto]", "the same" },
-	{ 'k', "keep", NONE, set_true, AT(job.keep_files), NULL, NULL,
-	  "keep the temporary folder" },
+	{ 0, "color", set_colour, 0, NULL, "[=always|never|auto]", "colour the messages" },
+	{ 0, "colour", set_colour, 0, NULL, "[=always|never|auto]", "the same" },
+	{ 'k', "keep", set_true, AT(job.keep_files), NULL, NULL, "keep the temporary folder" },
 
-	{ 'g', "guru", NONE, set_true, AT(job.settings.guru), NULL, NULL,
+	{ 'g', "guru", set_true, AT(job.settings.guru), NULL, NULL,
 	  "allow embedded C, and what can do harm" },
-	{ 'u', "unoptimized", NONE, set_true, AT(job.settings.unoptimised), NULL, NULL,
+	{ 'u', "unoptimized", set_true, AT(job.settings.unoptimised), NULL, NULL,
 	  "keep code whose result is not used" },
-	{ 't', "timing", NONE, set_true, AT(job.settings.timing), NULL, NULL,
+	{ 't', "timing", set_true, AT(job.settings.timing), NULL, NULL,
 	  "report each probe's hits and cost" },
-	{ 'I', "include", VALUE, add_text, AT(job.settings.tapset_folders), NULL, "FOLDER",
+	{ 'I', "include", add_text, AT(job.settings.tapset_folders), NULL, "FOLDER",
 	  "add a folder of tapsets" },
-	{ 'D', "define", VALUE, add_define, AT(job.settings.defines), NULL, "NAME=VALUE",
+	{ 'D', "define", add_define, AT(job.settings.defines), NULL, "NAME=VALUE",
 	  "set a limit, such as MAXACTION" },
-	{ 'G', "global", VALUE, add_setting, AT(job.settings.assignments), NULL, "NAME=VALUE",
+	{ 'G', "global", add_setting, AT(job.settings.assignments), NULL, "NAME=VALUE",
 	  "set a global of the script" },
-	{ 'd', "symbols", VALUE, add_text, AT(job.settings.symbol_objects), NULL, "FILE",
+	{ 'd', "symbols", add_text, AT(job.settings.symbol_objects), NULL, "FILE",
 	  "add the symbols of a program or module" },
-	{ 0, "ldd", NONE, set_true, AT(job.settings.with_libraries), NULL, NULL,
+	{ 0, "ldd", set_true, AT(job.settings.with_libraries), NULL, NULL,
 	  "add those of each program's libraries" },
-	{ 0, "all-modules", NONE, set_true, AT(job.settings.all_modules), NULL, NULL,
+	{ 0, "all-modules", set_true, AT(job.settings.all_modules), NULL, NULL,
 	  "add those of every loaded kernel module" },
-	{ 0, "compatible", VALUE, set_compatible, 0, NULL, "VERSION",
+	{ 0, "compatible", set_compatible, 0, NULL, "VERSION",
 	  "give this version to tests of systemtap_v" },
-	{ 0, "skip-badvars", NONE, set_true, AT(job.settings.skip_bad_variables), NULL, NULL,
+	{ 0, "skip-badvars", set_true, AT(job.settings.skip_bad_variables), NULL, NULL,
 	  "take an unreadable $variable as 0" },
-	{ 0, "suppress-handler-errors", NONE, set_true, AT(job.settings.suppress_handler_errors),
-	  NULL, NULL, "let an error end only its handler" },
-	{ 0, "suppress-time-limits", NONE, set_true, AT(job.settings.suppress_time_limits), NULL,
-	  NULL, "lift the limits on time; needs -g" },
-	{ 0, "no-global-var-display", NONE, set_true, AT(job.settings.hide_unread_globals), NULL,
-	  NULL, "do not print unread globals at exit" },
+	{ 0, "suppress-handler-errors", set_true, AT(job.settings.suppress_handler_errors), NULL,
+	  NULL, "let an error end only its handler" },
+	{ 0, "suppress-time-limits", set_true, AT(job.settings.suppress_time_limits), NULL, NULL,
+	  "lift the limits on time; needs -g" },
+	{ 0, "no-global-var-display", set_true, AT(job.settings.hide_unread_globals), NULL, NULL,
+	  "do not print unread globals at exit" },
 
-	{ 'r', "release", VALUE, set_text, AT(job.release), "a kernel release or build tree",
-	  "RELEASE", "build for another kernel" },
-	{ 'm', "module", VALUE, set_module_name, 0, NULL, "NAME", "keep the module, as NAME.ko" },
-	{ 'R', "runtime-dir", VALUE, set_text, AT(job.build.runtime_folder), "a folder", "FOLDER",
+	{ 'r', "release", set_text, AT(job.release), "a kernel release or build tree", "RELEASE",
+	  "build for another kernel" },
+	{ 'm', "module", set_module_name, 0, NULL, "NAME", "keep the module, as NAME.ko" },
+	{ 'R', "runtime-dir", set_text, AT(job.build.runtime_folder), "a folder", "FOLDER",
 	  "take the runtime's sources from there" },
-	{ 'B', "make-setting", VALUE, add_setting, AT(job.build.make_settings), NULL, "NAME=VALUE",
+	{ 'B', "make-setting", add_setting, AT(job.build.make_settings), NULL, "NAME=VALUE",
 	  "pass a setting to the kernel's makefiles" },
-	{ 0, "modinfo", VALUE, add_setting, AT(job.build.module_info), NULL, "NAME=VALUE",
+	{ 0, "modinfo", add_setting, AT(job.build.module_info), NULL, "NAME=VALUE",
 	  "add to the module's information" },
-	{ 0, "kbuild", NONE, set_true, AT(job.build.plain_kbuild), NULL, NULL,
+	{ 0, "kbuild", set_true, AT(job.build.plain_kbuild), NULL, NULL,
 	  "build with the kernel's makefiles" },
-	{ 0, "sign-module", MAYBE, set_signing, 0, NULL, "[=KEY,CERT]", "sign the module" },
-	{ 0, "disable-cache", NONE, set_true, AT(job.disable_cache), NULL, NULL,
+	{ 0, "sign-module", set_signing, 0, NULL, "[=KEY,CERT]", "sign the module" },
+	{ 0, "disable-cache", set_true, AT(job.disable_cache), NULL, NULL,
 	  "neither read nor write the cache" },
-	{ 0, "poison-cache", NONE, set_true, AT(job.build.poison_cache), NULL, NULL,
+	{ 0, "poison-cache", set_true, AT(job.build.poison_cache), NULL, NULL,
 	  "build anew, and replace what is cached" },
 
-	{ 'c', "command", VALUE, set_text, AT(job.settings.command), "a command", "COMMAND",
+	{ 'c', "command", set_text, AT(job.settings.command), "a command", "COMMAND",
 	  "trace while COMMAND runs" },
-	{ 'x', "pid", VALUE, set_target, 0, NULL, "PID", "make that process the target()" },
-	{ 0, "cgroup", VALUE, set_text, AT(job.settings.cgroup), "the path of a cgroup", "PATH",
+	{ 'x', "pid", set_target, 0, NULL, "PID", "make that process the target()" },
+	{ 0, "cgroup", set_text, AT(job.settings.cgroup), "the path of a cgroup", "PATH",
 	  "trace only the tasks in a cgroup and below it" },
-	{ 'o', "output", VALUE, set_text, AT(job.output), "a file's name", "FILE",
+	{ 'o', "output", set_text, AT(job.output), "a file's name", "FILE",
 	  "write the script's output there" },
-	{ 'T', "timeout", VALUE, set_timeout, 0, NULL, "SECONDS", "stop after that long" },
-	{ 's', "buffer-size", VALUE, set_buffer_size, 0, NULL, "MB",
-	  "the size of each CPU's buffer" },
-	{ 'S', "rotate", VALUE, set_rotation, 0, NULL, "MB[,FILES]",
+	{ 'T', "timeout", set_timeout, 0, NULL, "SECONDS", "stop after that long" },
+	{ 's', "buffer-size", set_buffer_size, 0, NULL, "MB", "the size of each CPU's buffer" },
+	{ 'S', "rotate", set_rotation, 0, NULL, "MB[,FILES]",
 	  "split the output, and keep the newest files" },
-	{ 'F', "flight-recorder", NONE, set_true, AT(job.flight_recorder), NULL, NULL,
+	{ 'F', "flight-recorder", set_true, AT(job.flight_recorder), NULL, NULL,
 	  "detach; with -o, go into the background" },
-	{ 0, "json", NONE, pass_to_loader, 0, NULL, NULL, "write one JSON object a line" },
-	{ 0, "metrics", VALUE, set_text, AT(job.metrics), "a port", "[ADDR:]PORT",
+	{ 0, "json", pass_to_loader, 0, NULL, NULL, "write one JSON object a line" },
+	{ 0, "metrics", set_text, AT(job.metrics), "a port", "[ADDR:]PORT",
 	  "serve the globals to Prometheus" },
-	{ 0, "metrics-only", VALUE, pass_to_loader, 0, NULL, "NAME,...",
-	  "serve only these globals" },
-	{ 0, "metrics-token-file", VALUE, set_token, 0, NULL, "FILE",
+	{ 0, "metrics-only", pass_to_loader, 0, NULL, "NAME,...", "serve only these globals" },
+	{ 0, "metrics-token-file", set_token, 0, NULL, "FILE",
 	  "also answer whoever sends this token" },
-	{ 0, "metrics-public", NONE, set_true, AT(job.metrics_access.is_public), NULL, NULL,
+	{ 0, "metrics-public", set_true, AT(job.metrics_access.is_public), NULL, NULL,
 	  "answer whoever can connect" },
-	{ 0, "rlimit-as", VALUE, set_resource_limit, RLIMIT_AS, NULL, "BYTES",
+	{ 0, "rlimit-as", set_resource_limit, RLIMIT_AS, NULL, "BYTES",
 	  "limit the memory of each process" },
-	{ 0, "rlimit-cpu", VALUE, set_resource_limit, RLIMIT_CPU, NULL, "SECONDS",
-	  "limit its CPU time" },
-	{ 0, "rlimit-fsize", VALUE, set_resource_limit, RLIMIT_FSIZE, NULL, "BYTES",
+	{ 0, "rlimit-cpu", set_resource_limit, RLIMIT_CPU, NULL, "SECONDS", "limit its CPU time" },
+	{ 0, "rlimit-fsize", set_resource_limit, RLIMIT_FSIZE, NULL, "BYTES",
 	  "limit the size of its files" },
-	{ 0, "rlimit-nproc", VALUE, set_resource_limit, RLIMIT_NPROC, NULL, "N",
+	{ 0, "rlimit-nproc", set_resource_limit, RLIMIT_NPROC, NULL, "N",
 	  "limit the number of processes" },
-	{ 0, "rlimit-stack", VALUE, set_resource_limit, RLIMIT_STACK, NULL, "BYTES",
+	{ 0, "rlimit-stack", set_resource_limit, RLIMIT_STACK, NULL, "BYTES",
 	  "limit the size of their stacks" },
 
-	{ 'a', NULL, VALUE, only_usual, 0, "x86_64", NULL, NULL },
-	{ 0, "runtime", VALUE, only_usual, 0, "kernel", NULL, NULL },
-	{ 0, "privilege", MAYBE, only_usual, 0, "stapdev", NULL, NULL },
-	{ 'P', NULL, NONE, ignored, 0, NULL, NULL, NULL },
-	{ 0, "prologue-searching", MAYBE, ignored, 0, NULL, NULL, NULL },
-	{ 0, "check-version", NONE, ignored, 0, NULL, NULL, NULL },
-	{ 0, "download-debuginfo", MAYBE, ignored, 0, NULL, NULL, NULL },
-	{ 0, "save-uprobes", NONE, ignored, 0, NULL, NULL, NULL },
-	{ 0, "use-server-on-error", MAYBE, ignored, 0, NULL, NULL, NULL },
-	{ 'b', NULL, NONE, lacking, 0, "output is always buffered for each CPU, and merged", NULL,
-	  NULL },
-	{ 'i', NULL, NONE, lacking, 0, NULL, NULL, NULL },
-	{ 0, "interactive", NONE, lacking, 0, NULL, NULL, NULL },
-	{ 0, "monitor", MAYBE, lacking, 0, NULL, NULL, NULL },
-	{ 0, "language-server", NONE, lacking, 0, NULL, NULL, NULL },
-	{ 0, "bpf", NONE, lacking, 0, NO_RUNTIMES, NULL, NULL },
-	{ 0, "dyninst", NONE, lacking, 0, NO_RUNTIMES, NULL, NULL },
-	{ 0, "unprivileged", NONE, lacking, 0, "only root can trace", NULL, NULL },
-	{ 0, "use-server", MAYBE, lacking, 0, NO_SERVERS, NULL, NULL },
-	{ 0, "list-servers", MAYBE, lacking, 0, NO_SERVERS, NULL, NULL },
-	{ 0, "trust-servers", MAYBE, lacking, 0, NO_SERVERS, NULL, NULL },
-	{ 0, "sysroot", VALUE, lacking, 0, NULL, NULL, NULL },
-	{ 0, "sysenv", VALUE, lacking, 0, NULL, NULL, NULL },
-	{ 0, "target-namespaces", VALUE, lacking, 0, NULL, NULL, NULL },
-	{ 0, "tmpdir", VALUE, lacking, 0, "set TMPDIR", NULL, NULL },
-	{ 0, NULL, NONE, NULL, 0, NULL, NULL, NULL },
+	{ 'a', NULL, only_usual, 0, "x86_64", "VALUE", NULL },
+	{ 0, "runtime", only_usual, 0, "kernel", "VALUE", NULL },
+	{ 0, "privilege", only_usual, 0, "stapdev", "[=VALUE]", NULL },
+	{ 'P', NULL, ignored, 0, NULL, NULL, NULL },
+	{ 0, "prologue-searching", ignored, 0, NULL, "[=VALUE]", NULL },
+	{ 0, "check-version", ignored, 0, NULL, NULL, NULL },
+	{ 0, "download-debuginfo", ignored, 0, NULL, "[=VALUE]", NULL },
+	{ 0, "save-uprobes", ignored, 0, NULL, NULL, NULL },
+	{ 0, "use-server-on-error", ignored, 0, NULL, "[=VALUE]", NULL },
+	{ 'b', NULL, lacking, 0, "output is always buffered for each CPU, and merged", NULL, NULL },
+	{ 'i', NULL, lacking, 0, NULL, NULL, NULL },
+	{ 0, "interactive", lacking, 0, NULL, NULL, NULL },
+	{ 0, "monitor", lacking, 0, NULL, "[=VALUE]", NULL },
+	{ 0, "language-server", lacking, 0, NULL, NULL, NULL },
+	{ 0, "bpf", lacking, 0, NO_RUNTIMES, NULL, NULL },
+	{ 0, "dyninst", lacking, 0, NO_RUNTIMES, NULL, NULL },
+	{ 0, "unprivileged", lacking, 0, "only root can trace", NULL, NULL },
+	{ 0, "use-server", lacking, 0, NO_SERVERS, "[=VALUE]", NULL },
+	{ 0, "list-servers", lacking, 0, NO_SERVERS, "[=VALUE]", NULL },
+	{ 0, "trust-servers", lacking, 0, NO_SERVERS, "[=VALUE]", NULL },
+	{ 0, "sysroot", lacking, 0, NULL, "VALUE", NULL },
+	{ 0, "sysenv", lacking, 0, NULL, "VALUE", NULL },
+	{ 0, "target-namespaces", lacking, 0, NULL, "VALUE", NULL },
+	{ 0, "tmpdir", lacking, 0, "set TMPDIR", "VALUE", NULL },
+	{ 0, NULL, NULL, 0, NULL, NULL, NULL },
 };

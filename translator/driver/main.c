@@ -1,9 +1,7 @@
 /* stap: translates a script, builds its module and runs it. */
-#include "common/usage.h"
 #include "config.h"
 #include "translator/build/cache.h"
 #include "translator/driver/doctor.h"
-#include "translator/driver/flags.h"
 #include "translator/driver/input.h"
 #include "translator/driver/launch.h"
 
@@ -34,16 +32,12 @@ static const char help[] =
 	"  stap -L 'kernel.function(\"vfs_read\")'\n"
 	"  stap --vm -c 'ls /' --example count\n";
 
-static void print_all_flags(void)
+static void print_guest_flags(struct job *job)
 {
-	puts("Options of stap, which 'man stap' explains:");
-	for (const struct flag *flag = flags; flag->apply; flag++)
-		if (flag->help)
-			usage_print_flag(flag->letter, flag->name, flag->value, flag->help);
-	putchar('\n');
-	remote_print_flags();
-	putchar('\n');
-	vm_print_flags();
+	struct flag_parser parser = { .arena = job->arena };
+
+	vm_add_flags(&parser, &job->vm);
+	flags_print(&parser);
 }
 
 /* Wrappers take the first "version X.Y" for the level of the language. */
@@ -86,12 +80,12 @@ static int act(struct options *o)
 		return run_job(o, &kernel);
 	case ACTION_HELP:
 		if (job->vm.wanted)
-			vm_print_flags();
+			print_guest_flags(job);
 		else
 			fputs(help, stdout);
 		break;
 	case ACTION_HELP_ALL:
-		print_all_flags();
+		flags_print(&o->parser);
 		break;
 	case ACTION_VERSION:
 		print_version();

@@ -1,4 +1,4 @@
-/* Reads words by the table in flags.c and that of the guest. */
+/* Reads words by the table in flags.c, and those of --remote and --vm. */
 #include "translator/driver/options.h"
 
 #include "common/files.h"
@@ -6,138 +6,59 @@
 #include "common/places.h"
 #include "translator/driver/flags.h"
 #include "translator/driver/service.h"
-#include "translator/support/diag.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* What getopt_long() returns: an operand, a letter, or one of these plus an index in a table. */
-#define OPERAND 1
-#define FIRST_FLAG 0x100
-#define FIRST_VM_FLAG 0x200
-#define FIRST_REMOTE_FLAG 0x300
-
 #define MOST_RC_BYTES (1 << 20)
 
-struct grammar {
-	struct buffer letters;
-	VEC(struct option) names;
-};
-
-static void describe_flags(struct arena *arena, struct grammar *g)
+static bool take_word(struct arena *arena, void *target, const struct flag *flag, const char *value)
 {
-	/* Operands come in their place, and getopt prints nothing. */
-	buffer_add_text(&g->letters, "-:");
-	for (int i = 0; flags[i].apply; i++) {
-		const struct flag *flag = &flags[i];
-		struct option name = { flag->name, flag->argument, NULL, FIRST_FLAG + i };
+	struct options *o = target;
+	const struct stap_flag *row = flag ? flag->data : NULL;
 
-		if (flag->letter)
-			buffer_printf(&g->letters, "%c%s", flag->letter,
-				      flag->argument == required_argument ? ":" : "");
-		if (flag->name)
-			vec_push(arena, &g->names, name);
-	}
-	for (int i = 0; vm_flags[i].name; i++) {
-		struct option name = { vm_flags[i].name,
-				       vm_flags[i].argument ? required_argument : no_argument, NULL,
-				       FIRST_VM_FLAG + i };
-
-		vec_push(arena, &g->names, name);
-	}
-	for (int i = 0; remote_flags[i].name; i++) {
-		struct option name = { remote_flags[i].name,
-				       remote_flags[i].argument[0] == '[' ? optional_argument
-									  : required_argument,
-				       NULL, FIRST_REMOTE_FLAG + i };
-
-		vec_push(arena, &g->names, name);
-	}
-	vec_push(arena, &g->names, (struct option){ 0 });
-}
-
-static const struct flag *flag_of(int code)
-{
-	const struct flag *flag = flags;
-
-	if (code >= FIRST_FLAG)
-		return &flags[code - FIRST_FLAG];
-	while (flag->letter != code)
-		flag++;
-	return flag;
-}
-
-static bool complain_of_word(struct arena *arena, const struct grammar *g, int code,
-			     const char *word)
-{
-	const char *name = arena_strndup(arena, word, strcspn(word, "="));
-	bool is_long = starts_with(word, "--");
-	text_list known = { 0 };
-	text_list longer = { 0 };
-
-	if (!is_long)
-		name = isgraph(optopt & 0xff) ? arena_printf(arena, "-%c", optopt) : word;
-	if (code == ':')
-		return complain("%s needs a value; see 'stap --help'", name);
-	if (!is_long && isdigit((unsigned char)word[1]))
-		return complain("unknown option %s; put -- before script arguments that start with "
-				"a dash",
-				word);
-	if (is_long && optopt)
-		return complain("%s takes no value", name);
-	vec_each(option, &g->names) {
-		if (!is_long || !option.name)
-			break;
-		const char *spelling = arena_printf(arena, "--%s", option.name);
-
-		vec_push(arena, &known, spelling);
-		if (starts_with(spelling, name))
-			vec_push(arena, &longer, spelling);
-	}
-	if (longer.count)
-		return complain("%s is ambiguous: it could be %s", name,
-				text_list_join(arena, &longer, ", "));
-	const char *hint = did_you_mean(arena, name, &known);
-
-	return complain("unknown option %s%s", name, *hint ? hint : "; see 'stap --help'");
-}
-
-static bool read_words(struct options *o, const struct grammar *g, int argc, char *const *argv)
-{
-	struct arena *arena = o->job.arena;
-
-	for (optind = 0;;) {
-		const char *word = argv[optind ? optind : 1];
-		int code = getopt_long(argc, argv, g->letters.data, g->names.items, NULL);
-
-		if (code == -1)
-			break;
-		if (code == '?' || code == ':')
-			return complain_of_word(arena, g, code, word);
-		if (code == OPERAND) {
-			vec_push(arena, &o->operands, optarg);
-		} else if (code >= FIRST_REMOTE_FLAG) {
-			if (!remote_set_option(arena, &o->job.remote,
-					       remote_flags[code - FIRST_REMOTE_FLAG].name, optarg))
-				return false;
-		} else if (code >= FIRST_VM_FLAG) {
-			if (!vm_set_option(arena, &o->job.vm, vm_flags[code - FIRST_VM_FLAG].name,
-					   optarg))
-				return false;
-		} else if (!flag_of(code)->apply(o, flag_of(code), optarg)) {
-			return false;
-		}
-	}
-	while (optind < argc)
-		vec_push(arena, &o->operands, argv[optind++]);
+	if (row)
+		return row->apply(o, row, value);
+	vec_push(arena, &o->operands, value);
 	return true;
 }
 
+static bool complain_of(const struct flag_parser *parser, const struct flag_mistake *mistake)
+{
+	if (mistake->kind != MISTAKE_UNKNOWN)
+		return flags_complain(parser, mistake);
+	if (isdigit((unsigned char)mistake->word[1]))
+		return complain("unknown option %s; put -- before script arguments that start with "
+				"a dash",
+				mistake->word);
+	text_list longer = flags_starting_with(parser, mistake->name);
+
+	if (mistake->letter || !longer.count)
+		return flags_complain(parser, mistake);
+	return complain("%s is ambiguous: it could be %s", mistake->name,
+			text_list_join(parser->arena, &longer, ", "));
+}
+
+static void describe_flags(struct options *o)
+{
+	struct flag_parser *parser = &o->parser;
+
+	*parser = (struct flag_parser){ .arena = o->job.arena,
+					.command = "stap",
+					.complain = complain_of };
+	flags_add_group(parser, "Options of stap, which 'man stap' explains:", take_word, o);
+	for (const struct stap_flag *row = flags; row->apply; row++)
+		flags_add(parser,
+			  (struct flag){ row->letter, row->name, row->value, row->help, row });
+	remote_add_flags(parser, &o->job.remote);
+	vm_add_flags(parser, &o->job.vm);
+}
+
 /* Words parted by white space; a # starts a comment. */
-static bool read_rc_file(struct options *o, const struct grammar *g)
+static bool read_rc_file(struct options *o)
 {
 	struct arena *arena = o->job.arena;
 	const char *folder = getenv("SYSTEMTAP_DIR");
@@ -163,7 +84,7 @@ static bool read_rc_file(struct options *o, const struct grammar *g)
 				vec_push(arena, &words, word);
 	}
 	vec_push(arena, &words, NULL);
-	if (!read_words(o, g, (int)words.count - 1, words.items)) {
+	if (!flags_read(&o->parser, (int)words.count - 1, words.items)) {
 		fprintf(stderr, "%s: note: that option is in %s\n", program_invocation_short_name,
 			path);
 		return false;
@@ -196,15 +117,9 @@ static bool agree(const struct options *o)
 
 bool options_read(struct options *o, struct arena *arena, int argc, char **argv)
 {
-	struct grammar g = { 0 };
-
 	*o = (struct options){ 0 };
 	job_open(&o->job, arena);
-	describe_flags(arena, &g);
-
-	bool good = read_rc_file(o, &g) && read_words(o, &g, argc, argv) && agree(o) &&
-		    service_settle(&o->job);
-
-	buffer_free(&g.letters);
-	return good;
+	describe_flags(o);
+	return read_rc_file(o) && flags_read(&o->parser, argc, argv) && agree(o) &&
+	       service_settle(&o->job);
 }

@@ -22,6 +22,7 @@ struct options {
 	const char *point;	 /* -l and -L */
 	bool example;
 	text_list operands;
+	struct flag_parser parser;
 };
 
 /* Reads $SYSTEMTAP_DIR/rc, then the command line.  Complains and returns false at a fault. */

@@ -2,6 +2,7 @@
 #ifndef SUPPORT_DIAG_H
 #define SUPPORT_DIAG_H
 
+#include "common/spelling.h"
 #include "common/table.h"
 #include "translator/support/source.h"
 
@@ -34,8 +35,5 @@ void diag(struct diagnostics *d, enum diag_level level, struct span span, const 
 
 /* Whether further errors will only be counted, so that working out a suggestion would be waste. */
 bool diag_is_full(const struct diagnostics *d);
-
-/* "; did you mean 'a' or 'b'?" for the candidates nearest to name, or "" if none is near. */
-const char *did_you_mean(struct arena *arena, const char *name, const text_list *candidates);
 
 #endif
