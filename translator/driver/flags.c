@@ -254,6 +254,15 @@ static bool set_resource_limit(struct options *o, const struct stap_flag *flag, 
 	       complain("cannot set --%s to %s: %m", flag->name, value);
 }
 
+/* SystemTap needs these for what spile does unasked. */
+static bool needless(struct options *o, const struct stap_flag *flag, const char *value)
+{
+	(void)o;
+	(void)flag;
+	(void)value;
+	return true;
+}
+
 /* The rest are SystemTap's.  One that changes what a run does is an error. */
 static bool lacking(struct options *o, const struct stap_flag *flag, const char *value)
 {
@@ -335,10 +344,9 @@ const struct stap_flag flags[] = {
 	  "set a global of the script" },
 	{ 'd', "symbols", add_text, AT(job.settings.symbol_objects), NULL, "FILE",
 	  "add the symbols of a program or module" },
-	{ 0, "ldd", set_true, AT(job.settings.with_libraries), NULL, NULL,
-	  "add those of each program's libraries" },
-	{ 0, "all-modules", set_true, AT(job.settings.all_modules), NULL, NULL,
-	  "add those of every loaded kernel module" },
+	{ 0, "ldd", needless, 0, NULL, NULL, "does nothing: libraries' symbols load as needed" },
+	{ 0, "all-modules", needless, 0, NULL, NULL,
+	  "does nothing: modules' symbols load as needed" },
 	{ 0, "compatible", set_compatible, 0, NULL, "VERSION",
 	  "give this version to tests of systemtap_v" },
 	{ 0, "skip-badvars", set_true, AT(job.settings.skip_bad_variables), NULL, NULL,

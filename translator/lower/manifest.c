@@ -23,10 +23,6 @@ const char *write_manifest(struct lowerer *l)
 	}
 	if (u->settings->cgroup)
 		manifest_add(&out, "option", "cgroup", u->settings->cgroup, NULL);
-	if (u->settings->with_libraries)
-		manifest_add(&out, "option", "ldd", "1", NULL);
-	if (u->settings->all_modules)
-		manifest_add(&out, "option", "all-modules", "1", NULL);
 	describe_context(l, &out);
 	buffer_add_text(&out, buffer_text(&u->manifest));
 	return arena_strdup(l->arena, buffer_text(&out));

@@ -35,8 +35,6 @@ struct settings {
 	bool suppress_handler_errors; /* --suppress-handler-errors */
 	bool suppress_time_limits;    /* --suppress-time-limits */
 	bool hide_unread_globals;     /* --no-global-var-display */
-	bool all_modules;	      /* --all-modules */
-	bool with_libraries;	      /* --ldd */
 	bool meets_running_processes; /* the script is to run now, and not in a new guest */
 };
 
