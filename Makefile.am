@@ -42,6 +42,7 @@ include tools/record/Makefile.inc
 include tools/profile/Makefile.inc
 include man/Makefile.inc
 include packaging/Makefile.inc
+include tapsets/Makefile.inc
 include testsuite/Makefile.inc
 
 # Lets the programs run from where they were built: see common/places.c.
