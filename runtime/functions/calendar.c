@@ -1,9 +1,10 @@
 /* Dates as text: tapsets/time.stp. */
 #include "result.h"
+#include "stp_operations.h"
 
 #define DAY 86400
 
-STP_FUNCTION(const char *, stp_ctime, struct stp_context *c, char *out, s64 seconds)
+STP_OPERATION(const char *, stp_ctime, struct stp_context *c, char *out, s64 seconds)
 {
 	/* Counted from 1 March 1900, every fourth year in range ends with a leap day. */
 	const s64 days_to_epoch = 25508, days_in_four_years = 1461;

@@ -6,38 +6,39 @@
 #include <linux/timex.h>
 
 #include "stp_context.h"
+#include "stp_operations.h"
 
-STP_FUNCTION(s64, stp_gettimeofday_ns, struct stp_context *c)
+STP_OPERATION(s64, stp_gettimeofday_ns, struct stp_context *c)
 {
 	return ktime_get_real_fast_ns();
 }
 
-STP_FUNCTION(s64, stp_gettimeofday_us, struct stp_context *c)
+STP_OPERATION(s64, stp_gettimeofday_us, struct stp_context *c)
 {
 	return ktime_get_real_fast_ns() / NSEC_PER_USEC;
 }
 
-STP_FUNCTION(s64, stp_gettimeofday_ms, struct stp_context *c)
+STP_OPERATION(s64, stp_gettimeofday_ms, struct stp_context *c)
 {
 	return ktime_get_real_fast_ns() / NSEC_PER_MSEC;
 }
 
-STP_FUNCTION(s64, stp_gettimeofday_s, struct stp_context *c)
+STP_OPERATION(s64, stp_gettimeofday_s, struct stp_context *c)
 {
 	return ktime_get_real_fast_ns() / NSEC_PER_SEC;
 }
 
-STP_FUNCTION(s64, stp_ktime_get_ns, struct stp_context *c)
+STP_OPERATION(s64, stp_ktime_get_ns, struct stp_context *c)
 {
 	return ktime_get_mono_fast_ns();
 }
 
-STP_FUNCTION(s64, stp_local_clock_ns, struct stp_context *c)
+STP_OPERATION(s64, stp_local_clock_ns, struct stp_context *c)
 {
 	return local_clock();
 }
 
-STP_FUNCTION(s64, stp_cpu_clock_ns, struct stp_context *c, s64 cpu)
+STP_OPERATION(s64, stp_cpu_clock_ns, struct stp_context *c, s64 cpu)
 {
 	if (cpu >= 0 && cpu < stp_cpu_limit && stp_contexts[cpu])
 		return cpu_clock(cpu);
@@ -46,28 +47,28 @@ STP_FUNCTION(s64, stp_cpu_clock_ns, struct stp_context *c, s64 cpu)
 	return 0;
 }
 
-STP_FUNCTION(s64, stp_get_cycles, struct stp_context *c)
+STP_OPERATION(s64, stp_get_cycles, struct stp_context *c)
 {
 	return get_cycles();
 }
 
-STP_FUNCTION(s64, stp_jiffies, struct stp_context *c)
+STP_OPERATION(s64, stp_jiffies, struct stp_context *c)
 {
 	return jiffies;
 }
 
-STP_FUNCTION(s64, stp_hz, struct stp_context *c)
+STP_OPERATION(s64, stp_hz, struct stp_context *c)
 {
 	return HZ;
 }
 
-STP_FUNCTION(s64, stp_page_size, struct stp_context *c)
+STP_OPERATION(s64, stp_page_size, struct stp_context *c)
 {
 	return PAGE_SIZE;
 }
 
 /* Rounded as /proc/loadavg is. */
-STP_FUNCTION(s64, stp_load_hundredths, struct stp_context *c, s64 index)
+STP_OPERATION(s64, stp_load_hundredths, struct stp_context *c, s64 index)
 {
 	if (index >= 0 && index < 3)
 		return (READ_ONCE(avenrun[index]) + FIXED_1 / 200) * 100 / FIXED_1;

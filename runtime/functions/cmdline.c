@@ -5,6 +5,7 @@
 
 #include "core/task.h"
 #include "result.h"
+#include "stp_operations.h"
 
 #define CHUNK 64		/* read at once; aligned, so it never crosses a page */
 #define MOST_BYTES (256 * 1024) /* looked at in one call, with interrupts off */
@@ -40,8 +41,8 @@ static int next_byte(struct stp_context *c, struct reader *reader)
 	return (u8)reader->chunk[offset];
 }
 
-STP_FUNCTION(const char *, stp_cmdline_args, struct stp_context *c, char *out, s64 first, s64 last,
-	     const char *delimiter, const char *origins)
+STP_OPERATION(const char *, stp_cmdline_args, struct stp_context *c, char *out, s64 first, s64 last,
+	      const char *delimiter, const char *origins)
 {
 	struct stp_marks marks = stp_marks_of(delimiter, origins[3]);
 	bool is_marked = origins[0] == STP_MARKED;
@@ -75,7 +76,7 @@ STP_FUNCTION(const char *, stp_cmdline_args, struct stp_context *c, char *out, s
 	return is_marked ? stp_marked_finish(&sink) : result_finish(&sink);
 }
 
-STP_FUNCTION(const char *, stp_env_var, struct stp_context *c, char *out, const char *name)
+STP_OPERATION(const char *, stp_env_var, struct stp_context *c, char *out, const char *name)
 {
 	struct stp_sink sink = result_sink(out);
 	struct mm_struct *mm = own_memory();

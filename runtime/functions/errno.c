@@ -1,8 +1,9 @@
 /* The names of error numbers: tapsets/errno.stp. */
 #include "result.h"
 #include "stp_errno.h"
+#include "stp_operations.h"
 
-STP_FUNCTION(const char *, stp_errno_str, struct stp_context *c, char *out, s64 error)
+STP_OPERATION(const char *, stp_errno_str, struct stp_context *c, char *out, s64 error)
 {
 	u64 index = error < 0 ? -(u64)error : (u64)error;
 

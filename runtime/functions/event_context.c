@@ -7,6 +7,7 @@
 
 #include "core/task.h"
 #include "stp_event.h"
+#include "stp_operations.h"
 
 char *stp_put_procname(char *at)
 {
@@ -28,17 +29,17 @@ char *stp_put_procname(char *at)
 }
 
 /* What task_prio() gives, which is not exported. */
-s64 stp_context_prio(struct stp_context *c)
+STP_OPERATION(s64, stp_context_prio, struct stp_context *c)
 {
 	return stp_task()->prio - MAX_RT_PRIO;
 }
 
-s64 stp_context_nice(struct stp_context *c)
+STP_OPERATION(s64, stp_context_nice, struct stp_context *c)
 {
 	return task_nice(stp_task());
 }
 
-s64 stp_context_cgroup(struct stp_context *c)
+STP_OPERATION(s64, stp_context_cgroup, struct stp_context *c)
 {
 #ifdef CONFIG_CGROUPS
 	return cgroup_id(rcu_dereference_raw(stp_task()->cgroups)->dfl_cgrp);
@@ -54,7 +55,7 @@ static bool is_from_user_space(const struct stp_context *c)
 }
 
 /* A breakpoint or a timer has turned interrupts off itself, but has saved how they were. */
-s64 stp_context_interruptible(struct stp_context *c)
+STP_OPERATION(s64, stp_context_interruptible, struct stp_context *c)
 {
 	if (is_from_user_space(c))
 		return 1;
@@ -74,7 +75,7 @@ static int own_preempt_count(const struct stp_context *c)
 	return PREEMPT_OFFSET;
 }
 
-s64 stp_context_preemptible(struct stp_context *c)
+STP_OPERATION(s64, stp_context_preemptible, struct stp_context *c)
 {
 	if (is_from_user_space(c))
 		return 1;

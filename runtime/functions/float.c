@@ -73,7 +73,7 @@ s64 stp_float_join(u64 sign, float_wide digits, s32 exponent)
 	return (s64)(sign | bits);
 }
 
-s64 stp_fp_add(struct stp_context *c, s64 left, s64 right)
+STP_OPERATION(s64, stp_fp_add, struct stp_context *c, s64 left, s64 right)
 {
 	int in_order = (left & ~FLOAT_SIGN) >= (right & ~FLOAT_SIGN);
 	s64 larger = in_order ? left : right;
@@ -90,7 +90,7 @@ s64 stp_fp_add(struct stp_context *c, s64 left, s64 right)
 			      b.exponent);
 }
 
-s64 stp_fp_mul(struct stp_context *c, s64 left, s64 right)
+STP_OPERATION(s64, stp_fp_mul, struct stp_context *c, s64 left, s64 right)
 {
 	struct float_parts a = stp_float_split(left), b = stp_float_split(right);
 
@@ -117,7 +117,7 @@ static u64 divide(u64 *rest, u64 divisor, s32 shift)
 	}
 }
 
-s64 stp_fp_div(struct stp_context *c, s64 left, s64 right)
+STP_OPERATION(s64, stp_fp_div, struct stp_context *c, s64 left, s64 right)
 {
 	struct float_parts a = stp_float_split(left), b = stp_float_split(right);
 	u64 sign = a.sign ^ b.sign, quotient;
@@ -132,7 +132,7 @@ s64 stp_fp_div(struct stp_context *c, s64 left, s64 right)
 	return stp_float_join(sign, quotient | (a.digits != 0), a.exponent - b.exponent - 60);
 }
 
-s64 stp_fp_rem(struct stp_context *c, s64 left, s64 right)
+STP_OPERATION(s64, stp_fp_rem, struct stp_context *c, s64 left, s64 right)
 {
 	struct float_parts a = stp_float_split(left), b = stp_float_split(right);
 	u64 divisor = 2 * b.digits, quotient;
@@ -147,7 +147,7 @@ s64 stp_fp_rem(struct stp_context *c, s64 left, s64 right)
 	return stp_float_join(a.sign, a.digits, b.exponent - 1);
 }
 
-s64 stp_fp_sqrt(struct stp_context *c, s64 value)
+STP_OPERATION(s64, stp_fp_sqrt, struct stp_context *c, s64 value)
 {
 	struct float_parts a = stp_float_split(value);
 	s32 shift = 64 + (a.exponent & 1);
@@ -165,12 +165,12 @@ s64 stp_fp_sqrt(struct stp_context *c, s64 value)
 			      (a.exponent - shift) / 2);
 }
 
-s64 stp_long_to_fp(struct stp_context *c, s64 number)
+STP_OPERATION(s64, stp_long_to_fp, struct stp_context *c, s64 number)
 {
 	return stp_float_join(number & FLOAT_SIGN, number < 0 ? -(u64)number : (u64)number, 0);
 }
 
-s64 stp_fp32_to_fp64(struct stp_context *c, s64 bits)
+STP_OPERATION(s64, stp_fp32_to_fp64, struct stp_context *c, s64 bits)
 {
 	u64 sign = (u64)bits << 32 & FLOAT_SIGN, digits = bits & 0x7fffff;
 	s32 field = (s32)(bits >> 23 & 0xff);
@@ -180,7 +180,7 @@ s64 stp_fp32_to_fp64(struct stp_context *c, s64 bits)
 	return stp_float_join(sign, field ? digits | 1 << 23 : digits, (field ? field : 1) - 150);
 }
 
-s64 stp_fp_to_long(struct stp_context *c, s64 value, s64 rounding)
+STP_OPERATION(s64, stp_fp_to_long, struct stp_context *c, s64 value, s64 rounding)
 {
 	struct float_parts a = stp_float_split(value);
 	u64 size;

@@ -4,7 +4,7 @@
 #ifndef STP_FUNCTIONS_FLOAT_H
 #define STP_FUNCTIONS_FLOAT_H
 
-#include "stp_context.h"
+#include "stp_operations.h"
 
 #define FLOAT_SIGN (1ULL << 63)
 #define FLOAT_INFINITY (0x7ffULL << 52)
@@ -34,16 +34,5 @@ struct float_parts stp_float_split(u64 bits);
 
 /* `digits` is below 2^127.  If it is inexact, it has 55 bits or more and the lowest is set. */
 s64 stp_float_join(u64 sign, float_wide digits, s32 exponent);
-
-s64 stp_fp_add(struct stp_context *c, s64 left, s64 right);
-s64 stp_fp_mul(struct stp_context *c, s64 left, s64 right);
-s64 stp_fp_div(struct stp_context *c, s64 left, s64 right);
-s64 stp_fp_rem(struct stp_context *c, s64 left, s64 right);
-s64 stp_fp_sqrt(struct stp_context *c, s64 value);
-s64 stp_long_to_fp(struct stp_context *c, s64 number);
-s64 stp_fp32_to_fp64(struct stp_context *c, s64 bits);
-s64 stp_fp_to_long(struct stp_context *c, s64 value, s64 rounding);
-s64 stp_string_to_fp(struct stp_context *c, const char *text);
-const char *stp_fp_to_string(struct stp_context *c, char *out, s64 value, s64 places);
 
 #endif

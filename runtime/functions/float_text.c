@@ -63,7 +63,7 @@ static const char *read_power(const char *at, s64 *power)
 	return at;
 }
 
-s64 stp_string_to_fp(struct stp_context *c, const char *text)
+STP_OPERATION(s64, stp_string_to_fp, struct stp_context *c, const char *text)
 {
 	const char *at = text + (*text == '-' || *text == '+');
 	int has_point = 0, has_digit = !*text, inexact = 0;
@@ -138,7 +138,8 @@ static void reverse(char *first, char *last)
 	}
 }
 
-const char *stp_fp_to_string(struct stp_context *c, char *out, s64 value, s64 places)
+STP_OPERATION(const char *, stp_fp_to_string, struct stp_context *c, char *out, s64 value,
+	      s64 places)
 {
 	struct float_parts parts = stp_float_split(value);
 	struct stp_sink sink = result_sink(out);

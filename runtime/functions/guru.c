@@ -14,6 +14,7 @@
 #include "core/task.h"
 #include "result.h"
 #include "scratch.h"
+#include "stp_operations.h"
 
 #define QUEUE_LENGTH 32
 #define MOST_LINE 1000	       /* the kernel's log takes no more */
@@ -78,7 +79,7 @@ static void add_deed(struct stp_context *c)
 		irq_work_queue(&queue->work);
 }
 
-STP_FUNCTION(void, stp_raise, struct stp_context *c, s64 signal)
+STP_OPERATION(void, stp_raise, struct stp_context *c, s64 signal)
 {
 	struct deed *deed;
 
@@ -98,7 +99,7 @@ STP_FUNCTION(void, stp_raise, struct stp_context *c, s64 signal)
 	}
 }
 
-STP_FUNCTION(void, stp_printk, struct stp_context *c, s64 level, const char *text)
+STP_OPERATION(void, stp_printk, struct stp_context *c, s64 level, const char *text)
 {
 	struct deed *deed;
 
@@ -130,29 +131,29 @@ static void spin(struct stp_context *c, s64 count, s64 unit_us)
 		udelay(1);
 }
 
-STP_FUNCTION(void, stp_mdelay, struct stp_context *c, s64 milliseconds)
+STP_OPERATION(void, stp_mdelay, struct stp_context *c, s64 milliseconds)
 {
 	spin(c, milliseconds, 1000);
 }
 
-STP_FUNCTION(void, stp_udelay, struct stp_context *c, s64 microseconds)
+STP_OPERATION(void, stp_udelay, struct stp_context *c, s64 microseconds)
 {
 	spin(c, microseconds, 1);
 }
 
-STP_FUNCTION(void, stp_panic, struct stp_context *c, const char *text)
+STP_OPERATION(void, stp_panic, struct stp_context *c, const char *text)
 {
 	/* Ending in a call that never returns would make objtool take this function for one too. */
 	if (text)
 		panic("%s", text);
 }
 
-STP_FUNCTION(void, stp_dump_stack, struct stp_context *c)
+STP_OPERATION(void, stp_dump_stack, struct stp_context *c)
 {
 	dump_stack();
 }
 
-STP_FUNCTION(void, stp_ftrace, struct stp_context *c, const char *text)
+STP_OPERATION(void, stp_ftrace, struct stp_context *c, const char *text)
 {
 #ifdef CONFIG_TRACING
 	if (!*text)

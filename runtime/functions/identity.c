@@ -9,18 +9,19 @@
 #include "core/namespace.h"
 #include "core/task.h"
 #include "result.h"
+#include "stp_operations.h"
 
-STP_FUNCTION(s64, stp_pid, struct stp_context *c)
+STP_OPERATION(s64, stp_pid, struct stp_context *c)
 {
 	return stp_visible_pid(stp_task());
 }
 
-STP_FUNCTION(s64, stp_tid, struct stp_context *c)
+STP_OPERATION(s64, stp_tid, struct stp_context *c)
 {
 	return stp_visible_tid(stp_task());
 }
 
-STP_FUNCTION(s64, stp_cpu, struct stp_context *c)
+STP_OPERATION(s64, stp_cpu, struct stp_context *c)
 {
 	return raw_smp_processor_id();
 }
@@ -34,7 +35,7 @@ STP_INLINE const char *name_of(char *out, const struct task_struct *task)
 	return out;
 }
 
-STP_FUNCTION(const char *, stp_execname, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_execname, struct stp_context *c, char *out)
 {
 	return name_of(out, stp_task());
 }
@@ -45,7 +46,7 @@ static struct task_struct *parent(void)
 	return pid_alive(stp_task()) ? rcu_dereference(stp_task()->real_parent) : NULL;
 }
 
-STP_FUNCTION(const char *, stp_pexecname, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_pexecname, struct stp_context *c, char *out)
 {
 	struct task_struct *task;
 	const char *name;
@@ -57,7 +58,7 @@ STP_FUNCTION(const char *, stp_pexecname, struct stp_context *c, char *out)
 	return name;
 }
 
-STP_FUNCTION(s64, stp_ppid, struct stp_context *c)
+STP_OPERATION(s64, stp_ppid, struct stp_context *c)
 {
 	struct task_struct *task;
 	s64 id;
@@ -85,17 +86,17 @@ static s64 visible_id(enum pid_type type)
 	return stp_pid_namespace ? -id : id;
 }
 
-STP_FUNCTION(s64, stp_pgrp, struct stp_context *c)
+STP_OPERATION(s64, stp_pgrp, struct stp_context *c)
 {
 	return visible_id(PIDTYPE_PGID);
 }
 
-STP_FUNCTION(s64, stp_sid, struct stp_context *c)
+STP_OPERATION(s64, stp_sid, struct stp_context *c)
 {
 	return visible_id(PIDTYPE_SID);
 }
 
-STP_FUNCTION(s64, stp_ns_ppid, struct stp_context *c)
+STP_OPERATION(s64, stp_ns_ppid, struct stp_context *c)
 {
 	struct pid_namespace *namespace = task_active_pid_ns(stp_task());
 
@@ -103,7 +104,7 @@ STP_FUNCTION(s64, stp_ns_ppid, struct stp_context *c)
 }
 
 #define OWN_ID(name, type)                                                                         \
-	STP_FUNCTION(s64, stp_ns_##name, struct stp_context *c)                                    \
+	STP_OPERATION(s64, stp_ns_##name, struct stp_context *c)                                   \
 	{                                                                                          \
 		return id_in(task_active_pid_ns(stp_task()), type);                                \
 	}
@@ -122,12 +123,12 @@ static const struct cred *credentials(void)
 }
 
 #define CREDENTIAL(name, convert)                                                                  \
-	STP_FUNCTION(s64, stp_##name, struct stp_context *c)                                       \
+	STP_OPERATION(s64, stp_##name, struct stp_context *c)                                      \
 	{                                                                                          \
 		return credentials()->name.val;                                                    \
 	}                                                                                          \
                                                                                                    \
-	STP_FUNCTION(s64, stp_ns_##name, struct stp_context *c)                                    \
+	STP_OPERATION(s64, stp_ns_##name, struct stp_context *c)                                   \
 	{                                                                                          \
 		return convert(credentials()->user_ns, credentials()->name);                       \
 	}
@@ -137,7 +138,7 @@ CREDENTIAL(euid, from_kuid_munged)
 CREDENTIAL(gid, from_kgid_munged)
 CREDENTIAL(egid, from_kgid_munged)
 
-STP_FUNCTION(s64, stp_is_myproc, struct stp_context *c)
+STP_OPERATION(s64, stp_is_myproc, struct stp_context *c)
 {
 	return credentials()->euid.val == stp_loader_uid;
 }
@@ -161,7 +162,7 @@ static noinline s64 id_of_ended_target(void)
 	return PID_MAX_LIMIT;
 }
 
-STP_FUNCTION(s64, stp_target, struct stp_context *c)
+STP_OPERATION(s64, stp_target, struct stp_context *c)
 {
 	if (stp_target_process && unlikely(!pid_has_task(stp_target_process, PIDTYPE_PID)))
 		return id_of_ended_target();

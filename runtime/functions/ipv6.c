@@ -1,10 +1,11 @@
 /* IPv6 addresses as text, by the kernel's own formatter.  Context: any, NMI included. */
 #include <linux/kernel.h>
 
+#include "stp_operations.h"
 #include "stp_string.h"
 #include "stp_values.h"
 
-STP_FUNCTION(const char *, stp_ipv6_text, struct stp_context *c, char *out, s64 address)
+STP_OPERATION(const char *, stp_ipv6_text, struct stp_context *c, char *out, s64 address)
 {
 	u32 words[4] = { 0 };
 

@@ -2,6 +2,7 @@
 #include "arch/x86_memory.h"
 
 #include "core/task.h"
+#include "stp_operations.h"
 #include "stp_values.h"
 
 /* A fault on a kernel address takes no lock on its way to the exception table, so nothing here
@@ -132,7 +133,7 @@ void stp_copy_memory(struct stp_context *c, void *to, s64 address, s64 length, i
 }
 
 #define DEFINE_LOADS(type)                                                                         \
-	STP_FUNCTION(s64, stp_kernel_##type, struct stp_context *c, s64 address)                   \
+	STP_OPERATION(s64, stp_kernel_##type, struct stp_context *c, s64 address)                  \
 	{                                                                                          \
 		type value;                                                                        \
 		if (!stp_is_kernel_address(address))                                               \
@@ -143,18 +144,18 @@ fault:                                                                          
 		stp_read_fault(c, address, 0);                                                     \
 		return 0;                                                                          \
 	}                                                                                          \
-	STP_FUNCTION(s64, stp_kernel_##type##_or_zero, struct stp_context *c, s64 address)         \
+	STP_OPERATION(s64, stp_kernel_##type##_or_zero, struct stp_context *c, s64 address)        \
 	{                                                                                          \
 		type value;                                                                        \
 		return stp_try_read(&value, address, sizeof(value), 0) ? value : 0;                \
 	}                                                                                          \
-	STP_FUNCTION(s64, stp_user_##type, struct stp_context *c, s64 address)                     \
+	STP_OPERATION(s64, stp_user_##type, struct stp_context *c, s64 address)                    \
 	{                                                                                          \
 		type value = 0;                                                                    \
 		stp_copy_memory(c, &value, address, sizeof(value), 1);                             \
 		return value;                                                                      \
 	}                                                                                          \
-	STP_FUNCTION(s64, stp_user_##type##_or_zero, struct stp_context *c, s64 address)           \
+	STP_OPERATION(s64, stp_user_##type##_or_zero, struct stp_context *c, s64 address)          \
 	{                                                                                          \
 		type value;                                                                        \
 		return stp_try_read(&value, address, sizeof(value), 1) ? value : 0;                \
@@ -169,7 +170,7 @@ DEFINE_LOADS(u32)
 DEFINE_LOADS(s64)
 
 /* Whether the first and the last byte of an object can be read. */
-STP_FUNCTION(s64, stp_readable, struct stp_context *c, s64 address, s64 size, s64 user)
+STP_OPERATION(s64, stp_readable, struct stp_context *c, s64 address, s64 size, s64 user)
 {
 	u64 byte;
 
@@ -177,12 +178,12 @@ STP_FUNCTION(s64, stp_readable, struct stp_context *c, s64 address, s64 size, s6
 	       (size <= 1 || stp_try_read(&byte, address + size - 1, 1, user));
 }
 
-STP_FUNCTION(s64, stp_this_cpu_address, struct stp_context *c, s64 address)
+STP_OPERATION(s64, stp_this_cpu_address, struct stp_context *c, s64 address)
 {
 	return address + per_cpu_offset(c->cpu);
 }
 
-STP_FUNCTION(s64, stp_thread_pointer, struct stp_context *c)
+STP_OPERATION(s64, stp_thread_pointer, struct stp_context *c)
 {
 	return stp_task_thread_pointer(stp_task());
 }
@@ -194,7 +195,7 @@ void *stp_user_registers(struct stp_context *c)
 	return stp_task()->flags & PF_KTHREAD ? NULL : task_pt_regs(stp_task());
 }
 
-s64 stp_user_is_32_bit(struct stp_context *c)
+STP_OPERATION(s64, stp_user_is_32_bit, struct stp_context *c)
 {
 	struct pt_regs *regs = stp_user_registers(c);
 

@@ -5,6 +5,7 @@
 #include <linux/mm.h>
 #include <linux/pagemap.h>
 
+#include "stp_operations.h"
 #include "stp_values.h"
 
 /* The device and inode differ between an overlay and the file under it, but these do not. */
@@ -41,7 +42,7 @@ static unsigned long search(struct mm_struct *mm, const char *name, s64 size)
 }
 
 /* The address of the file's first byte.  Context: any; it fails where it cannot take the lock. */
-STP_FUNCTION(s64, stp_user_mapping, struct stp_context *c, const char *name, s64 size)
+STP_OPERATION(s64, stp_user_mapping, struct stp_context *c, const char *name, s64 size)
 {
 	struct mm_struct *mm = current->mm;
 	unsigned long start = 0;

@@ -1,5 +1,6 @@
 /* Strings in the probed code's memory.  Context: any, NMI included. */
 #include "result.h"
+#include "stp_operations.h"
 #include "stp_values.h"
 
 /* The size of a buffer for at most `most` characters. */
@@ -22,16 +23,16 @@ static int read_string(char *out, s64 address, s64 most, int user)
 	return length >= 0;
 }
 
-STP_FUNCTION(const char *, stp_read_string, struct stp_context *c, char *out, s64 address, s64 most,
-	     s64 user)
+STP_OPERATION(const char *, stp_read_string, struct stp_context *c, char *out, s64 address,
+	      s64 most, s64 user)
 {
 	if (!read_string(out, address, most, user))
 		stp_read_fault(c, address, user);
 	return out;
 }
 
-STP_FUNCTION(const char *, stp_read_string_or, struct stp_context *c, char *out, s64 address,
-	     s64 most, s64 user, const char *otherwise, const char *origins)
+STP_OPERATION(const char *, stp_read_string_or, struct stp_context *c, char *out, s64 address,
+	      s64 most, s64 user, const char *otherwise, const char *origins)
 {
 	int is_marked = origins[0] == STP_MARKED;
 
@@ -41,12 +42,12 @@ STP_FUNCTION(const char *, stp_read_string_or, struct stp_context *c, char *out,
 			 : result_text(out, otherwise);
 }
 
-STP_FUNCTION(const char *, stp_kernel_string, struct stp_context *c, char *out, s64 address)
+STP_OPERATION(const char *, stp_kernel_string, struct stp_context *c, char *out, s64 address)
 {
 	return stp_read_string(c, out, address, stp_module.limits.string_size, 0);
 }
 
-STP_FUNCTION(const char *, stp_user_string, struct stp_context *c, char *out, s64 address)
+STP_OPERATION(const char *, stp_user_string, struct stp_context *c, char *out, s64 address)
 {
 	return stp_read_string(c, out, address, stp_module.limits.string_size, 1);
 }
@@ -115,8 +116,8 @@ static u32 encode_utf8(char *out, u32 point)
 	return length;
 }
 
-STP_FUNCTION(const char *, stp_read_wide_string, struct stp_context *c, char *out, s64 address,
-	     s64 width, s64 user)
+STP_OPERATION(const char *, stp_read_wide_string, struct stp_context *c, char *out, s64 address,
+	      s64 width, s64 user)
 {
 	struct reader r = { .address = address, .user = user };
 	s64 length = 0, point;
@@ -209,8 +210,8 @@ static const char *quote_or_address(char *out, s64 address, const struct quoting
 }
 
 /* A `user` of 2 lets the address choose between the two memories. */
-STP_FUNCTION(const char *, stp_quote_string, struct stp_context *c, char *out, s64 address,
-	     s64 most_read, s64 most_shown, s64 width, s64 user)
+STP_OPERATION(const char *, stp_quote_string, struct stp_context *c, char *out, s64 address,
+	      s64 most_read, s64 most_shown, s64 width, s64 user)
 {
 	if (user == 2)
 		user = address >= 0;
@@ -218,14 +219,14 @@ STP_FUNCTION(const char *, stp_quote_string, struct stp_context *c, char *out, s
 				&(struct quoting){ most_read, most_shown, width, user, 0 });
 }
 
-STP_FUNCTION(const char *, stp_quote_buffer, struct stp_context *c, char *out, s64 address,
-	     s64 length, s64 most_shown, s64 user)
+STP_OPERATION(const char *, stp_quote_buffer, struct stp_context *c, char *out, s64 address,
+	      s64 length, s64 most_shown, s64 user)
 {
 	return quote_or_address(out, address, &(struct quoting){ length, most_shown, 1, user, 1 });
 }
 
-STP_FUNCTION(const char *, stp_quote_buffer_error, struct stp_context *c, char *out, s64 address,
-	     s64 length, s64 most_shown, s64 user)
+STP_OPERATION(const char *, stp_quote_buffer_error, struct stp_context *c, char *out, s64 address,
+	      s64 length, s64 most_shown, s64 user)
 {
 	if (!quote(out, address, &(struct quoting){ length, most_shown, 1, user, 1 })) {
 		out[0] = '\0';

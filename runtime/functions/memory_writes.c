@@ -1,11 +1,10 @@
 /* What only a guru may do: change the probed code's memory.  Context: any, NMI included. */
 #include "stp_format.h"
+#include "stp_operations.h"
 #include "stp_values.h"
 
-void stp_warn(struct stp_context *c, const char *message, const char *origins);
-
 /* Stores the low `size` bytes of value, and returns value. */
-STP_FUNCTION(s64, stp_store, struct stp_context *c, s64 address, s64 size, s64 user, s64 value)
+STP_OPERATION(s64, stp_store, struct stp_context *c, s64 address, s64 size, s64 user, s64 value)
 {
 	if (!stp_try_write(address, &value, size < 8 ? size : 8, user))
 		stp_write_fault(c, address, user);
@@ -13,7 +12,7 @@ STP_FUNCTION(s64, stp_store, struct stp_context *c, s64 address, s64 size, s64 u
 }
 
 #define DEFINE_STORE(name, size, user)                                                             \
-	STP_FUNCTION(void, stp_set_##name, struct stp_context *c, s64 address, s64 value)          \
+	STP_OPERATION(void, stp_set_##name, struct stp_context *c, s64 address, s64 value)         \
 	{                                                                                          \
 		stp_store(c, address, size, user, value);                                          \
 	}
@@ -37,31 +36,31 @@ static int write_string(s64 address, s64 most, const char *text, int user)
 	       stp_try_write(address + length, "", 1, user);
 }
 
-STP_FUNCTION(void, stp_set_kernel_string_n, struct stp_context *c, s64 address, s64 most,
-	     const char *text)
+STP_OPERATION(void, stp_set_kernel_string_n, struct stp_context *c, s64 address, s64 most,
+	      const char *text)
 {
 	if (!write_string(address, most, text, 0))
 		stp_write_fault(c, address, 0);
 }
 
-STP_FUNCTION(void, stp_set_user_string_n, struct stp_context *c, s64 address, s64 most,
-	     const char *text)
+STP_OPERATION(void, stp_set_user_string_n, struct stp_context *c, s64 address, s64 most,
+	      const char *text)
 {
 	if (!write_string(address, most, text, 1))
 		stp_write_fault(c, address, 1);
 }
 
-STP_FUNCTION(void, stp_set_kernel_string, struct stp_context *c, s64 address, const char *text)
+STP_OPERATION(void, stp_set_kernel_string, struct stp_context *c, s64 address, const char *text)
 {
 	stp_set_kernel_string_n(c, address, stp_module.limits.string_size, text);
 }
 
-STP_FUNCTION(void, stp_set_user_string, struct stp_context *c, s64 address, const char *text)
+STP_OPERATION(void, stp_set_user_string, struct stp_context *c, s64 address, const char *text)
 {
 	stp_set_user_string_n(c, address, stp_module.limits.string_size, text);
 }
 
-STP_FUNCTION(void, stp_set_user_string_arg, struct stp_context *c, s64 address, const char *text)
+STP_OPERATION(void, stp_set_user_string_arg, struct stp_context *c, s64 address, const char *text)
 {
 	union stp_value shown = { .number = address };
 	char message[64];

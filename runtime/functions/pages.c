@@ -7,6 +7,7 @@
 
 #include "compat/compat.h"
 #include "stp_context.h"
+#include "stp_operations.h"
 
 /* Another task's memory may be freed at any time.  What cannot be read leaves a zero. */
 #define PEEK(place)                                                                                \
@@ -58,7 +59,7 @@ static s64 add_up(struct task_struct *task, struct mm_struct *mm, int kind)
 
 /* The kernel keeps a share of each count with every CPU, or with every thread, until it has grown
  * to a batch.  The task is the current one, or one that this hit has looked up. */
-STP_FUNCTION(s64, stp_resident_pages, struct stp_context *c, s64 pointer, s64 kind)
+STP_OPERATION(s64, stp_resident_pages, struct stp_context *c, s64 pointer, s64 kind)
 {
 	struct task_struct *task = (struct task_struct *)pointer;
 	struct mm_struct *mm = READ_ONCE(task->mm);
@@ -70,7 +71,7 @@ STP_FUNCTION(s64, stp_resident_pages, struct stp_context *c, s64 pointer, s64 ki
 	return READ_ONCE(task->mm) == mm && pages > 0 ? pages : 0;
 }
 
-STP_FUNCTION(s64, stp_gfp_value, struct stp_context *c, const char *name)
+STP_OPERATION(s64, stp_gfp_value, struct stp_context *c, const char *name)
 {
 	static const struct trace_print_flags flags[] = { __def_gfpflag_names };
 

@@ -4,6 +4,7 @@
  * of the old path and the new.  struct mount is private to the kernel, so the tapset passes the
  * members' offsets. */
 #include "functions/result.h"
+#include "stp_operations.h"
 #include "stp_values.h"
 
 #define LONGEST_NAME 255
@@ -59,9 +60,9 @@ static const char *finish(struct path_text *text, int whole)
 
 /* The path of a dentry below a root.  `mount` and `root_mount` are struct mount; with no mount, the
  * walk ends at the root of the file system.  A path that is too long starts with "...". */
-STP_FUNCTION(const char *, stp_walk_path, struct stp_context *c, char *out, s64 dentry, s64 mount,
-	     s64 root_dentry, s64 root_mount, s64 d_parent, s64 d_name, s64 mnt_root,
-	     s64 mnt_parent, s64 mnt_mountpoint)
+STP_OPERATION(const char *, stp_walk_path, struct stp_context *c, char *out, s64 dentry, s64 mount,
+	      s64 root_dentry, s64 root_mount, s64 d_parent, s64 d_name, s64 mnt_root,
+	      s64 mnt_parent, s64 mnt_mountpoint)
 {
 	struct path_text text = { .data = out, .start = stp_module.limits.string_size - 1 };
 

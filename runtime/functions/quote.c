@@ -1,5 +1,6 @@
 #include "quote.h"
 #include "result.h"
+#include "stp_operations.h"
 
 #define CUT_MARK "\"..."
 
@@ -20,7 +21,8 @@ static const char *escape_character(struct stp_sink *sink, const char *text)
 	return text + 1;
 }
 
-const char *stp_text_strn(struct stp_context *c, char *out, const char *text, s64 most, s64 quoted)
+STP_OPERATION(const char *, stp_text_strn, struct stp_context *c, char *out, const char *text,
+	      s64 most, s64 quoted)
 {
 	struct stp_sink sink = result_sink(out);
 	u64 reserved = quoted ? sizeof(CUT_MARK) - 1 : 0, cut;
@@ -47,7 +49,8 @@ const char *stp_text_strn(struct stp_context *c, char *out, const char *text, s6
 	return sink_finish(&sink);
 }
 
-STP_FUNCTION(const char *, stp_prometheus_label, struct stp_context *c, char *out, const char *text)
+STP_OPERATION(const char *, stp_prometheus_label, struct stp_context *c, char *out,
+	      const char *text)
 {
 	struct stp_sink sink = result_sink(out);
 

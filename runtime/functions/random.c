@@ -3,6 +3,7 @@
 
 #include "scratch.h"
 #include "stp_module.h"
+#include "stp_operations.h"
 
 #define MOST_RANGE (1 << 20)
 
@@ -18,7 +19,7 @@ static u64 next_random(u64 *state)
 	return bits ^ bits >> 31;
 }
 
-STP_FUNCTION(s64, stp_randint, struct stp_context *c, s64 range)
+STP_OPERATION(s64, stp_randint, struct stp_context *c, s64 range)
 {
 	if (range < 0 || range > MOST_RANGE) {
 		stp_fail(c, "randint(%lld): the range must be from 0 to %d", range, MOST_RANGE);

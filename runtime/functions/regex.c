@@ -1,6 +1,7 @@
 /* The operators =~ and !~, and what they leave for tapsets/regex.stp. */
 #include "result.h"
 #include "scratch.h"
+#include "stp_operations.h"
 #include "stp_regex.h"
 
 struct matcher {
@@ -27,7 +28,7 @@ s64 stp_regex_match(struct stp_context *c, const u32 *program, const char *text,
 	return 1;
 }
 
-STP_FUNCTION(s64, stp_ngroups, struct stp_context *c)
+STP_OPERATION(s64, stp_ngroups, struct stp_context *c)
 {
 	struct matcher *m = matchers.of_cpu[c->cpu];
 
@@ -39,7 +40,7 @@ STP_FUNCTION(s64, stp_ngroups, struct stp_context *c)
 	return 0;
 }
 
-STP_FUNCTION(const char *, stp_matched, struct stp_context *c, char *out, s64 group)
+STP_OPERATION(const char *, stp_matched, struct stp_context *c, char *out, s64 group)
 {
 	struct matcher *m = matchers.of_cpu[c->cpu];
 	s64 groups = stp_ngroups(c);

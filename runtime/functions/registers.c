@@ -1,5 +1,6 @@
 /* Registers, arguments and results with no debug information.  Context: any, NMI included. */
 #include "arch/x86_registers.h"
+#include "stp_operations.h"
 #include "stp_probes.h"
 #include "stp_user.h"
 #include "stp_values.h"
@@ -33,7 +34,7 @@ static s64 *unless_lost(struct stp_context *c, s64 *regs, int slot)
 	return STP_NULL;
 }
 
-STP_FUNCTION(s64, stp_registers_valid, struct stp_context *c)
+STP_OPERATION(s64, stp_registers_valid, struct stp_context *c)
 {
 	return c->regs != STP_NULL;
 }
@@ -87,12 +88,12 @@ static s64 named_register(struct stp_context *c, const char *name, int is_signed
 	return is_signed ? (s64)(s32)regs[slot] : (s64)(u32)regs[slot];
 }
 
-STP_FUNCTION(s64, stp_register, struct stp_context *c, const char *name)
+STP_OPERATION(s64, stp_register, struct stp_context *c, const char *name)
 {
 	return named_register(c, name, 1);
 }
 
-STP_FUNCTION(s64, stp_register_unsigned, struct stp_context *c, const char *name)
+STP_OPERATION(s64, stp_register_unsigned, struct stp_context *c, const char *name)
 {
 	return named_register(c, name, 0);
 }
@@ -112,14 +113,14 @@ static s64 *numbered_register(struct stp_context *c, s64 number, s64 user)
 	return STP_NULL;
 }
 
-STP_FUNCTION(s64, stp_dwarf_register, struct stp_context *c, s64 number, s64 user)
+STP_OPERATION(s64, stp_dwarf_register, struct stp_context *c, s64 number, s64 user)
 {
 	const s64 *place = numbered_register(c, number, user);
 
 	return place ? *place : 0;
 }
 
-STP_FUNCTION(s64, stp_set_dwarf_register, struct stp_context *c, s64 number, s64 user, s64 value)
+STP_OPERATION(s64, stp_set_dwarf_register, struct stp_context *c, s64 number, s64 user, s64 value)
 {
 	s64 *place = numbered_register(c, number, user);
 
@@ -135,7 +136,7 @@ static int has_32_bit_words(struct stp_context *c)
 	return (c->site->flags & STP_SITE_USER) && stp_user_is_32_bit(c);
 }
 
-STP_FUNCTION(s64, stp_is_return, struct stp_context *c)
+STP_OPERATION(s64, stp_is_return, struct stp_context *c)
 {
 	return has_returned(c);
 }
@@ -172,7 +173,7 @@ static s64 *argument_place(struct stp_context *c, s64 n, s64 *address)
 	return *address ? STP_NULL : unless_lost(c, regs, slots[n - 1]);
 }
 
-STP_FUNCTION(s64, stp_arg_ulong, struct stp_context *c, s64 n)
+STP_OPERATION(s64, stp_arg_ulong, struct stp_context *c, s64 n)
 {
 	s64 address, value = 0;
 	const s64 *place = argument_place(c, n, &address);
@@ -185,24 +186,24 @@ STP_FUNCTION(s64, stp_arg_ulong, struct stp_context *c, s64 n)
 	return value;
 }
 
-STP_FUNCTION(s64, stp_arg_long, struct stp_context *c, s64 n)
+STP_OPERATION(s64, stp_arg_long, struct stp_context *c, s64 n)
 {
 	s64 value = stp_arg_ulong(c, n);
 
 	return has_32_bit_words(c) ? (s32)value : value;
 }
 
-STP_FUNCTION(s64, stp_arg_int, struct stp_context *c, s64 n)
+STP_OPERATION(s64, stp_arg_int, struct stp_context *c, s64 n)
 {
 	return (s32)stp_arg_ulong(c, n);
 }
 
-STP_FUNCTION(s64, stp_arg_uint, struct stp_context *c, s64 n)
+STP_OPERATION(s64, stp_arg_uint, struct stp_context *c, s64 n)
 {
 	return (u32)stp_arg_ulong(c, n);
 }
 
-STP_FUNCTION(s64, stp_arg_s64, struct stp_context *c, s64 n)
+STP_OPERATION(s64, stp_arg_s64, struct stp_context *c, s64 n)
 {
 	s64 low = stp_arg_ulong(c, n);
 
@@ -221,7 +222,7 @@ static s64 *syscall_argument_register(struct stp_context *c, s64 n)
 	return STP_NULL;
 }
 
-STP_FUNCTION(void, stp_set_arg_long, struct stp_context *c, s64 n, s64 value)
+STP_OPERATION(void, stp_set_arg_long, struct stp_context *c, s64 n, s64 value)
 {
 	int user = c->site->flags & STP_SITE_USER;
 	s64 address, *place = argument_place(c, n, &address);
@@ -237,17 +238,17 @@ STP_FUNCTION(void, stp_set_arg_long, struct stp_context *c, s64 n, s64 value)
 		stp_write_fault(c, address, user);
 }
 
-STP_FUNCTION(void, stp_set_arg_int, struct stp_context *c, s64 n, s64 value)
+STP_OPERATION(void, stp_set_arg_int, struct stp_context *c, s64 n, s64 value)
 {
 	stp_set_arg_long(c, n, (s32)value);
 }
 
-STP_FUNCTION(void, stp_set_arg_uint, struct stp_context *c, s64 n, s64 value)
+STP_OPERATION(void, stp_set_arg_uint, struct stp_context *c, s64 n, s64 value)
 {
 	stp_set_arg_long(c, n, (u32)value);
 }
 
-STP_FUNCTION(s64, stp_return_value, struct stp_context *c)
+STP_OPERATION(s64, stp_return_value, struct stp_context *c)
 {
 	const s64 *regs = c->regs;
 
@@ -273,7 +274,7 @@ STP_FUNCTION(s64, stp_return_value, struct stp_context *c)
 }
 
 /* The bits of the double that has the value of a float. */
-STP_FUNCTION(s64, stp_widen_float, struct stp_context *c, s64 bits)
+STP_OPERATION(s64, stp_widen_float, struct stp_context *c, s64 bits)
 {
 	u64 sign = (u64)(bits >> 31 & 1) << 63, fraction = bits & 0x7fffff;
 	s64 exponent = bits >> 23 & 0xff;

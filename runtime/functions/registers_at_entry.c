@@ -5,6 +5,7 @@
 
 #include <asm/current.h>
 
+#include "stp_operations.h"
 #include "stp_values.h"
 
 #define ROW_BITS 12
@@ -33,7 +34,7 @@ static struct row *row_of(u64 tag, int copy)
 }
 
 /* `which` numbers a function and a register, and `frame` tells its calls apart. */
-STP_FUNCTION(void, stp_keep_entry_value, struct stp_context *c, s64 which, s64 frame, s64 value)
+STP_OPERATION(void, stp_keep_entry_value, struct stp_context *c, s64 which, s64 frame, s64 value)
 {
 	u64 tag = tag_of(which, frame);
 
@@ -43,7 +44,7 @@ STP_FUNCTION(void, stp_keep_entry_value, struct stp_context *c, s64 which, s64 f
 	}
 }
 
-STP_FUNCTION(s64, stp_entry_value, struct stp_context *c, s64 which, s64 frame, const char *name)
+STP_OPERATION(s64, stp_entry_value, struct stp_context *c, s64 which, s64 frame, const char *name)
 {
 	u64 tag = tag_of(which, frame);
 

@@ -2,17 +2,18 @@
 #include <linux/errno.h>
 
 #include "result.h"
+#include "stp_operations.h"
 #include "stp_remote.h"
 
 static struct stp_remote remote;
 static int is_remote;
 
-STP_FUNCTION(s64, stp_remote_id, struct stp_context *c)
+STP_OPERATION(s64, stp_remote_id, struct stp_context *c)
 {
 	return is_remote ? remote.id : -1;
 }
 
-STP_FUNCTION(const char *, stp_remote_uri, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_remote_uri, struct stp_context *c, char *out)
 {
 	return result_prefix(out, remote.host, sizeof(remote.host));
 }

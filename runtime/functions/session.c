@@ -1,5 +1,6 @@
 /* The functions of tapsets/session.stp. */
 #include "result.h"
+#include "stp_operations.h"
 #include "stp_out.h"
 
 /* From core/namespace.h, whose kernel headers are slow to compile. */
@@ -27,31 +28,32 @@ static void put_text_record(struct stp_context *c, u32 kind, const char *text, i
 			       put_origin(stp_put_string(at, text, length + 1), text, origin));
 }
 
-STP_FUNCTION(void, stp_exit_run, struct stp_context *c)
+STP_OPERATION(void, stp_exit_run, struct stp_context *c)
 {
 	stp_exit(c);
 }
 
-STP_FUNCTION(void, stp_abort_run, struct stp_context *c)
+STP_OPERATION(void, stp_abort_run, struct stp_context *c)
 {
 	stp_exit(c);
 	c->failed = STP_ABORTING;
 }
 
-STP_FUNCTION(void, stp_raise_error, struct stp_context *c, const char *message, const char *origins)
+STP_OPERATION(void, stp_raise_error, struct stp_context *c, const char *message,
+	      const char *origins)
 {
 	stp_fail(c, "%s", "");
 	stp_marked_copy(c->error_text, message, origins[1]);
 	c->error_origin = STP_MARKED;
 }
 
-STP_FUNCTION(void, stp_warn, struct stp_context *c, const char *message, const char *origins)
+STP_OPERATION(void, stp_warn, struct stp_context *c, const char *message, const char *origins)
 {
 	put_text_record(c, STP_RECORD_WARNING, message, origins[1]);
 }
 
 /* The last newline has no mark: it ends the line, wherever it came from. */
-STP_FUNCTION(void, stp_log, struct stp_context *c, const char *message, const char *origins)
+STP_OPERATION(void, stp_log, struct stp_context *c, const char *message, const char *origins)
 {
 	u32 length = stp_string_length(message);
 	char *at;
@@ -67,19 +69,19 @@ STP_FUNCTION(void, stp_log, struct stp_context *c, const char *message, const ch
 	stp_out_commit(c, STP_RECORD_TEXT, put_origin(at, message, origins[1]));
 }
 
-STP_FUNCTION(void, stp_system, struct stp_context *c, const char *command)
+STP_OPERATION(void, stp_system, struct stp_context *c, const char *command)
 {
 	put_text_record(c, STP_RECORD_COMMAND, command, STP_OWN);
 }
 
 /* All that matters is that the manifest names the part. */
-STP_FUNCTION(void, stp_escape_traced_text, struct stp_context *c)
+STP_OPERATION(void, stp_escape_traced_text, struct stp_context *c)
 {
 }
 
 STP_PART(escaping) = { .name = "escaping" };
 
-STP_FUNCTION(void, stp_switch_file, struct stp_context *c)
+STP_OPERATION(void, stp_switch_file, struct stp_context *c)
 {
 	char *at = stp_out_reserve(c, 0);
 
@@ -87,7 +89,7 @@ STP_FUNCTION(void, stp_switch_file, struct stp_context *c)
 		stp_out_commit(c, STP_RECORD_SWITCH, at);
 }
 
-STP_FUNCTION(s64, stp_loader_pid, struct stp_context *c)
+STP_OPERATION(s64, stp_loader_pid, struct stp_context *c)
 {
 	return stp_loader_id;
 }
@@ -100,17 +102,17 @@ static const char *as_string(char *out, const char *text)
 								       : result_text(out, text);
 }
 
-STP_FUNCTION(const char *, stp_probe_point, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_probe_point, struct stp_context *c, char *out)
 {
 	return as_string(out, c->site->point);
 }
 
-STP_FUNCTION(const char *, stp_probe_name, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_probe_name, struct stp_context *c, char *out)
 {
 	return as_string(out, c->site->name ?: c->site->point);
 }
 
-STP_FUNCTION(const char *, stp_probe_function, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_probe_function, struct stp_context *c, char *out)
 {
 	return as_string(out, c->site->function);
 }

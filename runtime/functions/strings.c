@@ -1,5 +1,6 @@
 /* Measuring, searching and cutting strings: tapsets/strings.stp. */
 #include "result.h"
+#include "stp_operations.h"
 
 static s64 length_up_to(const char *text, s64 most)
 {
@@ -19,13 +20,13 @@ static const char *after_prefix(const char *text, const char *prefix)
 	return text;
 }
 
-STP_FUNCTION(s64, stp_strlen, struct stp_context *c, const char *text)
+STP_OPERATION(s64, stp_strlen, struct stp_context *c, const char *text)
 {
 	return stp_string_length(text);
 }
 
-STP_FUNCTION(const char *, stp_substr, struct stp_context *c, char *out, const char *text,
-	     s64 start, s64 length, const char *origins)
+STP_OPERATION(const char *, stp_substr, struct stp_context *c, char *out, const char *text,
+	      s64 start, s64 length, const char *origins)
 {
 	struct stp_sink sink = result_sink(out);
 
@@ -40,13 +41,18 @@ STP_FUNCTION(const char *, stp_substr, struct stp_context *c, char *out, const c
 	return stp_marked_finish(&sink);
 }
 
-/* For changing the origin that the translator gives it. */
-STP_FUNCTION(const char *, stp_same_text, struct stp_context *c, char *out, const char *text)
+/* These two change only the origin that the translator gives it, as their rows say. */
+STP_OPERATION(const char *, stp_same_text, struct stp_context *c, char *out, const char *text)
 {
 	return result_text(out, text);
 }
 
-STP_FUNCTION(s64, stp_stringat, struct stp_context *c, const char *text, s64 position)
+STP_OPERATION(const char *, stp_trusted_text, struct stp_context *c, char *out, const char *text)
+{
+	return result_text(out, text);
+}
+
+STP_OPERATION(s64, stp_stringat, struct stp_context *c, const char *text, s64 position)
 {
 	if (position >= 0 && text[length_up_to(text, position)])
 		return (s8)text[position];
@@ -55,7 +61,7 @@ STP_FUNCTION(s64, stp_stringat, struct stp_context *c, const char *text, s64 pos
 	return 0;
 }
 
-STP_FUNCTION(s64, stp_strpos, struct stp_context *c, const char *text, const char *wanted)
+STP_OPERATION(s64, stp_strpos, struct stp_context *c, const char *text, const char *wanted)
 {
 	for (const char *at = text;; at++) {
 		if (after_prefix(at, wanted))
@@ -65,8 +71,8 @@ STP_FUNCTION(s64, stp_strpos, struct stp_context *c, const char *text, const cha
 	}
 }
 
-STP_FUNCTION(const char *, stp_str_replace, struct stp_context *c, char *out, const char *text,
-	     const char *old, const char *replacement, const char *origins)
+STP_OPERATION(const char *, stp_str_replace, struct stp_context *c, char *out, const char *text,
+	      const char *old, const char *replacement, const char *origins)
 {
 	struct stp_marks marks = stp_marks_of(text, origins[1]);
 	struct stp_marks new_marks = stp_marks_of(replacement, origins[3]);
@@ -98,7 +104,7 @@ static s64 digit_value(char digit)
 	return lower >= 'a' && lower <= 'z' ? lower - 'a' + 10 : __LONG_LONG_MAX__;
 }
 
-STP_FUNCTION(s64, stp_strtol, struct stp_context *c, const char *text, s64 base)
+STP_OPERATION(s64, stp_strtol, struct stp_context *c, const char *text, s64 base)
 {
 	int negative = *text == '-';
 	u64 value = 0;

@@ -7,6 +7,7 @@
 #include "providers/tracepoint.h"
 #include "stp_context.h"
 #include "stp_module.h"
+#include "stp_operations.h"
 
 unsigned long *stp_target_set __read_mostly;
 
@@ -14,13 +15,13 @@ unsigned long *stp_target_set __read_mostly;
 static unsigned long *visible __read_mostly;
 static bool is_complete;
 
-STP_FUNCTION(s64, stp_target_set_has, struct stp_context *c, s64 pid)
+STP_OPERATION(s64, stp_target_set_has, struct stp_context *c, s64 pid)
 {
 	return visible && (u64)pid < PID_MAX_LIMIT && test_bit(pid, visible);
 }
 
 /* The least member above `pid`, or 0. */
-STP_FUNCTION(s64, stp_target_set_next, struct stp_context *c, s64 pid)
+STP_OPERATION(s64, stp_target_set_next, struct stp_context *c, s64 pid)
 {
 	return visible ? find_next_bit(visible, PID_MAX_LIMIT, pid + 1) % PID_MAX_LIMIT : 0;
 }

@@ -10,28 +10,29 @@
 #include "core/namespace.h"
 #include "core/task.h"
 #include "result.h"
+#include "stp_operations.h"
 #include "stp_values.h"
 
 /* Counting this many takes about as long as a handler may. */
 #define MOST_BITS (1 << 22)
 
-STP_FUNCTION(s64, stp_task_current, struct stp_context *c)
+STP_OPERATION(s64, stp_task_current, struct stp_context *c)
 {
 	return (unsigned long)stp_task();
 }
 
-STP_FUNCTION(s64, stp_user_ip, struct stp_context *c)
+STP_OPERATION(s64, stp_user_ip, struct stp_context *c)
 {
 	return stp_task()->flags & PF_KTHREAD ? 0 : KSTK_EIP(stp_task());
 }
 
-STP_FUNCTION(s64, stp_visible_namespace, struct stp_context *c)
+STP_OPERATION(s64, stp_visible_namespace, struct stp_context *c)
 {
 	return (unsigned long)stp_pid_namespace;
 }
 
 /* A negative id is one of the initial namespace: see core/namespace.h. */
-STP_FUNCTION(s64, stp_task_of_id, struct stp_context *c, s64 id)
+STP_OPERATION(s64, stp_task_of_id, struct stp_context *c, s64 id)
 {
 	struct pid_namespace *namespace = id > 0 ? stp_pid_namespace : NULL;
 	struct task_struct *task;
@@ -44,7 +45,7 @@ STP_FUNCTION(s64, stp_task_of_id, struct stp_context *c, s64 id)
 	return (unsigned long)task;
 }
 
-STP_FUNCTION(s64, stp_count_bits, struct stp_context *c, s64 bitmap, s64 bits)
+STP_OPERATION(s64, stp_count_bits, struct stp_context *c, s64 bitmap, s64 bits)
 {
 	s64 count = 0;
 
@@ -61,7 +62,7 @@ STP_FUNCTION(s64, stp_count_bits, struct stp_context *c, s64 bitmap, s64 bits)
 	return count;
 }
 
-STP_FUNCTION(s64, stp_page_pfn, struct stp_context *c, s64 page)
+STP_OPERATION(s64, stp_page_pfn, struct stp_context *c, s64 page)
 {
 	/* Any other memory model would read the page. */
 	if (IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP) || IS_ENABLED(CONFIG_FLATMEM))
@@ -98,7 +99,7 @@ static s64 walk_tables(struct mm_struct *mm, unsigned long address)
 	return pte_present(pte) ? pte_pfn(pte) : -1;
 }
 
-STP_FUNCTION(s64, stp_address_pfn, struct stp_context *c, s64 address)
+STP_OPERATION(s64, stp_address_pfn, struct stp_context *c, s64 address)
 {
 	unsigned long flags;
 	s64 pfn;
@@ -113,7 +114,7 @@ STP_FUNCTION(s64, stp_address_pfn, struct stp_context *c, s64 address)
 	return pfn;
 }
 
-STP_FUNCTION(s64, stp_address_node, struct stp_context *c, s64 address)
+STP_OPERATION(s64, stp_address_node, struct stp_context *c, s64 address)
 {
 	s64 pfn = stp_address_pfn(c, address);
 
@@ -121,7 +122,7 @@ STP_FUNCTION(s64, stp_address_node, struct stp_context *c, s64 address)
 }
 
 /* The kernel's own table has the combinations before their parts. */
-STP_FUNCTION(const char *, stp_gfp_names, struct stp_context *c, char *out, s64 flags)
+STP_OPERATION(const char *, stp_gfp_names, struct stp_context *c, char *out, s64 flags)
 {
 	static const struct {
 		unsigned long mask;

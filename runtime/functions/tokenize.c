@@ -1,6 +1,7 @@
 /* tokenize(), which remembers its place until the hit ends. */
 #include "result.h"
 #include "scratch.h"
+#include "stp_operations.h"
 
 struct tokens {
 	u64 hit;
@@ -18,8 +19,8 @@ static int is_delimiter(char byte, const char *delimiters)
 	return 0;
 }
 
-STP_FUNCTION(const char *, stp_tokenize, struct stp_context *c, char *out, const char *text,
-	     const char *delimiters)
+STP_OPERATION(const char *, stp_tokenize, struct stp_context *c, char *out, const char *text,
+	      const char *delimiters)
 {
 	struct tokens *tokens = scratch.of_cpu[c->cpu];
 	const char *start, *end;

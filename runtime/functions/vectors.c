@@ -1,4 +1,5 @@
 /* The lengths of scattered buffers.  Context: any, NMI included. */
+#include "stp_operations.h"
 #include "stp_values.h"
 
 /* UIO_MAXIOV, which no vector in the kernel exceeds. */
@@ -6,8 +7,8 @@
 
 /* Adds up a 32-bit member of each element of an array.  A loop in a script would spend most of a
  * handler's MAXACTION on this. */
-STP_FUNCTION(s64, stp_sum_lengths, struct stp_context *c, s64 first, s64 count, s64 stride,
-	     s64 user)
+STP_OPERATION(s64, stp_sum_lengths, struct stp_context *c, s64 first, s64 count, s64 stride,
+	      s64 user)
 {
 	s64 sum = 0;
 

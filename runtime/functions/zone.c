@@ -2,6 +2,7 @@
 #include <linux/errno.h>
 
 #include "result.h"
+#include "stp_operations.h"
 #include "stp_zone.h"
 
 static struct stp_zone zone;
@@ -14,12 +15,12 @@ static int check_known(struct stp_context *c)
 	return is_known;
 }
 
-STP_FUNCTION(s64, stp_tz_gmtoff, struct stp_context *c)
+STP_OPERATION(s64, stp_tz_gmtoff, struct stp_context *c)
 {
 	return check_known(c) ? zone.seconds_west : 0;
 }
 
-STP_FUNCTION(const char *, stp_tz_name, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_tz_name, struct stp_context *c, char *out)
 {
 	return check_known(c) ? result_prefix(out, zone.name, sizeof(zone.name)) : "";
 }

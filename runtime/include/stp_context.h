@@ -72,15 +72,6 @@ extern u32 stp_cpu_limit;
 /* That of the handler that calls it. */
 struct stp_context *stp_running_context(void);
 
-/* Declares and starts a function that scripts call.  The first parameter is the context.  A
- * function that gives a string takes `char *out` next, a buffer of limits.string_size bytes that
- * no argument overlaps, and returns it or a string that outlives the hit; it never returns NULL.
- * Then come the arguments, each an s64 or a const char *.
- * Context: any, NMI included, unless c->may_sleep. */
-#define STP_FUNCTION(result, name, ...)                                                            \
-	result name(__VA_ARGS__);                                                                  \
-	result name(__VA_ARGS__)
-
 /* Context, for all below: a handler.  None sleeps, locks or allocates. */
 
 /* Raises a run-time error, unless one is on its way.  The message gives the cause and the

@@ -27,9 +27,6 @@ void stp_write_fault(struct stp_context *c, s64 address, int user);
 /* The current task's struct pt_regs in user mode; NULL in a kernel thread. */
 void *stp_user_registers(struct stp_context *c);
 
-/* Whether the current task's pointers and longs have 32 bits. */
-s64 stp_user_is_32_bit(struct stp_context *c);
-
 STP_INLINE s64 stp_argument(struct stp_context *c, s64 index)
 {
 	return (s64)c->args[index];

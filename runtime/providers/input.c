@@ -5,6 +5,7 @@
 #include "core/hit.h"
 #include "functions/result.h"
 #include "stp_input.h"
+#include "stp_operations.h"
 
 struct listeners {
 	const struct stp_site *sites;
@@ -16,7 +17,7 @@ static char *line;
 static u32 line_length;
 static bool line_is_cut;
 
-STP_FUNCTION(const char *, stp_input_text, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_input_text, struct stp_context *c, char *out)
 {
 	return result_text(out, (const char *)c->args[0]);
 }

@@ -5,6 +5,7 @@
 
 #include "core/hit.h"
 #include "providers/attach.h"
+#include "stp_operations.h"
 #include "stp_probes.h"
 
 /* The kernel warns of NF_REPEAT and NF_STOP and leaks the packet.  It takes the upper half of a
@@ -19,7 +20,7 @@ static bool is_verdict(s64 verdict)
 	       (verdict & NF_VERDICT_MASK) == NF_QUEUE;
 }
 
-STP_FUNCTION(s64, stp_netfilter_set_verdict, struct stp_context *c, s64 verdict)
+STP_OPERATION(s64, stp_netfilter_set_verdict, struct stp_context *c, s64 verdict)
 {
 	if (!is_verdict(verdict))
 		stp_fail(c,

@@ -10,6 +10,7 @@
 
 #include "core/hit.h"
 #include "providers/attach.h"
+#include "stp_operations.h"
 #include "stp_probes.h"
 #include "stp_string.h"
 
@@ -40,12 +41,12 @@ static struct value *value_of(struct stp_context *c)
 	return (struct value *)c->args[0];
 }
 
-STP_FUNCTION(const char *, stp_procfs_value, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_procfs_value, struct stp_context *c, char *out)
 {
 	return stp_string_take(out, value_of(c)->text);
 }
 
-STP_FUNCTION(s64, stp_procfs_append, struct stp_context *c, const char *text)
+STP_OPERATION(s64, stp_procfs_append, struct stp_context *c, const char *text)
 {
 	struct value *value = value_of(c);
 
@@ -57,12 +58,12 @@ STP_FUNCTION(s64, stp_procfs_append, struct stp_context *c, const char *text)
 }
 
 /* `before` is there only to be worked out first. */
-STP_FUNCTION(s64, stp_procfs_append_next, struct stp_context *c, s64 before, const char *text)
+STP_OPERATION(s64, stp_procfs_append_next, struct stp_context *c, s64 before, const char *text)
 {
 	return stp_procfs_append(c, text);
 }
 
-STP_FUNCTION(s64, stp_procfs_set, struct stp_context *c, const char *text)
+STP_OPERATION(s64, stp_procfs_set, struct stp_context *c, const char *text)
 {
 	value_of(c)->length = 0;
 	return stp_procfs_append(c, text);

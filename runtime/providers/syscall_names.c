@@ -1,6 +1,7 @@
 /* The names of system calls, for scripts. */
 #include "providers/syscall.h"
 #include "stp_context.h"
+#include "stp_operations.h"
 #include "stp_probes.h"
 
 /* One struct of strings and their offsets, so that loading needs no relocation for each. */
@@ -32,19 +33,19 @@ static u32 first_slot(const struct stp_context *c)
 }
 
 /* Only at a STP_SITE_SYSCALL site. */
-STP_FUNCTION(const char *, stp_syscall_own_name, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_syscall_own_name, struct stp_context *c, char *out)
 {
 	return name_of_slot(c->args[STP_SYSCALL_SLOT]);
 }
 
-STP_FUNCTION(const char *, stp_syscall_name, struct stp_context *c, char *out, s64 number)
+STP_OPERATION(const char *, stp_syscall_name, struct stp_context *c, char *out, s64 number)
 {
 	if ((u64)number >= STP_SYSCALL_NUMBERS)
 		return names.unknown;
 	return name_of_slot(first_slot(c) + number);
 }
 
-STP_FUNCTION(s64, stp_syscall_number, struct stp_context *c, const char *name)
+STP_OPERATION(s64, stp_syscall_number, struct stp_context *c, const char *name)
 {
 	u32 first = first_slot(c);
 

@@ -8,6 +8,7 @@
 #include "arch/stack.h"
 #include "core/namespace.h"
 #include "core/task.h"
+#include "stp_operations.h"
 #include "stp_out.h"
 #include "stp_probes.h"
 #include "stp_string.h"
@@ -23,14 +24,14 @@ static struct pt_regs *kernel_registers(const struct stp_context *c)
 	return c->regs && !user_mode((struct pt_regs *)c->regs) ? c->regs : NULL;
 }
 
-STP_FUNCTION(s64, stp_user_mode, struct stp_context *c)
+STP_OPERATION(s64, stp_user_mode, struct stp_context *c)
 {
 	if (c->site->flags & STP_SITE_SYSCALL)
 		return 0;
 	return c->regs && !kernel_registers(c);
 }
 
-STP_FUNCTION(s64, stp_addr, struct stp_context *c)
+STP_OPERATION(s64, stp_addr, struct stp_context *c)
 {
 	struct pt_regs *regs = kernel_registers(c);
 
@@ -64,17 +65,17 @@ struct stp_trace *stp_kernel_trace(struct stp_context *c)
 	return trace;
 }
 
-STP_FUNCTION(const char *, stp_backtrace, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_backtrace, struct stp_context *c, char *out)
 {
 	return stp_trace_hex(out, stp_kernel_trace(c), -1, true);
 }
 
-STP_FUNCTION(const char *, stp_callers, struct stp_context *c, char *out, s64 levels)
+STP_OPERATION(const char *, stp_callers, struct stp_context *c, char *out, s64 levels)
 {
 	return stp_trace_hex(out, stp_kernel_trace(c), levels, false);
 }
 
-STP_FUNCTION(s64, stp_stack_level, struct stp_context *c, s64 level)
+STP_OPERATION(s64, stp_stack_level, struct stp_context *c, s64 level)
 {
 	return stp_trace_level(c, stp_kernel_trace(c), level, "stack");
 }
@@ -84,7 +85,7 @@ static bool is_returning(const struct stp_context *c)
 	return c->site->flags & STP_SITE_RETURN && kernel_registers(c);
 }
 
-STP_FUNCTION(s64, stp_caller_addr, struct stp_context *c)
+STP_OPERATION(s64, stp_caller_addr, struct stp_context *c)
 {
 	const struct stp_trace *trace = stp_kernel_trace(c);
 	u32 level = is_returning(c) ? 0 : 1;
@@ -101,7 +102,7 @@ static bool is_live_task(struct task_struct *task)
 	return task && pid_task(find_pid_ns(id, &init_pid_ns), PIDTYPE_PID) == task;
 }
 
-STP_FUNCTION(const char *, stp_task_backtrace, struct stp_context *c, char *out, s64 pointer)
+STP_OPERATION(const char *, stp_task_backtrace, struct stp_context *c, char *out, s64 pointer)
 {
 	struct stp_trace *trace = stp_trace_reset(&stp_stack_room(c)->given);
 	struct task_struct *task = (struct task_struct *)pointer;
@@ -139,23 +140,23 @@ static struct stp_frame frame_at(u64 address)
 	return (struct stp_frame){ .address = address };
 }
 
-STP_FUNCTION(const char *, stp_symname, struct stp_context *c, char *out, s64 address)
+STP_OPERATION(const char *, stp_symname, struct stp_context *c, char *out, s64 address)
 {
 	return stp_name_result(c, out, frame_at(address), describe);
 }
 
-STP_FUNCTION(const char *, stp_symdata, struct stp_context *c, char *out, s64 address)
+STP_OPERATION(const char *, stp_symdata, struct stp_context *c, char *out, s64 address)
 {
 	return stp_data_result(c, out, frame_at(address), describe);
 }
 
-STP_FUNCTION(const char *, stp_modname, struct stp_context *c, char *out, s64 address)
+STP_OPERATION(const char *, stp_modname, struct stp_context *c, char *out, s64 address)
 {
 	return stp_object_result(c, out, frame_at(address), describe, "modname",
 				 "neither the kernel nor a module");
 }
 
-STP_FUNCTION(const char *, stp_sprint_backtrace, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_sprint_backtrace, struct stp_context *c, char *out)
 {
 	return stp_trace_lines(c, out, stp_kernel_trace(c), describe, STP_STYLE_SHORT, STP_OWN);
 }
@@ -173,7 +174,7 @@ static struct stp_trace *parse(struct stp_context *c, const char *text)
 	return trace;
 }
 
-STP_FUNCTION(const char *, stp_sprint_syms, struct stp_context *c, char *out, const char *text)
+STP_OPERATION(const char *, stp_sprint_syms, struct stp_context *c, char *out, const char *text)
 {
 	return stp_trace_lines(c, out, parse(c, text), describe, STP_STYLE_FULL, STP_OWN);
 }
@@ -188,7 +189,7 @@ static u64 returning_function(const struct stp_site *site)
 	return code->options & STP_CODE_ABSOLUTE ? code->place : stp_module.addresses[code->place];
 }
 
-STP_FUNCTION(const char *, stp_probemod, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_probemod, struct stp_context *c, char *out)
 {
 	const struct stp_trace *trace = stp_kernel_trace(c);
 	const char *point = c->site->point ?: "";
@@ -208,13 +209,13 @@ STP_FUNCTION(const char *, stp_probemod, struct stp_context *c, char *out)
 	return "";
 }
 
-STP_FUNCTION(s64, stp_stack_size, struct stp_context *c)
+STP_OPERATION(s64, stp_stack_size, struct stp_context *c)
 {
 	return THREAD_SIZE;
 }
 
 /* In an interrupt, what counts is the stack of the task that was interrupted. */
-STP_FUNCTION(s64, stp_stack_unused, struct stp_context *c)
+STP_OPERATION(s64, stp_stack_unused, struct stp_context *c)
 {
 	struct pt_regs *regs = kernel_registers(c);
 	unsigned long left = regs ? kernel_stack_pointer(regs) - (unsigned long)current->stack
@@ -330,14 +331,14 @@ static void print_return(struct stp_context *c)
 	stp_out_commit(c, STP_RECORD_TEXT, sink.data + *(u32 *)start);
 }
 
-STP_FUNCTION(void, stp_print_backtrace, struct stp_context *c, s64 style)
+STP_OPERATION(void, stp_print_backtrace, struct stp_context *c, s64 style)
 {
 	if (is_returning(c))
 		print_return(c);
 	print(c, stp_kernel_trace(c), style);
 }
 
-STP_FUNCTION(void, stp_print_syms, struct stp_context *c, const char *text)
+STP_OPERATION(void, stp_print_syms, struct stp_context *c, const char *text)
 {
 	print(c, parse(c, text), STP_STYLE_FULL);
 }

@@ -1,4 +1,5 @@
 /* The names and lines of addresses as values, from the tables that the loader has given. */
+#include "stp_operations.h"
 #include "symbols/objects.h"
 
 static int find_symbol(const struct stp_table *names, u64 offset, u32 back,
@@ -39,30 +40,30 @@ static struct stp_frame place(struct stp_context *c, u64 address)
 	return frame;
 }
 
-STP_FUNCTION(const char *, stp_usymname, struct stp_context *c, char *out, s64 address)
+STP_OPERATION(const char *, stp_usymname, struct stp_context *c, char *out, s64 address)
 {
 	return stp_name_result(c, out, place(c, address), describe);
 }
 
-STP_FUNCTION(const char *, stp_usymdata, struct stp_context *c, char *out, s64 address)
+STP_OPERATION(const char *, stp_usymdata, struct stp_context *c, char *out, s64 address)
 {
 	return stp_data_result(c, out, place(c, address), describe);
 }
 
-STP_FUNCTION(const char *, stp_umodname, struct stp_context *c, char *out, s64 address)
+STP_OPERATION(const char *, stp_umodname, struct stp_context *c, char *out, s64 address)
 {
 	return stp_object_result(c, out, place(c, address), describe, "umodname",
 				 "no mapped program or library");
 }
 
-STP_FUNCTION(const char *, stp_sprint_ubacktrace, struct stp_context *c, char *out,
-	     const char *origins)
+STP_OPERATION(const char *, stp_sprint_ubacktrace, struct stp_context *c, char *out,
+	      const char *origins)
 {
 	return stp_trace_lines(c, out, stp_user_trace(c), describe, STP_STYLE_SHORT, origins[0]);
 }
 
-STP_FUNCTION(const char *, stp_sprint_usyms, struct stp_context *c, char *out, const char *text,
-	     const char *origins)
+STP_OPERATION(const char *, stp_sprint_usyms, struct stp_context *c, char *out, const char *text,
+	      const char *origins)
 {
 	struct stp_trace *trace = stp_trace_parse(c, text, STP_FRAME_UNMAPPED);
 
@@ -70,8 +71,8 @@ STP_FUNCTION(const char *, stp_sprint_usyms, struct stp_context *c, char *out, c
 	return stp_trace_lines(c, out, trace, describe, STP_STYLE_FULL, origins[0]);
 }
 
-STP_FUNCTION(const char *, stp_usymfileline, struct stp_context *c, char *out, s64 address,
-	     s64 parts)
+STP_OPERATION(const char *, stp_usymfileline, struct stp_context *c, char *out, s64 address,
+	      s64 parts)
 {
 	struct stp_frame frame = place(c, address);
 
@@ -81,15 +82,15 @@ STP_FUNCTION(const char *, stp_usymfileline, struct stp_context *c, char *out, s
 			       address, parts);
 }
 
-STP_FUNCTION(const char *, stp_symfileline, struct stp_context *c, char *out, s64 address,
-	     s64 parts)
+STP_OPERATION(const char *, stp_symfileline, struct stp_context *c, char *out, s64 address,
+	      s64 parts)
 {
 	const struct stp_table *lines = stp_object_table(STP_KERNEL_OBJECT, STP_TABLE_LINES);
 
 	return stp_line_result(out, lines, lines ? address - lines->base : 0, address, parts);
 }
 
-STP_FUNCTION(const char *, stp_probefunc, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_probefunc, struct stp_context *c, char *out)
 {
 	const struct stp_site *site = c->site;
 	int has_returned = (site->flags & (STP_SITE_RETURN | STP_SITE_SYSCALL)) == STP_SITE_RETURN;

@@ -3,6 +3,7 @@
 #include <linux/uprobes.h>
 
 #include "core/task.h"
+#include "stp_operations.h"
 #include "stp_out.h"
 #include "symbols/arch/x86_64/user.h"
 #include "symbols/objects.h"
@@ -311,17 +312,17 @@ static const char *give_out(struct stp_context *c, char *out, s64 levels, bool p
 	return out;
 }
 
-STP_FUNCTION(const char *, stp_ubacktrace, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_ubacktrace, struct stp_context *c, char *out)
 {
 	return give_out(c, out, -1, true);
 }
 
-STP_FUNCTION(const char *, stp_ucallers, struct stp_context *c, char *out, s64 levels)
+STP_OPERATION(const char *, stp_ucallers, struct stp_context *c, char *out, s64 levels)
 {
 	return give_out(c, out, levels, false);
 }
 
-STP_FUNCTION(s64, stp_ustack, struct stp_context *c, s64 level)
+STP_OPERATION(s64, stp_ustack, struct stp_context *c, s64 level)
 {
 	s64 address = stp_trace_level(c, stp_user_trace(c), level, "ustack");
 
@@ -330,7 +331,7 @@ STP_FUNCTION(s64, stp_ustack, struct stp_context *c, s64 level)
 	return address;
 }
 
-STP_FUNCTION(s64, stp_uaddr, struct stp_context *c)
+STP_OPERATION(s64, stp_uaddr, struct stp_context *c)
 {
 	struct pt_regs *regs = user_registers(c);
 	struct stp_frame frame = { 0 };
@@ -351,13 +352,13 @@ static void print(struct stp_context *c, struct stp_trace *trace, s64 style)
 	stp_stack_write(c, STP_RECORD_STACK, stp_stack_choose(c, NULL, trace, false), style);
 }
 
-STP_FUNCTION(void, stp_print_ubacktrace, struct stp_context *c, s64 style)
+STP_OPERATION(void, stp_print_ubacktrace, struct stp_context *c, s64 style)
 {
 	print(c, stp_user_trace(c), style);
 }
 
-STP_FUNCTION(void, stp_print_ubacktrace_from, struct stp_context *c, s64 style, s64 pc, s64 sp,
-	     s64 fp)
+STP_OPERATION(void, stp_print_ubacktrace_from, struct stp_context *c, s64 style, s64 pc, s64 sp,
+	      s64 fp)
 {
 	struct stp_trace *trace = stp_trace_reset(&stp_stack_room(c)->given);
 
@@ -365,7 +366,7 @@ STP_FUNCTION(void, stp_print_ubacktrace_from, struct stp_context *c, s64 style, 
 	print(c, trace, style);
 }
 
-STP_FUNCTION(void, stp_print_usyms, struct stp_context *c, const char *text)
+STP_OPERATION(void, stp_print_usyms, struct stp_context *c, const char *text)
 {
 	struct stp_trace *trace = stp_trace_parse(c, text, STP_FRAME_UNMAPPED);
 
@@ -380,7 +381,7 @@ u32 stp_stack_prepare(struct stp_context *c, u32 halves)
 				halves & STP_STACK_ALL_NAMES);
 }
 
-STP_FUNCTION(void, stp_record_stack, struct stp_context *c, s64 halves)
+STP_OPERATION(void, stp_record_stack, struct stp_context *c, s64 halves)
 {
 	stp_stack_write(c, STP_RECORD_SAMPLE, stp_stack_prepare(c, halves), STP_STYLE_FULL);
 }

@@ -1,6 +1,7 @@
 /* The text variables of the syscall aliases, and tapsets/syscalls/decoding.stp.  One table has the
  * types of every call's parameters, so the handlers of syscall.* differ in nothing but the name. */
 #include "providers/syscall.h"
+#include "stp_operations.h"
 #include "stp_probes.h"
 #include "syscalls/show.h"
 
@@ -113,7 +114,7 @@ static void show_argument(struct stp_showing *s, enum stp_shown_type type, u32 i
 	stp_show(s, type, args[index]);
 }
 
-STP_FUNCTION(const char *, stp_syscall_argstr, struct stp_context *c, char *out, s64 most)
+STP_OPERATION(const char *, stp_syscall_argstr, struct stp_context *c, char *out, s64 most)
 {
 	struct stp_showing s = start_showing(c, out, most);
 
@@ -132,14 +133,14 @@ STP_FUNCTION(const char *, stp_syscall_argstr, struct stp_context *c, char *out,
 }
 
 /* The format of the result, for return_str(). */
-STP_FUNCTION(s64, stp_syscall_result_format, struct stp_context *c)
+STP_OPERATION(s64, stp_syscall_result_format, struct stp_context *c)
 {
 	enum stp_shown_type type = has_argument(c, 1) ? signature_of(c)->result : STP_NO_TYPE;
 
 	return type == STP_TYPE_hex ? 2 : type == STP_TYPE_mode ? 3 : 1;
 }
 
-STP_FUNCTION(const char *, stp_syscall_text, struct stp_context *c, char *out, s64 n, s64 most)
+STP_OPERATION(const char *, stp_syscall_text, struct stp_context *c, char *out, s64 n, s64 most)
 {
 	struct stp_showing s = start_showing(c, out, most);
 
@@ -148,7 +149,7 @@ STP_FUNCTION(const char *, stp_syscall_text, struct stp_context *c, char *out, s
 	return finish_showing(&s);
 }
 
-STP_FUNCTION(const char *, stp_syscall_unquoted, struct stp_context *c, char *out, s64 n)
+STP_OPERATION(const char *, stp_syscall_unquoted, struct stp_context *c, char *out, s64 n)
 {
 	struct stp_showing s = start_showing(c, out, 0);
 
@@ -160,8 +161,8 @@ STP_FUNCTION(const char *, stp_syscall_unquoted, struct stp_context *c, char *ou
 	return finish_showing(&s);
 }
 
-STP_FUNCTION(const char *, stp_socket_address_text, struct stp_context *c, char *out, s64 address,
-	     s64 length, s64 part)
+STP_OPERATION(const char *, stp_socket_address_text, struct stp_context *c, char *out, s64 address,
+	      s64 length, s64 part)
 {
 	struct stp_showing s = start_showing(c, out, 0);
 
@@ -171,7 +172,7 @@ STP_FUNCTION(const char *, stp_socket_address_text, struct stp_context *c, char 
 
 /* Each takes the number of an argument that has the address's length after it. */
 #define DEFINE_ADDRESS_PART(name, part)                                                            \
-	STP_FUNCTION(const char *, stp_syscall_##name, struct stp_context *c, char *out, s64 n)    \
+	STP_OPERATION(const char *, stp_syscall_##name, struct stp_context *c, char *out, s64 n)   \
 	{                                                                                          \
 		if (!has_argument(c, n))                                                           \
 			return "";                                                                 \
@@ -185,7 +186,7 @@ DEFINE_ADDRESS_PART(flow, STP_ADDRESS_FLOW)
 DEFINE_ADDRESS_PART(scope, STP_ADDRESS_SCOPE)
 
 /* An element of an array of ints, or of longs if `size` is not 4; 0 if it cannot be read. */
-STP_FUNCTION(s64, stp_syscall_word, struct stp_context *c, s64 address, s64 index, s64 size)
+STP_OPERATION(s64, stp_syscall_word, struct stp_context *c, s64 address, s64 index, s64 size)
 {
 	s64 value = 0;
 
@@ -195,8 +196,8 @@ STP_FUNCTION(s64, stp_syscall_word, struct stp_context *c, s64 address, s64 inde
 	return size == 4 ? (s32)value : value;
 }
 
-STP_FUNCTION(const char *, stp_value_text, struct stp_context *c, char *out, const char *type_name,
-	     s64 value)
+STP_OPERATION(const char *, stp_value_text, struct stp_context *c, char *out, const char *type_name,
+	      s64 value)
 {
 	enum stp_shown_type type = stp_shown_type_named(type_name);
 	struct stp_showing s = start_showing(c, out, 0);

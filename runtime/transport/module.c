@@ -1,10 +1,11 @@
 /* The module as the kernel sees it: its name, its init and its exit. */
 #include <linux/module.h>
 
+#include "stp_operations.h"
 #include "stp_string.h"
 #include "transport/transport.h"
 
-STP_FUNCTION(const char *, stp_own_module_name, struct stp_context *c, char *out)
+STP_OPERATION(const char *, stp_own_module_name, struct stp_context *c, char *out)
 {
 	return stp_string_take(out, THIS_MODULE->name);
 }

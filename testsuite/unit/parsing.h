@@ -121,14 +121,6 @@ static inline bool same_parameter(struct parameter a, struct parameter b)
 	return same_text(a.name, b.name) && a.type == b.type;
 }
 
-static inline bool same_runtime(const struct runtime_function *a, const struct runtime_function *b)
-{
-	if (!a || !b)
-		return a == b;
-	return same_text(a->symbol, b->symbol) && a->marks == b->marks &&
-	       SAME_LISTS(a->parts, b->parts, same_text);
-}
-
 static inline bool same_function(const struct function_decl *a, const struct function_decl *b)
 {
 	return same_text(a->name, b->name) && a->type == b->type &&
@@ -136,7 +128,7 @@ static inline bool same_function(const struct function_decl *a, const struct fun
 	       a->priority == b->priority &&
 	       SAME_LISTS(a->parameters, b->parameters, same_parameter) &&
 	       same_stmt(a->body, b->body) && same_expr(a->embedded, b->embedded) &&
-	       same_runtime(a->runtime, b->runtime);
+	       a->runtime == b->runtime;
 }
 
 static inline bool same_global(const struct global_decl *a, const struct global_decl *b)

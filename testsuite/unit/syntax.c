@@ -150,21 +150,36 @@ static void libraries_are_read_on_demand(void **state)
 		&t.env, syntax_source(&t.env, "bad", BYTES("global x"), SOURCE_TAPSET)));
 }
 
+static void refuse_standard(const char *text, const char *message)
+{
+	assert_null(parsing_parse(&t, text, strlen(text), SOURCE_STANDARD));
+	assert_non_null(strstr(t.messages, message));
+}
+
 static void runtime_bodies_are_read(void **state)
 {
+	static const char *const unlike_the_row[] = {
+		"function f:long(n:long) @runtime(\"matched\")",
+		"function f(n:long) @runtime(\"matched\")",
+		"function f:string() @runtime(\"matched\")",
+		"function f:string(n) @runtime(\"matched\")",
+		"function f:string(n:string) @runtime(\"matched\")",
+		"function f:string(n:long, m:long) @runtime(\"matched\")",
+	};
 	struct script *script = accept_bytes(
-		BYTES("function f:long() @runtime(\"stp_f\", \"pure slow uses:regex\")"),
-		SOURCE_STANDARD);
-	const struct runtime_function *runtime = script->functions.items[0]->runtime;
+		BYTES("function f:string(n:long) @runtime(\"matched\")"), SOURCE_STANDARD);
+	const struct runtime_operation *runtime = script->functions.items[0]->runtime;
 
 	(void)state;
-	assert_string_equal(runtime->symbol, "stp_f");
-	assert_int_equal(runtime->marks, MARK_PURE | MARK_SLOW);
+	assert_string_equal(runtime->symbol, "stp_matched");
+	assert_int_equal(runtime->marks, MARK_FAILS | MARK_COPIES);
+	assert_int_equal(runtime->parts.count, 1);
 	assert_string_equal(runtime->parts.items[0], "regex");
-	assert_null(parsing_parse(&t, BYTES("function f() @runtime(\"f\", \"prue\")"),
-				  SOURCE_STANDARD));
-	assert_non_null(strstr(t.messages, "there is no mark 'prue'; did you mean 'pure'?"));
-	assert_null(parsing_parse(&t, BYTES("function f() @runtime(\"f\")"), SOURCE_TAPSET));
+	for (size_t i = 0; i < ARRAY_SIZE(unlike_the_row); i++)
+		refuse_standard(unlike_the_row[i], "the operation 'matched' takes (long) and gives "
+						   "string; declare f() with those types");
+	refuse_standard("function f() @runtime(\"pdi\")", "the runtime has no operation 'pdi'");
+	assert_null(parsing_parse(&t, BYTES("function f:long() @runtime(\"pid\")"), SOURCE_TAPSET));
 }
 
 /* head, `count` of open, middle, `count` of close, tail */

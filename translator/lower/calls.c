@@ -25,33 +25,28 @@ static struct ir_step *add_call(struct lowerer *l, enum ir_step_kind kind, const
 	return step;
 }
 
-static const struct ir_native *native_of(struct lowerer *l, const struct runtime_function *runtime,
-					 const struct ir_step *step)
+static const struct ir_native *native_of(struct lowerer *l, enum runtime_row row)
 {
-	enum ir_type result = step->result ? step->result->type : IR_VOID;
-	char *operands = arena_array(l->arena, char, step->operands.count + 1);
+	const struct runtime_operation *runtime = &runtime_operations[row];
 	unsigned steady = MARK_PURE | MARK_STABLE;
-	struct ir_native *native = table_get(&l->natives, runtime->symbol);
+	struct ir_native *native = table_get(&l->natives, runtime->name);
 
 	if (native)
 		return native;
-	vec_each(operand, &step->operands) {
-		bool is_read = operand_index || result != IR_STRING;
-
-		operands[operand_index] =
-			(char)(operand.type == IR_ROOM && is_read ? IR_STRING : operand.type);
-	}
 	native = arena_new(l->arena, struct ir_native);
 	*native = (struct ir_native){
 		.symbol = runtime->symbol,
-		.result = result,
-		.operands = operands,
+		.result = ir_type_of(runtime->result),
+		.operands =
+			arena_printf(l->arena, "%s%s", runtime->result == TYPE_STRING ? "r" : "",
+				     runtime->parameters),
 		.effects = runtime->marks & MARK_FAILS ? IR_RAISES : 0,
 		.is_steady = (runtime->marks & (steady | MARK_FAILS)) == steady &&
-			     result == IR_LONG && !strchr(operands, IR_STRING),
+			     runtime->result == TYPE_LONG &&
+			     !strchr(runtime->parameters, IR_STRING),
 		.is_inline = runtime->marks & MARK_INLINE,
 	};
-	table_put(l->arena, &l->natives, runtime->symbol, native);
+	table_put(l->arena, &l->natives, runtime->name, native);
 	vec_push(l->arena, &l->program->natives, native);
 	return native;
 }
@@ -67,13 +62,13 @@ static struct ir_operand origins_of(struct lowerer *l, const struct expr *e)
 }
 
 static void call_runtime(struct lowerer *l, const struct call *call,
-			 const struct runtime_function *runtime)
+			 const struct runtime_operation *runtime)
 {
 	struct ir_step *step = add_call(l, IR_NATIVE, call, NO_OPERAND);
 
-	if (runtime->marks & MARK_ORIGINS)
+	if (runtime_takes_origins(runtime))
 		vec_push(l->arena, &step->operands, origins_of(l, call->e));
-	step->native = native_of(l, runtime, step);
+	step->native = native_of(l, runtime->row);
 	if (step->native->effects & IR_RAISES)
 		check_errors(l, call->e->span);
 }

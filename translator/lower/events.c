@@ -9,8 +9,13 @@ unsigned event_marks(const struct unit *u)
 	unsigned marks = 0;
 
 	if (u->settings->recording)
-		vec_each(name, &u->settings->recording->context)
-			marks |= context_field_named(name)->marks;
+		vec_each(name, &u->settings->recording->context) {
+			const struct runtime_operation *operation =
+				context_field_named(name)->operation;
+
+			marks |= operation ? operation->marks & MARK_REGISTERS
+					   : MARK_REGISTERS | MARK_SLOW;
+		}
 	return marks;
 }
 
@@ -25,7 +30,8 @@ static void settle_context(struct lowerer *l)
 		l->program->context_stacks |= field->half;
 		if (type)
 			vec_push(l->arena, &l->program->context,
-				 ((struct ir_context_field){ field->function, type->size }));
+				 ((struct ir_context_field){ field->operation->symbol,
+							     type->size }));
 	}
 	for (size_t i = 0; l->program->context_stacks && i < ARRAY_SIZE(stack_parts); i++)
 		unit_use_part(l->u, stack_parts[i]);

@@ -65,8 +65,7 @@ static struct expr *constant_named(struct unit *u, const char *name, struct span
 		return expr_number(u->arena, span, value);
 	/* These depend on the kernel's configuration, and only its headers have them. */
 	if (starts_with(name, "GFP_") || starts_with(name, "__GFP_"))
-		return unit_call_runtime(u, span, TYPE_LONG, "stp_gfp_value",
-					 MARK_PURE | MARK_STABLE | MARK_FAILS,
+		return unit_call_runtime(u, span, RUNTIME_gfp_value,
 					 expr_string(u->arena, span, name), NULL);
 	return NULL;
 }

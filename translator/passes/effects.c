@@ -34,7 +34,7 @@ bool same_expr(const struct expr *a, const struct expr *b)
 	    (a->kind == EXPR_VARIABLE && a->variable != b->variable) ||
 	    (a->kind == EXPR_CALL && a->callees && b->callees &&
 	     a->callees->functions.items[0] != b->callees->functions.items[0]) ||
-	    (a->kind == EXPR_RUNTIME && !same_text(a->runtime->symbol, b->runtime->symbol)))
+	    (a->kind == EXPR_RUNTIME && a->runtime->row != b->runtime->row))
 		return false;
 	vec_each(child, &a->kids)
 		if (!same_expr(child, kid(b, child_index)))

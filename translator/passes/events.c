@@ -12,22 +12,22 @@
 #include <inttypes.h>
 
 const struct context_field context_fields[] = {
-	{ "prio", "s32", "stp_context_prio", 0, 0 },
-	{ "nice", "s32", "stp_context_nice", 0, 0 },
-	{ "pid", "s32", "stp_pid", 0, 0 },
-	{ "tid", "s32", "stp_tid", 0, 0 },
-	{ "ppid", "s32", "stp_ppid", 0, 0 },
-	{ "vpid", "s32", "stp_ns_pid", 0, 0 },
-	{ "vtid", "s32", "stp_ns_tid", 0, 0 },
-	{ "procname", "string", "stp_put_procname", 0, 0 },
-	{ "uid", "u32", "stp_uid", 0, 0 },
-	{ "gid", "u32", "stp_gid", 0, 0 },
-	{ "cgroup", "u64", "stp_context_cgroup", 0, 0 },
-	{ "preemptible", "s8", "stp_context_preemptible", 0, MARK_REGISTERS },
-	{ "interruptible", "s8", "stp_context_interruptible", 0, MARK_REGISTERS },
-	{ "callstack_kernel", NULL, NULL, STP_STACK_KERNEL, MARK_REGISTERS | MARK_SLOW },
-	{ "callstack_user", NULL, NULL, STP_STACK_USER, MARK_REGISTERS | MARK_SLOW },
-	{ NULL, NULL, NULL, 0, 0 },
+	{ "prio", "s32", &runtime_operations[RUNTIME_context_prio], 0 },
+	{ "nice", "s32", &runtime_operations[RUNTIME_context_nice], 0 },
+	{ "pid", "s32", &runtime_operations[RUNTIME_pid], 0 },
+	{ "tid", "s32", &runtime_operations[RUNTIME_tid], 0 },
+	{ "ppid", "s32", &runtime_operations[RUNTIME_ppid], 0 },
+	{ "vpid", "s32", &runtime_operations[RUNTIME_ns_pid], 0 },
+	{ "vtid", "s32", &runtime_operations[RUNTIME_ns_tid], 0 },
+	{ "procname", "string", &runtime_operations[RUNTIME_execname], 0 },
+	{ "uid", "u32", &runtime_operations[RUNTIME_uid], 0 },
+	{ "gid", "u32", &runtime_operations[RUNTIME_gid], 0 },
+	{ "cgroup", "u64", &runtime_operations[RUNTIME_context_cgroup], 0 },
+	{ "preemptible", "s8", &runtime_operations[RUNTIME_context_preemptible], 0 },
+	{ "interruptible", "s8", &runtime_operations[RUNTIME_context_interruptible], 0 },
+	{ "callstack_kernel", NULL, NULL, STP_STACK_KERNEL },
+	{ "callstack_user", NULL, NULL, STP_STACK_USER },
+	{ NULL, NULL, NULL, 0 },
 };
 
 const struct context_field *context_field_named(const char *name)

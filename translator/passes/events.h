@@ -8,10 +8,9 @@
 /* What can be added to every event. */
 struct context_field {
 	const char *name;
-	const char *type;     /* as in common/fields.h; NULL for a stack */
-	const char *function; /* in stp_event.h: it gives a number, or puts a string */
-	unsigned half;	      /* of a stack: an enum stp_stack_half */
-	unsigned marks;
+	const char *type;			   /* as in common/fields.h; NULL for a stack */
+	const struct runtime_operation *operation; /* what gives it; NULL for a stack */
+	unsigned half;				   /* of a stack: an enum stp_stack_half */
 };
 
 /* A NULL name ends the list. */

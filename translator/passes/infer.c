@@ -265,12 +265,8 @@ static struct typing *infer(struct inference *in, struct expr *e)
 	case EXPR_EMBEDDED:
 		return known(in, embedded_has_mark(e, "string") ? TYPE_STRING : TYPE_LONG, e->span);
 	case EXPR_RUNTIME:
-		vec_each(argument, &e->kids) {
-			if (argument->type == TYPE_UNKNOWN)
-				infer(in, argument);
-			else
-				want(in, argument, argument->type);
-		}
+		vec_each(argument, &e->kids)
+			want(in, argument, runtime_parameter(e->runtime, argument_index));
 		return known(in, e->type, e->span);
 	case EXPR_CONSTANT:
 		return known(in, e->type, e->span);

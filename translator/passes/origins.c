@@ -140,10 +140,10 @@ static struct flow *follow_choice(struct graph *g, struct expr *e)
 	return flow;
 }
 
-static void apply_runtime(struct graph *g, const struct runtime_function *runtime,
+static void apply_runtime(struct graph *g, const struct runtime_operation *runtime,
 			  const struct expr *call, const flow_list *arguments, struct flow *result)
 {
-	bool copies = runtime->marks & MARK_COPIES, has_origins = runtime->marks & MARK_ORIGINS;
+	bool copies = runtime->marks & MARK_COPIES, has_origins = runtime_takes_origins(runtime);
 
 	result->can_be_marked &= has_origins;
 	if (runtime->marks & MARK_OWN)

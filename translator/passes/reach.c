@@ -40,7 +40,7 @@ static void report_unknown_call(struct unit *u, const struct expr *e)
 	}
 }
 
-static void use_parts(struct unit *u, const struct runtime_function *runtime)
+static void use_parts(struct unit *u, const struct runtime_operation *runtime)
 {
 	vec_each(part, &runtime->parts)
 		unit_use_part(u, part);

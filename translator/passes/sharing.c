@@ -98,7 +98,7 @@ static bool is_steady(unsigned marks)
 /* Whether a key can be worked out when the locks are taken, and is the same from then on. */
 static bool is_known_early(const struct stmt *body, const struct expr *e)
 {
-	const struct runtime_function *runtime = e->kind == EXPR_RUNTIME ? e->runtime : NULL;
+	const struct runtime_operation *runtime = e->kind == EXPR_RUNTIME ? e->runtime : NULL;
 
 	if (e->kind == EXPR_CALL)
 		runtime = e->callees->functions.items[0]->decl->runtime;

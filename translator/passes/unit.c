@@ -67,22 +67,27 @@ void unit_use_part(struct unit *u, const char *name)
 		vec_push(u->arena, &u->parts, name);
 }
 
-struct expr *unit_call_runtime(struct unit *u, struct span span, enum type result,
-			       const char *symbol, unsigned marks, ...)
+struct expr *unit_call_runtime(struct unit *u, struct span span, enum runtime_row row, ...)
 {
-	struct runtime_function *runtime = arena_new(u->arena, struct runtime_function);
 	struct expr *e = expr_new(u->arena, EXPR_RUNTIME, span, NULL);
 	va_list arguments;
 
-	runtime->symbol = symbol;
-	runtime->marks = marks;
-	e->runtime = runtime;
-	e->type = result;
-	va_start(arguments, marks);
+	e->runtime = &runtime_operations[row];
+	e->type = e->runtime->result;
+	va_start(arguments, row);
 	for (struct expr *argument; (argument = va_arg(arguments, struct expr *));)
 		vec_push(u->arena, &e->kids, argument);
 	va_end(arguments);
 	return e;
+}
+
+struct expr *unit_refine_call(struct unit *u, struct expr *call, unsigned gained, unsigned lost)
+{
+	struct runtime_operation *refined = arena_copy(u->arena, call->runtime, sizeof(*refined));
+
+	refined->marks = (refined->marks | gained) & ~lost;
+	call->runtime = refined;
+	return call;
 }
 
 struct expr *unit_traced_string(struct unit *u, struct span span, const char *text)
@@ -91,7 +96,7 @@ struct expr *unit_traced_string(struct unit *u, struct span span, const char *te
 
 	if (quote_is_harmless(text, strlen(text)))
 		return e;
-	return unit_call_runtime(u, span, TYPE_STRING, "stp_same_text", MARK_PURE, e, NULL);
+	return unit_call_runtime(u, span, RUNTIME_same_text, e, NULL);
 }
 
 struct expr *unit_invalid(struct unit *u, struct span span, const char *format, ...)

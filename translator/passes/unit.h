@@ -123,9 +123,13 @@ uint32_t unit_address(struct unit *u, const char *object, const char *symbol, in
 /* Has the module open the part stp_NAME_part of the runtime. */
 void unit_use_part(struct unit *u, const char *name);
 
-/* A call of a runtime function, as in stp_script.h.  The arguments end with NULL. */
-struct expr *unit_call_runtime(struct unit *u, struct span span, enum type result,
-			       const char *symbol, unsigned marks, ...) __attribute__((sentinel));
+/* A call of an operation of the runtime.  The arguments end with NULL. */
+struct expr *unit_call_runtime(struct unit *u, struct span span, enum runtime_row row, ...)
+	__attribute__((sentinel));
+
+/* A row's marks hold for every call.  This gives one call those that its maker knows to be closer,
+ * and returns it. */
+struct expr *unit_refine_call(struct unit *u, struct expr *call, unsigned gained, unsigned lost);
 
 /* A string that the probed program chose, and so is traced text. */
 struct expr *unit_traced_string(struct unit *u, struct span span, const char *text);

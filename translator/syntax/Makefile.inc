@@ -12,10 +12,13 @@ libtranslator_a_SOURCES += \
 	%D%/preprocess.c \
 	%D%/preprocess.h \
 	%D%/runs.c \
+	%D%/runtime_operations.c \
+	%D%/runtime_operations.h \
 	%D%/syntax.h \
 	%D%/token.h \
 	%D%/tree.c \
 	%D%/tree.h \
+	%D%/type.h \
 	%D%/unparse.c \
 	%D%/unparse.h \
 	%D%/unparse_expr.c

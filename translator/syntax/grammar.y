@@ -177,7 +177,7 @@ initial: %empty { $$ = NULL; } | '=' literal { $$ = $2; };
 function:
   signature block			{ $$ = $1; $$->body = $2; }
 | signature embedded			{ $$ = $1; $$->embedded = $2; }
-| signature T_RUNTIME '(' arguments ')'	{ $$ = $1; $$->runtime = node_runtime(p, @2, $4); }
+| signature T_RUNTIME '(' arguments ')'	{ $$ = $1; $$->runtime = node_runtime(p, @2, $1, $4); }
 ;
 
 signature:

@@ -4,11 +4,6 @@
 #include <ctype.h>
 #include <string.h>
 
-const char *const mark_names[] = {
-	"pure",	 "stable", "fails", "guru",   "prints", "registers", "inline",
-	"names", "slow",   "user",  "copies", "own",	"origins",   NULL,
-};
-
 /* A letter for each argument: any expression, a literal number or string, or a variable's name.
  * Capitals are optional. */
 static const struct operator_shape {
@@ -40,7 +35,7 @@ static const struct operator_shape {
 	{ "@perf", EXPR_MACHINE, EXTRACT_NONE, "s", "\"COUNTER\"" },
 	{ "@enum", EXPR_MACHINE, EXTRACT_NONE, "sS", "\"NAME\"[, \"MODULE\"]" },
 	{ "@event", EXPR_PRINT, EXTRACT_NONE, "e", "\"NAME\"[, \"FIELD\", VALUE]..." },
-	{ "@runtime", EXPR_RUNTIME, EXTRACT_NONE, "sS", "\"SYMBOL\"[, \"MARKS\"]" },
+	{ "@runtime", EXPR_RUNTIME, EXTRACT_NONE, "s", "\"OPERATION\"" },
 };
 
 static const struct operator_shape *find_operator(const char *name)
@@ -147,48 +142,51 @@ struct expr *node_operator(struct parser *p, struct span span, const char *name,
 	return e;
 }
 
-static void add_mark(struct parser *p, struct span span, struct runtime_function *runtime,
-		     const char *word)
+/* A function that gives nothing is declared with no type. */
+static bool matches_row(const struct function_decl *f, const struct runtime_operation *operation)
 {
-	text_list names = { 0 };
-
-	if (starts_with(word, "uses:")) {
-		vec_push(p->arena, &runtime->parts, word + strlen("uses:"));
-		return;
-	}
-	for (unsigned i = 0; mark_names[i]; i++) {
-		if (same_text(mark_names[i], word)) {
-			runtime->marks |= 1U << i;
-			return;
-		}
-	}
-	for (unsigned i = 0; mark_names[i]; i++)
-		vec_push(p->arena, &names, mark_names[i]);
-	parser_error(p, span, "there is no mark '%s'%s", word,
-		     did_you_mean(p->arena, word, &names));
+	vec_each(parameter, &f->parameters)
+		if (parameter.type != runtime_parameter(operation, parameter_index))
+			return false;
+	return runtime_parameter(operation, f->parameters.count) == TYPE_VOID &&
+	       (f->type == TYPE_UNKNOWN ? TYPE_VOID : f->type) == operation->result;
 }
 
-const struct runtime_function *node_runtime(struct parser *p, struct span span, expr_list arguments)
+static const char *row_signature(struct arena *arena, const struct runtime_operation *operation)
 {
-	struct runtime_function *runtime = arena_new(p->arena, struct runtime_function);
-	char *rest;
+	const char *list = "";
+	enum type type;
 
+	for (uint32_t i = 0; (type = runtime_parameter(operation, i)) != TYPE_VOID; i++)
+		list = arena_printf(arena, "%s%s%s", list, i ? ", " : "", type_name(type));
+	return arena_printf(arena, "takes (%s) and gives %s", list,
+			    operation->result == TYPE_VOID ? "nothing"
+							   : type_name(operation->result));
+}
+
+const struct runtime_operation *node_runtime(struct parser *p, struct span span,
+					     const struct function_decl *f, expr_list arguments)
+{
 	if (span.source->origin != SOURCE_STANDARD) {
 		parser_error(
 			p, span,
 			"only the standard tapsets may use @runtime; write the body in script, "
 			"or in embedded C between '%%{' and '%%}'");
-		return runtime;
+		return NULL;
 	}
 	if (!fits(p, find_operator("@runtime"), span, arguments))
-		return runtime;
-	runtime->symbol = arguments.items[0]->text;
-	if (arguments.count == 1)
-		return runtime;
-	for (char *word = strtok_r(arena_strdup(p->arena, arguments.items[1]->text), " ", &rest);
-	     word; word = strtok_r(NULL, " ", &rest))
-		add_mark(p, arguments.items[1]->span, runtime, word);
-	return runtime;
+		return NULL;
+	const struct expr *name = arguments.items[0];
+	const struct runtime_operation *operation = runtime_named(name->text);
+
+	if (!operation)
+		parser_error(p, name->span,
+			     "the runtime has no operation '%s'; name a row of stp_operations.def",
+			     name->text);
+	else if (!matches_row(f, operation))
+		parser_error(p, f->span, "the operation '%s' %s; declare %s() with those types",
+			     name->text, row_signature(p->arena, operation), f->name);
+	return operation;
 }
 
 /* Takes the format or the delimiter off the front of a print's arguments. */

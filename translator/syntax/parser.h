@@ -70,8 +70,8 @@ struct expr *node_context(struct parser *p, struct span span, const char *name);
 struct expr *node_member(struct parser *p, struct span span, struct expr *operand,
 			 const char *name);
 struct expr *node_pretty(struct parser *p, struct span span, struct expr *operand, int64_t depth);
-const struct runtime_function *node_runtime(struct parser *p, struct span span,
-					    expr_list arguments);
+const struct runtime_operation *node_runtime(struct parser *p, struct span span,
+					     const struct function_decl *f, expr_list arguments);
 expr_list list_with(struct parser *p, expr_list list, struct expr *e);
 
 /* Any of the three parts may be NULL. */
@@ -86,9 +86,6 @@ void loop_sort(struct parser *p, struct loop_head *head, struct span span, enum 
 struct stmt *node_foreach(struct parser *p, struct span span, const struct loop_head *head,
 			  struct expr *array, expr_list slice, struct expr *limit,
 			  struct stmt *each);
-
-/* The word for each enum mark, lowest bit first, and then NULL. */
-extern const char *const mark_names[];
 
 /* items.c */
 point_list points_of(struct parser *p, struct span span, const char *name,

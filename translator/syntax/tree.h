@@ -5,14 +5,8 @@
 
 #include "runtime/include/stp_marks.h"
 #include "translator/support/source.h"
-
-enum type {
-	TYPE_UNKNOWN,
-	TYPE_LONG,
-	TYPE_STRING,
-	TYPE_STATISTIC,
-	TYPE_VOID,
-};
+#include "translator/syntax/runtime_operations.h"
+#include "translator/syntax/type.h"
 
 enum op {
 	OP_NONE, /* plain assignment */
@@ -57,37 +51,6 @@ enum extractor {
 	EXTRACT_AVG,
 	EXTRACT_VARIANCE, /* an optional shift */
 	EXTRACT_QUANTILE, /* a numerator, and an optional denominator */
-};
-
-/* What is known of a function whose body is not script. */
-enum mark {
-	MARK_PURE = 1 << 0,	 /* no effect: an unused call can go */
-	MARK_STABLE = 1 << 1,	 /* the same arguments give the same value throughout a hit */
-	MARK_FAILS = 1 << 2,	 /* may raise a run-time error */
-	MARK_GURU = 1 << 3,	 /* a script may call it only under -g */
-	MARK_PRINTS = 1 << 4,	 /* writes a record */
-	MARK_REGISTERS = 1 << 5, /* needs all of the registers of the probed code */
-	MARK_INLINE = 1 << 6,	 /* stp_script.h defines it, so it needs no prototype */
-	MARK_NAMES = 1 << 7,	 /* reads the names of the probe point from the site */
-	MARK_SLOW = 1 << 8,	 /* may take long enough that each hit should be timed */
-	MARK_USER = 1 << 9,	 /* reads user memory */
-
-	/* What it gives is taken to be traced data, unless: */
-	MARK_COPIES = 1 << 10, /* it is made of its string arguments, or those that its part kept */
-	MARK_OWN = 1 << 11,    /* it is as if the script had written it */
-
-	/* After its arguments it takes a string with the origin of its result and of each of them:
-	 * see stp_marks.h.  It marks its result if asked, which may hold its string arguments or,
-	 * with MARK_OWN, control bytes of its own.  One that gives no string shows them. */
-	MARK_ORIGINS = 1 << 12,
-};
-
-/* `@runtime("stp_pid", "pure stable")` as a function's body, or a call that a pass made.  The
- * marks are the lower-case names above, and "uses:PART" for a part of the runtime to open. */
-struct runtime_function {
-	const char *symbol;
-	unsigned marks;
-	text_list parts;
 };
 
 struct print {
@@ -159,7 +122,7 @@ struct expr {
 	union {
 		const char *module;
 		const struct print *print;
-		const struct runtime_function *runtime;
+		const struct runtime_operation *runtime;
 		/* Set by later passes */
 		struct variable *variable;
 		struct overloads *callees;
@@ -247,7 +210,7 @@ struct function_decl {
 	int64_t priority;
 	struct stmt *body;
 	struct expr *embedded;
-	const struct runtime_function *runtime;
+	const struct runtime_operation *runtime;
 	struct span span; /* of the name */
 };
 

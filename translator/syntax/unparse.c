@@ -249,22 +249,6 @@ static void typed_name(struct buffer *out, const char *name, enum type type)
 		buffer_printf(out, ":%s", type_name(type));
 }
 
-static void runtime_body(struct buffer *out, const struct runtime_function *runtime)
-{
-	AUTO_BUFFER struct buffer marks = { 0 };
-
-	for (unsigned i = 0; mark_names[i]; i++)
-		if (runtime->marks & 1U << i)
-			buffer_printf(&marks, " %s", mark_names[i]);
-	vec_each(part, &runtime->parts)
-		buffer_printf(&marks, " uses:%s", part);
-	buffer_add_text(out, "@runtime(");
-	unparse_string(out, runtime->symbol);
-	buffer_add_text(out, ", ");
-	unparse_string(out, marks.length ? marks.data + 1 : "");
-	buffer_add_char(out, ')');
-}
-
 static void function_item(struct buffer *out, const struct function_decl *function)
 {
 	buffer_add_text(out, function->is_private ? "private function " : "function ");
@@ -283,7 +267,7 @@ static void function_item(struct buffer *out, const struct function_decl *functi
 	else if (function->embedded)
 		unparse_expr(out, function->embedded);
 	else
-		runtime_body(out, function->runtime);
+		buffer_printf(out, "@runtime(\"%s\")", function->runtime->name);
 	buffer_add_char(out, '\n');
 }
 

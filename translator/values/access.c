@@ -25,8 +25,7 @@ static struct expr *on_this_cpu(struct lowering *l, const struct place *place, s
 {
 	if (!place->is_per_cpu || address->kind == EXPR_INVALID)
 		return address;
-	return unit_call_runtime(l->u, place->span, TYPE_LONG, "stp_this_cpu_address", MARK_PURE,
-				 address, NULL);
+	return unit_call_runtime(l->u, place->span, RUNTIME_this_cpu_address, address, NULL);
 }
 
 struct expr *place_location(struct lowering *l, struct place place)
@@ -203,8 +202,7 @@ struct expr *place_read(struct lowering *l, struct place place)
 							   place_bits(&place), is_signed);
 	/* A script's floating-point functions take the bits of a double. */
 	if (place_is(&place, DBG_FLOAT) && place_bits(&place) == 32 && value->kind != EXPR_INVALID)
-		return unit_call_runtime(l->u, place.span, TYPE_LONG, "stp_widen_float",
-					 MARK_PURE | MARK_STABLE, value, NULL);
+		return unit_call_runtime(l->u, place.span, RUNTIME_widen_float, value, NULL);
 	return value;
 }
 
@@ -234,7 +232,7 @@ static struct expr *write_memory(struct lowering *l, const struct place *place, 
 				   build_load(l, expr_clone(l->arena, address), box.size, false,
 					      place->is_user),
 				   value, box.shift, bits);
-	value = unit_call_runtime(l->u, place->span, TYPE_LONG, "stp_store", MARK_FAILS, address,
+	value = unit_call_runtime(l->u, place->span, RUNTIME_store, address,
 				  expr_number(l->arena, place->span, (int64_t)box.size),
 				  expr_number(l->arena, place->span, place->is_user), value, NULL);
 	return is_whole ? value
@@ -263,8 +261,7 @@ static struct expr *write_register(struct lowering *l, const struct place *place
 				: build_bits(l, value, 0, bits, is_signed);
 		if (!dbg_type_is_aggregate(place->variable->type) && bits <= 32)
 			value = build_bits(l, value, 0, 32, false);
-		value = unit_call_runtime(l->u, place->span, TYPE_LONG, "stp_set_register_slot",
-					  MARK_INLINE | MARK_REGISTERS,
+		value = unit_call_runtime(l->u, place->span, RUNTIME_set_register_slot,
 					  expr_number(l->arena, place->span, piece.term->number),
 					  value, NULL);
 		return build_bits(l, value, start, bits, is_signed);

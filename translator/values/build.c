@@ -49,22 +49,25 @@ struct expr *build_load(struct lowering *l, struct expr *address, uint64_t size,
 
 	if (address->kind == EXPR_INVALID)
 		return address;
-	const char *symbol =
-		arena_printf(l->arena, "stp_%s_%c%" PRIu64 "%s", is_user ? "user" : "kernel",
-			     is_signed || size == 8 ? 's' : 'u', 8 * size, quiet ? "_or_zero" : "");
+	const struct runtime_operation *load = runtime_named(arena_printf(
+		l->arena, "%s_%c%" PRIu64 "%s", is_user ? "user" : "kernel",
+		is_signed || size == 8 ? 's' : 'u', 8 * size, quiet ? "_or_zero" : ""));
 
-	return unit_call_runtime(l->u, address->span, TYPE_LONG, symbol,
-				 (quiet ? MARK_PURE : MARKS_READ) | (is_user ? MARK_USER : 0),
-				 address, NULL);
+	if (!load)
+		return unit_invalid(
+			l->u, address->span,
+			"cannot read %" PRIu64 " bytes as a number; read the parts apart", size);
+	return unit_call_runtime(l->u, address->span, load->row, address, NULL);
 }
 
-static struct expr *build_inline(struct lowering *l, struct span span, const char *symbol,
-				 int64_t index, unsigned marks)
+static struct expr *build_inline(struct lowering *l, struct span span, enum runtime_row row,
+				 int64_t index, unsigned needless_marks)
 {
+	struct expr *call =
+		unit_call_runtime(l->u, span, row, expr_number(l->arena, span, index), NULL);
+
 	/* Only a guru can change a register, or what a tracepoint was given. */
-	marks |= MARK_PURE | MARK_INLINE | (l->u->settings->guru ? 0 : MARK_STABLE);
-	return unit_call_runtime(l->u, span, TYPE_LONG, symbol, marks,
-				 expr_number(l->arena, span, index), NULL);
+	return unit_refine_call(l->u, call, l->u->settings->guru ? 0 : MARK_STABLE, needless_marks);
 }
 
 static struct expr *build_kernel_address(struct lowering *l, struct dbg_object *object,
@@ -82,8 +85,7 @@ static struct expr *build_kernel_address(struct lowering *l, struct dbg_object *
 		return expr_number(l->arena, owner->span, offset);
 	uint32_t index = unit_address(l->u, object->name, anchor, offset);
 
-	return unit_call_runtime(l->u, owner->span, TYPE_LONG, "stp_symbol_address",
-				 MARKS_READ | MARK_STABLE | MARK_INLINE,
+	return unit_call_runtime(l->u, owner->span, RUNTIME_symbol_address,
 				 expr_number(l->arena, owner->span, index),
 				 expr_string(l->arena, owner->span, owner->name), NULL);
 }
@@ -95,7 +97,7 @@ static struct expr *build_user_address(struct lowering *l, struct dbg_object *ob
 
 	if (!l->code || l->code->object != object) {
 		struct expr *start = unit_call_runtime(
-			l->u, owner->span, TYPE_LONG, "stp_user_mapping", MARKS_READ | MARK_SLOW,
+			l->u, owner->span, RUNTIME_user_mapping,
 			expr_string(l->arena, owner->span, basename(object->path)),
 			expr_number(l->arena, owner->span, (int64_t)mapping.file_size), NULL);
 
@@ -105,7 +107,7 @@ static struct expr *build_user_address(struct lowering *l, struct dbg_object *ob
 		return expr_number(l->arena, owner->span, (int64_t)address);
 	/* The site is in the same file, so it has moved by as much.  Its part passes its address.
 	 */
-	return build_with(l, build_inline(l, owner->span, "stp_argument", 0, 0), OP_ADD,
+	return build_with(l, build_inline(l, owner->span, RUNTIME_argument, 0, 0), OP_ADD,
 			  (int64_t)(address - l->code->address));
 }
 
@@ -125,19 +127,18 @@ static struct expr *build_any_term(struct lowering *l, const struct dbg_term *te
 				"%s is overwritten by an instruction that cannot be probed; "
 				"read it in a caller",
 				owner->name);
-		return build_inline(l, owner->span, "stp_register_slot", term->number,
+		return build_inline(l, owner->span, RUNTIME_register_slot, term->number,
 				    kernel_cpu(l->u->kernel)->is_always_saved(term->number)
-					    ? 0
-					    : MARK_REGISTERS);
+					    ? MARK_REGISTERS
+					    : 0);
 	case DBG_TERM_ARGUMENT:
-		return build_inline(l, owner->span, "stp_argument", term->number, 0);
+		return build_inline(l, owner->span, RUNTIME_argument, term->number, 0);
 	case DBG_TERM_ADDRESS:
 		return object->kind == DBG_USER
 			       ? build_user_address(l, object, term->number, owner)
 			       : build_kernel_address(l, object, term->number, owner);
 	case DBG_TERM_THREAD_LOCAL:
-		return unit_call_runtime(l->u, owner->span, TYPE_LONG, "stp_thread_pointer",
-					 MARK_PURE | MARK_STABLE, NULL);
+		return unit_call_runtime(l->u, owner->span, RUNTIME_thread_pointer, NULL);
 	case DBG_TERM_LOAD:
 		return build_load(l, build_any_term(l, term->operands[0], owner), term->number,
 				  false, object->kind == DBG_USER);

@@ -41,8 +41,8 @@ static int64_t keep_at_entry(struct lowering *l, const struct dbg_site *entry, i
 	int64_t number = l->u->scripts.count;
 	struct script *script = arena_new(l->arena, struct script);
 	struct probe *probe = arena_new(l->arena, struct probe);
-	struct expr *keep = unit_call_runtime(l->u, owner->span, TYPE_VOID, "stp_keep_entry_value",
-					      0, expr_number(l->arena, owner->span, number),
+	struct expr *keep = unit_call_runtime(l->u, owner->span, RUNTIME_keep_entry_value,
+					      expr_number(l->arena, owner->span, number),
 					      build_term(l, dbg_frame_address(entry), owner),
 					      build_term(l, &value, owner), NULL);
 
@@ -67,8 +67,7 @@ struct expr *build_entry_value(struct lowering *l, int64_t slot, const struct pl
 				    owner->name);
 	int64_t number = l->probing ? 0 : keep_at_entry(l, entry, slot, owner);
 
-	return unit_call_runtime(l->u, owner->span, TYPE_LONG, "stp_entry_value", MARKS_READ,
-				 expr_number(l->arena, owner->span, number),
-				 build_term(l, frame, owner),
-				 expr_string(l->arena, owner->span, owner->name), NULL);
+	return unit_call_runtime(
+		l->u, owner->span, RUNTIME_entry_value, expr_number(l->arena, owner->span, number),
+		build_term(l, frame, owner), expr_string(l->arena, owner->span, owner->name), NULL);
 }

@@ -267,8 +267,10 @@ static const struct dbg_type *lower_assignment(struct lowering *l, struct expr *
 	/* An invalid value may be dropped as unused, but a write that cannot be made is an error.
 	 */
 	if (written->kind == EXPR_INVALID)
-		written =
-			unit_call_runtime(l->u, e->span, TYPE_LONG, "stp_store", 0, written, NULL);
+		written = unit_call_runtime(l->u, e->span, RUNTIME_store,
+					    expr_number(l->arena, e->span, 0),
+					    expr_number(l->arena, e->span, 0),
+					    expr_number(l->arena, e->span, 0), written, NULL);
 	replace(l, e, written, false);
 	return NULL;
 }
@@ -278,10 +280,9 @@ static bool reads_gone_argument(const struct lowering *l, const struct expr *cal
 {
 	if (!at_return(l) || !l->code || (l->site->flags & STP_SITE_SYSCALL) || !call->callees)
 		return false;
-	const struct runtime_function *runtime = call->callees->functions.items[0]->decl->runtime;
+	const struct runtime_operation *runtime = call->callees->functions.items[0]->decl->runtime;
 
-	return runtime && starts_with(runtime->symbol, "stp_arg_") &&
-	       kid(call, 0)->kind == EXPR_NUMBER;
+	return runtime && starts_with(runtime->name, "arg_") && kid(call, 0)->kind == EXPR_NUMBER;
 }
 
 static const struct dbg_type *lower_call(struct lowering *l, struct expr *e)

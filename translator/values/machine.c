@@ -12,7 +12,7 @@ static struct expr *machine_memory(struct lowering *l, struct expr *e, struct ex
 				    "the size given to @%s() must be 1, 2, 4 or 8", e->text);
 	if (!value)
 		return build_load(l, kid(e, 1), size->number, false, is_user);
-	return unit_call_runtime(l->u, e->span, TYPE_LONG, "stp_store", MARK_FAILS, kid(e, 1), size,
+	return unit_call_runtime(l->u, e->span, RUNTIME_store, kid(e, 1), size,
 				 expr_number(l->arena, e->span, is_user), value, NULL);
 }
 
@@ -22,10 +22,8 @@ struct expr *machine_access(struct lowering *l, struct expr *e, struct expr *val
 		return machine_memory(l, e, value);
 	if (ends_with(e->text, "register"))
 		return unit_call_runtime(
-			l->u, e->span, TYPE_LONG,
-			value ? "stp_set_dwarf_register" : "stp_dwarf_register",
-			(value ? MARK_FAILS : MARKS_READ) | MARK_REGISTERS, kid(e, 0),
-			expr_number(l->arena, e->span, e->text[0] == 'u'), value, NULL);
+			l->u, e->span, value ? RUNTIME_set_dwarf_register : RUNTIME_dwarf_register,
+			kid(e, 0), expr_number(l->arena, e->span, e->text[0] == 'u'), value, NULL);
 	if (value || kid(e, 0)->kind != EXPR_STRING)
 		return unit_invalid(l->u, e->span,
 				    "@%s() takes a literal name, and can only be read", e->text);

@@ -48,8 +48,6 @@ struct place {
 	bool is_cast; /* straight from @cast, so it may also stand for its address */
 };
 
-#define MARKS_READ (MARK_PURE | MARK_FAILS)
-
 /* lower.c */
 
 /* Rewrites e in place.  Returns the type that its value points to, or NULL. */

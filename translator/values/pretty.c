@@ -94,12 +94,15 @@ static void add_quoted(struct text *t, struct place place)
 	int64_t most = type->kind == DBG_ARRAY && type->count ? (int64_t)type->count : INT32_MAX;
 
 	add_value(t, "%s",
-		  unit_call_runtime(t->l->u, t->span, TYPE_STRING, "stp_quote_string",
-				    MARK_PURE | (place.is_user ? MARK_USER : 0),
-				    place_read(t->l, place), expr_number(arena, t->span, most),
-				    expr_number(arena, t->span, INT32_MAX),
-				    expr_number(arena, t->span, 1),
-				    expr_number(arena, t->span, EITHER_MEMORY), NULL));
+		  unit_refine_call(t->l->u,
+				   unit_call_runtime(t->l->u, t->span, RUNTIME_quote_string,
+						     place_read(t->l, place),
+						     expr_number(arena, t->span, most),
+						     expr_number(arena, t->span, INT32_MAX),
+						     expr_number(arena, t->span, 1),
+						     expr_number(arena, t->span, EITHER_MEMORY),
+						     NULL),
+				   0, place.is_user ? 0 : MARK_USER));
 }
 
 static void add_place(struct text *t, struct place place, int depth);
@@ -198,11 +201,13 @@ static struct expr *pretty_memory(struct text *t, struct place place)
 	struct place bytes = copy_of(l, place);
 
 	bytes.bit_size = 0;
-	struct expr *is_readable = unit_call_runtime(
-		l->u, t->span, TYPE_LONG, "stp_readable",
-		MARK_PURE | (place.is_user ? MARK_USER : 0), place_location(l, bytes),
-		expr_number(l->arena, t->span, (int64_t)dbg_type_size(place.type)),
-		expr_number(l->arena, t->span, place.is_user), NULL);
+	struct expr *is_readable = unit_refine_call(
+		l->u,
+		unit_call_runtime(
+			l->u, t->span, RUNTIME_readable, place_location(l, bytes),
+			expr_number(l->arena, t->span, (int64_t)dbg_type_size(place.type)),
+			expr_number(l->arena, t->span, place.is_user), NULL),
+		0, place.is_user ? 0 : MARK_USER);
 
 	add_place(t, place, 0);
 	return build_after(

@@ -9,6 +9,7 @@
 #include "providers/attach.h"
 #include "providers/perf/perf.h"
 #include "providers/user/user.h"
+#include "stp_operations.h"
 
 #define BUCKET_BITS 8
 
@@ -125,7 +126,7 @@ static void read_counters(u64 *values)
 }
 
 /* Context: a handler. */
-STP_FUNCTION(s64, stp_perf_value, struct stp_context *c, const char *name)
+STP_OPERATION(s64, stp_perf_value, struct stp_context *c, const char *name)
 {
 	for (u32 i = 0; i < counter_count; i++) {
 		s64 value = c->args[1 + i];

@@ -6,6 +6,7 @@
 #include "core/cgroup_scope.h"
 #include "functions/target_set.h"
 #include "stp_module.h"
+#include "stp_operations.h"
 #include "stp_out.h"
 #include "stp_perf.h"
 #include "stp_string.h"
@@ -43,7 +44,7 @@ static void write_sample(struct stp_context *c, u32 event, u64 period)
 }
 
 /* An idle CPU that serves the network or a disk is at work. */
-STP_FUNCTION(void, stp_profile_sample, struct stp_context *c)
+STP_OPERATION(void, stp_profile_sample, struct stp_context *c)
 {
 	if (is_idle_task(current) && !keeps_idle && !in_serving_softirq())
 		return;
@@ -52,7 +53,7 @@ STP_FUNCTION(void, stp_profile_sample, struct stp_context *c)
 }
 
 /* A thread that blocked before a pause may wake during it, so those records go on. */
-STP_FUNCTION(void, stp_profile_switch, struct stp_context *c, s64 preempted, s64 next_task)
+STP_OPERATION(void, stp_profile_switch, struct stp_context *c, s64 preempted, s64 next_task)
 {
 	struct task_struct *next = (struct task_struct *)next_task;
 	unsigned int state = READ_ONCE(current->__state);
@@ -69,6 +70,13 @@ STP_FUNCTION(void, stp_profile_switch, struct stp_context *c, s64 preempted, s64
 		return;
 	*thread = next->pid;
 	stp_out_commit(c, STP_RECORD_WAKE, (char *)(thread + 1));
+}
+
+/* Its row opens one more part. */
+STP_OPERATION(void, stp_profile_switch_in_cgroup, struct stp_context *c, s64 preempted,
+	      s64 next_task)
+{
+	stp_profile_switch(c, preempted, next_task);
 }
 
 /* Context, for the rest: a part's hooks. */

@@ -7,6 +7,7 @@
 #include "functions/target_set.h"
 #include "providers/user/user.h"
 #include "providers/user/versions.h"
+#include "stp_operations.h"
 
 static u64 opened_at;
 
@@ -40,7 +41,7 @@ bool stp_user_wants(struct task_struct *task, s64 process)
 	return !program || runs_program(task->mm, program);
 }
 
-STP_FUNCTION(s64, stp_user_wants_current, struct stp_context *c, s64 process)
+STP_OPERATION(s64, stp_user_wants_current, struct stp_context *c, s64 process)
 {
 	return stp_user_wants(current, process);
 }

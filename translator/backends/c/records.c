@@ -59,7 +59,7 @@ static void add_context(struct printer *p, struct writer *w)
 		vec_push(p->arena, &w->puts,
 			 field.size ? textf(p, "stp_put_number(at, %s(c), %u)", field.symbol,
 					    field.size)
-				    : textf(p, "%s(at)", field.symbol));
+				    : "stp_put_procname(at)");
 	}
 }
 

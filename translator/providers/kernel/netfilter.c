@@ -180,8 +180,7 @@ static struct expr *write_variable(struct unit *u, const struct site *site, cons
 		     "setting $verdict changes what the kernel does, so it needs "
 		     "guru mode (-g)");
 	value->type = TYPE_LONG;
-	return unit_call_runtime(u, value->span, TYPE_LONG, "stp_netfilter_set_verdict", MARK_FAILS,
-				 value, NULL);
+	return unit_call_runtime(u, value->span, RUNTIME_netfilter_set_verdict, value, NULL);
 }
 
 static const char *const patterns[] = {

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define MOST_BYTES (1 << 26)
-#define READ_VALUE "stp_procfs_value"
 
 static const char *why_path_is_bad(const char *path)
 {
@@ -59,15 +58,15 @@ static struct expr *read_variable(struct unit *u, const struct site *site, const
 {
 	if (!same_text(name, "value"))
 		return NULL;
-	return unit_call_runtime(u, span, TYPE_STRING, READ_VALUE,
-				 MARK_PURE | (site->at.procfs.writes ? MARK_OWN : 0), NULL);
+	return unit_refine_call(u, unit_call_runtime(u, span, RUNTIME_procfs_value, NULL),
+				site->at.procfs.writes ? MARK_OWN : 0, 0);
 }
 
 static bool is_append(const struct expr *value)
 {
 	return value->kind == EXPR_BINARY && value->op == OP_CONCAT &&
 	       kid(value, 0)->kind == EXPR_RUNTIME &&
-	       same_text(kid(value, 0)->runtime->symbol, READ_VALUE);
+	       kid(value, 0)->runtime->row == RUNTIME_procfs_value;
 }
 
 static bool is_plain_join(const struct expr *e)
@@ -85,10 +84,8 @@ static struct expr *append_pieces(struct unit *u, struct expr *before, struct ex
 		return append_pieces(u, append_pieces(u, before, kid(value, 0)), kid(value, 1));
 	value->type = TYPE_STRING;
 	if (!before)
-		return unit_call_runtime(u, value->span, TYPE_LONG, "stp_procfs_append", 0, value,
-					 NULL);
-	return unit_call_runtime(u, value->span, TYPE_LONG, "stp_procfs_append_next", 0, before,
-				 value, NULL);
+		return unit_call_runtime(u, value->span, RUNTIME_procfs_append, value, NULL);
+	return unit_call_runtime(u, value->span, RUNTIME_procfs_append_next, before, value, NULL);
 }
 
 static struct expr *write_variable(struct unit *u, const struct site *site, const char *name,
@@ -104,7 +101,7 @@ static struct expr *write_variable(struct unit *u, const struct site *site, cons
 	if (is_append(value))
 		return append_pieces(u, NULL, kid(value, 1));
 	value->type = TYPE_STRING;
-	return unit_call_runtime(u, value->span, TYPE_LONG, "stp_procfs_set", 0, value, NULL);
+	return unit_call_runtime(u, value->span, RUNTIME_procfs_set, value, NULL);
 }
 
 static const char *const patterns[] = {

@@ -99,8 +99,8 @@ void modules_exporting(struct unit *u, const char *glob, text_list *names)
 
 struct expr *read_argument(struct unit *u, struct span span, int64_t index)
 {
-	return unit_call_runtime(u, span, TYPE_LONG, "stp_argument", MARK_PURE | MARK_INLINE,
-				 expr_number(u->arena, span, index), NULL);
+	return unit_call_runtime(u, span, RUNTIME_argument, expr_number(u->arena, span, index),
+				 NULL);
 }
 
 const char *code_label(struct arena *arena, const struct dbg_site *code)

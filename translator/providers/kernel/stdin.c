@@ -18,8 +18,7 @@ static struct expr *read_variable(struct unit *u, const struct site *site, const
 	(void)site;
 	if (!same_text(name, "text"))
 		return NULL;
-	return unit_call_runtime(u, span, TYPE_STRING, "stp_input_text", MARK_PURE | MARK_OWN,
-				 NULL);
+	return unit_call_runtime(u, span, RUNTIME_input_text, NULL);
 }
 
 const struct provider stdin_provider = {

@@ -106,19 +106,18 @@ static struct expr *operate(struct unit *u, struct expr *left, enum op op, int64
 	return e;
 }
 
-static struct expr *call_for_text(struct unit *u, struct span span, const char *symbol,
+static struct expr *call_for_text(struct unit *u, struct span span, enum runtime_row row,
 				  int64_t first, struct expr *second)
 {
-	return unit_call_runtime(u, span, TYPE_STRING, symbol, MARK_PURE | MARK_FAILS,
-				 expr_number(u->arena, span, first), second, NULL);
+	return unit_call_runtime(u, span, row, expr_number(u->arena, span, first), second, NULL);
 }
 
 static struct expr *read_named(struct unit *u, const struct named *v, struct span span)
 {
-	static const char *const readers[] = {
-		[READ_UNQUOTED] = "stp_syscall_unquoted", [READ_FAMILY] = "stp_syscall_family",
-		[READ_HOST] = "stp_syscall_host",	  [READ_PORT] = "stp_syscall_port",
-		[READ_FLOW] = "stp_syscall_flow",	  [READ_SCOPE] = "stp_syscall_scope",
+	static const enum runtime_row readers[] = {
+		[READ_UNQUOTED] = RUNTIME_syscall_unquoted, [READ_FAMILY] = RUNTIME_syscall_family,
+		[READ_HOST] = RUNTIME_syscall_host,	    [READ_PORT] = RUNTIME_syscall_port,
+		[READ_FLOW] = RUNTIME_syscall_flow,	    [READ_SCOPE] = RUNTIME_syscall_scope,
 	};
 	struct expr *value = read_argument(u, span, v->place - 1);
 
@@ -128,12 +127,12 @@ static struct expr *read_named(struct unit *u, const struct named *v, struct spa
 	case READ_UINT:
 		return operate(u, value, OP_BIT_AND, UINT32_MAX);
 	case READ_LONG:
-		return unit_call_runtime(u, span, TYPE_LONG, "stp_arg_long", MARK_PURE | MARK_FAILS,
+		return unit_call_runtime(u, span, RUNTIME_arg_long,
 					 expr_number(u->arena, span, v->place), NULL);
 	case READ_WHOLE:
 		break;
 	case READ_TEXT:
-		return call_for_text(u, span, "stp_syscall_text", v->place,
+		return call_for_text(u, span, RUNTIME_syscall_text, v->place,
 				     expr_number(u->arena, span, BYTES_SHOWN));
 	default:
 		return call_for_text(u, span, readers[v->reading], v->place, NULL);
@@ -155,8 +154,10 @@ static struct expr *read_entry_variable(struct unit *u, const struct site *site,
 		return read_named(u, v, span);
 	if (same_text(name, "name"))
 		return read_syscall_variable(u, site, "syscall_name", span);
-	if (same_text(name, "argstr"))
-		return call_for_text(u, span, "stp_syscall_argstr", BYTES_SHOWN, NULL);
+	if (same_text(name, "argstr")) /* It shows too few bytes to be slow. */
+		return unit_refine_call(
+			u, call_for_text(u, span, RUNTIME_syscall_argstr, BYTES_SHOWN, NULL), 0,
+			MARK_SLOW);
 	if (same_text(name, "syscall_nr"))
 		return read_argument(u, span, STP_SYSCALL_NUMBER);
 	if (starts_with(name, "arg") && find_common(site, name) >= 0)
@@ -195,8 +196,7 @@ struct expr *read_syscall_variable(struct unit *u, const struct site *site, cons
 		return NULL;
 	if (row_of(site) != STP_SYSCALL_ANY)
 		return expr_string(u->arena, span, syscall_names[row_of(site)]);
-	return unit_call_runtime(u, span, TYPE_STRING, "stp_syscall_own_name",
-				 MARK_PURE | MARK_STABLE, NULL);
+	return unit_call_runtime(u, span, RUNTIME_syscall_own_name, NULL);
 }
 
 struct expr *write_syscall_variable(struct unit *u, const struct site *site, const char *name,
@@ -216,7 +216,7 @@ struct expr *write_syscall_variable(struct unit *u, const struct site *site, con
 			"(-g)",
 			name);
 	if (index == STP_SYSCALL_RESULT)
-		return unit_call_runtime(u, value->span, TYPE_LONG, "stp_syscall_set_result", 0,
+		return unit_call_runtime(u, value->span, RUNTIME_syscall_set_result,
 					 operate(u, value, OP_BIT_OR, 0), NULL);
 	if (site->flags & STP_SITE_RETURN)
 		return unit_invalid(
@@ -224,7 +224,7 @@ struct expr *write_syscall_variable(struct unit *u, const struct site *site, con
 			"the call has used $%s by the time it returns; change $return, or "
 			"probe its entry",
 			name);
-	return unit_call_runtime(u, value->span, TYPE_LONG, "stp_syscall_set_argument", MARK_FAILS,
+	return unit_call_runtime(u, value->span, RUNTIME_syscall_set_argument,
 				 expr_number(u->arena, value->span, index + 1),
 				 operate(u, value, OP_BIT_OR, 0), NULL);
 }

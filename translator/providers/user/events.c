@@ -55,7 +55,7 @@ static void resolve_syscall(struct resolution *r)
 
 	vec_each(target, &targets) {
 		struct expr *wanted = unit_call_runtime(
-			u, span, TYPE_LONG, "stp_user_wants_current", MARK_PURE | MARK_STABLE,
+			u, span, RUNTIME_user_wants_current,
 			expr_number(u->arena, span, target_processes(u, &target)), NULL);
 
 		r->filter = r->filter ? expr_binary(u->arena, OP_OR, r->filter, wanted) : wanted;

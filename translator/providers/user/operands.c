@@ -91,8 +91,7 @@ static struct expr *value_of(struct operand *o, const struct cpu_operand *part)
 static struct expr *as_double(struct operand *o, struct expr *bits, int64_t size)
 {
 	if (size == sizeof(float))
-		bits = unit_call_runtime(o->u, o->span, TYPE_LONG, "stp_widen_float",
-					 MARK_PURE | MARK_STABLE, bits, NULL);
+		bits = unit_call_runtime(o->u, o->span, RUNTIME_widen_float, bits, NULL);
 	bits->native = field_type_of(FIELD_FLOAT, sizeof(double));
 	return bits;
 }

@@ -130,9 +130,8 @@ struct expr *perf_read_variable(struct unit *u, const struct site *site, const c
 
 	/* The handler's marks cannot say this, as it holds for only some of its sites. */
 	((struct site *)site)->flags |= STP_SITE_COUNTERS;
-	return unit_call_runtime(u, span, TYPE_LONG, "stp_perf_value",
-				 MARK_PURE | MARK_STABLE | MARK_FAILS,
-				 expr_string(u->arena, span, name), NULL);
+	return unit_call_runtime(u, span, RUNTIME_perf_value, expr_string(u->arena, span, name),
+				 NULL);
 }
 
 #define EVENT "perf.type(number).config(number)[.pmu(string)]"
