@@ -13,21 +13,6 @@ STP_OPERATION(s64, stp_gettimeofday_ns, struct stp_context *c)
 	return ktime_get_real_fast_ns();
 }
 
-STP_OPERATION(s64, stp_gettimeofday_us, struct stp_context *c)
-{
-	return ktime_get_real_fast_ns() / NSEC_PER_USEC;
-}
-
-STP_OPERATION(s64, stp_gettimeofday_ms, struct stp_context *c)
-{
-	return ktime_get_real_fast_ns() / NSEC_PER_MSEC;
-}
-
-STP_OPERATION(s64, stp_gettimeofday_s, struct stp_context *c)
-{
-	return ktime_get_real_fast_ns() / NSEC_PER_SEC;
-}
-
 STP_OPERATION(s64, stp_ktime_get_ns, struct stp_context *c)
 {
 	return ktime_get_mono_fast_ns();
