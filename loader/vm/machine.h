@@ -20,6 +20,7 @@ struct machine {
 	VEC(int) handed; /* descriptors that the next helper inherits */
 
 	bool may_boot_again;
+	const char *boot_fault; /* what its kernel did, if that calls for a new boot */
 	double earlier_seconds; /* spent on the boots before this one */
 	double started;
 	pid_t qemu_pid;
@@ -44,8 +45,10 @@ void machine_stop(struct machine *machine);
 bool machine_logged(const struct machine *machine, const char *expression);
 void machine_show_logs(const struct machine *machine);
 
-/* boot.c: call it every second or so, until the guest is up. */
+/* boot.c.  Call the first every second or so, until the guest is up; it sets `boot_fault`.  The
+ * second warns if the log of a guest that has failed shows a known fault of this QEMU. */
 bool machine_needs_new_boot(struct machine *machine);
+void machine_explain_crash(const struct machine *machine);
 
 enum ending {
 	ENDING_EXITED,

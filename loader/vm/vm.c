@@ -18,7 +18,11 @@ static int judge(const struct machine *machine, enum ending ending, int status)
 {
 	switch (ending) {
 	case ENDING_ABORTED:
+		return status;
 	case ENDING_BOOT_AGAIN:
+		caution("booting the guest again: its kernel %s before any command ran, which is a "
+			"known fault under emulation",
+			machine->boot_fault);
 		return status;
 	case ENDING_EXITED:
 		if (!machine_logged(machine, VM_FAULT_PATTERN))
@@ -40,6 +44,7 @@ static int judge(const struct machine *machine, enum ending ending, int status)
 		status = VM_STATUS_FAULT;
 		break;
 	}
+	machine_explain_crash(machine);
 	machine_show_logs(machine);
 	return status;
 }
@@ -80,7 +85,7 @@ static bool prepare(struct machine *machine, struct kernel *kernel)
 	return true;
 }
 
-/* Returns false, with nothing said, if the guest is to be booted again. */
+/* Returns false if the guest is to be booted again. */
 static bool run_once(struct machine *machine, struct kernel *kernel, const text_list *words,
 		     int *status)
 {

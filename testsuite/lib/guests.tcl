@@ -68,12 +68,9 @@ proc watch_guest {cases pid} {
     }
 }
 
-# When the kernel patches its own text, QEMU's threads may keep running a breakpoint that is no
-# longer there.  The guest then oopses on it, or spins at an instruction that was being patched.
+# stap knows the fault's marks in the kernel's log, and which versions of QEMU have it.
 proc emulator_went_stale {printed} {
-    return [expr {[string match {*int3: *} $printed] ||
-                  ([string match {*soft lockup*} $printed] &&
-                   [regexp {Code: [^\n]*(<0f> 1f 44 00 00|<66> 90|<e8>|<e9>|<eb>)} $printed])}]
+    return [regexp -line {^stap: warning: the guest seems to have run a stale breakpoint} $printed]
 }
 
 proc run_again {case} {
@@ -82,6 +79,7 @@ proc run_again {case} {
 }
 
 proc guest_ended {release options cases closing status printed} {
+    set printed [without_reboots [lindex $cases 0] $printed]
     set unstarted {}
     set blamed 0
     set late_faults {}

@@ -70,6 +70,14 @@ proc title_of {case} {
     return "[dict get $case name] on [dict get $case release]"
 }
 
+# A guest that stap had to boot again is no fault of the case, but whoever runs the suite is told.
+proc without_reboots {case text} {
+    set warning {^stap: warning: booting the guest again: .*\n}
+    show "the guest of [title_of $case]:" \
+        [lmap line [regexp -all -inline -line $warning $text] {string trim $line}]
+    return [regsub -all -line $warning $text ""]
+}
+
 # A run that can be resumed lists the cases that have passed.
 set passed_file $env(SPILE_TEST_PASSED)
 set passed_titles [lines_of [read_bytes $passed_file]]

@@ -52,6 +52,9 @@ proc host_step_ended {case kind done status printed} {
 }
 
 proc conclude {case outcome} {
+    foreach stream {out err} {
+        dict set outcome $stream [without_reboots $case [dict get $outcome $stream]]
+    }
     send_log "[dict get $outcome seconds] seconds: [title_of $case]\n"
     report $case [judge $case $outcome] $outcome
 }
