@@ -30,6 +30,30 @@ is_unloaded() {
 	test ! -e /sys/module/spile_test
 }
 
+# waits_in PATTERN PID: whether a thread of the process has a match in its kernel stack.
+waits_in() {
+	grep -qs "$1" /proc/"$2"/task/*/stack
+}
+
+# A program that sleeps has got past its exec, and loaded its libraries.
+is_sleeping() {
+	waits_in nanosleep "$1"
+}
+
+is_stopped() {
+	! grep -q '^State:.[^T]' /proc/"$1"/task/*/status
+}
+
+# pause_loader, resume_loader: the second returns once the loader has made room in the buffers, and
+# waits in the module for more.
+pause_loader() {
+	kill -STOP "$loader" && await is_stopped "$loader"
+}
+
+resume_loader() {
+	kill -CONT "$loader" && await waits_in '\[spile_test\|\[stap_' "$loader"
+}
+
 # Two processes on different CPUs, each making that many reads of one byte.
 pinned_reads() {
 	taskset -c 0 reads "$1" 2>/dev/null &
