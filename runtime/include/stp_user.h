@@ -27,10 +27,10 @@ enum stp_user_role {
 	STP_USER_RETURNED, /* the place returned to; only the runtime makes these */
 };
 
-/* The slots of struct pt_regs that no longer hold what they did at the site's own place. */
+/* The slots of struct pt_regs that no longer hold what they did at a uprobe's own place. */
 STP_INLINE u64 stp_user_lost_slots(const struct stp_site *site)
 {
-	return site->at.uprobe.step_count ? site->at.uprobe.steps->operand : 0;
+	return site->at.uprobe.steps->operand;
 }
 
 /* A process id, or the file that is its program, or neither.  With no id, a run that has a target
