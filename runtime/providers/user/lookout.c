@@ -52,6 +52,7 @@ static void make_round(struct work_struct *work);
 static DECLARE_DELAYED_WORK(round_work, make_round);
 static bool is_running, is_over;
 
+/* The worker itself holds the lock as a reader while it searches, so only a writer counts. */
 static bool may_block_worker(void)
 {
 	struct inode *folder;
@@ -59,7 +60,9 @@ static bool may_block_worker(void)
 
 	rcu_read_lock();
 	folder = rcu_dereference(searched);
-	is_locked = folder && inode_is_locked(folder);
+	is_locked = folder && !inode_trylock_shared(folder);
+	if (folder && !is_locked)
+		inode_unlock_shared(folder);
 	rcu_read_unlock();
 	return is_locked;
 }
