@@ -64,4 +64,7 @@ void stp_text_free(struct stp_context *c, const char *text);
 const char *stp_text_replace(struct stp_context *c, const char *old, const char *text,
 			     int is_marked);
 
+/* Another like one that stp_text_replace() gave, with any marks; or NULL. */
+const char *stp_text_duplicate(struct stp_context *c, const char *text);
+
 #endif

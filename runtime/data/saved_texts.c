@@ -46,6 +46,20 @@ static const char *stake_claim(struct stp_saved_text *saved, const char *text)
 	return text;
 }
 
+/* `text` is NULL if there was no room for it. */
+static int claim_or_skip(struct stp_context *c, struct stp_saved_text *saved, const char *text)
+{
+	if (text) {
+		stp_lock_briefly(&lock);
+		text = stake_claim(saved, text);
+		stp_unlock(&lock);
+		stp_text_free(c, text);
+	}
+	if (!saved->claim)
+		stp_skip_hit(c, text ? STP_SKIP_NO_SLOT : STP_SKIP_NO_ROOM);
+	return !!saved->claim;
+}
+
 int stp_save_text(struct stp_context *c, struct stp_saved_text *saved, const char *text,
 		  int is_marked)
 {
@@ -56,16 +70,38 @@ int stp_save_text(struct stp_context *c, struct stp_saved_text *saved, const cha
 		memcpy(saved->text, text, size);
 		return 1;
 	}
-	text = stp_text_replace(c, stp_unset_text, text, is_marked);
-	if (text) {
-		stp_lock_briefly(&lock);
-		text = stake_claim(saved, text);
-		stp_unlock(&lock);
-		stp_text_free(c, text);
+	return claim_or_skip(c, saved, stp_text_replace(c, stp_unset_text, text, is_marked));
+}
+
+/* Only the script knows how its data is laid out, but no other word has a claim pointing back. */
+static const struct stp_text_claim *claim_at(const void *word)
+{
+	u64 index = (*(const unsigned long *)word - (unsigned long)claims) / sizeof(*claims);
+
+	return claims && index <= mask && claims[index].owner == word ? &claims[index] : NULL;
+}
+
+int stp_has_long_texts(const void *data, u32 size)
+{
+	for (u32 at = 0; at < size; at += sizeof(void *))
+		if (claim_at(data + at))
+			return 1;
+	return 0;
+}
+
+void stp_copy_long_texts(struct stp_context *c)
+{
+	const void *original = (const void *)c->args[0];
+
+	for (u32 at = 0; at < c->site->saved_size && !c->failed; at += sizeof(void *)) {
+		const struct stp_text_claim *claim = claim_at(original + at);
+		struct stp_saved_text *saved = c->saved + at;
+
+		if (!claim)
+			continue;
+		saved->claim = NULL;
+		claim_or_skip(c, saved, stp_text_duplicate(c, claim->text));
 	}
-	if (!saved->claim)
-		stp_skip_hit(c, text ? STP_SKIP_NO_SLOT : STP_SKIP_NO_ROOM);
-	return !!saved->claim;
 }
 
 void stp_release_claim(struct stp_context *c, struct stp_saved_text *saved)

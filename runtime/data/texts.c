@@ -179,3 +179,12 @@ const char *stp_text_replace(struct stp_context *c, const char *old, const char 
 		stp_text_free(c, old);
 	return copy;
 }
+
+const char *stp_text_duplicate(struct stp_context *c, const char *text)
+{
+	u32 order = cell_of(text)->order;
+	struct cell *cell = take_cell(c, order);
+
+	return cell ? __builtin_memcpy((char *)cell + HEADER, text, (1U << order) - HEADER)
+		    : STP_NULL;
+}

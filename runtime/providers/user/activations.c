@@ -7,6 +7,7 @@
 #include "providers/saved.h"
 #include "providers/tracepoint.h"
 #include "providers/user/activations.h"
+#include "stp_saved.h"
 
 #define BUCKET_BITS 13
 #define MOST_BYTES SZ_64M
@@ -66,6 +67,7 @@ void stp_call_free(struct stp_call *call)
 {
 	if (stp_module.limits.return_slots)
 		atomic_long_dec(&call_count);
+	memset(call->share, 0, stp_saved_share(call->site)); /* gives up any long strings */
 	release(call, call_size(call->site));
 }
 
@@ -185,6 +187,17 @@ void stp_activation_put(struct stp_activation *activation)
 		discard(activation);
 }
 
+static void copy_call(struct stp_call *copy, const struct stp_call *call)
+{
+	const struct stp_site *site = call->site;
+	const u64 args[] = { (unsigned long)(call->share + 1) };
+
+	memcpy(copy, call, call_size(site));
+	copy->next = NULL;
+	if (site->entry && *call->share && stp_has_long_texts(call->share + 1, site->saved_size))
+		*copy->share = stp_hit(site, stp_copy_long_texts, NULL, args, copy->share + 1);
+}
+
 /* NULL if there is no room.  Each call that is left out counts as skipped. */
 static struct stp_activation *copy_for(const struct task_struct *child,
 				       const struct stp_activation *original)
@@ -209,8 +222,7 @@ static struct stp_activation *copy_for(const struct task_struct *child,
 			stp_count_skipped(STP_SKIP_NO_SLOT, 1);
 			continue;
 		}
-		memcpy(own, call, call_size(call->site));
-		own->next = NULL;
+		copy_call(own, call);
 		*end = own;
 		end = &own->next;
 	}
