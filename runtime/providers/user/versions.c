@@ -6,6 +6,7 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
+#include "compat/files.h"
 #include "core/hit.h"
 #include "providers/user/lookout.h"
 #include "providers/user/versions.h"
@@ -116,11 +117,18 @@ static void go_up(struct path *at, const struct path *root)
 	at->dentry = parent;
 }
 
+/* Those such as /proc/PID/root lead straight to their place, and have a text only for show.  Asking
+ * for that outside the kernel's own look-up would crash it. */
+static bool is_magic_link(const struct dentry *dentry)
+{
+	return d_is_symlink(dentry) && d_inode(dentry)->i_op->readlink;
+}
+
 /* Puts a link's text before the rest of a path. */
 static char *through_link(struct dentry *link, const char *rest)
 {
 	DEFINE_DELAYED_CALL(done);
-	const char *text = vfs_get_link(link, &done);
+	const char *text = is_magic_link(link) ? NULL : vfs_get_link(link, &done);
 	char *path = IS_ERR_OR_NULL(text) ? NULL : kasprintf(GFP_KERNEL, "%s/%s", text, rest ?: "");
 
 	do_delayed_call(&done);
@@ -146,6 +154,10 @@ static int walk(const struct path_of_file *path, struct path *at, bool *was_guar
 			continue;
 		error = d_is_dir(at->dentry) ? stp_lookout_find(at, name, &found, was_guarded)
 					     : -ENOENT;
+		if (!error && is_magic_link(found.dentry)) {
+			path_put(&found);
+			error = vfs_path_lookup(at->dentry, at->mnt, name, LOOKUP_FOLLOW, &found);
+		}
 		if (error)
 			break;
 		if (!d_is_symlink(found.dentry)) {
