@@ -182,6 +182,18 @@ static void forks(void)
 	sink = probed_fork(40);
 }
 
+PROBED int quit_if(int is_time)
+{
+	if (is_time)
+		_exit(0);
+	return 0;
+}
+
+static void quits(void)
+{
+	sink = quit_if(!sink);
+}
+
 static char from[4321] = "a marked string", to[4321];
 
 static void copies(void)
@@ -241,7 +253,7 @@ int main(int argc, char **argv)
 	} modes[] = {
 		{ "tails", tails },	  { "joins", joins },	      { "leaps", leaps },
 		{ "switches", switches }, { "migrate", migrate },     { "forks", forks },
-		{ "copies", copies },
+		{ "copies", copies },	  { "quits", quits },
 #ifdef __x86_64__
 		{ "entries", entries },	  { "generated", generated },
 #endif

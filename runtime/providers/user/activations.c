@@ -15,7 +15,8 @@
 
 static struct hlist_bl_head *buckets;
 static atomic_long_t bytes, call_count;
-static long sweep_at = LEAST_SWEEP;
+static long sweep_at = LEAST_SWEEP; /* LONG_MAX during a sweep */
+static unsigned long swept_at;
 
 static struct hlist_bl_head *bucket_of(const struct stp_frame_key *key)
 {
@@ -56,11 +57,6 @@ static struct stp_call *make_call(const struct stp_site *site, gfp_t flags)
 	else if (most)
 		atomic_long_dec(&call_count);
 	return call;
-}
-
-struct stp_call *stp_call_new(const struct stp_site *site)
-{
-	return make_call(site, GFP_KERNEL);
 }
 
 void stp_call_free(struct stp_call *call)
@@ -115,12 +111,38 @@ static void sweep(bool all_have_ended)
 
 	for (struct hlist_bl_head *bucket = buckets; bucket < buckets + BIT(BUCKET_BITS);
 	     bucket++) {
-		while (!hlist_bl_empty(bucket) &&
-		       (activation = take_ended(bucket, all_have_ended))) {
-			discard(activation);
+		while (!hlist_bl_empty(bucket)) {
 			cond_resched();
+			activation = take_ended(bucket, all_have_ended);
+			if (!activation)
+				break;
+			discard(activation);
 		}
 	}
+}
+
+/* One thread does it, and the others go on. */
+static void sweep_ended(void)
+{
+	long left;
+
+	if (xchg(&sweep_at, LONG_MAX) == LONG_MAX)
+		return;
+	sweep(false);
+	left = atomic_long_read(&bytes);
+	WRITE_ONCE(swept_at, jiffies);
+	WRITE_ONCE(sweep_at, left + max_t(long, left / 8, LEAST_SWEEP));
+}
+
+/* KRETACTIVE may be reached long before a sweep is due. */
+struct stp_call *stp_call_new(const struct stp_site *site)
+{
+	struct stp_call *call = make_call(site, GFP_KERNEL);
+
+	if (call || !stp_module.limits.return_slots)
+		return call;
+	sweep_ended();
+	return make_call(site, GFP_KERNEL);
 }
 
 /* The reference keeps another process from getting the same address while a record has it. */
@@ -135,15 +157,11 @@ static struct stp_activation *make_activation(const struct stp_frame_key *key, g
 	return activation;
 }
 
+/* Growth alone would bring no sweep after a peak, or once the table is full. */
 struct stp_activation *stp_activation_new(const struct stp_frame_key *key)
 {
-	long due = READ_ONCE(sweep_at), left;
-
-	if (atomic_long_read(&bytes) > due && cmpxchg(&sweep_at, due, LONG_MAX) == due) {
-		sweep(false);
-		left = atomic_long_read(&bytes);
-		WRITE_ONCE(sweep_at, left + max_t(long, left / 8, LEAST_SWEEP));
-	}
+	if (atomic_long_read(&bytes) > READ_ONCE(sweep_at) || jiffies - READ_ONCE(swept_at) > HZ)
+		sweep_ended();
 	return make_activation(key, GFP_KERNEL);
 }
 
