@@ -10,6 +10,7 @@
 #include "stp_saved.h"
 
 #define BUCKET_BITS 13
+#define SPACE_BITS 9
 #define MOST_BYTES SZ_64M
 #define LEAST_SWEEP SZ_32K
 
@@ -17,6 +18,15 @@ static struct hlist_bl_head *buckets;
 static atomic_long_t bytes, call_count;
 static long sweep_at = LEAST_SWEEP; /* LONG_MAX during a sweep */
 static unsigned long swept_at;
+
+/* Counts the records of a process, with those of a few others.  Any fork on the machine would
+ * otherwise search the whole table, with preemption off. */
+static atomic_t *records_of(const struct mm_struct *mm)
+{
+	static atomic_t counts[1 << SPACE_BITS];
+
+	return &counts[hash_ptr(mm, SPACE_BITS)];
+}
 
 static struct hlist_bl_head *bucket_of(const struct stp_frame_key *key)
 {
@@ -82,6 +92,7 @@ void stp_activation_abandon(struct stp_activation *activation)
 static void discard(struct stp_activation *activation)
 {
 	stp_activation_abandon(activation);
+	atomic_dec(records_of(activation->key.mm));
 	mmdrop(activation->key.mm);
 	release(activation, sizeof(*activation));
 }
@@ -153,6 +164,7 @@ static struct stp_activation *make_activation(const struct stp_frame_key *key, g
 	if (activation) {
 		*activation = (struct stp_activation){ .key = *key };
 		mmgrab(key->mm);
+		atomic_inc(records_of(key->mm));
 	}
 	return activation;
 }
@@ -253,7 +265,7 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 	struct stp_activation *activation, *copy;
 	struct hlist_bl_node *at, *copies = NULL;
 
-	if (!child->mm || child->mm == parent->mm || !atomic_long_read(&bytes))
+	if (!child->mm || child->mm == parent->mm || !atomic_read(records_of(parent->mm)))
 		return;
 	for (struct hlist_bl_head *bucket = buckets; bucket < buckets + BIT(BUCKET_BITS);
 	     bucket++) {
