@@ -182,6 +182,14 @@ static void forks(void)
 	sink = probed_fork(40);
 }
 
+static void forks_when_told(void)
+{
+	char byte;
+
+	if (read(0, &byte, 1) == 1)
+		forks();
+}
+
 PROBED int quit_if(int is_time)
 {
 	if (is_time)
@@ -253,7 +261,7 @@ int main(int argc, char **argv)
 	} modes[] = {
 		{ "tails", tails },	  { "joins", joins },	      { "leaps", leaps },
 		{ "switches", switches }, { "migrate", migrate },     { "forks", forks },
-		{ "copies", copies },	  { "quits", quits },
+		{ "copies", copies },	  { "quits", quits },	      { "told", forks_when_told },
 #ifdef __x86_64__
 		{ "entries", entries },	  { "generated", generated },
 #endif

@@ -7,6 +7,7 @@
 #include "providers/saved.h"
 #include "providers/tracepoint.h"
 #include "providers/user/activations.h"
+#include "providers/user/user.h"
 #include "stp_saved.h"
 
 #define BUCKET_BITS 13
@@ -229,7 +230,7 @@ static void copy_call(struct stp_call *copy, const struct stp_call *call)
 }
 
 /* NULL if there is no room.  Each call that is left out counts as skipped. */
-static struct stp_activation *copy_for(const struct task_struct *child,
+static struct stp_activation *copy_for(struct task_struct *child,
 				       const struct stp_activation *original)
 {
 	struct stp_frame_key key = original->key;
@@ -246,8 +247,11 @@ static struct stp_activation *copy_for(const struct task_struct *child,
 		end = &copy->calls;
 	}
 	for (const struct stp_call *call = original->calls; call; call = call->next) {
-		struct stp_call *own = copy ? make_call(call->site, GFP_NOWAIT) : NULL;
+		struct stp_call *own;
 
+		if (!stp_user_wants(child, call->site->values[STP_USER_PROCESS]))
+			continue;
+		own = copy ? make_call(call->site, GFP_NOWAIT) : NULL;
 		if (!own) {
 			stp_count_skipped(STP_SKIP_NO_SLOT, 1);
 			continue;
@@ -259,7 +263,8 @@ static struct stp_activation *copy_for(const struct task_struct *child,
 	return copy;
 }
 
-/* Context: the parent, before the child first runs; it may not sleep. */
+/* Context: the parent, before the child first runs; it may not sleep.  The target set listened
+ * first, and so has the child by now. */
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	struct stp_activation *activation, *copy;
@@ -287,7 +292,7 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 	while (copies) {
 		copy = hlist_bl_entry(copies, struct stp_activation, node);
 		copies = copies->next;
-		insert(copy);
+		stp_activation_put(copy);
 	}
 }
 

@@ -7,7 +7,7 @@
 struct task_struct;
 
 /* Whether a task is one of those that stp_user_process() described.  Context: any; the task is
- * `current`, or is locked with task_lock(). */
+ * `current`, has yet to run, or is locked with task_lock(). */
 bool stp_user_wants(struct task_struct *task, s64 process);
 
 /* Set by the part "perf_counters", to fill in c->args from 1 on.  Context: it may sleep. */
