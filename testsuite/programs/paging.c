@@ -191,6 +191,7 @@ static NOINLINE void leak_resized(void)
 {
 	kept = calloc(10, 10);
 	kept = realloc(kept, 5000);
+	must(!realloc(kept, PTRDIFF_MAX), "a realloc that cannot succeed");
 }
 
 static NOINLINE void leak_nothing(void)
@@ -232,9 +233,9 @@ static NOINLINE void leak_holed(void)
 /* One call takes all but three, and the gaps between them. */
 static NOINLINE void leak_pages(void)
 {
-	for (volatile long i = 0; i < 20; i++)
+	for (volatile long i = 0; i < 3000; i++)
 		pages(BASE + 2 * i * PAGE, 1);
-	must(!munmap(BASE + PAGE, 35 * PAGE), "munmap");
+	must(!munmap(BASE + PAGE, 5995 * PAGE), "munmap");
 }
 
 static void mappings(void)
