@@ -178,18 +178,37 @@ static void reach_assigned(struct unit *u, const char *assignment)
 	}
 }
 
+/* The first script from *index on that is a standard tapset, or that is not; or NULL. */
+static const struct script *next_script(const struct unit *u, uint32_t *index, bool standard)
+{
+	while (*index < u->scripts.count) {
+		const struct script *script = u->scripts.items[(*index)++];
+
+		if ((script->source->origin == SOURCE_STANDARD) == standard)
+			return script;
+	}
+	return NULL;
+}
+
+/* Handlers at one point run in the order that they are reached in.  Those of the standard tapsets
+ * come last, so they can clear up what their aliases have given to all the others. */
 void reach_all(struct unit *u)
 {
-	uint32_t scripts = 0;
-	uint32_t functions = 0;
+	uint32_t others = 0, standard = 0, functions = 0;
 
 	vec_each(assignment, &u->settings->assignments)
 		reach_assigned(u, assignment);
-	while (scripts < u->scripts.count || functions < u->functions.count) {
-		if (scripts < u->scripts.count)
-			reach_script(u, u->scripts.items[scripts++]);
-		else
+	for (;;) {
+		const struct script *script = next_script(u, &others, false);
+
+		if (!script && functions == u->functions.count)
+			script = next_script(u, &standard, true);
+		if (script)
+			reach_script(u, script);
+		else if (functions < u->functions.count)
 			reach_function(u, u->functions.items[functions++]);
+		else
+			break;
 	}
 	if (!u->handlers.count && !u->diag->errors)
 		diag(u->diag, DIAG_ERROR, (struct span){ 0 },
