@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -29,6 +30,11 @@ struct cache_header {
 struct cache_entry {
 	uint32_t flags, name, path, unused; /* the two strings are offsets from the header */
 	uint64_t processor_needs;
+};
+
+struct cached {
+	const char *name, *path;
+	bool suits_all; /* processors */
 };
 
 struct image {
@@ -230,27 +236,35 @@ static bool try_list(struct search *s, const struct image *asker, const struct i
 	return false;
 }
 
-/* The entries of one name are together, the best first.  An older format may precede this one. */
-static bool try_cache(struct search *s, const struct image *asker, const char *name, bool is_prefix)
+/* Gives the cache's entries in turn, from an index of 0.  An older format may precede this one. */
+static bool read_cache(const struct buffer *cache, uint32_t *index, struct cached *out)
 {
 	const char *start =
-		memmem(buffer_text(&s->cache), s->cache.length, CACHE_MAGIC, strlen(CACHE_MAGIC));
-	size_t size = start ? s->cache.length - (start - s->cache.data) : 0;
+		memmem(buffer_text(cache), cache->length, CACHE_MAGIC, strlen(CACHE_MAGIC));
+	size_t size = start ? cache->length - (start - cache->data) : 0;
 	struct cache_header header;
 	struct cache_entry entry;
+	size_t at = sizeof(header) + *index * sizeof(entry);
 
-	if (size < sizeof(header))
+	if (at + sizeof(entry) > size)
 		return false;
 	memcpy(&header, start, sizeof(header));
-	for (size_t at = sizeof(header); header.count-- && at + sizeof(entry) <= size;
-	     at += sizeof(entry)) {
-		memcpy(&entry, start + at, sizeof(entry));
-		if (entry.name < size && entry.path < size &&
-		    (is_prefix ? starts_with : same_text)(start + entry.name, name) &&
-		    try_file(s, asker, arena_strdup(s->arena, start + entry.path)) &&
-		    !entry.processor_needs)
+	memcpy(&entry, start + at, sizeof(entry));
+	*out = (struct cached){ .name = entry.name < size ? start + entry.name : "",
+				.path = entry.path < size ? start + entry.path : "",
+				.suits_all = !entry.processor_needs };
+	return (*index)++ < header.count;
+}
+
+/* The entries of one name are together, the best first. */
+static bool try_cache(struct search *s, const struct image *asker, const char *name, bool is_prefix)
+{
+	struct cached entry;
+
+	for (uint32_t index = 0; read_cache(&s->cache, &index, &entry);)
+		if ((is_prefix ? starts_with : same_text)(entry.name, name) &&
+		    try_file(s, asker, arena_strdup(s->arena, entry.path)) && entry.suits_all)
 			return true;
-	}
 	return false;
 }
 
@@ -386,4 +400,25 @@ text_list linker_find(struct arena *arena, const struct linking *linking, const 
 	    !find(&s, s.program, arena_printf(arena, "%s.so", name)))
 		try_cache(&s, s.program, arena_printf(arena, "%s.so.", name), true);
 	return close_search(&s);
+}
+
+text_list linker_installed(struct arena *arena, const char *name)
+{
+	const char *versioned = arena_printf(arena, "%s.so", name);
+	AUTO_BUFFER struct buffer cache = { 0 };
+	text_list paths = { 0 };
+	struct cached entry;
+	glob_t musl;
+
+	read_file("/etc/ld.so.cache", &cache);
+	for (uint32_t index = 0; read_cache(&cache, &index, &entry);)
+		if (same_text(entry.name, name) || starts_with(entry.name, versioned))
+			vec_push(arena, &paths, arena_strdup(arena, entry.path));
+	if ((!same_text(name, "libc") && !same_text(name, "libc.so")) ||
+	    glob("/lib/" MUSL_PREFIX "*", 0, NULL, &musl))
+		return paths;
+	for (size_t i = 0; i < musl.gl_pathc; i++)
+		vec_push(arena, &paths, arena_strdup(arena, musl.gl_pathv[i]));
+	globfree(&musl);
+	return paths;
 }

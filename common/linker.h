@@ -24,6 +24,9 @@ text_list linker_libraries(struct arena *arena, const struct linking *linking);
 /* What dlopen() would give the program.  The name may lack its ".so" and version. */
 text_list linker_find(struct arena *arena, const struct linking *linking, const char *name);
 
+/* The libraries of this machine that go by such a name, of every ABI. */
+text_list linker_installed(struct arena *arena, const char *name);
+
 /* The name that a library gives itself, or NULL. */
 const char *linker_soname(struct arena *arena, const char *file);
 

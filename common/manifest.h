@@ -20,6 +20,8 @@
  *                                 common/identity.h
  *   path FILE PATH                a path that led to the file with that PATH, links and all.  One
  *                                 that starts with /proc/ID/root is under that process's root
+ *   library NAME                  a bare name that stood for some of those files, and that other
+ *                                 installed libraries may have too
  *   event NAME FIELD:TYPE,...     the nth is record STP_RECORD_EVENT + n; see common/fields.h
  *   context NAME TYPE             a field of every event; the TYPE of a call stack is "stack"
  *   global NAME TYPE TREND SHAPE KEY:TYPE,...

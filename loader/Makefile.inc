@@ -28,6 +28,7 @@ libloader_a_SOURCES += \
 	%D%/metrics/names.c \
 	%D%/module.c \
 	%D%/module.h \
+	%D%/namesakes.c \
 	%D%/notify.c \
 	%D%/notify.h \
 	%D%/output.c \

@@ -7,8 +7,9 @@ struct open_service {
 };
 
 static const struct service *const services[] = {
-	&stacks_service,     &cgroup_service,	  &zone_service,       &remote_service,
-	&user_files_service, &input_char_service, &input_line_service, NULL, /* ends the list */
+	&stacks_service,     &cgroup_service,	  &zone_service,
+	&remote_service,     &user_files_service, &namesakes_service,
+	&input_char_service, &input_line_service, NULL, /* ends the list */
 };
 
 bool services_open(struct session *session)

@@ -34,7 +34,7 @@ extern const struct service stacks_service;
 extern const struct service input_char_service, input_line_service;
 extern const struct service zone_service;
 extern const struct service remote_service;
-extern const struct service user_files_service;
+extern const struct service user_files_service, namesakes_service;
 
 bool services_open(struct session *session);
 bool services_take(struct session *session, const struct record *record);

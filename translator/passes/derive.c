@@ -1,5 +1,6 @@
 /* In: a probe.  Out: a handler for each way that its points lead, through wildcards and aliases, to
  * a provider. */
+#include "common/manifest.h"
 #include "translator/passes/assemble.h"
 #include "translator/passes/library.h"
 #include "translator/passes/passes.h"
@@ -79,6 +80,15 @@ static bool fail(struct deriving *d, const struct search *s, unsigned rank, cons
 	return false;
 }
 
+/* For loader/namesakes.c.  The target of -x has loaded its libraries already. */
+static void note_bare_name(struct unit *u, const struct probe_point *point)
+{
+	const char *name = point_string(point, "process", NULL);
+
+	if (name && starts_with(name, "lib") && !strpbrk(name, "/*?[") && !u->settings->target_pid)
+		manifest_add(&u->manifest, "library", name, NULL);
+}
+
 static bool resolve(struct deriving *d, const struct search *s, const struct provider *provider)
 {
 	struct unit *u = d->u;
@@ -94,6 +104,7 @@ static bool resolve(struct deriving *d, const struct search *s, const struct pro
 		return fail(d, s, 999, r.failure ? r.failure : "nothing matches it");
 	struct handler *h = arena_new(u->arena, struct handler);
 
+	note_bare_name(u, point);
 	vec_each(site, &r.sites)
 		site->name = name ? name : site->point;
 	h->probe = d->probe;
