@@ -34,6 +34,7 @@ libloader_a_SOURCES += \
 	%D%/metrics/metrics.c \
 	%D%/metrics/metrics.h \
 	%D%/metrics/names.c \
+	%D%/namesakes.c \
 	%D%/notify.c \
 	%D%/notify.h \
 	%D%/output.c \

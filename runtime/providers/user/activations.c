@@ -7,14 +7,27 @@
 #include "providers/saved.h"
 #include "providers/tracepoint.h"
 #include "providers/user/activations.h"
+#include "providers/user/user.h"
+#include "stp_saved.h"
 
 #define BUCKET_BITS 13
+#define SPACE_BITS 9
 #define MOST_BYTES SZ_64M
 #define LEAST_SWEEP SZ_32K
 
 static struct hlist_bl_head *buckets;
 static atomic_long_t bytes, call_count;
-static long sweep_at = LEAST_SWEEP;
+static long sweep_at = LEAST_SWEEP; /* LONG_MAX during a sweep */
+static unsigned long swept_at;
+
+/* Counts the records of a process, with those of a few others.  Any fork on the machine would
+ * otherwise search the whole table, with preemption off. */
+static atomic_t *records_of(const struct mm_struct *mm)
+{
+	static atomic_t counts[1 << SPACE_BITS];
+
+	return &counts[hash_ptr(mm, SPACE_BITS)];
+}
 
 static struct hlist_bl_head *bucket_of(const struct stp_frame_key *key)
 {
@@ -57,15 +70,11 @@ static struct stp_call *make_call(const struct stp_site *site, gfp_t flags)
 	return call;
 }
 
-struct stp_call *stp_call_new(const struct stp_site *site)
-{
-	return make_call(site, GFP_KERNEL);
-}
-
 void stp_call_free(struct stp_call *call)
 {
 	if (stp_module.limits.return_slots)
 		atomic_long_dec(&call_count);
+	memset(call->share, 0, stp_saved_share(call->site)); /* gives up any long strings */
 	release(call, call_size(call->site));
 }
 
@@ -84,6 +93,7 @@ void stp_activation_abandon(struct stp_activation *activation)
 static void discard(struct stp_activation *activation)
 {
 	stp_activation_abandon(activation);
+	atomic_dec(records_of(activation->key.mm));
 	mmdrop(activation->key.mm);
 	release(activation, sizeof(*activation));
 }
@@ -113,12 +123,38 @@ static void sweep(bool all_have_ended)
 
 	for (struct hlist_bl_head *bucket = buckets; bucket < buckets + BIT(BUCKET_BITS);
 	     bucket++) {
-		while (!hlist_bl_empty(bucket) &&
-		       (activation = take_ended(bucket, all_have_ended))) {
-			discard(activation);
+		while (!hlist_bl_empty(bucket)) {
 			cond_resched();
+			activation = take_ended(bucket, all_have_ended);
+			if (!activation)
+				break;
+			discard(activation);
 		}
 	}
+}
+
+/* One thread does it, and the others go on. */
+static void sweep_ended(void)
+{
+	long left;
+
+	if (xchg(&sweep_at, LONG_MAX) == LONG_MAX)
+		return;
+	sweep(false);
+	left = atomic_long_read(&bytes);
+	WRITE_ONCE(swept_at, jiffies);
+	WRITE_ONCE(sweep_at, left + max_t(long, left / 8, LEAST_SWEEP));
+}
+
+/* KRETACTIVE may be reached long before a sweep is due. */
+struct stp_call *stp_call_new(const struct stp_site *site)
+{
+	struct stp_call *call = make_call(site, GFP_KERNEL);
+
+	if (call || !stp_module.limits.return_slots)
+		return call;
+	sweep_ended();
+	return make_call(site, GFP_KERNEL);
 }
 
 /* The reference keeps another process from getting the same address while a record has it. */
@@ -129,19 +165,16 @@ static struct stp_activation *make_activation(const struct stp_frame_key *key, g
 	if (activation) {
 		*activation = (struct stp_activation){ .key = *key };
 		mmgrab(key->mm);
+		atomic_inc(records_of(key->mm));
 	}
 	return activation;
 }
 
+/* Growth alone would bring no sweep after a peak, or once the table is full. */
 struct stp_activation *stp_activation_new(const struct stp_frame_key *key)
 {
-	long due = READ_ONCE(sweep_at), left;
-
-	if (atomic_long_read(&bytes) > due && cmpxchg(&sweep_at, due, LONG_MAX) == due) {
-		sweep(false);
-		left = atomic_long_read(&bytes);
-		WRITE_ONCE(sweep_at, left + max_t(long, left / 8, LEAST_SWEEP));
-	}
+	if (atomic_long_read(&bytes) > READ_ONCE(sweep_at) || jiffies - READ_ONCE(swept_at) > HZ)
+		sweep_ended();
 	return make_activation(key, GFP_KERNEL);
 }
 
@@ -185,8 +218,19 @@ void stp_activation_put(struct stp_activation *activation)
 		discard(activation);
 }
 
+static void copy_call(struct stp_call *copy, const struct stp_call *call)
+{
+	const struct stp_site *site = call->site;
+	const u64 args[] = { (unsigned long)(call->share + 1) };
+
+	memcpy(copy, call, call_size(site));
+	copy->next = NULL;
+	if (site->entry && *call->share && stp_has_long_texts(call->share + 1, site->saved_size))
+		*copy->share = stp_hit(site, stp_copy_long_texts, NULL, args, copy->share + 1);
+}
+
 /* NULL if there is no room.  Each call that is left out counts as skipped. */
-static struct stp_activation *copy_for(const struct task_struct *child,
+static struct stp_activation *copy_for(struct task_struct *child,
 				       const struct stp_activation *original)
 {
 	struct stp_frame_key key = original->key;
@@ -203,27 +247,30 @@ static struct stp_activation *copy_for(const struct task_struct *child,
 		end = &copy->calls;
 	}
 	for (const struct stp_call *call = original->calls; call; call = call->next) {
-		struct stp_call *own = copy ? make_call(call->site, GFP_NOWAIT) : NULL;
+		struct stp_call *own;
 
+		if (!stp_user_wants(child, call->site->values[STP_USER_PROCESS]))
+			continue;
+		own = copy ? make_call(call->site, GFP_NOWAIT) : NULL;
 		if (!own) {
 			stp_count_skipped(STP_SKIP_NO_SLOT, 1);
 			continue;
 		}
-		memcpy(own, call, call_size(call->site));
-		own->next = NULL;
+		copy_call(own, call);
 		*end = own;
 		end = &own->next;
 	}
 	return copy;
 }
 
-/* Context: the parent, before the child first runs; it may not sleep. */
+/* Context: the parent, before the child first runs; it may not sleep.  The target set listened
+ * first, and so has the child by now. */
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	struct stp_activation *activation, *copy;
 	struct hlist_bl_node *at, *copies = NULL;
 
-	if (!child->mm || child->mm == parent->mm || !atomic_long_read(&bytes))
+	if (!child->mm || child->mm == parent->mm || !atomic_read(records_of(parent->mm)))
 		return;
 	for (struct hlist_bl_head *bucket = buckets; bucket < buckets + BIT(BUCKET_BITS);
 	     bucket++) {
@@ -245,7 +292,7 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 	while (copies) {
 		copy = hlist_bl_entry(copies, struct stp_activation, node);
 		copies = copies->next;
-		insert(copy);
+		stp_activation_put(copy);
 	}
 }
 
