@@ -57,4 +57,6 @@ libcommon_a_SOURCES += \
 	%D%/target/x86_64/cpu.c \
 	%D%/target/x86_64/operands.c \
 	%D%/target/x86_64/x86_64.h \
-	%D%/terminal.h
+	%D%/terminal.h \
+	%D%/unpack.c \
+	%D%/unpack.h

@@ -4,14 +4,10 @@
 #include "common/digest.h"
 #include "common/files.h"
 #include "common/places.h"
+#include "common/unpack.h"
 
-#include <lzma.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <zlib.h>
-#include <zstd.h>
-
-#define CHUNK (256 << 10)
 
 static const struct driver {
 	const char *group; /* the guest loads "base" always, and the others if it has the device */
@@ -51,61 +47,13 @@ static void add_member(struct initrd *initrd, const char *name, mode_t mode, con
 	pad(&initrd->archive);
 }
 
-static bool unpack_xz(const struct buffer *packed, struct buffer *out)
-{
-	lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret result = lzma_stream_decoder(&stream, UINT64_MAX, 0);
-
-	stream.next_in = (const uint8_t *)packed->data;
-	stream.avail_in = packed->length;
-	while (result == LZMA_OK) {
-		stream.next_out = (uint8_t *)buffer_reserve(out, CHUNK);
-		stream.avail_out = CHUNK;
-		result = lzma_code(&stream, LZMA_FINISH);
-		out->length += CHUNK - stream.avail_out;
-	}
-	lzma_end(&stream);
-	return result == LZMA_STREAM_END;
-}
-
-static bool unpack_zstd(const struct buffer *packed, struct buffer *out)
-{
-	ZSTD_DStream *stream = ZSTD_createDStream();
-	ZSTD_inBuffer from = { packed->data, packed->length, 0 };
-	ZSTD_outBuffer to;
-	size_t left;
-
-	do {
-		to = (ZSTD_outBuffer){ buffer_reserve(out, CHUNK), CHUNK, 0 };
-		left = ZSTD_decompressStream(stream, &to, &from);
-		out->length += to.pos;
-	} while (left != 0 && !ZSTD_isError(left) && (to.pos > 0 || from.pos < from.size));
-	ZSTD_freeDStream(stream);
-	return left == 0;
-}
-
-/* Reads a plain file too. */
-static bool read_gzip(const char *path, struct buffer *out)
-{
-	gzFile file = gzopen(path, "rbe");
-	int got;
-
-	if (!file)
-		return false;
-	while ((got = gzread(file, buffer_reserve(out, CHUNK), CHUNK)) > 0)
-		out->length += got;
-	return gzclose(file) == Z_OK && got == 0;
-}
-
 static bool read_module(const char *path, struct buffer *out)
 {
 	AUTO_BUFFER struct buffer packed = { 0 };
 
-	if (ends_with(path, ".xz"))
-		return read_file(path, &packed) && unpack_xz(&packed, out);
-	if (ends_with(path, ".zst"))
-		return read_file(path, &packed) && unpack_zstd(&packed, out);
-	return read_gzip(path, out);
+	if (ends_with(path, ".ko"))
+		return read_file(path, out);
+	return read_file(path, &packed) && unpack(packed.data, packed.length, out);
 }
 
 /* A build tree that was never installed holds its modules itself. */

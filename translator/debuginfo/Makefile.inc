@@ -43,7 +43,6 @@ libtranslator_a_SOURCES += \
 	%D%/type_reader.h \
 	%D%/types.c \
 	%D%/types.h \
-	%D%/unpack.c \
 	%D%/variables.c \
 	%D%/variables.h
 

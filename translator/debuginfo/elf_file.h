@@ -1,4 +1,4 @@
-/* ELF files, perhaps compressed, and compressed data.  Private to this folder. */
+/* ELF files, perhaps compressed.  Private to this folder. */
 #ifndef DEBUGINFO_ELF_FILE_H
 #define DEBUGINFO_ELF_FILE_H
 
@@ -45,11 +45,5 @@ void elf_file_relocate(struct elf_file *file, const char *glob);
 const char *elf_file_build_id(struct arena *arena, const struct elf_file *file);
 const char *build_id_in_notes(struct arena *arena, const void *notes, size_t size);
 const char *hex_of(struct arena *arena, const void *bytes, size_t count);
-
-/* Whether the data starts as gzip, xz, zstd or legacy LZ4 does. */
-bool is_packed(const void *data, size_t size);
-
-/* Appends the first stream to `out`; false if it is damaged or cut short. */
-bool unpack(const void *data, size_t size, struct buffer *out);
 
 #endif

@@ -1,5 +1,4 @@
-/* The compressions that kernels and their modules come in. */
-#include "translator/debuginfo/elf_file.h"
+#include "common/unpack.h"
 
 #include <limits.h>
 #include <lz4.h>
