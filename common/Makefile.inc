@@ -41,6 +41,8 @@ libcommon_a_SOURCES += \
 	%D%/places.h \
 	%D%/process.c \
 	%D%/process.h \
+	%D%/protobuf.c \
+	%D%/protobuf.h \
 	%D%/signatures.c \
 	%D%/signatures.h \
 	%D%/quote.c \

@@ -22,7 +22,7 @@ $(OUT)/notes: $(call objects,$(patsubst %,translator/%.c, \
 	providers/user/notes providers/user/operands syntax/tree))
 $(OUT)/records: $(MOCK) $(OUT)/loader.a
 $(OUT)/recorder: $(MOCK) $(OUT)/loader.a $(call objects,$(patsubst %,tools/record/%.c, \
-	callstacks ctf* folder history perfetto protobuf recorder schema series summary))
+	callstacks ctf* folder history perfetto recorder schema series summary))
 $(OUT)/sampler: $(MOCK) $(OUT)/loader.a $(SAVED) $(call objects,$(patsubst %,tools/profile/%.c, \
 	collect events sampling steering))
 

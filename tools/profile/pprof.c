@@ -1,4 +1,5 @@
 /* --format pprof: the message Profile of pprof's profile.proto, compressed with gzip. */
+#include "common/protobuf.h"
 #include "tools/profile/render.h"
 
 #include <string.h>
@@ -68,35 +69,7 @@ struct encoder {
 	struct key_set objects, functions;
 	VEC(struct mapping) mappings; /* of each object */
 	struct buffer whole;
-	struct buffer outer, inner; /* the messages being made, one and two levels down */
 };
-
-static void add_varint(struct buffer *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		buffer_add_char(out, (char)(value | 0x80));
-	buffer_add_char(out, (char)value);
-}
-
-static void add_number(struct buffer *out, uint64_t field, uint64_t value)
-{
-	add_varint(out, field << 3);
-	add_varint(out, value);
-}
-
-static void add_bytes(struct buffer *out, uint64_t field, const char *data, size_t length)
-{
-	add_varint(out, field << 3 | 2);
-	add_varint(out, length);
-	buffer_add(out, data, length);
-}
-
-/* Empties `message`, for the next. */
-static void add_message(struct buffer *out, uint64_t field, struct buffer *message)
-{
-	add_bytes(out, field, buffer_text(message), message->length);
-	buffer_clear(message);
-}
 
 static uint32_t string_number(struct encoder *e, const char *text)
 {
@@ -109,11 +82,13 @@ static uint32_t string_number(struct encoder *e, const char *text)
 	return *number;
 }
 
-static void add_type(struct encoder *e, uint64_t field, const char *name, const char *unit)
+static void add_type(struct encoder *e, uint32_t field, const char *name, const char *unit)
 {
-	add_number(&e->outer, TYPE_NAME, string_number(e, name));
-	add_number(&e->outer, TYPE_UNIT, string_number(e, unit));
-	add_message(&e->whole, field, &e->outer);
+	size_t type = proto_open(&e->whole, field);
+
+	proto_number(&e->whole, TYPE_NAME, string_number(e, name));
+	proto_number(&e->whole, TYPE_UNIT, string_number(e, unit));
+	proto_close(&e->whole, type);
 }
 
 static const char *unit_of(const struct event *event)
@@ -134,7 +109,7 @@ static void add_period(struct encoder *e)
 	else if (event->rate < 0)
 		period = total.samples ? (double)total.weight / (double)total.samples : 0;
 	add_type(e, PROFILE_PERIOD_TYPE, event->name, event->rate ? unit_of(event) : "count");
-	add_number(&e->whole, PROFILE_PERIOD, event->rate ? rounded_count(period) : 1);
+	proto_number(&e->whole, PROFILE_PERIOD, event->rate ? rounded_count(period) : 1);
 }
 
 /* Ids count from 1.  A location in no mapping has 0. */
@@ -192,14 +167,15 @@ static uint32_t main_mapping_id(struct encoder *e)
 static void add_mapping(struct encoder *e, uint32_t id)
 {
 	const struct mapping *mapping = &e->mappings.items[id - 1];
+	size_t message = proto_open(&e->whole, PROFILE_MAPPING);
 
-	add_number(&e->outer, MAPPING_ID, id);
-	add_number(&e->outer, MAPPING_FILE, string_number(e, mapping->file));
-	add_number(&e->outer, MAPPING_BUILD_ID, string_number(e, mapping->build_id));
-	add_number(&e->outer, MAPPING_HAS_FUNCTIONS, true);
-	add_number(&e->outer, MAPPING_HAS_FILES, mapping->has_lines);
-	add_number(&e->outer, MAPPING_HAS_LINES, mapping->has_lines);
-	add_message(&e->whole, PROFILE_MAPPING, &e->outer);
+	proto_number(&e->whole, MAPPING_ID, id);
+	proto_number(&e->whole, MAPPING_FILE, string_number(e, mapping->file));
+	proto_number(&e->whole, MAPPING_BUILD_ID, string_number(e, mapping->build_id));
+	proto_number(&e->whole, MAPPING_HAS_FUNCTIONS, true);
+	proto_number(&e->whole, MAPPING_HAS_FILES, mapping->has_lines);
+	proto_number(&e->whole, MAPPING_HAS_LINES, mapping->has_lines);
+	proto_close(&e->whole, message);
 }
 
 /* The main program must come first, whatever its id. */
@@ -222,10 +198,12 @@ static uint32_t function_id(struct encoder *e, const struct frame *frame)
 	uint32_t id = 1 + key_number(&e->arena, &e->functions, key, sizeof(key));
 
 	if (id > known) {
-		add_number(&e->outer, FUNCTION_ID, id);
-		add_number(&e->outer, FUNCTION_NAME, string_number(e, frame->name));
-		add_number(&e->outer, FUNCTION_FILE, string_number(e, frame->file));
-		add_message(&e->whole, PROFILE_FUNCTION, &e->outer);
+		size_t function = proto_open(&e->whole, PROFILE_FUNCTION);
+
+		proto_number(&e->whole, FUNCTION_ID, id);
+		proto_number(&e->whole, FUNCTION_NAME, string_number(e, frame->name));
+		proto_number(&e->whole, FUNCTION_FILE, string_number(e, frame->file));
+		proto_close(&e->whole, function);
 	}
 	return id;
 }
@@ -234,41 +212,50 @@ static void add_location(struct encoder *e, uint32_t number)
 {
 	const struct frame *frame = profile_frame(e->profile, number);
 	uint32_t mapping = mapping_id(e, frame), function = function_id(e, frame);
+	size_t location = proto_open(&e->whole, PROFILE_LOCATION);
 
-	add_number(&e->outer, LOCATION_ID, number + 1);
-	add_number(&e->outer, LOCATION_MAPPING, mapping);
-	add_number(&e->inner, LINE_FUNCTION, function);
-	add_number(&e->inner, LINE_NUMBER, frame->line);
-	add_message(&e->outer, LOCATION_LINE, &e->inner);
-	add_message(&e->whole, PROFILE_LOCATION, &e->outer);
+	proto_number(&e->whole, LOCATION_ID, number + 1);
+	proto_number(&e->whole, LOCATION_MAPPING, mapping);
+	size_t line = proto_open(&e->whole, LOCATION_LINE);
+
+	proto_number(&e->whole, LINE_FUNCTION, function);
+	proto_number(&e->whole, LINE_NUMBER, frame->line);
+	proto_close(&e->whole, line);
+	proto_close(&e->whole, location);
 }
 
-static void add_label(struct encoder *e, const char *key, uint64_t field, uint64_t value)
+static void add_label(struct encoder *e, const char *key, uint32_t field, uint64_t value)
 {
-	add_number(&e->inner, LABEL_KEY, string_number(e, key));
-	add_number(&e->inner, field, value);
-	add_message(&e->outer, SAMPLE_LABEL, &e->inner);
+	size_t label = proto_open(&e->whole, SAMPLE_LABEL);
+
+	proto_number(&e->whole, LABEL_KEY, string_number(e, key));
+	proto_number(&e->whole, field, value);
+	proto_close(&e->whole, label);
 }
 
 static void add_sample(struct encoder *e, const struct stack *stack, struct count count)
 {
 	const struct process *process = profile_process(e->profile, stack->process);
+	size_t sample = proto_open(&e->whole, PROFILE_SAMPLE);
+	size_t locations = proto_open(&e->whole, SAMPLE_LOCATION);
 
 	for (uint32_t i = 0; i < stack->depth; i++)
-		add_varint(&e->inner, stack->frames[i] + 1);
-	add_message(&e->outer, SAMPLE_LOCATION, &e->inner);
-	add_varint(&e->inner, count.samples);
+		proto_varint(&e->whole, stack->frames[i] + 1);
+	proto_close(&e->whole, locations);
+	size_t values = proto_open(&e->whole, SAMPLE_VALUE);
+
+	proto_varint(&e->whole, count.samples);
 	vec_each(event, &e->profile->events) {
 		double weight = event_index == stack->event ? (double)count.weight : 0;
 
-		add_varint(&e->inner, rounded_count(event_scale(&event, weight)));
+		proto_varint(&e->whole, rounded_count(event_scale(&event, weight)));
 	}
-	add_message(&e->outer, SAMPLE_VALUE, &e->inner);
+	proto_close(&e->whole, values);
 	add_label(e, "process", LABEL_TEXT, string_number(e, process->command));
 	add_label(e, "pid", LABEL_NUMBER, process->pid);
 	if (stack->cut)
 		add_label(e, "stack", LABEL_TEXT, string_number(e, "cut"));
-	add_message(&e->whole, PROFILE_SAMPLE, &e->outer);
+	proto_close(&e->whole, sample);
 }
 
 static void add_gzipped(struct buffer *out, const struct buffer *data)
@@ -302,7 +289,7 @@ void render_pprof(const struct view *view, struct buffer *out)
 	vec_each(event, &profile->events) {
 		add_type(&e, PROFILE_SAMPLE_TYPE, event.name, unit_of(&event));
 		if (!event_index)
-			add_number(&e.whole, PROFILE_DEFAULT_TYPE, string_number(&e, event.name));
+			proto_number(&e.whole, PROFILE_DEFAULT_TYPE, string_number(&e, event.name));
 	}
 	for (uint32_t i = 0; i < profile->frames.keys.count; i++)
 		add_location(&e, i);
@@ -310,14 +297,12 @@ void render_pprof(const struct view *view, struct buffer *out)
 	add_period(&e);
 	vec_each(count, &profile->counts)
 		add_sample(&e, profile_stack(profile, count_index), count);
-	add_number(&e.whole, PROFILE_DURATION, profile->duration_ns);
+	proto_number(&e.whole, PROFILE_DURATION, profile->duration_ns);
 	vec_each(note, &profile->notes)
-		add_number(&e.whole, PROFILE_COMMENT, string_number(&e, note));
+		proto_number(&e.whole, PROFILE_COMMENT, string_number(&e, note));
 	vec_each(string, &e.strings.entries)
-		add_bytes(&e.whole, PROFILE_STRING, string.key, strlen(string.key));
+		proto_string(&e.whole, PROFILE_STRING, string.key);
 	add_gzipped(out, &e.whole);
 	buffer_free(&e.whole);
-	buffer_free(&e.outer);
-	buffer_free(&e.inner);
 	arena_free(&e.arena);
 }

@@ -11,8 +11,6 @@ stap_record_SOURCES = \
 	%D%/history.h \
 	%D%/main.c \
 	%D%/perfetto.c \
-	%D%/protobuf.c \
-	%D%/protobuf.h \
 	%D%/recorder.c \
 	%D%/recorder.h \
 	%D%/schema.c \

@@ -1,7 +1,7 @@
 /* A Perfetto trace: track events, on a track for each thread.  An event and its .return make a
  * slice, and any other is an instant.  Each file of a series describes its own tracks. */
+#include "common/protobuf.h"
 #include "common/table.h"
-#include "tools/record/protobuf.h"
 #include "tools/record/writer.h"
 
 #include <inttypes.h>

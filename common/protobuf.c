@@ -1,4 +1,4 @@
-#include "tools/record/protobuf.h"
+#include "common/protobuf.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ static size_t encode(char *at, uint64_t value)
 	return length + 1;
 }
 
-static void add_varint(struct buffer *out, uint64_t value)
+void proto_varint(struct buffer *out, uint64_t value)
 {
 	size_t length = encode(buffer_reserve(out, LONGEST_VARINT), value);
 
@@ -29,28 +29,28 @@ static void add_varint(struct buffer *out, uint64_t value)
 
 void proto_number(struct buffer *out, uint32_t field, uint64_t value)
 {
-	add_varint(out, field << 3 | WIRE_VARINT);
-	add_varint(out, value);
+	proto_varint(out, field << 3 | WIRE_VARINT);
+	proto_varint(out, value);
 }
 
 void proto_fixed64(struct buffer *out, uint32_t field, uint64_t bits)
 {
-	add_varint(out, field << 3 | WIRE_FIXED64);
+	proto_varint(out, field << 3 | WIRE_FIXED64);
 	buffer_add(out, &bits, sizeof(bits));
 }
 
 void proto_string(struct buffer *out, uint32_t field, const char *text)
 {
-	add_varint(out, field << 3 | WIRE_BYTES);
-	add_varint(out, strlen(text));
+	proto_varint(out, field << 3 | WIRE_BYTES);
+	proto_varint(out, strlen(text));
 	buffer_add_text(out, text);
 }
 
 /* One byte is left for the length, which is enough for most. */
 size_t proto_open(struct buffer *out, uint32_t field)
 {
-	add_varint(out, field << 3 | WIRE_BYTES);
-	add_varint(out, 0);
+	proto_varint(out, field << 3 | WIRE_BYTES);
+	proto_varint(out, 0);
 	return out->length;
 }
 

@@ -1,6 +1,6 @@
 /* Writing protocol buffers. */
-#ifndef TOOLS_RECORD_PROTOBUF_H
-#define TOOLS_RECORD_PROTOBUF_H
+#ifndef COMMON_PROTOBUF_H
+#define COMMON_PROTOBUF_H
 
 #include "common/buffer.h"
 
@@ -11,5 +11,8 @@ void proto_string(struct buffer *out, uint32_t field, const char *text);
 /* What is written between these two is a message within another. */
 size_t proto_open(struct buffer *out, uint32_t field);
 void proto_close(struct buffer *out, size_t start);
+
+/* One number of a packed field, which is opened and closed as a message is. */
+void proto_varint(struct buffer *out, uint64_t value);
 
 #endif
