@@ -49,6 +49,10 @@ SPILE_LIBRARY([COMPRESSION], [libzstd], [zstd.h], [zstd], [libzstd-dev])
 SPILE_LIBRARY([COMPRESSION], [liblzma], [lzma.h], [lzma], [liblzma-dev])
 SPILE_LIBRARY([COMPRESSION], [zlib], [zlib.h], [z], [zlib1g-dev])
 
+dnl A static library, so a program takes in only what it calls.
+AC_CHECK_HEADER([libiberty/demangle.h], [LIBS="-liberty $LIBS"],
+	[SPILE_MISSING([libiberty], [libiberty-dev])])
+
 dnl Not linked: staprun loads it for --metrics.
 AC_CHECK_HEADER([microhttpd.h], [], [SPILE_MISSING([libmicrohttpd], [libmicrohttpd-dev])])
 AC_SEARCH_LIBS([dlopen], [dl])

@@ -4,11 +4,8 @@
 
 #include "common/arena.h"
 
-/* A name with its scopes and without its parameters; NULL for any other symbol. */
+/* A name with its scopes and without its parameters; NULL for any other symbol.  A Rust function's
+ * own type arguments are left out, so that it has one name in both of Rust's schemes. */
 const char *demangled(struct arena *arena, const char *symbol);
-
-/* The same for Rust alone, in either of its schemes.  A function's own type arguments are left
- * out, as the older scheme does not have them. */
-const char *demangled_rust(struct arena *arena, const char *symbol);
 
 #endif

@@ -1,4 +1,4 @@
-libcommon_a_SOURCES += common/demangle.c common/demangle.h common/demangle_rust.c
+libcommon_a_SOURCES += common/demangle.c common/demangle.h
 
 libloader_a_SOURCES += \
 	%D%/arch/x86_64.h \

@@ -136,7 +136,7 @@ static void a_file_that_is_no_program_has_empty_tables(void **state)
 	object_close(text);
 }
 
-static void rust_names_are_demangled(void **state)
+static void names_are_demangled(void **state)
 {
 	static const char *const pairs[][2] = {
 		{ "_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE",
@@ -148,15 +148,37 @@ static void rust_names_are_demangled(void **state)
 		{ "_RNvXC4demoINtB2_4PairRShEINtB2_5TraitTlbEE3run",
 		  "<demo::Pair<&[u8]> as demo::Trait<(i32, bool)>>::run" },
 		{ "_RINvC4demo4sortlE", "demo::sort" },
+		{ "_RNCINvC4demo4sortFEuE0", "demo::sort::{{closure}}" },
+		{ "_RNvCs1FGabcdef_4demo5DGRAM", "demo::DGRAM" },
+		{ "_ZN6shapes4areaB5cxx11IiEEvT_.cold", "shapes::area<int>" },
+		{ "_ZThn8_NK6shapes4areaEPFviE", "non-virtual thunk to shapes::area" },
 	};
 	struct arena arena = { 0 };
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
 		assert_string_equal(demangled(&arena, pairs[i][0]) ?: "", pairs[i][1]);
-		assert_null(demangled_rust(&arena, arena_strndup(&arena, pairs[i][0], 12)));
+		assert_null(demangled(&arena, arena_strndup(&arena, pairs[i][0], 12)));
 	}
 	assert_null(demangled(&arena, "_RNvB_1f")); /* refers to itself */
+	arena_free(&arena);
+}
+
+static void endless_names_are_refused(void **state)
+{
+	struct arena arena = { 0 };
+
+	(void)state;
+	/* Functions of 62^10 lifetimes, in a part that is printed and in one that is not. */
+	assert_null(demangled(&arena, "_RINvC1a1bFGzzzzzzzzzz_EuE"));
+	assert_null(demangled(&arena, "_RNvC1a1bINvC1a1bFGzzzzzzzzzz_EuE"));
+
+	/* Each template argument holds the one before it twice. */
+	const char *symbol = "_Z1fI1AIiE";
+
+	for (const char *last = "123456789ABCDEFGHIJKLMNOPQ"; *last; last++)
+		symbol = arena_printf(&arena, "%sS0_IS%c_S%c_E", symbol, *last, *last);
+	assert_null(demangled(&arena, arena_printf(&arena, "%sEvv", symbol)));
 	arena_free(&arena);
 }
 
@@ -188,7 +210,8 @@ int main(void)
 		cmocka_unit_test(following_libc_finds_what_its_table_says),
 		cmocka_unit_test(linkage_stubs_have_names),
 		cmocka_unit_test(a_file_that_is_no_program_has_empty_tables),
-		cmocka_unit_test(rust_names_are_demangled),
+		cmocka_unit_test(names_are_demangled),
+		cmocka_unit_test(endless_names_are_refused),
 		cmocka_unit_test(a_short_record_is_refused),
 	};
 
