@@ -9,6 +9,10 @@ libcommon_a_SOURCES += \
 	%D%/digest.h \
 	%D%/command_text.c \
 	%D%/command_text.h \
+	%D%/elf_program.c \
+	%D%/elf_program.h \
+	%D%/elf_symbols.c \
+	%D%/elf_symbols.h \
 	%D%/encoding.c \
 	%D%/encoding.h \
 	%D%/endpoint.c \

@@ -64,7 +64,7 @@ libloader_a_SOURCES += \
 
 bin_PROGRAMS += staprun
 staprun_SOURCES = %D%/staprun.c
-staprun_LDADD = libloader.a libcommon.a $(DW_LIBS) $(ELF_LIBS) $(MNL_LIBS) $(NETTLE_LIBS) -lpthread
+staprun_LDADD = libloader.a libcommon.a $(DW_LIBS) $(ELF_LIBS) -lz $(MNL_LIBS) $(NETTLE_LIBS) -lpthread
 
 check_PROGRAMS += testsuite/unit/loader
 TESTS += testsuite/unit/loader

@@ -15,4 +15,4 @@ libloader_a_SOURCES += \
 
 bin_PROGRAMS += stap-agent
 stap_agent_SOURCES = %D%/agent.c %D%/mirror.c %D%/mirror.h
-stap_agent_LDADD = libloader.a libcommon.a $(DW_LIBS) $(ELF_LIBS) $(NETTLE_LIBS)
+stap_agent_LDADD = libloader.a libcommon.a $(DW_LIBS) $(ELF_LIBS) -lz $(NETTLE_LIBS)

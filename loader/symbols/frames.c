@@ -172,7 +172,7 @@ static void add_section(struct builder *builder, const char *name)
 {
 	const unsigned char *ident = (unsigned char *)elf_getident(builder->object->elf, NULL);
 	GElf_Shdr header;
-	Elf_Scn *section = object_section(builder->object, name, &header);
+	Elf_Scn *section = elf_section(builder->object->elf, name, &header);
 	Dwarf_CFI_Entry entry;
 
 	if (section && header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)

@@ -17,7 +17,7 @@ struct line_writer {
 
 static Dwarf *dwarf_of(struct object *object, Dwarf_Addr *bias)
 {
-	return object_read(object) ? dwfl_module_getdwarf(object->module, bias) : NULL;
+	return object_read(object) ? dwfl_module_getdwarf(object->program.module, bias) : NULL;
 }
 
 static bool find_unit(Dwarf *dwarf, Dwarf_Addr address, Dwarf_Die *unit)

@@ -1,77 +1,45 @@
 /* An object's symbols, from its own tables or those of its debug file. */
 #include "common/demangle.h"
-#include "common/table.h"
+#include "common/elf_symbols.h"
 #include "loader/symbols/arch/x86_64.h"
 #include "loader/symbols/object.h"
 #include "runtime/symbols/arch/x86_64/instructions.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-/* `read` is a better name than `__libc_read`, and a global one better than a local one. */
-static uint32_t rank_of(const char *name, const GElf_Sym *symbol)
+struct gathering {
+	struct object *object;
+	struct buffer symbols;
+};
+
+static void add_symbol(const struct elf_symbol *found, void *data)
 {
-	uint32_t underscores = MIN(strspn(name, "_"), 3);
-	uint32_t is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
+	struct gathering *all = data;
+	const GElf_Sym *entry = &found->entry;
+	int type = GELF_ST_TYPE(entry->st_info);
+	uint64_t in_section = entry->st_value - found->section.sh_addr;
+	struct symbol symbol = {
+		.size = MIN(entry->st_size, UINT32_MAX),
+		.rank = elf_symbol_rank(found->name, entry->st_size, type == STT_NOTYPE,
+					GELF_ST_BIND(entry->st_info) != STB_LOCAL),
+		.is_sized = entry->st_size != 0,
+		.is_function = type != STT_NOTYPE,
+	};
 
-	uint32_t is_label = GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE;
-
-	return (uint32_t)!symbol->st_size << 24 | is_label << 23 | underscores << 20 |
-	       is_local << 16 | MIN(strcspn(name, "@"), 0xffff);
-}
-
-static bool read_symbol(struct object *object, int index, struct symbol *out)
-{
-	GElf_Addr address, bias;
-	GElf_Shdr section;
-	GElf_Word in;
-	GElf_Sym symbol;
-	Elf *elf;
-	const char *name =
-		dwfl_module_getsym_info(object->module, index, &symbol, &address, &in, &elf, &bias);
-
-	if (!name || !*name || in == SHN_UNDEF || in >= SHN_LORESERVE)
-		return false;
-	int type = GELF_ST_TYPE(symbol.st_info);
-
-	if (type == STT_SECTION || type == STT_FILE || type == STT_TLS)
-		return false;
-	*out = (struct symbol){ .size = MIN(symbol.st_size, UINT32_MAX),
-				.rank = rank_of(name, &symbol),
-				.is_sized = symbol.st_size != 0,
-				.is_function = type != STT_NOTYPE };
+	if (type == STT_TLS || !object_offset(all->object, entry->st_value, &symbol.offset))
+		return;
 
 	/* Assembly code often has no size, and then ends with its section at the latest. */
-	if (!out->is_sized) {
-		if (!gelf_getshdr(elf_getscn(elf, in), &section) ||
-		    !(section.sh_flags & SHF_EXECINSTR) ||
-		    address - bias - section.sh_addr >= section.sh_size)
-			return false;
-		out->size = MIN(section.sh_addr + section.sh_size - (address - bias), UINT32_MAX);
+	if (!symbol.is_sized) {
+		if (!(found->section.sh_flags & SHF_EXECINSTR) ||
+		    in_section >= found->section.sh_size)
+			return;
+		symbol.size = MIN(found->section.sh_size - in_section, UINT32_MAX);
 	}
-	out->name = arena_strndup(&object->arena, name, strcspn(name, "@"));
-	return object_offset(object, address, &out->offset);
-}
-
-/* The name of what the dynamic linker puts in each slot of the global offset table. */
-static void read_slots(struct object *object, struct arena *arena, const char *name,
-		       struct table *slots)
-{
-	GElf_Shdr header, symbols;
-	Elf_Data *relocations = elf_getdata(object_section(object, name, &header), NULL);
-	Elf_Scn *section = relocations ? elf_getscn(object->elf, header.sh_link) : NULL;
-	GElf_Rela entry;
-	GElf_Sym symbol;
-
-	if (!gelf_getshdr(section, &symbols))
-		return;
-	for (int i = 0; gelf_getrela(relocations, i, &entry); i++)
-		if (arch_fills_slot(GELF_R_TYPE(entry.r_info)) &&
-		    gelf_getsym(elf_getdata(section, NULL), (int)GELF_R_SYM(entry.r_info), &symbol))
-			table_put(arena, slots, arena_printf(arena, "%" PRIx64, entry.r_offset),
-				  elf_strptr(object->elf, symbols.sh_link, symbol.st_name));
+	symbol.name = arena_strdup(&all->object->arena, found->name);
+	buffer_add(&all->symbols, &symbol, sizeof(symbol));
 }
 
 /* Appends a symbol "NAME@plt" for each entry of the procedure linkage tables. */
@@ -79,20 +47,17 @@ static void read_stubs(struct object *object, struct buffer *out)
 {
 	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got" };
 	struct arena arena = { 0 };
-	struct table slots = { 0 };
+	struct table slots = elf_slots(&arena, object->elf);
 
-	read_slots(object, &arena, ".rela.plt", &slots);
-	read_slots(object, &arena, ".rela.dyn", &slots);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		GElf_Shdr header;
-		Elf_Data *code = elf_getdata(object_section(object, sections[i], &header), NULL);
+		Elf_Data *code = elf_getdata(elf_section(object->elf, sections[i], &header), NULL);
 		uint32_t size = code && header.sh_entsize == 8 ? 8 : 16;
 
 		for (size_t at = 0; code && code->d_buf && at + size <= code->d_size; at += size) {
 			uint64_t slot = arch_slot_of_stub((const uint8_t *)code->d_buf + at, size,
 							  header.sh_addr + at);
-			const char *name =
-				table_get(&slots, arena_printf(&arena, "%" PRIx64, slot));
+			const char *name = elf_slot_name(&slots, slot);
 			struct symbol stub = { .size = size,
 					       .is_sized = true,
 					       .is_readable = true };
@@ -184,18 +149,17 @@ static void read_symbols(struct object *object)
 {
 	if (object->has_symbols || !object_read(object))
 		return;
-	int total = MAX(dwfl_module_getsymtab(object->module), 1);
-	struct buffer all = { 0 };
+	struct gathering all = { .object = object };
 
-	read_stubs(object, &all);
-	size_t count = all.length / sizeof(struct symbol);
-	struct symbol *symbols = xrealloc(all.data, (count + total) * sizeof(*symbols)),
-		      *last = NULL;
+	read_stubs(object, &all.symbols);
+	elf_program_symbols(&object->program, add_symbol, &all);
+	size_t count = all.symbols.length / sizeof(struct symbol);
+	struct symbol *symbols = (struct symbol *)all.symbols.data, *last = NULL;
 
-	for (int i = 1; i < total; i++)
-		count += read_symbol(object, i, &symbols[count]);
-	qsort(symbols, count, sizeof(*symbols), by_place);
-	for (const struct symbol *next = symbols; next < symbols + count; next++) {
+	if (count)
+		qsort(symbols, count, sizeof(*symbols), by_place);
+	for (size_t i = 0; i < count; i++) {
+		const struct symbol *next = &symbols[i];
 		uint32_t gap = last ? next->offset - last->offset : 0;
 
 		/* An alias, or a label inside a function. */

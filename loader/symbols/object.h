@@ -4,11 +4,10 @@
 #ifndef LOADER_SYMBOLS_OBJECT_H
 #define LOADER_SYMBOLS_OBJECT_H
 
-#include "common/arena.h"
 #include "common/buffer.h"
+#include "common/elf_program.h"
 #include "stp_stacks.h"
 
-#include <elfutils/libdwfl.h>
 #include <sys/stat.h>
 
 struct symbol {
@@ -23,9 +22,8 @@ struct object {
 	const char *path, *build_id;
 	int file; /* -1 once it has been given up */
 	struct stat status;
-	bool was_read, has_symbols, sought_debug_file;
-	Dwfl *dwfl;
-	Dwfl_Module *module; /* at its link-time addresses */
+	bool was_read, has_symbols;
+	struct elf_program program;
 	Elf *elf;
 	VEC(GElf_Phdr) segments;
 	struct symbol *symbols;
@@ -40,14 +38,12 @@ void object_close(struct object *object);
  * that is now.  NULL if none is installed.  `anchor` is the address of STP_ANCHOR. */
 struct object *object_of_kernel(const char *build_id, uint64_t anchor, uint64_t *base);
 
-/* Sets `module`, `elf`, `segments` and `build_id`.  False if the file has nothing to say. */
+/* Sets `program`, `elf`, `segments` and `build_id`.  False if the file has nothing to say. */
 bool object_read(struct object *object);
 
 /* Between link-time addresses and offsets in the file. */
 bool object_offset(const struct object *object, uint64_t address, uint32_t *offset);
 bool object_address(const struct object *object, uint64_t offset, uint64_t *address);
-
-Elf_Scn *object_section(const struct object *object, const char *name, GElf_Shdr *header);
 
 /* The symbol that holds an offset, demangled; or NULL. */
 const struct symbol *object_symbol(struct object *object, uint64_t offset);

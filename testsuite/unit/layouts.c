@@ -71,7 +71,7 @@ static void compare_symbols(struct object *from_image, struct object *from_dwarf
 	struct pack table;
 	size_t same = 0;
 
-	assert_true(symbols_add_table(&writer, dwarf_file(from_dwarf), ".symtab", DBG_KERNEL));
+	assert_true(symbols_add_table(&writer, dwarf_file(from_dwarf), DBG_KERNEL));
 	symbols_finish(&writer, DBG_KERNEL, &table);
 	for (size_t rank = 0; rank < symbol_count(&from_image->pack); rank++) {
 		const struct symbol *own = symbol_by_rank(&from_image->pack, rank);

@@ -1,5 +1,6 @@
 /* Unwind tables against libdw's own reading, demangling, and damaged records. */
 #include "common/demangle.h"
+#include "common/files.h"
 #include "loader/symbols/object.h"
 #include "loader/symbols/symboliser.h"
 #include "runtime/symbols/bare.h"
@@ -10,6 +11,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include <cmocka.h>
 
@@ -29,8 +31,8 @@ static void check_rule(struct object *object, uint32_t offset, const struct stp_
 	size_t count;
 
 	assert_true(object_address(object, offset, &address));
-	int missing =
-		dwarf_cfi_addrframe(dwfl_module_eh_cfi(object->module, &bias), address, &frame);
+	int missing = dwarf_cfi_addrframe(dwfl_module_eh_cfi(object->program.module, &bias),
+					  address, &frame);
 
 	assert_int_equal(missing != 0, rule == NULL);
 	if (missing || !rule)
@@ -123,6 +125,19 @@ static void linkage_stubs_have_names(void **state)
 	object_close(self);
 }
 
+static void a_debug_file_without_a_build_id_needs_its_checksum(void **state)
+{
+	AUTO_BUFFER struct buffer self = { 0 };
+
+	(void)state;
+	assert_true(read_file("/proc/self/exe", &self));
+	uint32_t checksum = crc32_z(0, (const Bytef *)self.data, self.length);
+	AUTO_CLOSE int file = debug_file_open("/proc/self/exe", "", checksum);
+
+	assert_true(file >= 0);
+	assert_int_equal(debug_file_open("/proc/self/exe", "", checksum + 1), -1);
+}
+
 static void a_file_that_is_no_program_has_empty_tables(void **state)
 {
 	struct object *text = object_open(open("/etc/passwd", O_RDONLY), "/etc/passwd");
@@ -209,6 +224,7 @@ int main(void)
 		cmocka_unit_test(every_row_of_libc_agrees_with_libdw),
 		cmocka_unit_test(following_libc_finds_what_its_table_says),
 		cmocka_unit_test(linkage_stubs_have_names),
+		cmocka_unit_test(a_debug_file_without_a_build_id_needs_its_checksum),
 		cmocka_unit_test(a_file_that_is_no_program_has_empty_tables),
 		cmocka_unit_test(names_are_demangled),
 		cmocka_unit_test(endless_names_are_refused),

@@ -110,6 +110,7 @@ struct dbg_site {
 
 	/* Private to this folder. */
 	uint64_t die;
+	uint32_t alias_rank; /* of its symbol */
 	bool is_past_entry, is_tail;
 };
 

@@ -13,17 +13,6 @@
 #define IN_SHARED_FILE (UINT64_C(1) << 63)
 #define IN_TYPES_SECTION (UINT64_C(1) << 62)
 
-text_list debug_folders(struct arena *arena)
-{
-	char *rest = arena_strdup(arena, getenv("SPILE_DEBUG_PATH") ?: "/usr/lib/debug");
-	text_list folders = { 0 };
-
-	for (char *folder; (folder = strsep(&rest, ":"));)
-		if (*folder)
-			vec_push(arena, &folders, folder);
-	return folders;
-}
-
 text_list vmlinux_paths(struct dbg *dbg, bool with_debug)
 {
 	const struct kernel *kernel = dbg->kernel;
@@ -63,32 +52,25 @@ static void add_path(struct hunt *h, const char *path)
 		vec_push(h->o->arena, &h->paths, arena_strdup(h->o->arena, real));
 }
 
-static void add_build_id_paths(struct hunt *h)
+static void add_debug_paths(struct hunt *h, const char *link)
 {
-	text_list folders = debug_folders(h->o->arena);
+	text_list paths = debug_file_paths(h->o->arena, h->o->handle.path, h->build_id, link);
 
-	vec_each(folder, &folders)
-		if (strlen(h->build_id) > 2)
-			add_path(h, arena_printf(h->o->arena, "%s/.build-id/%.2s/%s.debug", folder,
-						 h->build_id, h->build_id + 2));
+	vec_each(path, &paths)
+		add_path(h, path);
 }
 
-static void add_debuglink_paths(struct hunt *h)
+/* The name that the object gives its debug file, or NULL. */
+static const char *read_debuglink(struct hunt *h)
 {
-	struct arena *arena = h->o->arena;
-	text_list folders = debug_folders(arena);
-	const char *own = dirname(arena_strdup(arena, h->o->handle.path));
 	size_t size;
 	const char *name = elf_file_contents(h->o->file, ".gnu_debuglink", &size);
 
 	if (!name || strnlen(name, size) + sizeof(h->checksum) >= size)
-		return;
+		return NULL;
 	h->has_checksum = true;
 	memcpy(&h->checksum, name + size - sizeof(h->checksum), sizeof(h->checksum));
-	add_path(h, arena_printf(arena, "%s/%s", own, name));
-	add_path(h, arena_printf(arena, "%s/.debug/%s", own, name));
-	vec_each(folder, &folders)
-		add_path(h, arena_printf(arena, "%s%s/%s", folder, own, name));
+	return name;
 }
 
 static void add_module_paths(struct hunt *h)
@@ -206,7 +188,7 @@ static bool find_shared_file(struct hunt *owner, struct dwarf *dwarf)
 			     ? name
 			     : arena_printf(arena, "%s/%s",
 					    dirname(arena_strdup(arena, dwarf->file->path)), name));
-	add_build_id_paths(&h);
+	add_debug_paths(&h, NULL);
 	dwarf->shared_file = hunt_down(&h, true);
 	owner->faults = h.faults;
 	if (!dwarf->shared_file)
@@ -251,9 +233,7 @@ static struct elf_file *find_dwarf_file(struct hunt *h, bool needed)
 	}
 	if (object_file(o) && has_dwarf(o->file))
 		return o->file;
-	add_build_id_paths(h);
-	if (o->file)
-		add_debuglink_paths(h);
+	add_debug_paths(h, o->file ? read_debuglink(h) : NULL);
 	return hunt_down(h, needed);
 }
 

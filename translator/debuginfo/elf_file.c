@@ -4,7 +4,6 @@
 #include "translator/debuginfo/object.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -149,14 +148,7 @@ const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
-	GElf_Shdr unwanted;
-
-	header = header ?: &unwanted;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-		    same_text(elf_file_section_name(file, header), name))
-			return section;
-	return NULL;
+	return elf_section(file->elf, name, header);
 }
 
 const void *elf_file_contents(const struct elf_file *file, const char *name, size_t *size)
@@ -226,15 +218,6 @@ void elf_file_relocate(struct elf_file *file, const char *glob)
 		    glob_matches(glob, elf_file_section_name(file, &target)))
 			relocate_section(file, section, &header);
 	}
-}
-
-const char *hex_of(struct arena *arena, const void *bytes, size_t count)
-{
-	char *text = arena_alloc(arena, 2 * count + 1);
-
-	for (size_t i = 0; i < count; i++)
-		snprintf(text + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
-	return text;
 }
 
 const char *build_id_in_notes(struct arena *arena, const void *notes, size_t size)

@@ -3,9 +3,7 @@
 #define DEBUGINFO_ELF_FILE_H
 
 #include "common/buffer.h"
-#include "common/arena.h"
-
-#include <gelf.h>
+#include "common/elf_program.h"
 
 struct dbg;
 
@@ -44,6 +42,5 @@ void elf_file_relocate(struct elf_file *file, const char *glob);
 /* In hex; "" if there is none. */
 const char *elf_file_build_id(struct arena *arena, const struct elf_file *file);
 const char *build_id_in_notes(struct arena *arena, const void *notes, size_t size);
-const char *hex_of(struct arena *arena, const void *bytes, size_t count);
 
 #endif

@@ -72,8 +72,7 @@ static const char *read_kernel_file(struct object *o, struct elf_file *file, con
 
 	if (*wanted_id && !same_text(id, wanted_id))
 		return "is from another build than the running kernel";
-	if (!symbols_add_table(&writer, file, ".symtab", DBG_KERNEL) &&
-	    !symbols_add_kallsyms(&writer, file))
+	if (!symbols_add_table(&writer, file, DBG_KERNEL) && !symbols_add_kallsyms(&writer, file))
 		return "has no symbol table that can be read";
 	symbols_finish(&writer, DBG_KERNEL, &view);
 	if (!kernel_facts(&view, &facts)) {
@@ -259,7 +258,7 @@ const char *load_module(struct object *o)
 	if (!starts_with(magic, arena_printf(o->arena, "%s ", release)))
 		return arena_printf(o->arena, "%s was built for kernel %.*s; rebuild it for %s",
 				    o->handle.path, (int)strcspn(magic, " "), magic, release);
-	symbols_add_table(&writer, o->file, ".symtab", DBG_MODULE);
+	symbols_add_table(&writer, o->file, DBG_MODULE);
 	symbols_finish(&writer, DBG_MODULE, &view);
 	add_tracepoint_systems(&writer, &view, o->file);
 	struct object_facts facts = { .btf_is_split = add_module_btf(o, &writer) };
@@ -279,9 +278,14 @@ const char *load_user_object(struct object *o)
 
 	if (!object_file(o))
 		return o->failure;
-	symbols_add_table(&writer, o->file, ".dynsym", DBG_USER);
-	if (!symbols_add_table(&writer, o->file, ".symtab", DBG_USER) && dwarf_attach(o, true))
-		symbols_add_table(&writer, dwarf_file(o), ".symtab", DBG_USER);
+	bool needs_debug_file = !elf_file_section(o->file, ".symtab", NULL);
+
+	if (o->file->header.e_type == ET_REL)
+		symbols_add_table(&writer, o->file, DBG_USER);
+	else
+		symbols_add_program(&writer, o,
+				    needs_debug_file && dwarf_attach(o, true) ? dwarf_file(o)->path
+									      : NULL);
 	symbols_finish(&writer, DBG_USER, &view);
 	finish(o, &writer, (struct object_facts){ 0 }, "", NULL);
 	return NULL;

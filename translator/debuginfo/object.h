@@ -106,9 +106,6 @@ const char *load_kernel(struct object *o);
 const char *load_module(struct object *o);
 const char *load_user_object(struct object *o);
 
-/* Where separate debug files are looked for. */
-text_list debug_folders(struct arena *arena);
-
 /* The places where an uncompressed kernel may be; `with_debug` adds those of debug packages. */
 text_list vmlinux_paths(struct dbg *dbg, bool with_debug);
 

@@ -111,6 +111,7 @@ static void name_after(struct object *o, struct dbg_site *site, const struct sym
 	site->symbol_offset = site->address - symbol->address;
 	site->name = scoped ? without_scope(scoped) : base_name(o, name);
 	site->flags = symbol_site_flags(&o->pack, symbol);
+	site->alias_rank = symbol_alias_rank(&o->pack, o->handle.kind, symbol);
 }
 
 struct dbg_site *site_new(struct object *o, enum dbg_site_kind kind, uint64_t address)
@@ -188,9 +189,8 @@ static int compare_sites(const void *left, const void *right)
 		return a->address < b->address ? -1 : 1;
 	if (a->kind != b->kind)
 		return (int)a->kind - (int)b->kind;
-	/* Of the names for one entry, the global one is the best known. */
-	if (a->kind == DBG_SITE_ENTRY && (a->flags ^ b->flags) & DBG_EXPORTED)
-		return a->flags & DBG_EXPORTED ? -1 : 1;
+	if (a->kind == DBG_SITE_ENTRY && a->alias_rank != b->alias_rank)
+		return a->alias_rank < b->alias_rank ? -1 : 1;
 	return (int)strspn(a->name, "_") - (int)strspn(b->name, "_")
 		       ?: strcmp(a->name, b->name) ?: (a->line > b->line) - (a->line < b->line);
 }

@@ -1,8 +1,10 @@
 #include "translator/debuginfo/symbols.h"
 
+#include "common/elf_symbols.h"
 #include "translator/debuginfo/variables.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,21 +39,26 @@ static uint16_t flags_of_section(const char *name)
 	return starts_with(name, ".data..percpu") ? SYMBOL_PER_CPU : 0;
 }
 
-static void add_elf_symbol(struct pack_writer *writer, const struct elf_file *file,
-			   const GElf_Sym *entry, const char *name, enum dbg_object_kind kind)
+struct table_reader {
+	struct pack_writer *writer;
+	const struct elf_file *file;
+	enum dbg_object_kind kind;
+};
+
+static void add_elf_symbol(const struct elf_symbol *found, void *data)
 {
+	const struct table_reader *reader = data;
+	const GElf_Sym *entry = &found->entry;
 	int type = GELF_ST_TYPE(entry->st_info);
-	struct symbol symbol = { .address = elf_file_symbol_address(file, entry),
+	struct symbol symbol = { .address = elf_file_symbol_address(reader->file, entry),
 				 .size = entry->st_size,
 				 .section = entry->st_shndx };
-	GElf_Shdr section;
 
-	if (type == STT_SECTION || type == STT_FILE || entry->st_shndx == SHN_UNDEF ||
-	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) ||
-	    !(section.sh_flags & SHF_ALLOC))
+	/* Code is read through its section. */
+	if (!found->section.sh_flags)
 		return;
-	if (type == STT_FUNC ||
-	    (kind == DBG_KERNEL && type == STT_NOTYPE && (section.sh_flags & SHF_EXECINSTR)))
+	if (type == STT_FUNC || (reader->kind == DBG_KERNEL && type == STT_NOTYPE &&
+				 (found->section.sh_flags & SHF_EXECINSTR)))
 		symbol.flags |= SYMBOL_FUNCTION;
 	if (type == STT_GNU_IFUNC)
 		symbol.flags |= SYMBOL_INDIRECT;
@@ -59,27 +66,28 @@ static void add_elf_symbol(struct pack_writer *writer, const struct elf_file *fi
 		symbol.flags |= SYMBOL_THREAD_LOCAL;
 	if (GELF_ST_BIND(entry->st_info) != STB_LOCAL)
 		symbol.flags |= SYMBOL_GLOBAL;
-	if (kind != DBG_USER)
-		symbol.flags |= flags_of_section(elf_file_section_name(file, &section));
-
-	/* A version follows `@`. */
-	AUTO_BUFFER struct buffer plain = { 0 };
-
-	buffer_add(&plain, name, strcspn(name, "@"));
-	symbols_add(writer, buffer_text(&plain), symbol);
+	if (reader->kind != DBG_USER)
+		symbol.flags |=
+			flags_of_section(elf_file_section_name(reader->file, &found->section));
+	symbols_add(reader->writer, found->name, symbol);
 }
 
-bool symbols_add_table(struct pack_writer *writer, const struct elf_file *file, const char *section,
+bool symbols_add_table(struct pack_writer *writer, const struct elf_file *file,
 		       enum dbg_object_kind kind)
 {
-	GElf_Shdr header;
-	Elf_Data *table = elf_getdata(elf_file_section(file, section, &header), NULL);
-	GElf_Sym entry;
+	return elf_table_symbols(file->elf, ".symtab", add_elf_symbol,
+				 &(struct table_reader){ writer, file, kind });
+}
 
-	for (int i = 1; table && gelf_getsym(table, i, &entry); i++)
-		add_elf_symbol(writer, file, &entry,
-			       elf_strptr(file->elf, header.sh_link, entry.st_name) ?: "", kind);
-	return table != NULL;
+void symbols_add_program(struct pack_writer *writer, const struct object *o, const char *debug_path)
+{
+	struct elf_program program = { .path = o->handle.path, .debug_path = debug_path };
+	AUTO_CLOSE int file = open(o->file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (elf_program_open(&program, file))
+		elf_program_symbols(&program, add_elf_symbol,
+				    &(struct table_reader){ writer, o->file, DBG_USER });
+	elf_program_close(&program);
 }
 
 size_t symbol_count(const struct pack *pack)
@@ -126,16 +134,33 @@ const struct symbol *symbol_named(const struct pack *pack, const char *name)
 	return best;
 }
 
-/* Among aliases, functions come first, then global names. */
-static int compare_addresses(const void *left, const void *right, void *view)
+uint32_t symbol_alias_rank(const struct pack *pack, enum dbg_object_kind kind,
+			   const struct symbol *symbol)
+{
+	bool is_global = symbol->flags & SYMBOL_GLOBAL;
+
+	if (kind != DBG_USER)
+		return !is_global;
+	return elf_symbol_rank(symbol_name(pack, symbol), symbol->size, false, is_global);
+}
+
+struct sorting {
+	const struct pack *view;
+	enum dbg_object_kind kind;
+};
+
+/* Among aliases, functions come first. */
+static int compare_addresses(const void *left, const void *right, void *data)
 {
 	const struct symbol *a = left, *b = right;
+	const struct sorting *s = data;
 
 	if (a->address != b->address)
 		return a->address < b->address ? -1 : 1;
 	return (b->flags & SYMBOL_FUNCTION) - (a->flags & SYMBOL_FUNCTION)
-		       ?: (b->flags & SYMBOL_GLOBAL) - (a->flags & SYMBOL_GLOBAL)
-		       ?: strcmp(symbol_name(view, a), symbol_name(view, b));
+		       ?: (int)symbol_alias_rank(s->view, s->kind, a) -
+				  (int)symbol_alias_rank(s->view, s->kind, b)
+		       ?: strcmp(symbol_name(s->view, a), symbol_name(s->view, b));
 }
 
 static int compare_names(const void *left, const void *right, void *view)
@@ -187,6 +212,7 @@ static void view_part(const struct pack_writer *writer, size_t part, struct pack
 void symbols_finish(struct pack_writer *writer, enum dbg_object_kind kind, struct pack *view)
 {
 	struct symbol *symbols = (struct symbol *)writer->parts[OBJECT_SYMBOLS].data;
+	struct sorting sorting = { view, kind };
 	uint32_t count = 0;
 
 	*view = (struct pack){ 0 };
@@ -194,9 +220,9 @@ void symbols_finish(struct pack_writer *writer, enum dbg_object_kind kind, struc
 		return;
 	view_part(writer, OBJECT_STRINGS, view);
 	view_part(writer, OBJECT_SYMBOLS, view);
-	qsort_r(symbols, symbol_count(view), sizeof(*symbols), compare_addresses, view);
+	qsort_r(symbols, symbol_count(view), sizeof(*symbols), compare_addresses, &sorting);
 	for (size_t i = 0; i < symbol_count(view); i++)
-		if (!count || compare_addresses(&symbols[count - 1], &symbols[i], view) != 0)
+		if (!count || compare_addresses(&symbols[count - 1], &symbols[i], &sorting) != 0)
 			symbols[count++] = symbols[i];
 	writer->parts[OBJECT_SYMBOLS].length = count * sizeof(*symbols);
 	for (uint32_t i = 0; i < count; i++)

@@ -24,8 +24,12 @@ struct symbol {
 
 /* Writing: add them in any order, then finish. */
 void symbols_add(struct pack_writer *writer, const char *name, struct symbol symbol);
-bool symbols_add_table(struct pack_writer *writer, const struct elf_file *file, const char *section,
+bool symbols_add_table(struct pack_writer *writer, const struct elf_file *file,
 		       enum dbg_object_kind kind);
+
+/* For a program or library.  `debug_path` is its debug file, if that has been found. */
+void symbols_add_program(struct pack_writer *writer, const struct object *o,
+			 const char *debug_path);
 
 /* For a kernel symbol that has only the letter that nm(1) would show. */
 void symbols_add_lettered(struct pack_writer *writer, const char *name, char letter,
@@ -49,6 +53,10 @@ const struct symbol *symbol_by_rank(const struct pack *pack, size_t rank);
 /* The function whose code holds an address, or NULL.  Its aliases follow from symbol_alias(). */
 const struct symbol *symbol_holding(const struct pack *pack, uint64_t address);
 const struct symbol *symbol_alias(const struct pack *pack, const struct symbol *symbol);
+
+/* Of the names for one place, the lowest is shown. */
+uint32_t symbol_alias_rank(const struct pack *pack, enum dbg_object_kind kind,
+			   const struct symbol *symbol);
 
 /* Of the first symbol past an address; UINT64_MAX if there is none. */
 uint64_t symbol_address_after(const struct pack *pack, uint64_t address);

@@ -4,14 +4,7 @@
 
 #include "common/base.h"
 
-#include <elf.h>
 #include <string.h>
-
-/* Whether a relocation puts a symbol's address in the global offset table. */
-static inline bool arch_fills_slot(uint32_t type)
-{
-	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
-}
 
 /* The address of the slot that an entry of 8 or 16 bytes jumps through, or 0. */
 static inline uint64_t arch_slot_of_stub(const uint8_t *code, size_t size, uint64_t address)
