@@ -16,7 +16,8 @@ libloader_a_SOURCES =
 
 # What a program or a unit test links.
 ALL_LIBS = libtranslator.a libloader.a libcommon.a \
-	$(DW_LIBS) $(ELF_LIBS) $(ZYDIS_LIBS) $(MNL_LIBS) $(NETTLE_LIBS) $(COMPRESSION_LIBS) -lpthread
+	$(BPF_LIBS) $(DW_LIBS) $(ELF_LIBS) $(ZYDIS_LIBS) $(MNL_LIBS) $(NETTLE_LIBS) \
+	$(COMPRESSION_LIBS) -lpthread
 
 include common/Makefile.inc
 include runtime/format/Makefile.inc

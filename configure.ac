@@ -38,9 +38,10 @@ AC_PROG_LEX([noyywrap])
 AS_CASE([$YACC], [*bison*], [], [SPILE_MISSING([bison], [bison])])
 AS_CASE([$LEX], [*flex*], [], [SPILE_MISSING([flex], [flex])])
 
-ELF_LIBS= DW_LIBS= ZYDIS_LIBS= MNL_LIBS= NETTLE_LIBS= COMPRESSION_LIBS=
+ELF_LIBS= DW_LIBS= BPF_LIBS= ZYDIS_LIBS= MNL_LIBS= NETTLE_LIBS= COMPRESSION_LIBS=
 SPILE_LIBRARY([ELF], [libelf], [gelf.h], [elf], [libelf-dev])
 SPILE_LIBRARY([DW], [libdw], [elfutils/libdwfl.h], [dw], [libdw-dev])
+SPILE_LIBRARY([BPF], [libbpf], [bpf/btf.h], [bpf], [libbpf-dev])
 SPILE_LIBRARY([ZYDIS], [zydis], [Zydis/Zydis.h], [Zydis], [libzydis-dev])
 SPILE_LIBRARY([MNL], [libmnl], [libmnl/libmnl.h], [mnl], [libmnl-dev])
 SPILE_LIBRARY([NETTLE], [nettle], [nettle/sha2.h], [nettle], [nettle-dev])

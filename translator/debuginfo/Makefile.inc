@@ -50,3 +50,8 @@ check_PROGRAMS += testsuite/unit/layouts
 TESTS += testsuite/unit/layouts
 testsuite_unit_layouts_SOURCES = testsuite/unit/layouts.c
 testsuite_unit_layouts_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)
+
+check_PROGRAMS += testsuite/unit/btf
+TESTS += testsuite/unit/btf
+testsuite_unit_btf_SOURCES = testsuite/unit/btf.c
+testsuite_unit_btf_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)

@@ -25,6 +25,14 @@ static void drop_btf(struct pack_writer *writer, const char *path)
 		buffer_clear(&writer->parts[part]);
 }
 
+static struct btf_blob btf_section(const struct elf_file *file, const char *name)
+{
+	struct btf_blob blob;
+
+	blob.data = elf_file_contents(file, name, &blob.size);
+	return blob;
+}
+
 static const char *running_build_id(struct dbg *dbg)
 {
 	AUTO_BUFFER struct buffer notes = { 0 };
@@ -68,7 +76,6 @@ static const char *read_kernel_file(struct object *o, struct elf_file *file, con
 	struct pack_writer writer = { 0 };
 	struct object_facts facts;
 	struct pack view;
-	size_t size;
 
 	if (*wanted_id && !same_text(id, wanted_id))
 		return "is from another build than the running kernel";
@@ -80,9 +87,9 @@ static const char *read_kernel_file(struct object *o, struct elf_file *file, con
 		return "is not a kernel";
 	}
 	add_tracepoint_systems(&writer, &view, file);
-	const void *btf = elf_file_contents(file, ".BTF", &size);
+	struct btf_blob btf = btf_section(file, ".BTF");
 
-	if (btf && !(btf_add(&writer, btf, size) && btf_finish(&writer, NULL)))
+	if (btf.data && !btf_write(&writer, btf, NULL))
 		drop_btf(&writer, file->path);
 	finish(o, &writer, facts, id, name ?: alias);
 	if (name)
@@ -144,7 +151,7 @@ static const char *read_running_kernel(struct object *o, const char *id)
 	}
 	add_running_systems(&writer);
 	if (read_file(btf_path, &btf) &&
-	    !(btf_add(&writer, btf.data, btf.length) && btf_finish(&writer, NULL)))
+	    !btf_write(&writer, (struct btf_blob){ btf.data, btf.length }, NULL))
 		drop_btf(&writer, btf_path);
 	finish(o, &writer, facts, id, kernel_pack_name(o->arena, id));
 	return NULL;
@@ -221,17 +228,16 @@ static const char *module_fact(struct object *o, const char *key)
 /* Returns whether it continues the kernel's BTF. */
 static bool add_module_btf(struct object *o, struct pack_writer *writer)
 {
-	const struct btf *kernel_btf = o->dbg->kernel_object->btf;
-	size_t size, summary_size;
-	const void *btf = elf_file_contents(o->file, ".BTF", &size);
-	const void *summary = elf_file_contents(o->file, ".BTF.base", &summary_size);
+	struct btf_index *kernel = o->dbg->kernel_object->btf;
+	struct btf_blob btf = btf_section(o->file, ".BTF");
+	struct btf_blob summary = btf_section(o->file, ".BTF.base");
 
-	if (!btf || (!summary && !kernel_btf))
+	if (!btf.data || (!summary.data && !kernel))
 		return false;
-	if ((summary && !btf_add(writer, summary, summary_size)) || !btf_add(writer, btf, size) ||
-	    !btf_finish(writer, summary ? NULL : kernel_btf))
+	if (!(summary.data ? btf_write_with_summary(writer, btf, summary)
+			   : btf_write(writer, btf, kernel)))
 		drop_btf(writer, o->handle.path);
-	return !summary;
+	return !summary.data;
 }
 
 const char *load_module(struct object *o)

@@ -61,7 +61,7 @@ struct object {
 	struct elf_file *file;
 	struct pack pack;
 	const struct object_facts *facts;
-	struct btf *btf;       /* NULL if it has none */
+	struct btf_index *btf; /* NULL if it has none */
 	struct dwarf *dwarf;   /* see dwarf_attach() */
 	const char *no_dwarf;  /* why dwarf_attach() failed */
 	bool asked_debuginfod; /* and failed */
