@@ -16,6 +16,5 @@ typedef unsigned long long u64;
 #define STP_PRINTF_LIKE(index, first) __attribute__((__format__(printf, index, first)))
 #define stp_likely(condition) __builtin_expect(!!(condition), 1)
 #define stp_unlikely(condition) __builtin_expect(!!(condition), 0)
-#define stp_barrier() __asm__ __volatile__("" ::: "memory")
 
 #endif

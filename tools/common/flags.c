@@ -210,16 +210,6 @@ static bool choose(struct tool *tool, const struct tool_flag *flag, const char *
 	return flag->apply(tool, value);
 }
 
-bool tool_set(struct tool *tool, const char *name, const char *value)
-{
-	flag_list flags = all_flags(tool);
-
-	vec_each(flag, &flags)
-		if (same_text(flag->name, name))
-			return choose(tool, flag, value);
-	return complain("unknown option --%s", name);
-}
-
 static bool take_word(struct arena *arena, void *target, const struct flag *flag, const char *value)
 {
 	struct tool *tool = target;

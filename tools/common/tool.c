@@ -19,12 +19,6 @@ void tool_open(struct tool *tool, struct arena *arena, const char *usage,
 	signal(SIGCHLD, SIG_DFL);
 }
 
-bool tool_runs_here(const struct tool *tool)
-{
-	return tool->job.last_pass == PASS_RUN && !tool->job.vm.wanted &&
-	       !tool->job.remote.hosts.count;
-}
-
 static const char *output_word(struct tool *tool, const char *path)
 {
 	struct job *job = &tool->job;

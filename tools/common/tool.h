@@ -61,15 +61,8 @@ void tool_open(struct tool *tool, struct arena *arena, const char *usage,
 /* Complains and returns false at a fault.  It exits after --help and --version. */
 bool tool_read_flags(struct tool *tool, int argc, char **argv);
 
-/* Applies one of the program's own flags as if the user had given it.  A default output path has to
- * be set this way, so that it leads out of a guest. */
-bool tool_set(struct tool *tool, const char *name, const char *value);
-
 /* Reads a size such as 64K, 4M or 1G; a bare number is megabytes. */
 bool tool_parse_size(const char *text, uint64_t *bytes);
-
-/* Whether tool_run() will open the sink in this process, and not stop early or run elsewhere. */
-bool tool_runs_here(const struct tool *tool);
 
 /* Builds `script` unless tool->module is set, and runs the module into `sink`.  Returns the status
  * to exit with, having printed any error. */

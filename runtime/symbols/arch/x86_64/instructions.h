@@ -46,7 +46,7 @@ struct x86_parts {
 	u32 map, opcode; /* map 0 has the opcodes of one byte */
 	u32 rex, is_vector, is_short, is_near;
 	u32 mod, reg, base; /* base is X86_NO_BASE unless the operand is that plus `distance` */
-	s64 distance, immediate;
+	s64 distance;
 };
 
 enum {
