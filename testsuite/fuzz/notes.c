@@ -4,7 +4,7 @@
 #include "testsuite/fuzz/fuzz.h"
 #include "translator/providers/user/user.h"
 
-/* These four stand for the rest of the translator, and for a file with one symbol. */
+/* These stand for the rest of the translator, and for a file with one symbol. */
 
 struct Elf *dbg_elf(struct dbg_object *object)
 {
@@ -22,6 +22,11 @@ bool dbg_find_symbol(struct dbg_object *object, const char *name, struct dbg_sym
 struct expr *read_argument(struct unit *u, struct span span, int64_t index)
 {
 	return expr_number(u->arena, span, index);
+}
+
+struct expr *unit_call_runtime(struct unit *u, struct span span, enum runtime_row row, ...)
+{
+	return expr_number(u->arena, span, row);
 }
 
 struct expr *unit_invalid(struct unit *u, struct span span, const char *format, ...)
