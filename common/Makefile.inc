@@ -9,6 +9,10 @@ libcommon_a_SOURCES += \
 	%D%/digest.h \
 	%D%/command_text.c \
 	%D%/command_text.h \
+	%D%/elf_program.c \
+	%D%/elf_program.h \
+	%D%/elf_symbols.c \
+	%D%/elf_symbols.h \
 	%D%/encoding.c \
 	%D%/encoding.h \
 	%D%/endpoint.c \
@@ -41,6 +45,8 @@ libcommon_a_SOURCES += \
 	%D%/places.h \
 	%D%/process.c \
 	%D%/process.h \
+	%D%/protobuf.c \
+	%D%/protobuf.h \
 	%D%/signatures.c \
 	%D%/signatures.h \
 	%D%/quote.c \
@@ -57,4 +63,6 @@ libcommon_a_SOURCES += \
 	%D%/target/x86_64/cpu.c \
 	%D%/target/x86_64/operands.c \
 	%D%/target/x86_64/x86_64.h \
-	%D%/terminal.h
+	%D%/terminal.h \
+	%D%/unpack.c \
+	%D%/unpack.h

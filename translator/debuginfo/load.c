@@ -25,6 +25,14 @@ static void drop_btf(struct pack_writer *writer, const char *path)
 		buffer_clear(&writer->parts[part]);
 }
 
+static struct btf_blob btf_section(const struct elf_file *file, const char *name)
+{
+	struct btf_blob blob;
+
+	blob.data = elf_file_contents(file, name, &blob.size);
+	return blob;
+}
+
 static const char *running_build_id(struct dbg *dbg)
 {
 	AUTO_BUFFER struct buffer notes = { 0 };
@@ -68,12 +76,10 @@ static const char *read_kernel_file(struct object *o, struct elf_file *file, con
 	struct pack_writer writer = { 0 };
 	struct object_facts facts;
 	struct pack view;
-	size_t size;
 
 	if (*wanted_id && !same_text(id, wanted_id))
 		return "is from another build than the running kernel";
-	if (!symbols_add_table(&writer, file, ".symtab", DBG_KERNEL) &&
-	    !symbols_add_kallsyms(&writer, file))
+	if (!symbols_add_table(&writer, file, DBG_KERNEL) && !symbols_add_kallsyms(&writer, file))
 		return "has no symbol table that can be read";
 	symbols_finish(&writer, DBG_KERNEL, &view);
 	if (!kernel_facts(&view, &facts)) {
@@ -81,9 +87,9 @@ static const char *read_kernel_file(struct object *o, struct elf_file *file, con
 		return "is not a kernel";
 	}
 	add_tracepoint_systems(&writer, &view, file);
-	const void *btf = elf_file_contents(file, ".BTF", &size);
+	struct btf_blob btf = btf_section(file, ".BTF");
 
-	if (btf && !(btf_add(&writer, btf, size) && btf_finish(&writer, NULL)))
+	if (btf.data && !btf_write(&writer, btf, NULL))
 		drop_btf(&writer, file->path);
 	finish(o, &writer, facts, id, name ?: alias);
 	if (name)
@@ -145,7 +151,7 @@ static const char *read_running_kernel(struct object *o, const char *id)
 	}
 	add_running_systems(&writer);
 	if (read_file(btf_path, &btf) &&
-	    !(btf_add(&writer, btf.data, btf.length) && btf_finish(&writer, NULL)))
+	    !btf_write(&writer, (struct btf_blob){ btf.data, btf.length }, NULL))
 		drop_btf(&writer, btf_path);
 	finish(o, &writer, facts, id, kernel_pack_name(o->arena, id));
 	return NULL;
@@ -222,17 +228,16 @@ static const char *module_fact(struct object *o, const char *key)
 /* Returns whether it continues the kernel's BTF. */
 static bool add_module_btf(struct object *o, struct pack_writer *writer)
 {
-	const struct btf *kernel_btf = o->dbg->kernel_object->btf;
-	size_t size, summary_size;
-	const void *btf = elf_file_contents(o->file, ".BTF", &size);
-	const void *summary = elf_file_contents(o->file, ".BTF.base", &summary_size);
+	struct btf_index *kernel = o->dbg->kernel_object->btf;
+	struct btf_blob btf = btf_section(o->file, ".BTF");
+	struct btf_blob summary = btf_section(o->file, ".BTF.base");
 
-	if (!btf || (!summary && !kernel_btf))
+	if (!btf.data || (!summary.data && !kernel))
 		return false;
-	if ((summary && !btf_add(writer, summary, summary_size)) || !btf_add(writer, btf, size) ||
-	    !btf_finish(writer, summary ? NULL : kernel_btf))
+	if (!(summary.data ? btf_write_with_summary(writer, btf, summary)
+			   : btf_write(writer, btf, kernel)))
 		drop_btf(writer, o->handle.path);
-	return !summary;
+	return !summary.data;
 }
 
 const char *load_module(struct object *o)
@@ -259,7 +264,7 @@ const char *load_module(struct object *o)
 	if (!starts_with(magic, arena_printf(o->arena, "%s ", release)))
 		return arena_printf(o->arena, "%s was built for kernel %.*s; rebuild it for %s",
 				    o->handle.path, (int)strcspn(magic, " "), magic, release);
-	symbols_add_table(&writer, o->file, ".symtab", DBG_MODULE);
+	symbols_add_table(&writer, o->file, DBG_MODULE);
 	symbols_finish(&writer, DBG_MODULE, &view);
 	add_tracepoint_systems(&writer, &view, o->file);
 	struct object_facts facts = { .btf_is_split = add_module_btf(o, &writer) };
@@ -279,9 +284,14 @@ const char *load_user_object(struct object *o)
 
 	if (!object_file(o))
 		return o->failure;
-	symbols_add_table(&writer, o->file, ".dynsym", DBG_USER);
-	if (!symbols_add_table(&writer, o->file, ".symtab", DBG_USER) && dwarf_attach(o, true))
-		symbols_add_table(&writer, dwarf_file(o), ".symtab", DBG_USER);
+	bool needs_debug_file = !elf_file_section(o->file, ".symtab", NULL);
+
+	if (o->file->header.e_type == ET_REL)
+		symbols_add_table(&writer, o->file, DBG_USER);
+	else
+		symbols_add_program(&writer, o,
+				    needs_debug_file && dwarf_attach(o, true) ? dwarf_file(o)->path
+									      : NULL);
 	symbols_finish(&writer, DBG_USER, &view);
 	finish(o, &writer, (struct object_facts){ 0 }, "", NULL);
 	return NULL;

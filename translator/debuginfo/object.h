@@ -61,7 +61,7 @@ struct object {
 	struct elf_file *file;
 	struct pack pack;
 	const struct object_facts *facts;
-	struct btf *btf;       /* NULL if it has none */
+	struct btf_index *btf; /* NULL if it has none */
 	struct dwarf *dwarf;   /* see dwarf_attach() */
 	const char *no_dwarf;  /* why dwarf_attach() failed */
 	bool asked_debuginfod; /* and failed */
@@ -105,9 +105,6 @@ void add_tracepoint_system(struct pack_writer *writer, const char *name, const c
 const char *load_kernel(struct object *o);
 const char *load_module(struct object *o);
 const char *load_user_object(struct object *o);
-
-/* Where separate debug files are looked for. */
-text_list debug_folders(struct arena *arena);
 
 /* The places where an uncompressed kernel may be; `with_debug` adds those of debug packages. */
 text_list vmlinux_paths(struct dbg *dbg, bool with_debug);
