@@ -249,7 +249,7 @@ static struct stp_activation *copy_for(struct task_struct *child,
 	for (const struct stp_call *call = original->calls; call; call = call->next) {
 		struct stp_call *own;
 
-		if (!stp_user_wants(child, call->site->values[STP_USER_PROCESS]))
+		if (!stp_user_wants(child, call->site->at.uprobe.process))
 			continue;
 		own = copy ? make_call(call->site, GFP_NOWAIT) : NULL;
 		if (!own) {
