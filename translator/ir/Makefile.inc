@@ -5,6 +5,7 @@ libtranslator_a_SOURCES += \
 	%D%/ir.h \
 	%D%/operations.def \
 	%D%/sharing.h \
+	%D%/split.c \
 	%D%/simplify.c \
 	%D%/sites.c
 

@@ -251,8 +251,8 @@ struct ir_program {
 	struct stp_limits limits;
 	uint32_t flags; /* enum stp_module_flag */
 	VEC(struct ir_global *) globals;
-	VEC(struct ir_routine *) routines; /* but for recursion, callees come first */
-	VEC(struct ir_part *) parts;	   /* in the order that they open */
+	VEC(struct ir_routine *) routines;
+	VEC(struct ir_part *) parts; /* in the order that they open */
 	VEC(const struct ir_native *) natives;
 	VEC(ir_pattern) patterns;
 	VEC(struct ir_context_field) context;
@@ -297,6 +297,9 @@ void ir_walk(const ir_block *block, void (*visit)(struct ir_step *step, void *da
 
 /* simplify.c: drops the steps that cannot be reached or have no use. */
 void ir_simplify(struct arena *arena, struct ir_program *program);
+
+/* split.c: moves long runs of steps into functions of their own. */
+void ir_split(struct arena *arena, struct ir_program *program);
 
 /* check.c: NULL, or what is wrong.  A fault here is a bug of ours, never of the script's. */
 const char *ir_check(struct arena *arena, const struct ir_program *program);

@@ -18,6 +18,11 @@ static void simplify(struct unit *u)
 	ir_simplify(u->arena, u->program);
 }
 
+static void split(struct unit *u)
+{
+	ir_split(u->arena, u->program);
+}
+
 static void check(struct unit *u)
 {
 	const char *fault = ir_check(u->arena, u->program);
@@ -47,6 +52,7 @@ static const struct {
 
 	{ 3, lower, false },	/* the tree becomes the intermediate form */
 	{ 3, simplify, false }, /* steps with no use go */
+	{ 3, split, false },	/* a long routine becomes several */
 	{ 3, check, false },	/* a back end may rely on the rules of ir.h */
 };
 
