@@ -9,52 +9,79 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST =
-noinst_LIBRARIES = libcommon.a libtranslator.a libloader.a
+noinst_LIBRARIES = libcommon.a libtranslator.a libloader.a libhosts.a
 libcommon_a_SOURCES =
 libtranslator_a_SOURCES =
 libloader_a_SOURCES =
+libhosts_a_SOURCES =
 
 # What a program or a unit test links.
-ALL_LIBS = libtranslator.a libloader.a libcommon.a \
+ALL_LIBS = libhosts.a libtranslator.a libloader.a libcommon.a \
 	$(BPF_LIBS) $(DW_LIBS) $(ELF_LIBS) $(ZYDIS_LIBS) $(MNL_LIBS) $(NETTLE_LIBS) \
 	$(COMPRESSION_LIBS) -lpthread
 
-include common/Makefile.inc
 include runtime/format/Makefile.inc
-include translator/backends/c/Makefile.inc
-include translator/build/Makefile.inc
-include translator/debuginfo/Makefile.inc
-include translator/driver/Makefile.inc
-include translator/ir/Makefile.inc
-include translator/lower/Makefile.inc
-include translator/passes/Makefile.inc
-include translator/providers/kernel/Makefile.inc
-include translator/providers/Makefile.inc
-include translator/regex/Makefile.inc
+include common/base/Makefile.inc
+include common/text/Makefile.inc
+include common/files/Makefile.inc
+include common/system/Makefile.inc
+include common/formats/Makefile.inc
+include common/target/Makefile.inc
+include common/elf/Makefile.inc
+include common/locate/Makefile.inc
 include translator/support/Makefile.inc
 include translator/syntax/Makefile.inc
+include translator/regex/Makefile.inc
+include translator/ir/Makefile.inc
+include translator/debuginfo/Makefile.inc
+include translator/unit/Makefile.inc
+include translator/providers/Makefile.inc
+include translator/providers/kernel/Makefile.inc
+include translator/library/Makefile.inc
+include translator/names/Makefile.inc
 include translator/values/Makefile.inc
-include loader/Makefile.inc
-include loader/remote/Makefile.inc
+include translator/expand/Makefile.inc
+include translator/typing/Makefile.inc
+include translator/analysis/Makefile.inc
+include translator/lower/Makefile.inc
+include translator/passes/Makefile.inc
+include translator/backends/c/Makefile.inc
+include translator/build/Makefile.inc
+include loader/records/Makefile.inc
+include loader/process/Makefile.inc
+include loader/program/Makefile.inc
+include loader/backends/module/Makefile.inc
+include loader/backends/Makefile.inc
 include loader/symbols/Makefile.inc
-include loader/vm/Makefile.inc
-include tools/common/Makefile.inc
-include tools/record/Makefile.inc
-include tools/profile/Makefile.inc
+include loader/session/Makefile.inc
+include loader/services/Makefile.inc
+include loader/output/Makefile.inc
+include loader/metrics/Makefile.inc
+include hosts/local/Makefile.inc
+include hosts/vm/Makefile.inc
+include hosts/remote/Makefile.inc
+include jobs/Makefile.inc
+include commands/stap/Makefile.inc
+include commands/staprun/Makefile.inc
+include commands/agent/Makefile.inc
+include commands/vm_init/Makefile.inc
+include commands/tool/Makefile.inc
+include commands/profile/Makefile.inc
+include commands/record/Makefile.inc
 include man/Makefile.inc
 include packaging/Makefile.inc
 include tapsets/Makefile.inc
 include testsuite/Makefile.inc
 
-# Lets the programs run from where they were built: see common/places.c.
+# Lets the programs run from where they were built: see common/files/places.c.
 all-local:
 	@test -e spile-data || $(LN_S) '$(abs_srcdir)' spile-data
 CLEANFILES += spile-data
 
 # These folders are installed and distributed whole, so a new file in them needs no listing.
 DATA_FOLDERS = examples runtime tapsets
-SOURCE_FOLDERS = $(DATA_FOLDERS) .ci bench common debian docs loader man packaging scripts testsuite \
-	tools translator
+SOURCE_FOLDERS = $(DATA_FOLDERS) .ci bench commands common debian docs hosts jobs loader man \
+	packaging scripts testsuite translator
 LOOSE_FILES = .clang-format .clang-tidy .gitignore *.md dev
 
 # Lists the files under the folders in $$folders, but for what a build in the source tree leaves.

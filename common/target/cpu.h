@@ -6,7 +6,7 @@
 #ifndef COMMON_TARGET_CPU_H
 #define COMMON_TARGET_CPU_H
 
-#include "common/kernel.h"
+#include "common/target/kernel.h"
 
 /* Why a kernel function must not be probed. */
 enum hazard {

@@ -1,6 +1,6 @@
 /* The processors that spile knows, and which of them a kernel is for. */
-#include "common/files.h"
-#include "common/target/x86_64/x86_64.h"
+#include "common/files/files.h"
+#include "common/target/arch/x86_64/x86_64.h"
 
 #include <sys/utsname.h>
 

@@ -1,8 +1,8 @@
 #include "loader/metrics/access.h"
 
-#include "common/endpoint.h"
-#include "common/inputs.h"
-#include "common/outputs.h"
+#include "common/files/inputs.h"
+#include "common/files/outputs.h"
+#include "common/system/endpoint.h"
 
 #include <ctype.h>
 #include <nettle/memops.h>

@@ -3,7 +3,7 @@
 #ifndef LOADER_METRICS_ACCESS_H
 #define LOADER_METRICS_ACCESS_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 /* How stap gives a loader the token, since any user can read a command line. */
 #define ACCESS_TOKEN_VARIABLE "SPILE_METRICS_TOKEN"

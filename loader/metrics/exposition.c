@@ -1,6 +1,6 @@
 #include "loader/metrics/exposition.h"
 
-#include "common/quote.h"
+#include "common/text/quote.h"
 #include "stp_stat.h"
 
 #include <sys/param.h>

@@ -2,7 +2,7 @@
 #ifndef LOADER_METRICS_EXPOSITION_H
 #define LOADER_METRICS_EXPOSITION_H
 
-#include "loader/globals.h"
+#include "loader/program/globals.h"
 
 struct metric {
 	const struct script_global *global;

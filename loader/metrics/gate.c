@@ -1,6 +1,6 @@
 #include "loader/metrics/gate.h"
 
-#include "common/files.h"
+#include "common/files/files.h"
 
 #include <nettle/base16.h>
 #include <pthread.h>

@@ -3,7 +3,7 @@
 #ifndef LOADER_METRICS_GATE_H
 #define LOADER_METRICS_GATE_H
 
-#include "common/endpoint.h"
+#include "common/system/endpoint.h"
 #include "loader/metrics/http.h"
 
 struct gate {

@@ -3,8 +3,8 @@
 #ifndef LOADER_METRICS_HTTP_H
 #define LOADER_METRICS_HTTP_H
 
-#include "common/buffer.h"
-#include "common/endpoint.h"
+#include "common/base/buffer.h"
+#include "common/system/endpoint.h"
 #include "loader/metrics/access.h"
 
 /* Fills in the text of a page, and returns the HTTP status.  Calls come one at a time, from a

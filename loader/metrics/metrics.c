@@ -2,7 +2,7 @@
 
 #include "loader/metrics/exposition.h"
 #include "loader/metrics/http.h"
-#include "loader/report.h"
+#include "loader/session/report.h"
 #include "stp_context.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 #define LOADER_METRICS_METRICS_H
 
 #include "loader/metrics/access.h"
-#include "loader/session.h"
+#include "loader/session/session.h"
 
 struct metrics_options {
 	const char *address; /* the value of --metrics */

@@ -1,5 +1,5 @@
 /* Metric and label names, from those of the script.  Dashboards depend on these rules. */
-#include "common/table.h"
+#include "common/base/table.h"
 #include "loader/metrics/exposition.h"
 
 #include <ctype.h>

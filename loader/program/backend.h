@@ -8,8 +8,8 @@
 #ifndef LOADER_PROGRAM_BACKEND_H
 #define LOADER_PROGRAM_BACKEND_H
 
-#include "common/arena.h"
-#include "common/buffer.h"
+#include "common/base/arena.h"
+#include "common/base/buffer.h"
 #include "stp_protocol.h"
 
 struct program;

@@ -3,7 +3,7 @@
 #ifndef LOADER_PROGRAM_PROGRAM_H
 #define LOADER_PROGRAM_PROGRAM_H
 
-#include "common/manifest.h"
+#include "common/formats/manifest.h"
 #include "loader/program/backend.h"
 
 struct program {

@@ -1,5 +1,3 @@
-libcommon_a_SOURCES += common/demangle.c common/demangle.h
-
 libloader_a_SOURCES += \
 	%D%/arch/x86_64.h \
 	%D%/frames.c \
@@ -9,7 +7,6 @@ libloader_a_SOURCES += \
 	%D%/names.c \
 	%D%/object.c \
 	%D%/object.h \
-	%D%/service.c \
 	%D%/symboliser.c \
 	%D%/symboliser.h
 

@@ -1,7 +1,7 @@
 #include "loader/symbols/libraries.h"
 
-#include "common/files.h"
-#include "common/table.h"
+#include "common/base/table.h"
+#include "common/files/files.h"
 
 #include <stdlib.h>
 #include <string.h>

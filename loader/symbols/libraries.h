@@ -3,7 +3,7 @@
 #ifndef LOADER_SYMBOLS_LIBRARIES_H
 #define LOADER_SYMBOLS_LIBRARIES_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 #include <sys/types.h>
 

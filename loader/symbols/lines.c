@@ -1,5 +1,5 @@
 /* An object's source lines, from DWARF. */
-#include "common/table.h"
+#include "common/base/table.h"
 #include "loader/symbols/object.h"
 
 #include <stdlib.h>

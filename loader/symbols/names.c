@@ -1,6 +1,6 @@
 /* An object's symbols, from its own tables or those of its debug file. */
-#include "common/demangle.h"
-#include "common/elf_symbols.h"
+#include "common/elf/demangle.h"
+#include "common/elf/elf_symbols.h"
 #include "loader/symbols/arch/x86_64.h"
 #include "loader/symbols/object.h"
 #include "runtime/symbols/arch/x86_64/instructions.h"

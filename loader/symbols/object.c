@@ -1,6 +1,6 @@
 #include "loader/symbols/object.h"
 
-#include "common/elf_symbols.h"
+#include "common/elf/elf_symbols.h"
 #include "stp_protocol.h"
 
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #ifndef LOADER_SYMBOLS_OBJECT_H
 #define LOADER_SYMBOLS_OBJECT_H
 
-#include "common/buffer.h"
-#include "common/elf_program.h"
+#include "common/base/buffer.h"
+#include "common/elf/elf_program.h"
 #include "stp_stacks.h"
 
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #include "loader/symbols/symboliser.h"
 
-#include "common/quote.h"
-#include "common/table.h"
+#include "common/base/table.h"
+#include "common/text/quote.h"
 #include "loader/symbols/object.h"
 
 #include <pthread.h>

@@ -8,7 +8,7 @@
 #ifndef LOADER_SYMBOLS_SYMBOLISER_H
 #define LOADER_SYMBOLS_SYMBOLISER_H
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "runtime/symbols/describe.h"
 
 struct symboliser *symboliser_new(void);

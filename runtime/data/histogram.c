@@ -1,5 +1,5 @@
 /* Reading and printing a statistic's histogram. */
-#include "functions/result.h"
+#include "data/result.h"
 #include "stp_out.h"
 #include "stp_stat.h"
 

@@ -1,5 +1,5 @@
 /* Marked strings.  While one is built, its marks wait past the end of the longest string. */
-#include "functions/result.h"
+#include "data/result.h"
 
 static u8 *waiting_marks(const struct stp_sink *sink)
 {

@@ -6,7 +6,7 @@
 #include <linux/errno.h>
 
 #include "data/rows.h"
-#include "functions/scratch.h"
+#include "data/scratch.h"
 #include "stp_lock.h"
 
 #define LINE 64

@@ -1,4 +1,4 @@
-#include "functions/result.h"
+#include "data/result.h"
 
 const char *stp_string_copy(char *to, const char *from, u32 size)
 {

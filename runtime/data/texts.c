@@ -1,7 +1,7 @@
 /* The strings in arrays.  Each has a cell of the least power of two that holds it.  Cells are
  * halved and joined again as buddies, so what one string frees serves any other, in any array. */
 #include "data/rows.h"
-#include "functions/scratch.h"
+#include "data/scratch.h"
 #include "stp_lock.h"
 #include "stp_marks.h"
 #include "stp_module.h"

@@ -1,5 +1,5 @@
 /* Dates as text: tapsets/time.stp. */
-#include "result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 
 #define DAY 86400

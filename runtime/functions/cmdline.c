@@ -4,7 +4,7 @@
 #include <linux/uaccess.h>
 
 #include "core/task.h"
-#include "result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 
 #define CHUNK 64		/* read at once; aligned, so it never crosses a page */

@@ -1,5 +1,5 @@
 /* The names of error numbers: tapsets/errno.stp. */
-#include "result.h"
+#include "data/result.h"
 #include "stp_errno.h"
 #include "stp_operations.h"
 

@@ -1,6 +1,6 @@
 /* Doubles to and from decimal text. */
+#include "data/result.h"
 #include "float.h"
-#include "result.h"
 
 #define MOST_POWER 400 /* of ten; beyond it, any 19 digits overflow or vanish */
 #define KEPT_BITS 120

@@ -12,8 +12,8 @@
 
 #include "compat/compat.h"
 #include "core/task.h"
-#include "result.h"
-#include "scratch.h"
+#include "data/result.h"
+#include "data/scratch.h"
 #include "stp_operations.h"
 
 #define QUEUE_LENGTH 32

@@ -8,7 +8,7 @@
 
 #include "core/namespace.h"
 #include "core/task.h"
-#include "result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 
 STP_OPERATION(s64, stp_pid, struct stp_context *c)

@@ -1,5 +1,5 @@
 /* Strings in the probed code's memory.  Context: any, NMI included. */
-#include "result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 #include "stp_values.h"
 

@@ -3,7 +3,7 @@
  * The walk takes no lock and trusts no pointer, so a rename that runs beside it can give a mixture
  * of the old path and the new.  struct mount is private to the kernel, so the tapset passes the
  * members' offsets. */
-#include "functions/result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 #include "stp_values.h"
 

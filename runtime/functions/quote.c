@@ -1,5 +1,5 @@
+#include "data/result.h"
 #include "quote.h"
-#include "result.h"
 #include "stp_operations.h"
 
 #define CUT_MARK "\"..."

@@ -1,7 +1,7 @@
 /* randint().  The kernel's generator takes locks, so it only seeds one of ours for each CPU. */
 #include <linux/random.h>
 
-#include "scratch.h"
+#include "data/scratch.h"
 #include "stp_module.h"
 #include "stp_operations.h"
 

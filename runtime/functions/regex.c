@@ -1,6 +1,6 @@
 /* The operators =~ and !~, and what they leave for tapsets/regex.stp. */
-#include "result.h"
-#include "scratch.h"
+#include "data/result.h"
+#include "data/scratch.h"
 #include "stp_operations.h"
 #include "stp_regex.h"
 

@@ -1,7 +1,7 @@
 /* remote_id() and remote_uri(): tapsets/system.stp. */
 #include <linux/errno.h>
 
-#include "result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 #include "stp_remote.h"
 

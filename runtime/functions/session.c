@@ -1,5 +1,5 @@
 /* The functions of tapsets/session.stp. */
-#include "result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 #include "stp_out.h"
 

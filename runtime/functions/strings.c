@@ -1,5 +1,5 @@
 /* Measuring, searching and cutting strings: tapsets/strings.stp. */
-#include "result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 
 static s64 length_up_to(const char *text, s64 most)

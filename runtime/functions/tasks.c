@@ -9,7 +9,7 @@
 
 #include "core/namespace.h"
 #include "core/task.h"
-#include "result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 #include "stp_values.h"
 

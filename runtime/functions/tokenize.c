@@ -1,6 +1,6 @@
 /* tokenize(), which remembers its place until the hit ends. */
-#include "result.h"
-#include "scratch.h"
+#include "data/result.h"
+#include "data/scratch.h"
 #include "stp_operations.h"
 
 struct tokens {

@@ -1,7 +1,7 @@
 /* The local time zone: tapsets/time.stp. */
 #include <linux/errno.h>
 
-#include "result.h"
+#include "data/result.h"
 #include "stp_operations.h"
 #include "stp_zone.h"
 

@@ -1,6 +1,6 @@
 /* Which bytes of a string came from traced data, so that the loader can escape just those.
  *
- * The translator knows that of most strings (passes/origins.c).  One that mixes traced text with
+ * The translator knows that of most strings (analysis/origins.c).  One that mixes traced text with
  * the script's own control bytes, and may be printed, is marked: after its NUL comes a bit for each
  * byte, the lowest first, which is set if the byte was traced.  So it is also a plain string, and
  * only what copies it or builds on it has to know. */

@@ -3,7 +3,7 @@
 #include <linux/sched.h>
 
 #include "core/hit.h"
-#include "functions/result.h"
+#include "data/result.h"
 #include "stp_input.h"
 #include "stp_operations.h"
 

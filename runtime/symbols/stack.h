@@ -2,8 +2,8 @@
 #ifndef STP_SYMBOLS_STACK_H
 #define STP_SYMBOLS_STACK_H
 
-#include "functions/result.h"
-#include "functions/scratch.h"
+#include "data/result.h"
+#include "data/scratch.h"
 #include "symbols/bare.h"
 #include "symbols/describe.h"
 

@@ -3,7 +3,7 @@
 #ifndef STP_SYSCALLS_SHOW_H
 #define STP_SYSCALLS_SHOW_H
 
-#include "functions/result.h"
+#include "data/result.h"
 #include "stp_values.h"
 
 enum stp_shown_type {

@@ -1,6 +1,6 @@
 /* Any format is refused, or gives the same text however little room there is.  The input is the
  * format, a NUL, and bytes for the values. */
-#include "common/arena.h"
+#include "common/base/arena.h"
 #include "stp_format.h"
 #include "testsuite/fuzz/fuzz.h"
 

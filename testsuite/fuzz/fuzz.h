@@ -2,7 +2,7 @@
 #ifndef TESTSUITE_FUZZ_H
 #define TESTSUITE_FUZZ_H
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "testsuite/fuzz/mock_module.h"
 
-#include "loader/services.h"
-#include "loader/stream.h"
+#include "loader/services/table.h"
+#include "loader/session/stream.h"
 #include "stp_out.h"
 
 #include <assert.h>
@@ -254,7 +254,8 @@ void mock_run(const struct mock_input *input, const char *entries, struct record
 	};
 
 	struct session session = {
-		.options = &(struct session_options){ .module_path = "mock.ko" },
+		.options = &(struct session_options){ .services = all_services,
+						      .module_path = "mock.ko" },
 		.sink = &mock.relay,
 		.program = { .backend = &mock_backend,
 			     .arena = &session.arena,

@@ -10,7 +10,7 @@
 #ifndef TESTSUITE_FUZZ_MOCK_MODULE_H
 #define TESTSUITE_FUZZ_MOCK_MODULE_H
 
-#include "loader/sink.h"
+#include "loader/records/sink.h"
 
 struct mock_input {
 	const char *manifest;

@@ -1,6 +1,6 @@
 /* Any file is refused, or gives a profile that every format can show and that saves as itself. */
+#include "commands/profile/render.h"
 #include "testsuite/fuzz/fuzz.h"
-#include "tools/profile/render.h"
 
 static void show(const struct profile *profile)
 {

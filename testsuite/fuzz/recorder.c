@@ -1,6 +1,6 @@
 /* Whatever events a module declares and writes, stap-record's writers take or refuse them. */
-#include "tools/record/recorder.h"
-#include "common/files.h"
+#include "commands/record/recorder.h"
+#include "common/files/files.h"
 #include "testsuite/fuzz/fuzz.h"
 #include "testsuite/fuzz/mock_module.h"
 

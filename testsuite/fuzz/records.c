@@ -1,5 +1,5 @@
 /* Whatever is in a module's buffers is shown as text or JSON, or is refused as damaged. */
-#include "loader/json.h"
+#include "loader/output/json.h"
 #include "testsuite/fuzz/fuzz.h"
 #include "testsuite/fuzz/mock_module.h"
 

@@ -1,7 +1,7 @@
 /* Whatever samples a module writes give a profile that can be shown, saved and read again. */
+#include "commands/profile/profiler.h"
 #include "testsuite/fuzz/fuzz.h"
 #include "testsuite/fuzz/mock_module.h"
-#include "tools/profile/profiler.h"
 
 enum option {
 	OFF_CPU = 1,

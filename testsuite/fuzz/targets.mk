@@ -4,14 +4,13 @@ CFLAGS = -std=gnu11 -O1 -gline-tables-only -D_GNU_SOURCE -DBINDIR='""' -DPKGDATA
 	-I. -I$(OUT) -Ibuild -Iruntime/include -fno-sanitize-recover=all
 SANITIZERS = address,undefined
 
-objects = $(patsubst %.c,$(OUT)/%.o,$(filter-out %/main.c %/staprun.c,$(wildcard $(1))))
+objects = $(patsubst %.c,$(OUT)/%.o,$(filter-out %/main.c,$(wildcard $(1))))
 
-COMMON = $(call objects,common/*.c common/target/*.c common/target/*/*.c \
+COMMON = $(call objects,common/*/*.c common/*/arch/*/*.c \
 	runtime/format/*.c translator/support/*.c)
 SYNTAX = $(call objects,translator/syntax/*.c) $(OUT)/grammar.o $(OUT)/scanner.o
-LOADER = $(call objects,loader/*.c loader/backends/*.c loader/backends/*/*.c loader/metrics/*.c \
-	loader/program/*.c loader/symbols/*.c)
-SAVED = $(call objects,$(patsubst %,tools/profile/%.c, \
+LOADER = $(call objects,loader/*/*.c loader/backends/*/*.c)
+SAVED = $(call objects,$(patsubst %,commands/profile/%.c, \
 	diff flame folded keys pprof profile report saved tally))
 MOCK = $(OUT)/testsuite/fuzz/mock_module.o
 
@@ -21,9 +20,9 @@ $(OUT)/profile: $(SAVED)
 $(OUT)/notes: $(call objects,$(patsubst %,translator/%.c, \
 	providers/user/notes providers/user/operands syntax/tree))
 $(OUT)/records: $(MOCK) $(OUT)/loader.a
-$(OUT)/recorder: $(MOCK) $(OUT)/loader.a $(call objects,$(patsubst %,tools/record/%.c, \
+$(OUT)/recorder: $(MOCK) $(OUT)/loader.a $(call objects,$(patsubst %,commands/record/%.c, \
 	callstacks ctf* folder history perfetto recorder schema series summary))
-$(OUT)/sampler: $(MOCK) $(OUT)/loader.a $(SAVED) $(call objects,$(patsubst %,tools/profile/%.c, \
+$(OUT)/sampler: $(MOCK) $(OUT)/loader.a $(SAVED) $(call objects,$(patsubst %,commands/profile/%.c, \
 	collect events sampling steering))
 
 # What mock_module.c stands in for.

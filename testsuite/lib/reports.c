@@ -1,6 +1,6 @@
 #include "testsuite/lib/reports.h"
 
-#include "common/files.h"
+#include "common/files/files.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

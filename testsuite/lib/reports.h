@@ -3,7 +3,7 @@
 #ifndef TESTSUITE_LIB_REPORTS_H
 #define TESTSUITE_LIB_REPORTS_H
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 
 /* Sets this process's environment, for the step that it is about to become. */
 void reports_redirect(const char *step);

@@ -5,8 +5,8 @@
  * checks the kernel after each step, and stops early if the next step could not trust it; but a
  * step with +SECONDS is run even then, if any before it was sound.  That is also the only kind that
  * a guest starts after $SPILE_TEST_DEADLINE.  STEP.started holds the kernel's ticks, by times(). */
-#include "common/files.h"
-#include "loader/vm/vm.h"
+#include "common/files/files.h"
+#include "hosts/vm/vm.h"
 #include "testsuite/lib/reports.h"
 
 #include <errno.h>

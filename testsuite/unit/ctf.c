@@ -1,7 +1,7 @@
 /* The CTF writer, against babeltrace2, at the edges of its packets and headers. */
-#include "common/files.h"
-#include "common/process.h"
-#include "tools/record/writer.h"
+#include "commands/record/writer.h"
+#include "common/files/files.h"
+#include "common/system/process.h"
 
 #include <inttypes.h>
 #include <setjmp.h>

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 #include "stp_format.h"
 #include "testsuite/unit/seeded.h"
 

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 #include "runtime/functions/float.h"
 #include "stp_module.h"
 #include "stp_string.h"

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 #include <string.h>
 
-#include "loader/render.h"
+#include "loader/records/render.h"
 #include "stp_format.h"
 #include "testsuite/unit/seeded.h"
 

@@ -1,6 +1,6 @@
 /* The profile's model, its saved form, and the maps that JITs write. */
-#include "tools/profile/generated.h"
-#include "tools/profile/render.h"
+#include "commands/profile/generated.h"
+#include "commands/profile/render.h"
 
 #include <setjmp.h>
 #include <string.h>

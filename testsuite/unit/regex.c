@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "stp_regex.h"
 #include "testsuite/unit/seeded.h"
 #include "translator/regex/regex.h"

@@ -1,6 +1,6 @@
 /* Unwind tables against libdw's own reading, demangling, and damaged records. */
-#include "common/demangle.h"
-#include "common/files.h"
+#include "common/elf/demangle.h"
+#include "common/files/files.h"
 #include "loader/symbols/object.h"
 #include "loader/symbols/symboliser.h"
 #include "runtime/symbols/bare.h"

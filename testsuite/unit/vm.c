@@ -1,7 +1,7 @@
 /* The guest's initrd, and the paths of its output files. */
-#include "common/files.h"
-#include "loader/vm/link.h"
-#include "loader/vm/machine.h"
+#include "common/files/files.h"
+#include "hosts/vm/link.h"
+#include "hosts/vm/machine.h"
 
 #include <lzma.h>
 #include <setjmp.h>

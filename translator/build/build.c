@@ -1,7 +1,7 @@
 /* Pass 4.  In: C text.  Out: a module in the cache, by the quickest way that suits it. */
-#include "common/files.h"
-#include "common/module_image.h"
-#include "common/places.h"
+#include "common/files/files.h"
+#include "common/files/places.h"
+#include "common/formats/module_image.h"
 #include "translator/build/builder.h"
 #include "translator/build/cache.h"
 #include "translator/build/scratch.h"

@@ -5,7 +5,7 @@
 #ifndef BUILD_BUILD_H
 #define BUILD_BUILD_H
 
-#include "common/kernel.h"
+#include "common/target/kernel.h"
 
 /* A zeroed struct asks for the defaults. */
 struct build_options {

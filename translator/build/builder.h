@@ -2,7 +2,7 @@
 #ifndef BUILD_BUILDER_H
 #define BUILD_BUILDER_H
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "common/target/cpu.h"
 #include "translator/build/build.h"
 #include "translator/build/sources.h"

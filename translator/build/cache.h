@@ -3,8 +3,8 @@
 #ifndef BUILD_CACHE_H
 #define BUILD_CACHE_H
 
-#include "common/arena.h"
-#include "common/digest.h"
+#include "common/base/arena.h"
+#include "common/files/digest.h"
 
 #define CACHE_MODULES "modules"
 #define CACHE_RUNTIMES "runtimes"

@@ -1,5 +1,5 @@
 /* Checks that a module which skipped modpost has a version for each symbol that it imports. */
-#include "common/module_image.h"
+#include "common/formats/module_image.h"
 #include "translator/build/builder.h"
 
 #include <elf.h>

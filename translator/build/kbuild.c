@@ -1,6 +1,6 @@
 /* Runs the kernel's own build system, on a copy of the runtime in a folder whose path it can take.
  */
-#include "common/files.h"
+#include "common/files/files.h"
 #include "translator/build/builder.h"
 #include "translator/build/scratch.h"
 

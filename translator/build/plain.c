@@ -1,6 +1,6 @@
 /* The slow way to a module: kbuild compiles it, with the kernel's headers at hand, and links it
  * against the runtime's archive. */
-#include "common/files.h"
+#include "common/files/files.h"
 #include "translator/build/builder.h"
 
 #include <libgen.h>

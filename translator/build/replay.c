@@ -1,6 +1,6 @@
 /* The quick way to a module.  kbuild keeps each command that it ran in a .cmd file; those that made
  * a module of runtime/compat/stand_in.c are run again here, with the script in its place. */
-#include "common/files.h"
+#include "common/files/files.h"
 #include "translator/build/builder.h"
 #include "translator/build/cache.h"
 #include "translator/build/scratch.h"

@@ -2,7 +2,7 @@
  *
  * Objects are also cached one by one, so that a change to the runtime compiles only what it
  * touches. */
-#include "common/files.h"
+#include "common/files/files.h"
 #include "translator/build/builder.h"
 #include "translator/build/cache.h"
 #include "translator/build/scratch.h"

@@ -1,7 +1,7 @@
 #include "translator/build/scratch.h"
 
-#include "common/exposure.h"
-#include "common/files.h"
+#include "common/files/exposure.h"
+#include "common/files/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef BUILD_SCRATCH_H
 #define BUILD_SCRATCH_H
 
-#include "common/process.h"
+#include "common/system/process.h"
 
 /* `name` in the folder, which is made on first use and removed at exit, also when a signal ends
  * the run.  Its path has no character that kbuild would trip on. */

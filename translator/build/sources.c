@@ -1,6 +1,6 @@
 #include "translator/build/sources.h"
 
-#include "common/files.h"
+#include "common/files/files.h"
 #include "translator/build/builder.h"
 #include "translator/build/cache.h"
 

@@ -2,7 +2,7 @@
 #ifndef BUILD_SOURCES_H
 #define BUILD_SOURCES_H
 
-#include "common/table.h"
+#include "common/base/table.h"
 
 struct source_file {
 	const char *name; /* from the runtime's folder, as "core/hit.h" */

@@ -1,6 +1,6 @@
 #include "translator/debuginfo/btf.h"
 
-#include "common/files.h"
+#include "common/files/files.h"
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>

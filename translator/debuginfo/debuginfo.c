@@ -1,6 +1,6 @@
 /* The handle, and the objects that it knows. */
-#include "common/files.h"
-#include "common/locate.h"
+#include "common/files/files.h"
+#include "common/locate/locate.h"
 #include "translator/debuginfo/arch.h"
 #include "translator/debuginfo/btf.h"
 #include "translator/debuginfo/dwarf.h"

@@ -7,7 +7,7 @@
 #ifndef DEBUGINFO_DEBUGINFO_H
 #define DEBUGINFO_DEBUGINFO_H
 
-#include "common/kernel.h"
+#include "common/target/kernel.h"
 #include "translator/debuginfo/types.h"
 
 /* Kernel addresses are offsets from this exported function, so they hold wherever it is loaded. */

@@ -1,5 +1,5 @@
 /* Finds the file that holds an object's DWARF, checks that it belongs, and starts libdw on it. */
-#include "common/files.h"
+#include "common/files/files.h"
 #include "translator/debuginfo/dwarf_reader.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "translator/debuginfo/elf_file.h"
 
-#include "common/unpack.h"
+#include "common/files/unpack.h"
 #include "translator/debuginfo/object.h"
 
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #ifndef DEBUGINFO_ELF_FILE_H
 #define DEBUGINFO_ELF_FILE_H
 
-#include "common/buffer.h"
-#include "common/elf_program.h"
+#include "common/base/buffer.h"
+#include "common/elf/elf_program.h"
 
 struct dbg;
 

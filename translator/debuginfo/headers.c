@@ -1,8 +1,8 @@
 /* Types from C headers, which are compiled for their DWARF alone. */
-#include "common/digest.h"
-#include "common/files.h"
-#include "common/places.h"
-#include "common/process.h"
+#include "common/files/digest.h"
+#include "common/files/files.h"
+#include "common/files/places.h"
+#include "common/system/process.h"
 #include "translator/debuginfo/btf.h"
 
 #include <inttypes.h>

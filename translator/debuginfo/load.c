@@ -1,6 +1,6 @@
 /* Gathers an object's symbols and BTF into a pack.  Those of the kernel and its modules are cached:
  * the kernel's by build id, so a guest that runs it finds what was read from its image. */
-#include "common/files.h"
+#include "common/files/files.h"
 #include "translator/debuginfo/btf.h"
 #include "translator/debuginfo/dwarf.h"
 #include "translator/debuginfo/symbols.h"

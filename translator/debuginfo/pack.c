@@ -1,8 +1,8 @@
 #include "translator/debuginfo/pack.h"
 
-#include "common/digest.h"
-#include "common/files.h"
-#include "common/places.h"
+#include "common/files/digest.h"
+#include "common/files/files.h"
+#include "common/files/places.h"
 #include "translator/debuginfo/object.h"
 
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #ifndef DEBUGINFO_PACK_H
 #define DEBUGINFO_PACK_H
 
-#include "common/buffer.h"
-#include "common/table.h"
+#include "common/base/buffer.h"
+#include "common/base/table.h"
 
 #define PACK_PARTS 10
 

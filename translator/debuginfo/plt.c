@@ -1,5 +1,5 @@
 /* The stubs through which a user object calls the functions of others. */
-#include "common/elf_symbols.h"
+#include "common/elf/elf_symbols.h"
 #include "translator/debuginfo/object.h"
 
 /* Entries start at multiples of this, whichever section they are in. */

@@ -1,6 +1,6 @@
 #include "translator/debuginfo/symbols.h"
 
-#include "common/elf_symbols.h"
+#include "common/elf/elf_symbols.h"
 #include "translator/debuginfo/variables.h"
 
 #include <ctype.h>

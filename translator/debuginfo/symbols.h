@@ -2,7 +2,7 @@
 #ifndef DEBUGINFO_SYMBOLS_H
 #define DEBUGINFO_SYMBOLS_H
 
-#include "common/demangle.h"
+#include "common/elf/demangle.h"
 #include "translator/debuginfo/object.h"
 
 enum symbol_flag {

@@ -3,7 +3,7 @@
 #ifndef DEBUGINFO_TYPES_H
 #define DEBUGINFO_TYPES_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 struct dbg_object;
 

@@ -7,8 +7,8 @@
 #ifndef IR_IR_H
 #define IR_IR_H
 
-#include "common/arena.h"
-#include "common/buffer.h"
+#include "common/base/arena.h"
+#include "common/base/buffer.h"
 #include "runtime/include/stp_at.h"
 #include "runtime/include/stp_limits.h"
 #include "runtime/include/stp_stat.h"

@@ -1,6 +1,6 @@
 /* Embedded C, which stays text.  Lowering gives it room, and finds the globals that it names. */
 #include "translator/lower/lowerer.h"
-#include "translator/passes/uses.h"
+#include "translator/names/uses.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Typed events as records: see STP_RECORD_EVENT. */
-#include "translator/passes/events.h"
+#include "translator/expand/events.h"
 
-#include "common/manifest.h"
+#include "common/formats/manifest.h"
 #include "translator/lower/lowerer.h"
 
 unsigned event_marks(const struct unit *u)

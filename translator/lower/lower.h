@@ -3,7 +3,7 @@
 #define LOWER_LOWER_H
 
 #include "translator/ir/ir.h"
-#include "translator/passes/unit.h"
+#include "translator/unit/unit.h"
 
 struct ir_program *unit_lower(struct unit *u);
 

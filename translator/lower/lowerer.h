@@ -6,8 +6,8 @@
 #ifndef LOWER_LOWERER_H
 #define LOWER_LOWERER_H
 
+#include "translator/analysis/effects.h"
 #include "translator/lower/lower.h"
-#include "translator/passes/effects.h"
 #include "translator/providers/provider.h"
 
 typedef VEC(struct ir_register *) register_list;

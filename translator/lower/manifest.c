@@ -1,6 +1,6 @@
 /* The manifest: all that the loader needs to know of a program. */
-#include "common/manifest.h"
-#include "common/locate.h"
+#include "common/formats/manifest.h"
+#include "common/locate/locate.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/lower/lowerer.h"
 

@@ -1,8 +1,8 @@
 /* The print family.  printf writes its format's number and its raw arguments, for the loader to
  * format; sprintf formats in the kernel. */
-#include "common/manifest.h"
+#include "common/formats/manifest.h"
+#include "translator/analysis/analysis.h"
 #include "translator/lower/lowerer.h"
-#include "translator/passes/analysis.h"
 
 struct arguments {
 	const struct expr *print;

@@ -1,6 +1,6 @@
 /* How much kernel stack a routine's registers may take.  Strings are elsewhere, in the frame. */
 #include "translator/lower/lowerer.h"
-#include "translator/passes/uses.h"
+#include "translator/names/uses.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Adds steps to the routine in hand. */
-#include "common/manifest.h"
+#include "common/formats/manifest.h"
 #include "translator/lower/lowerer.h"
 
 enum ir_type ir_type_of(enum type type)

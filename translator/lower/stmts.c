@@ -1,7 +1,7 @@
 /* Statements, with the budget and the taking of locks. */
 #include "runtime/include/stp_checks.h"
 #include "translator/lower/lowerer.h"
-#include "translator/passes/uses.h"
+#include "translator/names/uses.h"
 
 void check_budget(struct lowerer *l, struct span span, int64_t units)
 {

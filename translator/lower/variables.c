@@ -1,6 +1,6 @@
 /* Reading, writing and deleting variables and the elements of arrays. */
 #include "translator/lower/lowerer.h"
-#include "translator/passes/uses.h"
+#include "translator/names/uses.h"
 
 struct home *home_of(struct lowerer *l, const struct variable *v)
 {

@@ -1,10 +1,10 @@
 /* What -p2, -l, -L and the --dump flags print. */
-#include "translator/passes/expand.h"
-#include "translator/passes/library.h"
-#include "translator/passes/names.h"
+#include "translator/expand/expand.h"
+#include "translator/library/library.h"
+#include "translator/library/points.h"
+#include "translator/names/names.h"
+#include "translator/names/uses.h"
 #include "translator/passes/passes.h"
-#include "translator/passes/points.h"
-#include "translator/passes/uses.h"
 #include "translator/values/values.h"
 
 #include <string.h>

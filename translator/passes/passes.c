@@ -1,12 +1,12 @@
 /* The passes, in order.  Pass 1 parses; steps[] lists the rest, up to the back end. */
 #include "translator/passes/passes.h"
 
+#include "translator/analysis/analysis.h"
 #include "translator/debuginfo/debuginfo.h"
+#include "translator/expand/expand.h"
+#include "translator/library/library.h"
 #include "translator/lower/lower.h"
-#include "translator/passes/analysis.h"
-#include "translator/passes/expand.h"
-#include "translator/passes/library.h"
-#include "translator/passes/typing.h"
+#include "translator/typing/typing.h"
 
 static void lower(struct unit *u)
 {

@@ -3,7 +3,7 @@
 #define PASSES_PASSES_H
 
 #include "translator/ir/ir.h"
-#include "translator/passes/unit.h"
+#include "translator/unit/unit.h"
 
 void unit_open(struct unit *u, struct arena *arena, struct diagnostics *diag, struct kernel *kernel,
 	       const struct settings *settings);

@@ -3,7 +3,7 @@
 #define PROVIDERS_PROVIDER_H
 
 #include "runtime/include/stp_site.h"
-#include "translator/passes/unit.h"
+#include "translator/unit/unit.h"
 
 /* One place where a handler runs.  It becomes a struct stp_site. */
 struct site {

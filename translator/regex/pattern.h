@@ -2,7 +2,7 @@
 #ifndef REGEX_PATTERN_H
 #define REGEX_PATTERN_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 #include "stp_regex.h"
 
 #define PATTERN_UNBOUNDED UINT32_MAX

@@ -2,7 +2,7 @@
 #ifndef REGEX_REGEX_H
 #define REGEX_REGEX_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 struct regex_program {
 	VEC(uint32_t) words;

@@ -2,8 +2,8 @@
 #ifndef SUPPORT_DIAG_H
 #define SUPPORT_DIAG_H
 
-#include "common/spelling.h"
-#include "common/table.h"
+#include "common/base/table.h"
+#include "common/text/spelling.h"
 #include "translator/support/source.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_SOURCE_H
 #define SUPPORT_SOURCE_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 enum source_origin {
 	SOURCE_USER,	 /* the script, and -E */

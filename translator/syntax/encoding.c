@@ -1,5 +1,5 @@
 /* A file's bytes to a source. */
-#include "common/encoding.h"
+#include "common/text/encoding.h"
 #include "translator/syntax/syntax.h"
 
 #include <sys/param.h>

@@ -5,7 +5,7 @@
 #ifndef SYNTAX_EVENT_H
 #define SYNTAX_EVENT_H
 
-#include "common/fields.h"
+#include "common/formats/fields.h"
 #include "translator/syntax/tree.h"
 
 struct event_field {

@@ -2,7 +2,7 @@
 #ifndef SYNTAX_RUNTIME_OPERATIONS_H
 #define SYNTAX_RUNTIME_OPERATIONS_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 #include "translator/syntax/type.h"
 
 /* What is known of an operation. */

@@ -2,8 +2,8 @@
 #ifndef SYNTAX_SYNTAX_H
 #define SYNTAX_SYNTAX_H
 
-#include "common/buffer.h"
-#include "common/kernel.h"
+#include "common/base/buffer.h"
+#include "common/target/kernel.h"
 #include "translator/support/diag.h"
 #include "translator/syntax/tree.h"
 

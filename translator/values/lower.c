@@ -1,6 +1,6 @@
 /* The walk over a body, in the order that it runs, which turns places into loads and stores. */
-#include "common/fields.h"
-#include "translator/passes/names.h"
+#include "common/formats/fields.h"
+#include "translator/names/names.h"
 #include "translator/values/place.h"
 
 bool at_return(const struct lowering *l)

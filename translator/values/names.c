@@ -1,6 +1,6 @@
 /* What the names in a script stand for: $variables, @var, the types of @cast, and enumerators. */
-#include "common/files.h"
-#include "common/locate.h"
+#include "common/files/files.h"
+#include "common/locate/locate.h"
 #include "translator/values/place.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Values as text, in SystemTap's layout: $var$, $var$$, and the groups such as $$parms. */
-#include "common/quote.h"
+#include "common/text/quote.h"
 #include "translator/values/place.h"
 
 #include <string.h>

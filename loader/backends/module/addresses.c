@@ -1,6 +1,6 @@
 /* Finds where the kernel and its modules have put the symbols that a module's manifest names. */
-#include "common/files.h"
-#include "common/table.h"
+#include "common/base/table.h"
+#include "common/files/files.h"
 #include "loader/backends/module/module.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef LOADER_BACKENDS_MODULE_CONTROL_H
 #define LOADER_BACKENDS_MODULE_CONTROL_H
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "stp_protocol.h"
 
 struct control;

@@ -1,5 +1,5 @@
 /* Modules that go on with no loader.  They are found by their parameters in sysfs. */
-#include "common/files.h"
+#include "common/files/files.h"
 #include "loader/backends/module/module.h"
 
 #include <errno.h>

@@ -1,11 +1,11 @@
 /* A module's file, and its way into and out of the kernel. */
 #include "loader/backends/module/module.h"
 
-#include "common/files.h"
-#include "common/inputs.h"
-#include "common/kernel.h"
-#include "common/module_image.h"
-#include "common/signatures.h"
+#include "common/files/files.h"
+#include "common/files/inputs.h"
+#include "common/formats/module_image.h"
+#include "common/system/signatures.h"
+#include "common/target/kernel.h"
 
 #include <errno.h>
 #include <fcntl.h>

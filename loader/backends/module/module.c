@@ -1,7 +1,7 @@
 /* Takes a loaded module through its run, by its netlink channel and its session file. */
 #include "loader/backends/module/module.h"
 
-#include "common/files.h"
+#include "common/files/files.h"
 
 #include <errno.h>
 #include <poll.h>

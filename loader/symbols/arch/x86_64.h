@@ -2,7 +2,7 @@
 #ifndef LOADER_SYMBOLS_ARCH_X86_64_H
 #define LOADER_SYMBOLS_ARCH_X86_64_H
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include <linux/sched.h>
 
 #include "core/cgroup_scope.h"
-#include "functions/target_set.h"
+#include "providers/target_set.h"
 #include "stp_module.h"
 #include "stp_operations.h"
 #include "stp_out.h"

@@ -4,7 +4,7 @@
 
 #include "core/hit.h"
 #include "core/namespace.h"
-#include "functions/target_set.h"
+#include "providers/target_set.h"
 #include "providers/user/user.h"
 #include "providers/user/versions.h"
 #include "stp_operations.h"

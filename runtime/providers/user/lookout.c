@@ -5,7 +5,7 @@
 #include <linux/workqueue.h>
 
 #include "compat/files.h"
-#include "functions/target_set.h"
+#include "providers/target_set.h"
 #include "providers/user/lookout.h"
 #include "providers/user/versions.h"
 #include "stp_context.h"

@@ -5,7 +5,7 @@
 #ifndef BACKENDS_C_PRINTER_H
 #define BACKENDS_C_PRINTER_H
 
-#include "common/table.h"
+#include "common/base/table.h"
 #include "translator/backends/c/c.h"
 
 struct printer {

@@ -1,5 +1,5 @@
 /* The sites, the descriptor and the manifest. */
-#include "common/manifest.h"
+#include "common/formats/manifest.h"
 #include "runtime/include/stp_site.h"
 #include "translator/backends/c/printer.h"
 

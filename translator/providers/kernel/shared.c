@@ -1,7 +1,7 @@
 /* What the kernel's providers share. */
 #include "translator/providers/kernel/kernel.h"
 
-#include "common/files.h"
+#include "common/files/files.h"
 
 #include <fnmatch.h>
 #include <string.h>

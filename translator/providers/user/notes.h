@@ -2,7 +2,7 @@
 #ifndef PROVIDERS_USER_NOTES_H
 #define PROVIDERS_USER_NOTES_H
 
-#include "common/arena.h"
+#include "common/base/arena.h"
 
 struct marker {
 	const char *provider, *name;

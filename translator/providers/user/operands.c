@@ -1,5 +1,5 @@
 /* Turns a marker's argument into what reads it. */
-#include "common/fields.h"
+#include "common/formats/fields.h"
 #include "translator/providers/user/user.h"
 
 #include <gelf.h>

@@ -1,7 +1,7 @@
 /* Makes the sites of process probes, and lists the files that they need for the loader. */
-#include "common/identity.h"
-#include "common/locate.h"
-#include "common/manifest.h"
+#include "common/elf/identity.h"
+#include "common/formats/manifest.h"
+#include "common/locate/locate.h"
 #include "translator/debuginfo/code.h"
 #include "translator/providers/user/user.h"
 

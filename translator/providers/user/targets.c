@@ -1,7 +1,7 @@
 /* Finds the files that process() and library() name. */
-#include "common/linker.h"
-#include "common/locate.h"
-#include "common/manifest.h"
+#include "common/formats/manifest.h"
+#include "common/locate/linker.h"
+#include "common/locate/locate.h"
 #include "translator/providers/user/user.h"
 
 #include <fnmatch.h>

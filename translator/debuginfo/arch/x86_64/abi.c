@@ -1,6 +1,6 @@
 /* x86-64, and the i386 programs that it runs: the calling convention, and where threads
  * keep their variables. */
-#include "common/target/x86_64/x86_64.h"
+#include "common/target/arch/x86_64/x86_64.h"
 #include "runtime/arch/x86_registers.h"
 #include "translator/debuginfo/arch/x86_64/code.h"
 #include "translator/debuginfo/terms.h"

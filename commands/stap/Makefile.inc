@@ -1,0 +1,12 @@
+bin_PROGRAMS += stap
+stap_SOURCES = \
+	%D%/doctor.c \
+	%D%/doctor.h \
+	%D%/flags.c \
+	%D%/flags.h \
+	%D%/input.c \
+	%D%/input.h \
+	%D%/main.c \
+	%D%/options.c \
+	%D%/options.h
+stap_LDADD = $(ALL_LIBS)

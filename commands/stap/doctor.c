@@ -1,0 +1,216 @@
+#include "commands/stap/doctor.h"
+
+#include "common/files/files.h"
+#include "common/files/places.h"
+#include "common/system/signatures.h"
+#include "hosts/local/host.h"
+#include "translator/debuginfo/debuginfo.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STOCK_KERNEL "apt install linux-image-amd64 linux-headers-amd64"
+
+struct checkup {
+	struct arena *arena;
+	struct kernel *kernel;
+	unsigned faults;
+};
+
+/* `trouble` is NULL if all is well. */
+static void report(struct checkup *c, const char *subject, bool essential, const char *found,
+		   const char *trouble)
+{
+	printf("%-8s %-15s %s\n",
+	       !trouble	   ? "ok"
+	       : essential ? "MISSING"
+			   : "limited",
+	       subject, trouble ? trouble : found);
+	c->faults += trouble && essential;
+}
+
+/* The first that exists of some paths, which end with NULL. */
+static const char *first_file(const char *const *paths)
+{
+	while (*paths && !file_exists(*paths))
+		paths++;
+	return *paths;
+}
+
+static void check_program(struct checkup *c, const char *subject, bool essential, const char *path,
+			  const char *package)
+{
+	report(c, subject, essential, path,
+	       path ? NULL : arena_printf(c->arena, "not found; apt install %s", package));
+}
+
+/* kbuild gives flags that only the kernel's own compiler is sure to know. */
+static void check_compiler(struct checkup *c)
+{
+	const char *version = kernel_config(c->kernel, "CONFIG_CC_VERSION_TEXT");
+	const char *own = arena_strndup(c->arena, version, strcspn(version, " "));
+	const char *found = build_compiler(c->arena, c->kernel);
+	const char *package = strstr(own, "gcc") ?: strstr(own, "clang") ?: "gcc";
+
+	if (found && *own && !find_program(c->arena, own))
+		report(c, "compiler", false, NULL,
+		       arena_printf(c->arena,
+				    "the kernel was built with %s, and %s may not suit; apt "
+				    "install %s",
+				    own, found, package));
+	else
+		check_program(c, "compiler", true, found, package);
+}
+
+static void check_building(struct checkup *c)
+{
+	const char *loader = sibling_program(c->arena, "staprun");
+	const char *missing = build_missing_headers(c->arena, c->kernel);
+	const char *cache, *exposed = cache_trouble(c->arena, &cache);
+
+	report(c, "headers", missing || !*kernel_config(c->kernel, "CONFIG_MODVERSIONS"),
+	       c->kernel->build_folder, missing ?: host_stale_headers(c->arena, c->kernel));
+	check_compiler(c);
+	check_program(c, "linker", true, find_program(c->arena, "ld"), "binutils");
+	check_program(c, "make", true, find_program(c->arena, "make"), "make");
+	report(c, "loader", true, loader,
+	       file_exists(loader) ? NULL : "staprun is not beside stap; install spile again");
+	report(c, "cache", true, cache, exposed);
+}
+
+static void check_options(struct checkup *c)
+{
+	static const struct {
+		const char *name, *purpose;
+		bool essential;
+	} options[] = {
+		{ "CONFIG_MODULES", "any script", true },
+		{ "CONFIG_MODULE_UNLOAD", "any script", true },
+		{ "CONFIG_RELAY", "output", true },
+		{ "CONFIG_KALLSYMS", "kernel symbols", true },
+		{ "CONFIG_KPROBES", "kernel.function", false },
+		{ "CONFIG_KRETPROBES", ".return probes", false },
+		{ "CONFIG_DYNAMIC_FTRACE", "the cheapest function probes", false },
+		{ "CONFIG_TRACEPOINTS", "kernel.trace and syscall probes", false },
+		{ "CONFIG_UPROBES", "process probes", false },
+		{ "CONFIG_PERF_EVENTS", "perf probes", false },
+	};
+	bool complete = true;
+
+	if (!*kernel_config(c->kernel, "CONFIG_CC_VERSION_TEXT")) {
+		report(c, "kernel options", false, NULL,
+		       arena_printf(c->arena,
+				    "unknown without the headers; apt install linux-headers-%s",
+				    c->kernel->release));
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		if (*kernel_config(c->kernel, options[i].name))
+			continue;
+		complete = false;
+		report(c, "kernel options", options[i].essential, NULL,
+		       arena_printf(c->arena,
+				    "%s is off, and is needed for %s; rebuild the kernel after "
+				    "scripts/config --enable %s, or " STOCK_KERNEL,
+				    options[i].name, options[i].purpose, options[i].name));
+	}
+	if (complete)
+		report(c, "kernel options", false, "all that probes use are on", NULL);
+}
+
+static void check_types(struct checkup *c)
+{
+	struct kernel *kernel = c->kernel;
+	const char *btf = "/sys/kernel/btf/vmlinux";
+	const char *trouble = NULL;
+
+	if (kernel->is_running && file_exists(btf)) {
+		report(c, "BTF", false, btf, NULL);
+		return;
+	}
+	btf = kernel_image(kernel);
+	if (!*kernel_config(kernel, "CONFIG_DEBUG_INFO_BTF"))
+		trouble = "not found, so $variables need debuginfo; rebuild the kernel after "
+			  "scripts/config --enable CONFIG_DEBUG_INFO_BTF, or " STOCK_KERNEL;
+	else if (!btf)
+		trouble = arena_printf(c->arena,
+				       "it is in the kernel's image, which is not here; apt "
+				       "install linux-image-%s",
+				       kernel->release);
+	report(c, "BTF", false, btf, trouble);
+}
+
+/* This asks as a script would, so a file from another build does not pass. */
+static void check_debuginfo(struct checkup *c, bool has_cache)
+{
+	struct dbg *dbg = dbg_open(c->arena, c->kernel);
+	const char *why = "it cannot be read without the cache";
+	struct dbg_object *kernel = has_cache ? dbg_kernel(dbg, &why) : NULL;
+
+	if (kernel)
+		why = dbg_why_no_dwarf(kernel);
+	if (why)
+		why = arena_printf(c->arena,
+				   "for lines, locals and inlined functions only: %.*s; apt "
+				   "install linux-image-%s-dbg",
+				   (int)strcspn(why, ";"), why, c->kernel->release);
+	report(c, "debuginfo", false, "it is of this build", why);
+	dbg_close(dbg);
+}
+
+static void check_loading(struct checkup *c, const struct job *job)
+{
+	report(c, "modules", true, "the kernel loads them", host_lacks_modules());
+	report(c, "rights", true, "may load modules", host_lacks_rights());
+	const char *rule = host_wants_signatures();
+
+	/* Asking as if after a refusal finds a lockdown even where securityfs is not mounted. */
+	if (!rule && (rule = signatures_refusal(c->arena, false, EPERM)))
+		rule = arena_printf(c->arena, "a script's module would be refused: %s", rule);
+	report(c, "lockdown", !job->build.signing_key, "unsigned modules are taken", rule);
+}
+
+static void check_guest(struct checkup *c, bool essential)
+{
+	static const char *const servers[] = { "/usr/libexec/virtiofsd", "/usr/lib/qemu/virtiofsd",
+					       "/usr/lib/virtiofsd", NULL };
+	const char *image = essential ? kernel_image(c->kernel) : host_guest_release(c->arena);
+	const char *server = first_file(servers);
+
+	check_program(c, "QEMU", essential, find_program(c->arena, "qemu-system-x86_64"),
+		      "qemu-system-x86");
+	check_program(c, "virtiofsd", essential,
+		      server ? server : find_program(c->arena, "virtiofsd"),
+		      "virtiofsd (Debian 12: qemu-system-common)");
+	if (essential)
+		report(c, "rights", true, "may start a guest",
+		       geteuid() ? "--vm needs root, as virtiofsd does; run this with sudo" : NULL);
+	report(c, "guest kernel", essential, image,
+	       image ? NULL
+		     : "--vm has no image to boot; apt install linux-image-cloud-amd64 "
+		       "linux-headers-cloud-amd64");
+}
+
+bool doctor(const struct job *job, struct kernel *kernel)
+{
+	struct checkup c = { job->arena, kernel, 0 };
+	bool traces_here = kernel->is_running && !job->vm.wanted;
+
+	printf("Kernel %s%s\n", kernel->release, kernel->is_running ? " (running)" : "");
+	check_building(&c);
+	check_options(&c);
+	check_types(&c);
+	check_debuginfo(&c, !cache_trouble(c.arena, &(const char *){ NULL }));
+	if (traces_here)
+		check_loading(&c, job);
+	check_guest(&c, job->vm.wanted);
+	if (!c.faults)
+		puts("Nothing essential is missing.");
+	else if (traces_here)
+		puts("Mend what is MISSING, or trace a guest instead: see 'stap --vm --doctor'.");
+	else
+		puts("Mend what is MISSING.");
+	return !c.faults;
+}

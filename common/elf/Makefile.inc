@@ -1,0 +1,9 @@
+libcommon_a_SOURCES += \
+	%D%/demangle.c \
+	%D%/demangle.h \
+	%D%/elf_program.c \
+	%D%/elf_program.h \
+	%D%/elf_symbols.c \
+	%D%/elf_symbols.h \
+	%D%/identity.c \
+	%D%/identity.h

@@ -1,0 +1,159 @@
+#include "common/elf/elf_program.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+	GElf_Shdr unwanted;
+	size_t names;
+
+	header = header ?: &unwanted;
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+		    same_text(elf_strptr(elf, names, header->sh_name), name))
+			return section;
+	return NULL;
+}
+
+const char *hex_of(struct arena *arena, const void *bytes, size_t count)
+{
+	char *text = arena_alloc(arena, 2 * count + 1);
+
+	for (size_t i = 0; i < count; i++)
+		snprintf(text + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+	return text;
+}
+
+const char *elf_build_id(struct arena *arena, Elf *elf)
+{
+	const void *bytes;
+	ssize_t count = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+
+	return count > 0 ? hex_of(arena, bytes, count) : "";
+}
+
+text_list debug_folders(struct arena *arena)
+{
+	char *rest = arena_strdup(arena, getenv("SPILE_DEBUG_PATH") ?: "/usr/lib/debug");
+	text_list folders = { 0 };
+
+	for (char *folder; (folder = strsep(&rest, ":"));)
+		if (*folder)
+			vec_push(arena, &folders, folder);
+	return folders;
+}
+
+text_list debug_file_paths(struct arena *arena, const char *path, const char *build_id,
+			   const char *link)
+{
+	text_list folders = debug_folders(arena), paths = { 0 };
+
+	vec_each(folder, &folders)
+		if (strlen(build_id) > 2)
+			vec_push(arena, &paths,
+				 arena_printf(arena, "%s/.build-id/%.2s/%s.debug", folder, build_id,
+					      build_id + 2));
+	if (!link)
+		return paths;
+	const char *home = dirname(arena_strdup(arena, path));
+
+	vec_push(arena, &paths, arena_printf(arena, "%s/%s", home, link));
+	vec_push(arena, &paths, arena_printf(arena, "%s/.debug/%s", home, link));
+	vec_each(folder, &folders)
+		vec_push(arena, &paths, arena_printf(arena, "%s%s/%s", folder, home, link));
+	return paths;
+}
+
+static bool is_built_as(Elf *elf, const char *build_id, uint32_t checksum)
+{
+	struct arena arena = { 0 };
+	size_t size = 0;
+	const char *bytes = *build_id ? NULL : elf_rawfile(elf, &size);
+	bool matches = *build_id ? same_text(elf_build_id(&arena, elf), build_id)
+				 : bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum;
+
+	arena_free(&arena);
+	return matches;
+}
+
+int debug_file_open(const char *path, const char *build_id, uint32_t checksum)
+{
+	int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	elf_version(EV_CURRENT);
+	Elf *elf = file < 0 ? NULL : elf_begin(file, ELF_C_READ_MMAP, NULL);
+	bool matches = elf_kind(elf) == ELF_K_ELF && is_built_as(elf, build_id, checksum);
+
+	elf_end(elf);
+	if (!matches)
+		close_indirect(&file);
+	return matches ? file : -1;
+}
+
+/* libdw's own search may ask a server, which would hold up the run. */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			   const char *file_name, const char *link, GElf_Word checksum,
+			   char **found)
+{
+	struct elf_program *program = *data;
+	struct arena arena = { 0 };
+	Dwarf_Addr bias;
+	int file = -1;
+
+	(void)name, (void)base, (void)file_name;
+	/* Any other call is for a file of shared DWARF, which libdw finds by itself. */
+	if (program->sought_debug_file || (link && !checksum))
+		return -1;
+	program->sought_debug_file = true;
+	const char *id = elf_build_id(&arena, dwfl_module_getelf(module, &bias));
+	text_list paths = { 0 };
+
+	if (program->debug_path)
+		vec_push(&arena, &paths, program->debug_path);
+	else
+		paths = debug_file_paths(&arena, program->path, id, link);
+	vec_each(path, &paths) {
+		file = debug_file_open(path, id, checksum);
+		if (file >= 0) {
+			*found = xstrdup(path);
+			break;
+		}
+	}
+	program->has_debug_file = file >= 0;
+	arena_free(&arena);
+	return file;
+}
+
+Elf *elf_program_open(struct elf_program *program, int file)
+{
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debug_file,
+						  .section_address = dwfl_offline_section_address };
+	int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
+	Dwarf_Addr bias;
+	void **data;
+
+	program->dwfl = dwfl_begin(&callbacks);
+	if (program->dwfl && copy >= 0)
+		program->module = dwfl_report_elf(program->dwfl, "", program->path, copy, 0, true);
+	if (!program->module) {
+		close_indirect(&copy);
+		return NULL;
+	}
+	dwfl_report_end(program->dwfl, NULL, NULL);
+	dwfl_module_info(program->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+	*data = program;
+	return dwfl_module_getelf(program->module, &bias);
+}
+
+void elf_program_close(struct elf_program *program)
+{
+	dwfl_end(program->dwfl);
+}

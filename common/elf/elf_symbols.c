@@ -1,0 +1,116 @@
+#include "common/elf/elf_symbols.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+static void offer(Elf *elf, const char *name, GElf_Sym entry, elf_symbol_visitor *visit, void *data)
+{
+	struct elf_symbol symbol = { .entry = entry };
+	int type = GELF_ST_TYPE(entry.st_info);
+
+	if (!name || !*name || starts_with(name, ".L") || type == STT_SECTION || type == STT_FILE ||
+	    entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE)
+		return;
+	if (gelf_getshdr(elf_getscn(elf, entry.st_shndx), &symbol.section) &&
+	    !(symbol.section.sh_flags & SHF_ALLOC))
+		return;
+	const char *version = strchr(name, '@');
+	AUTO_FREE char *plain = version ? xasprintf("%.*s", (int)(version - name), name) : NULL;
+
+	symbol.name = plain ?: name;
+	visit(&symbol, data);
+}
+
+bool elf_table_symbols(Elf *elf, const char *table, elf_symbol_visitor *visit, void *data)
+{
+	GElf_Shdr header;
+	Elf_Data *entries = elf_getdata(elf_section(elf, table, &header), NULL);
+	GElf_Sym entry;
+
+	for (int i = 1; entries && gelf_getsym(entries, i, &entry); i++)
+		offer(elf, elf_strptr(elf, header.sh_link, entry.st_name), entry, visit, data);
+	return entries != NULL;
+}
+
+void elf_program_symbols(struct elf_program *program, elf_symbol_visitor *visit, void *data)
+{
+	int count = dwfl_module_getsymtab(program->module);
+	GElf_Addr address, bias;
+	GElf_Sym entry;
+	Elf *elf;
+
+	for (int i = 1; i < count; i++) {
+		const char *name = dwfl_module_getsym_info(program->module, i, &entry, &address,
+							   NULL, &elf, NULL);
+
+		if (name)
+			offer(elf, name, entry, visit, data);
+	}
+
+	/* libdw takes a full table in place of the dynamic one, but it may be partly stripped. */
+	elf = dwfl_module_getelf(program->module, &bias);
+	if (count < 0 || program->has_debug_file || elf_section(elf, ".symtab", NULL))
+		elf_table_symbols(elf, ".dynsym", visit, data);
+}
+
+/* `read` is a better name than `__libc_read`, a global one than a local one, and `free` than
+ * `cfree`. */
+uint32_t elf_symbol_rank(const char *name, bool is_sized, bool is_label, bool is_global)
+{
+	return !is_sized << 24 | is_label << 23 | MIN(strspn(name, "_"), 3) << 20 |
+	       !is_global << 16 | strnlen(name, 0xffff);
+}
+
+static bool read_relocation(Elf_Data *relocations, int index, uint64_t *slot, uint64_t *info)
+{
+	GElf_Rela full;
+	GElf_Rel plain;
+
+	if (relocations->d_type == ELF_T_REL && gelf_getrel(relocations, index, &plain))
+		full = (GElf_Rela){ .r_offset = plain.r_offset, .r_info = plain.r_info };
+	else if (!gelf_getrela(relocations, index, &full))
+		return false;
+	*slot = full.r_offset;
+	*info = full.r_info;
+	return true;
+}
+
+static void add_relocations(struct arena *arena, Elf *elf, Elf_Scn *section,
+			    const GElf_Shdr *header, struct table *names)
+{
+	Elf_Scn *table = elf_getscn(elf, header->sh_link);
+	Elf_Data *symbols = table ? elf_getdata(table, NULL) : NULL;
+	Elf_Data *relocations = elf_getdata(section, NULL);
+	GElf_Shdr table_header;
+	uint64_t slot, info;
+	GElf_Sym symbol;
+
+	if (!symbols || !relocations || !gelf_getshdr(table, &table_header))
+		return;
+	for (int i = 0; read_relocation(relocations, i, &slot, &info); i++)
+		if (GELF_R_SYM(info) && gelf_getsym(symbols, GELF_R_SYM(info), &symbol))
+			table_put(arena, names, arena_printf(arena, "%" PRIx64, slot),
+				  elf_strptr(elf, table_header.sh_link, symbol.st_name));
+}
+
+struct table elf_slots(struct arena *arena, Elf *elf)
+{
+	struct table names = { 0 };
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) &&
+		    (header.sh_type == SHT_RELA || header.sh_type == SHT_REL))
+			add_relocations(arena, elf, section, &header, &names);
+	return names;
+}
+
+const char *elf_slot_name(const struct table *slots, uint64_t address)
+{
+	char key[2 * sizeof(address) + 1];
+
+	snprintf(key, sizeof(key), "%" PRIx64, address);
+	return table_get(slots, key);
+}

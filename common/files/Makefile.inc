@@ -1,0 +1,15 @@
+libcommon_a_SOURCES += \
+	%D%/digest.c \
+	%D%/digest.h \
+	%D%/exposure.c \
+	%D%/exposure.h \
+	%D%/files.c \
+	%D%/files.h \
+	%D%/inputs.c \
+	%D%/inputs.h \
+	%D%/outputs.c \
+	%D%/outputs.h \
+	%D%/places.c \
+	%D%/places.h \
+	%D%/unpack.c \
+	%D%/unpack.h

@@ -1,0 +1,28 @@
+/* Where spile's own files are: its data, its sibling programs and the user's cache. */
+#ifndef COMMON_FILES_PLACES_H
+#define COMMON_FILES_PLACES_H
+
+#include "common/base/arena.h"
+
+/* `name` under the folder that holds runtime/, tapsets/ and examples/: the source tree for a
+ * program that runs from where it was built, the installed copy for any other. */
+const char *data_path(struct arena *arena, const char *name);
+
+/* A program such as "staprun" that stands beside the running one. */
+const char *sibling_program(struct arena *arena, const char *name);
+
+/* $HOME if it is our own, else the home folder of our user; or NULL. */
+const char *own_home(struct arena *arena);
+
+/* A folder of the cache, made if need be.  The cache is $SPILE_CACHE, $SYSTEMTAP_DIR/spile,
+ * $XDG_CACHE_HOME/spile, for root /var/cache/spile if that exists, or ~/.cache/spile.  Root loads
+ * what is in it, so this exits with the reason if another user could write to it. */
+const char *cache_folder(struct arena *arena, const char *name);
+
+/* NULL, or the reason that cache_folder() would exit with.  This makes nothing. */
+const char *cache_trouble(struct arena *arena, const char **root);
+
+/* For what is merely quicker with a cache: its root, or NULL unless that exists and is our own. */
+const char *cache_if_present(struct arena *arena);
+
+#endif

@@ -1,0 +1,9 @@
+libcommon_a_SOURCES += \
+	%D%/fields.c \
+	%D%/fields.h \
+	%D%/manifest.c \
+	%D%/manifest.h \
+	%D%/module_image.c \
+	%D%/module_image.h \
+	%D%/protobuf.c \
+	%D%/protobuf.h

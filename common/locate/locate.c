@@ -1,0 +1,210 @@
+#include "common/locate/locate.h"
+
+#include "common/files/files.h"
+#include "common/elf/identity.h"
+#include "common/locate/libraries.h"
+#include "common/system/command_text.h"
+#include "common/system/procfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PROGRAM_FOLDERS "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+static const struct locator *elsewhere;
+
+static const char *in_procfs(struct arena *arena, int64_t pid, const char *name)
+{
+	return procfs_path(arena, procfs_id((pid_t)pid), name);
+}
+
+static const char *inside(struct arena *arena, int64_t pid, const char *path)
+{
+	return procfs_reach(arena, procfs_id((pid_t)pid), path);
+}
+
+static const char *as_seen_by(struct arena *arena, int64_t pid, const char *path)
+{
+	return inside(arena, pid, path) ?: path;
+}
+
+static const char *program_of(struct arena *arena, int64_t pid)
+{
+	const char *link = in_procfs(arena, pid, "exe");
+	const char *path = pid > 0 && procfs_id((pid_t)pid)
+				   ? procfs_link(arena, procfs_id((pid_t)pid), "exe")
+				   : NULL;
+
+	/* The file may have been replaced or removed since the process started. */
+	return !path || same_file(path, link) ? path : link;
+}
+
+/* A script is probed in its interpreter. */
+static const char *interpreter_of(struct arena *arena, const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char head[256] = "";
+	char *rest;
+
+	if (fd < 0 || read(fd, head, sizeof(head) - 1) < 2 || !starts_with(head, "#!"))
+		return path;
+	head[strcspn(head, "\r\n")] = '\0';
+	const char *word = strtok_r(head + 2, " \t", &rest);
+
+	if (word && ends_with(word, "/env"))
+		do
+			word = strtok_r(NULL, " \t", &rest);
+		while (word && word[0] == '-');
+	word = word ? find_program(arena, arena_strdup(arena, word)) : NULL;
+	return word ? word : path;
+}
+
+/* A container may have a program that this machine lacks, or keeps elsewhere. */
+static const char *find_inside(struct arena *arena, int64_t pid, const char *name)
+{
+	char *rest = arena_strdup(arena, PROGRAM_FOLDERS);
+
+	while (pid && rest) {
+		const char *path =
+			inside(arena, pid, arena_printf(arena, "%s/%s", strsep(&rest, ":"), name));
+
+		if (path && !is_folder(path))
+			return path;
+	}
+	return NULL;
+}
+
+static void add_named(struct arena *arena, int64_t pid, const char *name, text_list *paths)
+{
+	const char *ours = find_program(arena, name);
+	const char *theirs = ours ? inside(arena, pid, ours) : NULL;
+	const char *program = theirs ?: find_inside(arena, pid, name) ?: ours;
+
+	if (!program)
+		*paths = libraries_named(arena, &(struct library_user){ "", "", pid }, name);
+	if (!paths->count)
+		vec_push(arena, paths, program ?: name);
+}
+
+static bool add_matches(struct arena *arena, const char *root, const char *pattern, int64_t pid,
+			text_list *paths)
+{
+	glob_t matches;
+
+	if (glob(arena_printf(arena, "%s%s", root, pattern), 0, NULL, &matches))
+		return false;
+	for (size_t i = 0; i < matches.gl_pathc; i++)
+		vec_push(arena, paths,
+			 as_seen_by(arena, pid,
+				    arena_strdup(arena, matches.gl_pathv[i] + strlen(root))));
+	globfree(&matches);
+	return true;
+}
+
+static void add_paths(struct arena *arena, const char *name, int64_t pid, text_list *paths)
+{
+	bool is_glob = strpbrk(name, "*?[\\");
+
+	if (!strchr(name, '/') && !is_glob)
+		add_named(arena, pid, name, paths);
+	else if (!is_glob || file_exists(name))
+		vec_push(arena, paths, as_seen_by(arena, pid, name));
+	else if (!pid || name[0] != '/' ||
+		 !add_matches(arena, in_procfs(arena, pid, "root"), name, pid, paths))
+		add_matches(arena, "", name, 0, paths);
+}
+
+static const char *stamp_of(struct arena *arena, const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return NULL;
+	const char *identity = S_ISREG(status.st_mode) ? file_identity(arena, fd) : NULL;
+
+	errno = ENOEXEC;
+	return identity ? arena_printf(arena, "%s-%jd", identity, (intmax_t)status.st_size) : NULL;
+}
+
+static text_list find_libraries(struct arena *arena, enum locate_question question,
+				const char *subject, int64_t pid)
+{
+	char *rest = arena_strdup(arena, subject);
+	const char *name = question == LOCATE_LIBRARY ? strsep(&rest, "\n") : NULL;
+	struct library_user user = { .program = strsep(&rest, "\n") ?: "", .pid = pid };
+
+	user.command = rest ?: "";
+	return name ? libraries_named(arena, &user, name) : libraries_used(arena, &user);
+}
+
+text_list locate_here(struct arena *arena, enum locate_question question, const char *subject,
+		      int64_t pid)
+{
+	text_list found = { 0 };
+	const char *only = NULL;
+
+	errno = EOPNOTSUPP; /* for the question of a later version */
+	switch (question) {
+	case LOCATE_PROCESS:
+		only = program_of(arena, pid);
+		break;
+	case LOCATE_COMMAND:
+		only = program_of_command(arena, subject);
+		break;
+	case LOCATE_FILES:
+	case LOCATE_PROGRAMS:
+		add_paths(arena, subject, pid, &found);
+		for (uint32_t i = 0; question == LOCATE_PROGRAMS && i < found.count; i++)
+			found.items[i] = interpreter_of(arena, found.items[i]);
+		break;
+	case LOCATE_IN_PATH:
+		only = find_program(arena, subject);
+		break;
+	case LOCATE_LIBRARY:
+	case LOCATE_LIBRARIES:
+		return find_libraries(arena, question, subject, pid);
+	case LOCATE_OWN_NAME:
+		only = library_own_name(arena, subject);
+		break;
+	case LOCATE_REAL:
+		only = procfs_real_path(arena, 0, subject);
+		break;
+	case LOCATE_STAMP:
+		only = stamp_of(arena, subject);
+		break;
+	}
+	if (only)
+		vec_push(arena, &found, only);
+	return found;
+}
+
+text_list locate_all(struct arena *arena, enum locate_question question, const char *subject,
+		     int64_t pid)
+{
+	return (elsewhere ? elsewhere->locate : locate_here)(arena, question, subject, pid);
+}
+
+const char *locate_one(struct arena *arena, enum locate_question question, const char *subject,
+		       int64_t pid)
+{
+	text_list found = locate_all(arena, question, subject, pid);
+
+	return found.count ? found.items[0] : NULL;
+}
+
+const char *locate_copy(struct arena *arena, const char *path)
+{
+	return elsewhere ? elsewhere->copy(arena, path) : path;
+}
+
+void locate_elsewhere(const struct locator *locator)
+{
+	elsewhere = locator;
+}

@@ -1,0 +1,12 @@
+libcommon_a_SOURCES += \
+	%D%/command_text.c \
+	%D%/command_text.h \
+	%D%/endpoint.c \
+	%D%/endpoint.h \
+	%D%/process.c \
+	%D%/process.h \
+	%D%/procfs.c \
+	%D%/procfs.h \
+	%D%/signatures.c \
+	%D%/signatures.h \
+	%D%/terminal.h

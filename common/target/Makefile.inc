@@ -1,0 +1,9 @@
+libcommon_a_SOURCES += \
+	%D%/arch/x86_64/constants.c \
+	%D%/arch/x86_64/cpu.c \
+	%D%/arch/x86_64/operands.c \
+	%D%/arch/x86_64/x86_64.h \
+	%D%/cpu.h \
+	%D%/cpus.c \
+	%D%/kernel.c \
+	%D%/kernel.h

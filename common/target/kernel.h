@@ -1,0 +1,37 @@
+/* The kernel that a module is built for, and where its files are. */
+#ifndef COMMON_TARGET_KERNEL_H
+#define COMMON_TARGET_KERNEL_H
+
+#include "common/base/table.h"
+
+struct kernel {
+	struct arena *arena;
+	const char *release;
+	const char *modules_folder; /* /lib/modules/RELEASE */
+	const char *build_folder;   /* the headers; may not exist */
+	bool is_running;	    /* the release is that of this machine's kernel */
+	bool config_read;
+	bool is_configured; /* `config` is from a whole file, as kbuild wrote it */
+	struct table config;
+};
+
+/* `choice` is a release, the absolute path of a build tree, or NULL for the running kernel.
+ * Missing headers are no fault here: only compiling needs them. */
+void kernel_open(struct kernel *kernel, struct arena *arena, const char *choice);
+
+/* The value of an option such as "CONFIG_SMP", without quotes; "" if it is not set. */
+const char *kernel_config(struct kernel *kernel, const char *option);
+
+/* The bootable image, from /boot, the modules folder or the build tree; NULL if there is none. */
+const char *kernel_image(const struct kernel *kernel);
+
+/* In hex; "" if the kernel does not show it. */
+const char *kernel_running_build_id(struct arena *arena);
+
+/* The same, of one of its loaded modules. */
+const char *kernel_module_build_id(struct arena *arena, const char *module);
+
+/* The releases under /lib/modules that have headers, oldest first. */
+text_list kernel_releases(struct arena *arena);
+
+#endif

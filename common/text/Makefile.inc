@@ -1,0 +1,9 @@
+libcommon_a_SOURCES += \
+	%D%/encoding.c \
+	%D%/encoding.h \
+	%D%/flags.c \
+	%D%/flags.h \
+	%D%/quote.c \
+	%D%/quote.h \
+	%D%/spelling.c \
+	%D%/spelling.h

@@ -1,0 +1,3 @@
+libhosts_a_SOURCES += \
+	%D%/host.c \
+	%D%/host.h

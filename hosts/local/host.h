@@ -1,0 +1,26 @@
+/* What this machine allows. */
+#ifndef HOSTS_LOCAL_HOST_H
+#define HOSTS_LOCAL_HOST_H
+
+#include "common/target/kernel.h"
+
+/* Each gives NULL if all is well; otherwise the cause and the remedy. */
+const char *host_lacks_modules(void);
+const char *host_lacks_rights(void);
+const char *host_wants_signatures(void);
+
+/* NULL, unless the headers are from another build of the running kernel's release. */
+const char *host_stale_headers(struct arena *arena, const struct kernel *kernel);
+
+/* Symbol versions let the kernel itself tell whether a module from such headers fits.  For a kernel
+ * with none, this says why it returns false. */
+bool host_headers_fit(struct arena *arena, struct kernel *kernel);
+
+/* Whether a module for `kernel` can be built and loaded here.  If not, prints every reason. */
+bool host_can_trace(struct arena *arena, const struct kernel *kernel);
+
+/* The newest release that has both headers and an image to boot; or NULL.  One with KASAN is
+ * many times slower, and comes last. */
+const char *host_guest_release(struct arena *arena);
+
+#endif

@@ -1,0 +1,344 @@
+/* Takes a job through passes 1 to 4, as far as it wants to go. */
+#include "jobs/job.h"
+
+#include "common/files/exposure.h"
+#include "common/files/files.h"
+#include "common/files/outputs.h"
+#include "common/locate/locate.h"
+#include "hosts/local/host.h"
+#include "jobs/signing.h"
+#include "translator/backends/c/c.h"
+#include "translator/build/scratch.h"
+#include "translator/debuginfo/debuginfo.h"
+#include "translator/passes/passes.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct run {
+	struct job *job;
+	struct kernel *kernel;
+	struct diagnostics diag;
+	struct unit unit;
+	struct buffer text; /* what the last of passes 1 to 3 made */
+	enum build_kind kind;
+	const char *module;	/* its path */
+	const char *user_cache; /* $SPILE_CACHE, while --disable-cache overrides it */
+	double pass_start;
+};
+
+void job_open(struct job *job, struct arena *arena)
+{
+	const char *release = getenv("SYSTEMTAP_RELEASE");
+	const char *terminal = getenv("TERM");
+
+	*job = (struct job){
+		.arena = arena,
+		.script_name = "<input>",
+		.last_pass = PASS_RUN,
+		.release = release && *release ? release : NULL,
+		.colour = isatty(STDERR_FILENO) && !getenv("NO_COLOR") &&
+			  !same_text(terminal, "dumb"),
+		.settings.compatible = SYSTEMTAP_VERSION,
+	};
+}
+
+bool job_choose_kernel(const struct job *job, struct kernel *kernel)
+{
+	kernel_open(kernel, job->arena, job->release);
+	/* A guest boots the installed image, which may be a later build than the one that runs
+	 * here.  It is also the one that a user can choose to suit a host. */
+	kernel->is_running &= !job->vm.wanted && !(job->remote.hosts.count && kernel_image(kernel));
+	if (job->release || !job->vm.wanted ||
+	    (kernel_image(kernel) && is_folder(kernel->build_folder)))
+		return true;
+	const char *release = host_guest_release(job->arena);
+
+	if (!release)
+		return complain("--vm needs a kernel's image and headers, and /lib/modules has no "
+				"release with both; install them (Debian: apt install "
+				"linux-image-cloud-amd64 linux-headers-cloud-amd64)");
+	kernel_open(kernel, job->arena, release);
+	kernel->is_running = false;
+	return true;
+}
+
+static void start_pass(struct run *run, enum pass pass)
+{
+	scratch_heed_signals();
+	run->job->settings.verbosity = run->job->verbosity[pass];
+	run->job->build.verbosity = run->job->verbosity[pass];
+	run->pass_start = seconds_now();
+}
+
+PRINTF_LIKE(3, 4)
+static void end_pass(const struct run *run, enum pass pass, const char *format, ...)
+{
+	va_list args;
+
+	if (!run->job->verbosity[pass])
+		return;
+	va_start(args, format);
+	fprintf(stderr, "Pass %d: %s in %.0f ms.\n", pass,
+		arena_vprintf(run->job->arena, format, args),
+		1000 * (seconds_now() - run->pass_start));
+	va_end(args);
+}
+
+static const char *counted(const struct run *run, uint32_t count, const char *noun)
+{
+	return arena_printf(run->job->arena, "%u %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static bool parse(struct run *run)
+{
+	const struct job *job = run->job;
+	bool parsed = true;
+
+	start_pass(run, PASS_PARSE);
+	if (job->script_text)
+		parsed = unit_parse(&run->unit, job->script_name, job->script_text,
+				    job->script_length);
+	vec_each(text, &job->extra_scripts) {
+		const char *name = arena_printf(job->arena, "<input-%u>", text_index + 1);
+
+		parsed = unit_parse(&run->unit, name, text, strlen(text)) && parsed;
+	}
+	if (!parsed || run->diag.errors)
+		return false;
+	end_pass(run, PASS_PARSE, "parsed %s", job->script_name);
+	if (job->last_pass == PASS_PARSE && job->query == QUERY_NONE)
+		vec_each(script, &run->unit.scripts)
+			if (script->source->origin == SOURCE_USER)
+				unparse_script(&run->text, script);
+	return true;
+}
+
+static bool answer_query(struct run *run)
+{
+	enum query query = run->job->query;
+
+	start_pass(run, PASS_ELABORATE);
+	switch (query) {
+	case QUERY_POINTS:
+	case QUERY_VARIABLES:
+		if (!unit_list_points(&run->unit, query == QUERY_VARIABLES, &run->text))
+			return false;
+		break;
+	case QUERY_PROBE_TYPES:
+		unit_dump_probe_types(&run->unit, &run->text);
+		break;
+	case QUERY_ALIASES:
+		unit_dump_aliases(&run->unit, &run->text);
+		break;
+	case QUERY_FUNCTIONS:
+		unit_dump_functions(&run->unit, &run->text);
+		break;
+	case QUERY_NONE:
+		break;
+	}
+	return run->text.length > 0;
+}
+
+static bool elaborate(struct run *run)
+{
+	const struct unit *u = &run->unit;
+
+	start_pass(run, PASS_ELABORATE);
+	if (!unit_elaborate(&run->unit) || run->diag.errors)
+		return false;
+	end_pass(run, PASS_ELABORATE, "analyzed %s, %s and %s",
+		 counted(run, u->handlers.count, "handler"),
+		 counted(run, u->functions.count, "function"),
+		 counted(run, u->globals.count, "global"));
+	if (run->job->last_pass == PASS_ELABORATE)
+		unit_describe(u, &run->text);
+	return true;
+}
+
+static bool emit(struct run *run)
+{
+	start_pass(run, PASS_TRANSLATE);
+	if (!unit_translate(&run->unit))
+		return false;
+	if (run->job->dumps_ir) {
+		ir_dump(run->unit.program, &run->text);
+		return true;
+	}
+	c_print_program(run->job->arena, run->unit.program, &run->text);
+	run->kind = run->unit.has_embedded_c ? BUILD_EMBEDDED_C : BUILD_SCRIPT;
+	end_pass(run, PASS_TRANSLATE, "translated to %zu bytes of C", run->text.length);
+	return true;
+}
+
+/* runtime/public/module.h puts this in the manifest, where a script's module has it too. */
+static void define_kernel_entry(struct run *run)
+{
+	struct arena *arena = run->job->arena;
+	struct dbg *dbg = dbg_open(arena, run->kernel);
+
+	vec_push(arena, &run->job->settings.defines,
+		 arena_printf(arena, "_STP_KERNEL_ENTRY=\"kernel %s %s\\n\"", run->kernel->release,
+			      dbg_kernel_build_id(dbg)));
+	dbg_close(dbg);
+}
+
+/* Passes 1 to 3, or as many of them as the job wants. */
+static bool translate(struct run *run)
+{
+	const struct job *job = run->job;
+
+	if (job->hand_written) {
+		run->kind = BUILD_HAND_WRITTEN;
+		define_kernel_entry(run);
+		buffer_add(&run->text, job->script_text, job->script_length);
+		return true;
+	}
+	unit_open(&run->unit, job->arena, &run->diag, run->kernel, &job->settings);
+
+	/* A bare name may be that of a kernel module, whose symbols are always there. */
+	vec_each(object, &job->settings.symbol_objects)
+		if (strchr(object, '/') && !locate_one(job->arena, LOCATE_REAL, object, 0))
+			diag(&run->diag, DIAG_WARNING, (struct span){ 0 },
+			     "-d %s: there is no such file", object);
+
+	bool done = parse(run);
+
+	if (job->query != QUERY_NONE)
+		done = done && answer_query(run);
+	else
+		done = done && (job->last_pass < PASS_ELABORATE || elaborate(run)) &&
+		       (job->last_pass < PASS_TRANSLATE || emit(run));
+	unit_close(&run->unit);
+	return done;
+}
+
+/* A module stays in the cache unless it needs a name or a signature, or has to outlive the cache.
+ * staprun cannot rename a signed module, so one that is about to run gets a name of its own here.
+ */
+static bool place_module(struct run *run, const struct build_result *built)
+{
+	const struct job *job = run->job;
+	bool to_keep = job->last_pass == PASS_BUILD;
+	const char *name = job->module_name ? job->module_name : built->name;
+
+	run->module = built->path;
+	if (!job->module_name && !job->build.signing_key && !(to_keep && job->disable_cache))
+		return true;
+	if (job->module_name || to_keep) {
+		run->module = arena_printf(job->arena, "%s.ko", name);
+	} else {
+		name = arena_printf(job->arena, "%s_%d", name, getpid());
+		run->module = scratch_path(job->arena, arena_printf(job->arena, "%s.ko", name));
+	}
+	if (!build_export(job->arena, run->kernel, &job->build, built->path, name, run->module))
+		return false;
+	if (to_keep || !job->module_name || !exposed_for_new_names(job->arena, "."))
+		return true;
+
+	/* Another user could swap that file before the loader reads it. */
+	run->module = scratch_path(job->arena, arena_printf(job->arena, "%s.ko", name));
+	return build_export(job->arena, run->kernel, &job->build, built->path, name, run->module);
+}
+
+static bool build(struct run *run)
+{
+	const struct job *job = run->job;
+	const struct build_input input = { run->kind, buffer_text(&run->text), job->script_name,
+					   job->settings.defines };
+	struct build_result built;
+
+	start_pass(run, PASS_BUILD);
+	if (!host_headers_fit(job->arena, run->kernel) ||
+	    !build_module(job->arena, run->kernel, &job->build, &input, &built) ||
+	    !place_module(run, &built))
+		return false;
+	end_pass(run, PASS_BUILD, "%s %s", built.how, run->module);
+	return true;
+}
+
+/* Every pass finds the cache through the environment. */
+static void hide_cache(struct run *run)
+{
+	const char *setting = getenv("SPILE_CACHE");
+
+	run->user_cache = setting ? arena_strdup(run->job->arena, setting) : NULL;
+	setenv("SPILE_CACHE", scratch_path(run->job->arena, "cache"), 1);
+}
+
+static void restore_cache(const struct run *run)
+{
+	if (run->user_cache)
+		setenv("SPILE_CACHE", run->user_cache, 1);
+	else
+		unsetenv("SPILE_CACHE");
+}
+
+static bool print(const char *text, size_t length)
+{
+	return write_fully(STDOUT_FILENO, text, length) ||
+	       complain("cannot write to standard output: %m");
+}
+
+static bool up_to_module(struct run *run)
+{
+	const struct job *job = run->job;
+	bool runs_here = job->query == QUERY_NONE && job->last_pass == PASS_RUN &&
+			 !job->vm.wanted && !job->remote.hosts.count;
+
+	if (!translate(run)) {
+		/* Mending the script to suit a kernel that cannot be traced would be in vain. */
+		if (runs_here && run->unit.lacks_probed_code)
+			host_can_trace(job->arena, run->kernel);
+		return false;
+	}
+	if (job->query != QUERY_NONE || job->last_pass < PASS_BUILD)
+		return print(run->text.data, run->text.length);
+	if (job->last_pass == PASS_RUN && job->output && !spares_inputs(job->output))
+		return false;
+	if (runs_here &&
+	    (!host_can_trace(job->arena, run->kernel) || !signing_suits_host(&job->build)))
+		return false;
+	if (!build(run))
+		return false;
+	const char *line = arena_printf(job->arena, "%s\n", run->module);
+
+	return job->last_pass == PASS_RUN || print(line, strlen(line));
+}
+
+bool job_build(struct job *job, struct kernel *kernel, const char **module)
+{
+	struct run run = {
+		.job = job,
+		.kernel = kernel,
+		.diag = { .arena = job->arena,
+			  .stream = stderr,
+			  .colour = job->colour,
+			  .hide_warnings = job->hide_warnings,
+			  .warnings_are_errors = job->warnings_are_errors },
+	};
+
+	*module = NULL;
+	if (!job_choose_kernel(job, kernel))
+		return false;
+	job->settings.meets_running_processes = job->last_pass == PASS_RUN && !job->vm.wanted;
+	if (job->keep_files)
+		scratch_keep();
+	if (job->disable_cache)
+		hide_cache(&run);
+
+	bool done = up_to_module(&run);
+
+	buffer_free(&run.text);
+	if (job->disable_cache)
+		restore_cache(&run);
+	if (done && job->last_pass == PASS_RUN)
+		*module = run.module;
+	return done;
+}
+
+void job_close(void)
+{
+	scratch_close();
+}

@@ -1,0 +1,3 @@
+libloader_a_SOURCES += \
+	%D%/backends.c \
+	%D%/backends.h

@@ -1,0 +1,9 @@
+libloader_a_SOURCES += \
+	%D%/addresses.c \
+	%D%/buffers.c \
+	%D%/control.c \
+	%D%/control.h \
+	%D%/detached.c \
+	%D%/file.c \
+	%D%/module.c \
+	%D%/module.h

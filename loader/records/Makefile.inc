@@ -1,0 +1,4 @@
+libloader_a_SOURCES += \
+	%D%/render.c \
+	%D%/render.h \
+	%D%/sink.h

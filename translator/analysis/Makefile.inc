@@ -1,0 +1,7 @@
+libtranslator_a_SOURCES += \
+	%D%/analysis.h \
+	%D%/effects.c \
+	%D%/effects.h \
+	%D%/exports.c \
+	%D%/origins.c \
+	%D%/sharing.c

@@ -1,0 +1,257 @@
+/* In: effects.  Out: each global has its way of being shared, and each handler its locks, such
+ * that a handler is atomic to the script's author and a hot one touches little but its own CPU. */
+#include "translator/analysis/analysis.h"
+#include "translator/analysis/effects.h"
+#include "translator/names/uses.h"
+#include "translator/providers/provider.h"
+
+/* A report merges each CPU's share of each row, so an array of quantiles is not split. */
+#define LARGEST_SHARE_WORDS 1024
+
+#define CHANGES (USE_CHANGE | USE_SORT)
+
+struct demand {
+	unsigned hot_use, cold_use;
+	bool hot_needs_many_keys;
+};
+
+struct planning {
+	struct unit *u;
+	struct demand *demands; /* by the globals' ids */
+};
+
+struct lock_search {
+	struct unit *u;
+	bool found;
+};
+
+static void find_shared_use(struct use_walk *walk, struct expr *name, const struct expr *keys,
+			    unsigned use)
+{
+	(void)keys, (void)use;
+	((struct lock_search *)walk->data)->found |=
+		name->variable->global && name->variable->global->sharing != SHARING_CONSTANT;
+}
+
+/* A record is timed when it is written, so writing it under the locks keeps the output in order. */
+static bool find_locked_effect(struct expr *e, void *data)
+{
+	struct lock_search *search = data;
+
+	search->found |= (e->kind == EXPR_PRINT && !e->print->to_string) ||
+			 (e->kind == EXPR_RUNTIME && (e->runtime->marks & MARK_PRINTS));
+	if (e->kind != EXPR_CALL)
+		return !search->found;
+	vec_each(f, &e->callees->functions) {
+		search->found |= (f->effects->marks & MARK_PRINTS) != 0;
+		for (uint32_t i = 0; !search->found && i < f->effects->accesses.count; i++)
+			search->found =
+				f->effects->accesses.items[i].global->sharing != SHARING_CONSTANT;
+	}
+	return !search->found;
+}
+
+bool expr_needs_locks(struct unit *u, struct expr *e)
+{
+	struct lock_search search = { .u = u };
+
+	uses_of_expr(&(struct use_walk){ find_shared_use, u, &search }, e, true);
+	expr_walk(e, find_locked_effect, &search);
+	return search.found;
+}
+
+bool stmt_needs_locks(struct unit *u, struct stmt *s)
+{
+	vec_each(e, &s->exprs)
+		if (expr_needs_locks(u, e))
+			return true;
+	vec_each(inner, &s->body)
+		if (stmt_needs_locks(u, inner))
+			return true;
+	return false;
+}
+
+/* Marks the variables that are set before any statement can have taken the locks.  Returns false at
+ * the first that can. */
+static bool mark_early_stores(struct unit *u, const struct stmt *body, struct stmt *s)
+{
+	if (s->kind == STMT_BLOCK) {
+		vec_each(inner, &s->body)
+			if (!mark_early_stores(u, body, inner))
+				return false;
+		return true;
+	}
+	if (stmt_needs_locks(u, s))
+		return false;
+	const struct expr *e = s->kind == STMT_EXPR ? s->exprs.items[0] : NULL;
+
+	if (e && e->kind == EXPR_ASSIGN && kid(e, 0)->kind == EXPR_VARIABLE)
+		kid(e, 0)->variable->set_early_in = body;
+	return true;
+}
+
+static bool is_steady(unsigned marks)
+{
+	return (marks & (MARK_PURE | MARK_STABLE | MARK_FAILS)) == (MARK_PURE | MARK_STABLE);
+}
+
+/* Whether a key can be worked out when the locks are taken, and is the same from then on. */
+static bool is_known_early(const struct stmt *body, const struct expr *e)
+{
+	const struct runtime_operation *runtime = e->kind == EXPR_RUNTIME ? e->runtime : NULL;
+
+	if (e->kind == EXPR_CALL)
+		runtime = e->callees->functions.items[0]->decl->runtime;
+	if (e->kind == EXPR_VARIABLE)
+		return !e->variable->global && e->variable->writes == 1 &&
+		       (e->variable->storage == STORAGE_SAVED || e->variable->set_early_in == body);
+	if (e->kind != EXPR_NUMBER && e->kind != EXPR_STRING && e->kind != EXPR_CONSTANT &&
+	    !(runtime && is_steady(runtime->marks)) &&
+	    !(e->kind == EXPR_BINARY && e->op < OP_CONCAT && e->op != OP_DIVIDE &&
+	      e->op != OP_REMAINDER))
+		return false;
+	vec_each(child, &e->kids)
+		if (!is_known_early(body, child))
+			return false;
+	return true;
+}
+
+static bool has_one_key(const struct stmt *body, const struct access *access)
+{
+	for (uint32_t i = 1; access->keys && i < access->keys->kids.count; i++)
+		if (!is_known_early(body, kid(access->keys, i)))
+			return false;
+	return access->keys != NULL;
+}
+
+static void note_demand(struct planning *p, enum phase phase, struct stmt *body,
+			struct effects *effects)
+{
+	mark_early_stores(p->u, body, body);
+	vec_each(access, &effects->accesses) {
+		struct demand *demand = &p->demands[access.global->variable.id];
+
+		if (phase == PHASE_COLD) {
+			demand->cold_use |= access.use;
+			access.global->fills_in_report |=
+				effects->unbounded && (access.use & (USE_WRITE | USE_ADD));
+			continue;
+		}
+		demand->hot_use |= access.use;
+		demand->hot_needs_many_keys |= !has_one_key(body, &access);
+	}
+}
+
+static bool can_split(const struct global *global)
+{
+	return !global->arity ||
+	       (!global->decl->wraps && global->layout.words <= LARGEST_SHARE_WORDS);
+}
+
+static enum sharing choose(const struct planning *p, const struct global *global)
+{
+	const struct demand *demand = &p->demands[global->variable.id];
+
+	if (!((demand->hot_use | demand->cold_use) & CHANGES))
+		return SHARING_CONSTANT;
+	if (p->u->settings->unoptimised || !demand->hot_use)
+		return SHARING_LOCKED;
+	if (!(demand->hot_use & CHANGES))
+		return SHARING_READ_MOSTLY;
+	if (demand->hot_use == USE_ADD && can_split(global))
+		return SHARING_SPLIT;
+	if (global->arity && !global->decl->wraps && !demand->hot_needs_many_keys)
+		return SHARING_SHARDED;
+	return SHARING_LOCKED;
+}
+
+/* Whether this use of a global needs every other handler stopped. */
+static bool takes_whole(enum phase phase, const struct access *access)
+{
+	switch (access->global->sharing) {
+	case SHARING_READ_MOSTLY:
+		return access->use & CHANGES;
+	case SHARING_SPLIT:
+		return access->use != USE_ADD;
+	case SHARING_SHARDED:
+		return phase != PHASE_HOT;
+	case SHARING_CONSTANT:
+	case SHARING_LOCKED:
+		break;
+	}
+	return false;
+}
+
+static void note_takers(struct planning *p, enum phase phase, struct stmt *body,
+			struct effects *effects)
+{
+	(void)p, (void)body;
+	vec_each(access, &effects->accesses) {
+		if (!takes_whole(phase, &access))
+			continue;
+		access.global->taken_whole = true;
+		effects->script_lock = SCRIPT_LOCK_ALL;
+	}
+}
+
+static void plan_locks(struct planning *p, enum phase phase, struct stmt *body,
+		       struct effects *effects)
+{
+	(void)body;
+	vec_each(access, &effects->accesses) {
+		enum sharing sharing = access.global->sharing;
+
+		if (access.global->taken_whole && effects->script_lock == SCRIPT_LOCK_NONE)
+			effects->script_lock = SCRIPT_LOCK_OWN_SHARE;
+		if (sharing == SHARING_LOCKED)
+			access.keys = NULL;
+		if (sharing == SHARING_LOCKED || (sharing == SHARING_SHARDED && phase == PHASE_HOT))
+			vec_push(p->u->arena, &effects->locks, access);
+	}
+}
+
+/* What takes a time that grows with rows or CPUs is timed at each hit, for the overload guard. */
+static void note_long_work(struct planning *p, enum phase phase, struct stmt *body,
+			   struct effects *effects)
+{
+	(void)p, (void)phase, (void)body;
+	if (effects->script_lock == SCRIPT_LOCK_ALL)
+		effects->marks |= MARK_SLOW;
+	vec_each(access, &effects->accesses) {
+		if (!access.global->arity || !(access.use & USE_WHOLE))
+			continue;
+		effects->marks |= MARK_SLOW;
+		effects->goes_through_arrays |= access.global->grows && effects->unbounded;
+	}
+}
+
+/* Over the handlers that can run beside others. */
+static void each_rival(struct planning *p,
+		       void (*visit)(struct planning *p, enum phase phase, struct stmt *body,
+				     struct effects *effects))
+{
+	vec_each(h, &p->u->handlers) {
+		if (h->provider->phase == PHASE_ALONE)
+			continue;
+		visit(p, h->provider->phase, h->body, h->effects);
+		if (h->entry)
+			visit(p, h->provider->phase, h->entry, h->entry_effects);
+	}
+}
+
+void choose_sharing(struct unit *u)
+{
+	struct planning p = { u, arena_array(u->arena, struct demand, u->next_id) };
+
+	/* Until it is known better, any global may be what a handler takes its locks for. */
+	vec_each(global, &u->globals)
+		global->sharing = SHARING_LOCKED;
+	each_rival(&p, note_demand);
+	vec_each(global, &u->globals)
+		global->sharing = choose(&p, global);
+	each_rival(&p, note_takers);
+	each_rival(&p, plan_locks);
+	each_rival(&p, note_long_work);
+	vec_each(h, &u->handlers)
+		h->effects->goes_through_arrays |= h->provider->phase == PHASE_ALONE;
+}

@@ -1,0 +1,6 @@
+libtranslator_a_SOURCES += \
+	%D%/global.h \
+	%D%/limits.c \
+	%D%/settings.h \
+	%D%/unit.c \
+	%D%/unit.h

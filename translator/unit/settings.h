@@ -1,0 +1,41 @@
+/* What the command line asks of passes 1 to 3. */
+#ifndef UNIT_SETTINGS_H
+#define UNIT_SETTINGS_H
+
+#include "common/base/arena.h"
+
+/* The SystemTap release whose language we follow. */
+#define SYSTEMTAP_VERSION "5.6"
+
+/* What stap-record asks for. */
+struct recording {
+	text_list context;	/* names from context_fields[] */
+	bool lttng_names;	/* --lttng */
+	bool spells_out;	/* --decode */
+	bool follows_target;	/* the points of -e fire only in the target and its descendants */
+	uint32_t points_script; /* which of the user's scripts has those points, from 0 */
+};
+
+struct settings {
+	const struct recording *recording; /* NULL if events are printed as text */
+	const char *compatible;		   /* --compatible, or SYSTEMTAP_VERSION */
+	text_list arguments;		   /* the script's */
+	text_list tapset_folders;	   /* -I */
+	text_list defines;		   /* -D, each NAME or NAME=VALUE */
+	text_list assignments;	  /* -G, each NAME=VALUE; checked here, set by the loader */
+	text_list symbol_objects; /* -d */
+	const char *command;	  /* -c */
+	const char *cgroup;	  /* --cgroup */
+	int64_t target_pid;	  /* -x */
+	unsigned verbosity;
+	bool guru;		      /* -g */
+	bool unoptimised;	      /* -u */
+	bool timing;		      /* -t */
+	bool skip_bad_variables;      /* --skip-badvars */
+	bool suppress_handler_errors; /* --suppress-handler-errors */
+	bool suppress_time_limits;    /* --suppress-time-limits */
+	bool hide_unread_globals;     /* --no-global-var-display */
+	bool meets_running_processes; /* the script is to run now, and not in a new guest */
+};
+
+#endif
