@@ -73,7 +73,7 @@ include packaging/Makefile.inc
 include tapsets/Makefile.inc
 include testsuite/Makefile.inc
 
-# Lets the programs run from where they were built: see common/files/places.c.
+# Lets the programs run from where they were built: see common/files/own_files.c.
 all-local:
 	@test -e spile-data || $(LN_S) '$(abs_srcdir)' spile-data
 CLEANFILES += spile-data

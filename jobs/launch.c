@@ -1,6 +1,6 @@
 #include "jobs/launch.h"
 
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "jobs/remote.h"
 #include "jobs/service.h"
 #include "loader/output/rotation.h"

@@ -3,7 +3,7 @@
 #include "common/files/files.h"
 #include "common/target/kernel.h"
 #include "common/formats/manifest.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "common/system/process.h"
 #include "config.h"
 #include "common/system/terminal.h"

@@ -1,7 +1,7 @@
 #include "commands/stap/doctor.h"
 
 #include "common/files/files.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "common/system/signatures.h"
 #include "hosts/local/host.h"
 #include "translator/debuginfo/debuginfo.h"

@@ -2,7 +2,7 @@
 
 #include "common/files/files.h"
 #include "common/files/inputs.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "translator/support/diag.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 #include "commands/stap/flags.h"
 #include "common/files/files.h"
 #include "common/files/inputs.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "jobs/service.h"
 
 #include <ctype.h>

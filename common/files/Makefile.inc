@@ -9,7 +9,7 @@ libcommon_a_SOURCES += \
 	%D%/inputs.h \
 	%D%/outputs.c \
 	%D%/outputs.h \
-	%D%/places.c \
-	%D%/places.h \
+	%D%/own_files.c \
+	%D%/own_files.h \
 	%D%/unpack.c \
 	%D%/unpack.h

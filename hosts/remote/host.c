@@ -1,5 +1,5 @@
 /* One host: its ssh, the talk with its agent, and the verdict on it. */
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "common/formats/manifest.h"
 #include "common/system/process.h"
 #include "common/system/terminal.h"

@@ -3,7 +3,7 @@
 
 #include "common/files/digest.h"
 #include "common/files/files.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "common/files/unpack.h"
 
 #include <string.h>

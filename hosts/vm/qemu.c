@@ -4,7 +4,7 @@
 
 #include "common/files/digest.h"
 #include "common/files/files.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "common/system/process.h"
 
 #include <fcntl.h>

@@ -62,7 +62,7 @@ enum stp_code_option {
 	STP_CODE_OPTIONAL = 1 << 0,	   /* leave it out if the kernel refuses it */
 	STP_CODE_FTRACE_ONLY = 1 << 1,	   /* leave it out unless it is an ftrace site */
 	STP_CODE_MAY_BE_INLINED = 1 << 2,  /* say so at exit, if it never fired */
-	STP_CODE_ABSOLUTE = 1 << 3,	   /* `place` is the address itself */
+	STP_CODE_ABSOLUTE = 1 << 3,	   /* `address` is the address itself */
 	STP_CODE_RUNNING_INDEXED = 1 << 4, /* `running` is 1 + an index into addresses[] */
 };
 
@@ -70,7 +70,7 @@ enum stp_code_option {
 struct stp_at_code {
 	struct stp_in_module module;
 	const char *symbol; /* in a module: what the site is placed by */
-	s64 place;	    /* an index into addresses[]; in a module, the offset from `symbol` */
+	s64 address;	    /* an index into addresses[]; in a module, the offset from `symbol` */
 	u32 options;	    /* enum stp_code_option */
 	u32 maxactive;	    /* of a return site; 0 shares the default pool */
 	s64 running;	    /* of a return site: where the per-CPU current_kprobe is, or 0 */
@@ -93,7 +93,7 @@ struct stp_at_syscall {
 };
 
 struct stp_at_watchpoint {
-	s64 place; /* an index into addresses[], or the address if it is absolute */
+	s64 address; /* an index into addresses[], or the address if it is absolute */
 	u32 length;
 	_Bool is_absolute;
 	_Bool reads; /* fire on reads as well as writes */

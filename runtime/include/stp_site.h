@@ -1,4 +1,4 @@
-/* A site is one place where a handler runs. */
+/* A site is one thing that a probe point resolves to, with the handler that runs there. */
 #ifndef STP_SITE_H
 #define STP_SITE_H
 

@@ -17,17 +17,17 @@ enum stp_user_role {
 	STP_USER_HIT,
 	STP_USER_JUMP,	 /* a tail call to `landing`, on the condition in `operand` */
 	STP_USER_REPEAT, /* the same, for a jump that is no call */
-	/* Code with no return steps may take over, so the place that it returns to gets one.
+	/* Code with no return steps may take over, so the spot that it returns to gets one.
 	 * `operand`, unless it is 0, and the displacement in `landing` say where it goes. */
 	STP_USER_LEAVE,
-	/* setjmp() is entered.  The place that it returns to gets a step, since a longjmp() there
+	/* setjmp() is entered.  The spot that it returns to gets a step, since a longjmp() there
 	 * ends the calls below. */
 	STP_USER_SETJMP,
 	STP_USER_RETURN,   /* a return instruction, which also pops `operand` bytes */
-	STP_USER_RETURNED, /* the place returned to; only the runtime makes these */
+	STP_USER_RETURNED, /* the spot returned to; only the runtime makes these */
 };
 
-/* The slots of struct pt_regs that no longer hold what they did at a uprobe's own place. */
+/* The slots of struct pt_regs that no longer hold what they did at a uprobe's own spot. */
 STP_INLINE u64 stp_user_lost_slots(const struct stp_site *site)
 {
 	return site->at.uprobe.steps->operand;

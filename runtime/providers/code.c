@@ -414,7 +414,7 @@ static int open_kernel_code(const struct stp_site *sites, u32 count)
 	if (!kernel_group)
 		return -ENOMEM;
 	for (u32 i = 0; i < count; i++) {
-		unsigned long address = sites[i].at.code.place;
+		unsigned long address = sites[i].at.code.address;
 
 		if (!(sites[i].at.code.options & STP_CODE_ABSOLUTE))
 			address = stp_module.addresses[address];

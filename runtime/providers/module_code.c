@@ -30,7 +30,7 @@ static int attach(struct stp_target *target)
 			return stp_attach_error(
 				-ENOENT, site,
 				"the loaded module lacks its symbol; was it stripped?");
-		address = base ? base + site->at.code.place : 0;
+		address = base ? base + site->at.code.address : 0;
 		stp_code_place(target->data, i, site, address,
 			       !within_module_core(address, target->module));
 	}

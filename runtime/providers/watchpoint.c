@@ -31,7 +31,7 @@ static struct perf_event *watch(const struct stp_site *site, unsigned int cpu)
 	struct perf_event_attr attr;
 
 	hw_breakpoint_init(&attr);
-	attr.bp_addr = site->at.watchpoint.place;
+	attr.bp_addr = site->at.watchpoint.address;
 	if (!site->at.watchpoint.is_absolute)
 		attr.bp_addr = stp_module.addresses[attr.bp_addr];
 	attr.bp_len = site->at.watchpoint.length;

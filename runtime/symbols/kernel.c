@@ -186,7 +186,8 @@ static u64 returning_function(const struct stp_site *site)
 
 	if (site->at.kind != STP_AT_CODE || code->module.name)
 		return 0;
-	return code->options & STP_CODE_ABSOLUTE ? code->place : stp_module.addresses[code->place];
+	return code->options & STP_CODE_ABSOLUTE ? code->address
+						 : stp_module.addresses[code->address];
 }
 
 STP_OPERATION(const char *, stp_probemod, struct stp_context *c, char *out)

@@ -288,7 +288,7 @@ static bool find_changing_call(struct expr *e, void *data)
 /* Emptying the array is allowed, and ends the loop. */
 static void check_loops(struct unit *u, struct stmt *s)
 {
-	struct walked w = { u, s->kind == STMT_FOREACH ? place_name(s->exprs.items[0]) : NULL };
+	struct walked w = { u, s->kind == STMT_FOREACH ? lvalue_name(s->exprs.items[0]) : NULL };
 
 	if (w.array && w.array->variable->global) {
 		uses_of_stmt(&(struct use_walk){ find_change, u, &w }, s->body.items[0]);

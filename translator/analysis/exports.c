@@ -59,7 +59,7 @@ static bool is_rise(const struct expr *e)
 static bool survey_expr(struct expr *e, void *data)
 {
 	struct survey *s = data;
-	struct export *export = expr_modifies(e) ? export_of(s, place_name(kid(e, 0))) : NULL;
+	struct export *export = expr_modifies(e) ? export_of(s, lvalue_name(kid(e, 0))) : NULL;
 
 	if (export && is_rise(e))
 		export->rises++;

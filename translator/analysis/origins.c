@@ -1,4 +1,4 @@
-/* In: types are known.  Out: each expression and each place that holds a value has an origin, by
+/* In: types are known.  Out: each expression and each lvalue that holds a value has an origin, by
  * which the loader escapes traced text and leaves the script's own control bytes alone.
  *
  * Values flow along the edges of a graph.  A string is marked (see stp_marks.h) only if both kinds
@@ -120,13 +120,13 @@ static struct flow *follow_kids(struct graph *g, struct expr *e)
 
 static struct flow *follow_assignment(struct graph *g, struct expr *e)
 {
-	struct flow *place = follow(g, kid(e, 0)), *value = follow(g, kid(e, 1));
+	struct flow *lvalue = follow(g, kid(e, 0)), *value = follow(g, kid(e, 1));
 
 	if (e->op != OP_NONE) {
-		connect(g, value, place);
-		return place;
+		connect(g, value, lvalue);
+		return lvalue;
 	}
-	store(g, kid(e, 1), value, place);
+	store(g, kid(e, 1), value, lvalue);
 	return value;
 }
 

@@ -1,6 +1,6 @@
 /* Pass 4.  In: C text.  Out: a module in the cache, by the quickest way that suits it. */
 #include "common/files/files.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "common/formats/module_image.h"
 #include "translator/build/builder.h"
 #include "translator/build/cache.h"

@@ -1,7 +1,7 @@
 #include "translator/build/cache.h"
 
 #include "common/files/files.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "translator/build/scratch.h"
 
 #include <dirent.h>

@@ -1,7 +1,7 @@
 /* Types from C headers, which are compiled for their DWARF alone. */
 #include "common/files/digest.h"
 #include "common/files/files.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "common/system/process.h"
 #include "translator/debuginfo/btf.h"
 

@@ -2,7 +2,7 @@
 
 #include "common/files/digest.h"
 #include "common/files/files.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "translator/debuginfo/object.h"
 
 #include <fcntl.h>

@@ -39,7 +39,7 @@ ir_at_field_list ir_at_fields(struct arena *arena, const struct stp_at *at)
 		TEXT(code.module.name);
 		TEXT(code.module.build_id);
 		TEXT(code.symbol);
-		NUMBER(code.place);
+		NUMBER(code.address);
 		NUMBER(code.options);
 		NUMBER(code.maxactive);
 		NUMBER(code.running);
@@ -56,7 +56,7 @@ ir_at_field_list ir_at_fields(struct arena *arena, const struct stp_at *at)
 		NUMBER(syscall.described);
 		break;
 	case STP_AT_WATCHPOINT:
-		NUMBER(watchpoint.place);
+		NUMBER(watchpoint.address);
 		NUMBER(watchpoint.length);
 		NUMBER(watchpoint.is_absolute);
 		NUMBER(watchpoint.reads);

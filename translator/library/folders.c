@@ -1,7 +1,7 @@
 #include "translator/library/folders.h"
 
 #include "common/files/files.h"
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 #include "common/target/cpu.h"
 
 #include <ctype.h>

@@ -149,7 +149,7 @@ struct ir_operand extractor_number(enum extractor extractor)
 
 static struct ir_operand value_of_extractor(struct lowerer *l, const struct expr *e)
 {
-	struct ir_operand global = global_of_place(l, kid(e, 0));
+	struct ir_operand global = global_of_lvalue(l, kid(e, 0));
 	struct ir_operand words = statistic_of(l, kid(e, 0));
 	struct ir_operand result;
 
@@ -166,10 +166,10 @@ static struct ir_operand value_of_extractor(struct lowerer *l, const struct expr
 
 static struct ir_operand value_of_bucket(struct lowerer *l, const struct expr *e)
 {
-	const struct expr *place = kid(kid(e, 0), 0);
+	const struct expr *lvalue = kid(kid(e, 0), 0);
 	struct ir_operand number = value_of(l, kid(e, 1));
-	struct ir_operand words = statistic_of(l, place);
-	struct ir_operand result = DO(l, bucket, global_of_place(l, place), words, number);
+	struct ir_operand words = statistic_of(l, lvalue);
+	struct ir_operand result = DO(l, bucket, global_of_lvalue(l, lvalue), words, number);
 
 	check_errors(l, e->span);
 	return result;
@@ -193,9 +193,9 @@ static struct ir_operand plain_value(struct lowerer *l, const struct expr *e,
 	case EXPR_CONSTANT:
 		return (struct ir_operand){ IR_CONSTANT, ir_type_of(e->type), .number = e->number };
 	case EXPR_VARIABLE:
-		return read_place(l, e);
+		return read_lvalue(l, e);
 	case EXPR_INDEX:
-		return expr_is_histogram(kid(e, 0)) ? value_of_bucket(l, e) : read_place(l, e);
+		return expr_is_histogram(kid(e, 0)) ? value_of_bucket(l, e) : read_lvalue(l, e);
 	case EXPR_IN:
 		return test_membership(l, e);
 	case EXPR_UNARY:
@@ -207,7 +207,7 @@ static struct ir_operand plain_value(struct lowerer *l, const struct expr *e,
 	case EXPR_ASSIGN:
 	case EXPR_PREFIX:
 	case EXPR_POSTFIX:
-		return modify_place(l, e, true);
+		return modify_lvalue(l, e, true);
 	case EXPR_CALL:
 	case EXPR_RUNTIME:
 		return value_of_call(l, e, into);

@@ -12,8 +12,8 @@ static void count_down(struct lowerer *l, struct ir_register *left, struct ir_la
 
 static void walk_histogram(struct lowerer *l, const struct stmt *s, struct ir_register *left)
 {
-	const struct expr *place = kid(s->exprs.items[0], 0);
-	struct ir_operand global = global_of_place(l, place), words = statistic_of(l, place);
+	const struct expr *lvalue = kid(s->exprs.items[0], 0);
+	struct ir_operand global = global_of_lvalue(l, lvalue), words = statistic_of(l, lvalue);
 	struct ir_operand count = ir_number(global.global->layout->shape.buckets);
 	struct ir_label *end = new_label(l, "end");
 
@@ -42,7 +42,7 @@ static struct ir_operand start_walk(struct lowerer *l, const struct stmt *s,
 	ir_operand_list slice =
 		slice_of(l, s->exprs.items + 1 + loop->key_count, loop->slice_count);
 	struct ir_operand walk =
-		DO_WITH(l, walk_start, &slice, global_of_place(l, s->exprs.items[0]),
+		DO_WITH(l, walk_start, &slice, global_of_lvalue(l, s->exprs.items[0]),
 			ir_number(directions[loop->order]), ir_number(loop->sort_key),
 			extractor_number(loop->sort_extractor),
 			left ? ir_read(left) : ir_number(INT64_MAX));
@@ -59,7 +59,7 @@ static struct ir_operand start_walk(struct lowerer *l, const struct stmt *s,
 static void take_row(struct lowerer *l, const struct stmt *s, struct ir_operand row)
 {
 	const struct global *global = s->exprs.items[0]->variable->global;
-	struct ir_operand array = global_of_place(l, s->exprs.items[0]);
+	struct ir_operand array = global_of_lvalue(l, s->exprs.items[0]);
 
 	vec_each(key, &array.global->keys) {
 		struct ir_operand value = operate(l, key.is_string ? IR_key_text : IR_key_long,

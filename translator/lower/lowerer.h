@@ -138,15 +138,15 @@ struct ir_operand extractor_number(enum extractor extractor);
 
 /* variables.c: variables, and the elements of arrays */
 struct home *home_of(struct lowerer *l, const struct variable *v);
-struct ir_operand global_of_place(struct lowerer *l, const struct expr *place);
-struct ir_operand read_place(struct lowerer *l, const struct expr *place);
-struct ir_operand statistic_of(struct lowerer *l, const struct expr *place); /* may be none */
-struct ir_operand modify_place(struct lowerer *l, const struct expr *e, bool value_wanted);
+struct ir_operand global_of_lvalue(struct lowerer *l, const struct expr *lvalue);
+struct ir_operand read_lvalue(struct lowerer *l, const struct expr *lvalue);
+struct ir_operand statistic_of(struct lowerer *l, const struct expr *lvalue); /* may be none */
+struct ir_operand modify_lvalue(struct lowerer *l, const struct expr *e, bool value_wanted);
 void set_variable(struct lowerer *l, const struct expr *variable, struct ir_operand value,
 		  enum stp_origin origin);
 ir_operand_list slice_of(struct lowerer *l, struct expr *const *keys, uint32_t count);
 struct ir_operand test_membership(struct lowerer *l, const struct expr *e);
-void delete_place(struct lowerer *l, const struct expr *place);
+void delete_lvalue(struct lowerer *l, const struct expr *lvalue);
 
 /* calls.c, prints.c and events.c */
 struct ir_operand value_of_call(struct lowerer *l, const struct expr *e, struct ir_operand into);

@@ -83,8 +83,8 @@ static uint32_t format_number(struct lowerer *l, const struct expr *e)
 static struct ir_operand show_histogram(struct lowerer *l, const struct expr *e,
 					struct ir_operand into)
 {
-	const struct expr *place = kid(kid(e, 0), 0);
-	struct ir_operand global = global_of_place(l, place), words = statistic_of(l, place);
+	const struct expr *lvalue = kid(kid(e, 0), 0);
+	struct ir_operand global = global_of_lvalue(l, lvalue), words = statistic_of(l, lvalue);
 	struct ir_operand result = e->print->to_string
 					   ? DO(l, format_histogram, global, words, into)
 					   : DO(l, print_histogram, global, words);

@@ -33,7 +33,7 @@ static void charge_turn(struct lowerer *l, const struct stmt *loop)
 static bool disturbs_strings(const struct expr *e, bool is_last_step)
 {
 	if (expr_modifies(e)) {
-		const struct global *global = place_name(kid(e, 0))->variable->global;
+		const struct global *global = lvalue_name(kid(e, 0))->variable->global;
 
 		if ((global && global->decl->wraps) || (!is_last_step && e->type == TYPE_STRING))
 			return true;
@@ -182,7 +182,7 @@ static void run_return(struct lowerer *l, const struct stmt *s)
 static void run_for_effect(struct lowerer *l, const struct expr *e)
 {
 	if (expr_modifies(e))
-		modify_place(l, e, false);
+		modify_lvalue(l, e, false);
 	else if (e->kind != EXPR_VARIABLE && !(e->kind == EXPR_INDEX && e->type == TYPE_STATISTIC))
 		value_of(l, e);
 }
@@ -215,7 +215,7 @@ static void run_stmt(struct lowerer *l, struct stmt *s)
 		run_try(l, s);
 		break;
 	case STMT_DELETE:
-		delete_place(l, prepare(l, s));
+		delete_lvalue(l, prepare(l, s));
 		break;
 	case STMT_RETURN:
 		run_return(l, s);

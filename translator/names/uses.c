@@ -23,11 +23,11 @@ bool expr_has_wildcard(const struct expr *e)
 	return false;
 }
 
-struct expr *place_name(struct expr *place)
+struct expr *lvalue_name(struct expr *lvalue)
 {
-	while (place->kind == EXPR_INDEX || place->kind == EXPR_IN || expr_is_histogram(place))
-		place = kid(place, 0);
-	return place->kind == EXPR_VARIABLE ? place : NULL;
+	while (lvalue->kind == EXPR_INDEX || lvalue->kind == EXPR_IN || expr_is_histogram(lvalue))
+		lvalue = kid(lvalue, 0);
+	return lvalue->kind == EXPR_VARIABLE ? lvalue : NULL;
 }
 
 bool embedded_has_mark(const struct expr *code, const char *mark)
@@ -67,19 +67,19 @@ void uses_of_embedded(struct use_walk *walk, const struct expr *code)
 	uses_of_pragma(walk, code, "pragma:write:", USE_WRITE);
 }
 
-static void uses_of_place(struct use_walk *walk, struct expr *place, unsigned use)
+static void uses_of_lvalue(struct use_walk *walk, struct expr *lvalue, unsigned use)
 {
-	bool has_keys = place->kind == EXPR_INDEX || place->kind == EXPR_IN;
+	bool has_keys = lvalue->kind == EXPR_INDEX || lvalue->kind == EXPR_IN;
 
-	if (place->kind == EXPR_VARIABLE) {
-		walk->visit(walk, place, NULL, use);
-	} else if (has_keys && kid(place, 0)->kind == EXPR_VARIABLE) {
-		walk->visit(walk, kid(place, 0), place,
-			    expr_has_wildcard(place) ? use | USE_WHOLE : use);
-		for (uint32_t i = 1; i < place->kids.count; i++)
-			uses_of_expr(walk, kid(place, i), true);
+	if (lvalue->kind == EXPR_VARIABLE) {
+		walk->visit(walk, lvalue, NULL, use);
+	} else if (has_keys && kid(lvalue, 0)->kind == EXPR_VARIABLE) {
+		walk->visit(walk, kid(lvalue, 0), lvalue,
+			    expr_has_wildcard(lvalue) ? use | USE_WHOLE : use);
+		for (uint32_t i = 1; i < lvalue->kids.count; i++)
+			uses_of_expr(walk, kid(lvalue, i), true);
 	} else {
-		vec_each(child, &place->kids)
+		vec_each(child, &lvalue->kids)
 			uses_of_expr(walk, child, true);
 	}
 }
@@ -91,11 +91,11 @@ void uses_of_expr(struct use_walk *walk, struct expr *e, bool value_wanted)
 	} else if (expr_modifies(e)) {
 		unsigned use = value_wanted && e->op != OP_NONE ? USE_WRITE | USE_READ : USE_WRITE;
 
-		uses_of_place(walk, kid(e, 0), expr_only_adds(e, value_wanted) ? USE_ADD : use);
+		uses_of_lvalue(walk, kid(e, 0), expr_only_adds(e, value_wanted) ? USE_ADD : use);
 		if (e->kind == EXPR_ASSIGN)
 			uses_of_expr(walk, kid(e, 1), true);
 	} else {
-		uses_of_place(walk, e, USE_READ);
+		uses_of_lvalue(walk, e, USE_READ);
 	}
 }
 
@@ -105,15 +105,15 @@ void uses_of_head(struct use_walk *walk, struct stmt *s)
 		bool is_foreach = s->kind == STMT_FOREACH;
 
 		if (is_foreach && e_index == 0)
-			uses_of_place(walk, e,
-				      USE_READ | USE_WHOLE |
-					      (s->loop->order != SORT_NONE ? USE_SORT : 0));
+			uses_of_lvalue(walk, e,
+				       USE_READ | USE_WHOLE |
+					       (s->loop->order != SORT_NONE ? USE_SORT : 0));
 		else if (is_foreach && (e_index <= s->loop->key_count || e == foreach_value(s)))
-			uses_of_place(walk, e, USE_WRITE);
+			uses_of_lvalue(walk, e, USE_WRITE);
 		else if (s->kind == STMT_DELETE && e->kind == EXPR_VARIABLE)
-			uses_of_place(walk, e, USE_CLEAR | USE_WHOLE);
+			uses_of_lvalue(walk, e, USE_CLEAR | USE_WHOLE);
 		else if (s->kind == STMT_DELETE || s->kind == STMT_TRY)
-			uses_of_place(walk, e, USE_WRITE);
+			uses_of_lvalue(walk, e, USE_WRITE);
 		else
 			uses_of_expr(walk, e, s->kind != STMT_EXPR);
 	}

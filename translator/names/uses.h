@@ -37,7 +37,7 @@ bool expr_only_adds(const struct expr *e, bool value_wanted);
 bool expr_has_wildcard(const struct expr *e);
 
 /* The EXPR_VARIABLE under an index or a histogram; NULL if there is none. */
-struct expr *place_name(struct expr *place);
+struct expr *lvalue_name(struct expr *lvalue);
 
 /* Whether embedded C has a comment such as the word "pure" alone. */
 bool embedded_has_mark(const struct expr *code, const char *mark);

@@ -5,7 +5,7 @@
 #include "runtime/include/stp_site.h"
 #include "translator/unit/unit.h"
 
-/* One place where a handler runs.  It becomes a struct stp_site. */
+/* One thing that a probe point resolves to.  It becomes a struct stp_site. */
 struct site {
 	const struct provider *provider;
 	struct stp_at at;	     /* of the provider's kind; resolve() fills in the rest */

@@ -45,7 +45,8 @@ static struct typing *known(struct inference *in, enum type type, struct span at
 
 const char *type_subject(struct unit *u, struct expr *e)
 {
-	const struct expr *name = expr_is_histogram(e) || e->kind == EXPR_IN ? NULL : place_name(e);
+	const struct expr *name =
+		expr_is_histogram(e) || e->kind == EXPR_IN ? NULL : lvalue_name(e);
 
 	if (e->kind == EXPR_CALL)
 		return arena_printf(u->arena, "the result of %s()", e->text);

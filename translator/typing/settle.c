@@ -60,11 +60,11 @@ static void report_not_a_value(const struct settling *in, struct expr *e)
 	else if (e->kind == EXPR_CALL)
 		diag(u->diag, DIAG_ERROR, e->span,
 		     "unresolved type: %s() gives no value, or none whose type is known", e->text);
-	else if (place_name(e))
+	else if (lvalue_name(e))
 		diag(u->diag, DIAG_ERROR, e->span,
 		     "unresolved type: nothing makes %s a long or a string%s", type_subject(u, e),
-		     *near_variable(u, in->routine->scope, place_name(e)->text)
-			     ? near_variable(u, in->routine->scope, place_name(e)->text)
+		     *near_variable(u, in->routine->scope, lvalue_name(e)->text)
+			     ? near_variable(u, in->routine->scope, lvalue_name(e)->text)
 			     : "; assign to it somewhere");
 }
 

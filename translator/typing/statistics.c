@@ -36,7 +36,7 @@ static bool read_shape(struct unit *u, const struct expr *e, struct stp_shape *s
 
 static void note_histogram(struct unit *u, struct expr *e)
 {
-	struct global *global = place_name(e)->variable->global;
+	struct global *global = lvalue_name(e)->variable->global;
 	struct stp_shape shape;
 
 	if (!read_shape(u, e, &shape))
@@ -63,14 +63,14 @@ static void note_quantile(struct unit *u, struct expr *e)
 		     "a quantile is from 0 to 100, or from 0 to its denominator: @quantile(s, 99) "
 		     "or "
 		     "@quantile(s, 999, 1000)");
-	place_name(kid(e, 0))->variable->global->needs_quantiles = true;
+	lvalue_name(kid(e, 0))->variable->global->needs_quantiles = true;
 }
 
 static bool note_expr(struct expr *e, void *u)
 {
 	if (e->kind != EXPR_EXTRACT && !expr_is_histogram(e))
 		return true;
-	const struct expr *name = place_name(kid(e, 0));
+	const struct expr *name = lvalue_name(kid(e, 0));
 
 	if (!name || !name->variable->global)
 		return true; /* which has been reported */
@@ -86,7 +86,7 @@ static bool note_expr(struct expr *e, void *u)
 static void note_sorts(struct unit *u, const struct stmt *s)
 {
 	enum extractor by = s->kind == STMT_FOREACH ? s->loop->sort_extractor : EXTRACT_NONE;
-	const struct expr *over = by == EXTRACT_VARIANCE ? place_name(s->exprs.items[0]) : NULL;
+	const struct expr *over = by == EXTRACT_VARIANCE ? lvalue_name(s->exprs.items[0]) : NULL;
 
 	if (over && over->variable->global)
 		over->variable->global->needs_squares = true;

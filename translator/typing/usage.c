@@ -76,20 +76,20 @@ static void note_use(struct use_walk *walk, struct expr *name, const struct expr
 		set_arity(walk->u, name, keys ? keys->kids.count - 1 : 0);
 }
 
-static bool is_place(const struct expr *e)
+static bool is_lvalue(const struct expr *e)
 {
 	return e->kind == EXPR_VARIABLE ||
 	       (e->kind == EXPR_INDEX && kid(e, 0)->kind == EXPR_VARIABLE);
 }
 
-static void require_statistic(struct unit *u, struct expr *place)
+static void require_statistic(struct unit *u, struct expr *lvalue)
 {
-	if (!is_place(place))
-		diag(u->diag, DIAG_ERROR, place->span,
+	if (!is_lvalue(lvalue))
+		diag(u->diag, DIAG_ERROR, lvalue->span,
 		     "this is not a statistic; name a global, or an element of one, that <<< "
 		     "fills");
-	else if (place->kind == EXPR_VARIABLE)
-		require_global(u, place, "a statistic");
+	else if (lvalue->kind == EXPR_VARIABLE)
+		require_global(u, lvalue, "a statistic");
 }
 
 static void check_pattern(struct unit *u, const struct expr *pattern)
@@ -113,7 +113,7 @@ static void check_expr(struct unit *u, struct expr *e, bool may_slice, bool may_
 	if (expr_is_histogram(e) || e->kind == EXPR_EXTRACT ||
 	    (e->kind == EXPR_ASSIGN && e->op == OP_SAMPLE))
 		require_statistic(u, kid(e, 0));
-	else if (expr_modifies(e) && !is_place(kid(e, 0)))
+	else if (expr_modifies(e) && !is_lvalue(kid(e, 0)))
 		diag(u->diag, DIAG_ERROR, kid(e, 0)->span,
 		     "this cannot be assigned to; only a variable or an element of an array can");
 	if (has_keys && expr_has_wildcard(e) && !may_slice && e->kind != EXPR_IN)
@@ -169,7 +169,7 @@ static void check_stmt(struct usage usage, const struct stmt *s)
 		     s->kind == STMT_BREAK ? "break" : "continue");
 	if (s->kind == STMT_RETURN && !usage.routine->function)
 		diag(u->diag, DIAG_ERROR, s->span, "a probe cannot 'return'; leave it with 'next'");
-	if (s->kind == STMT_DELETE && !is_place(s->exprs.items[0]))
+	if (s->kind == STMT_DELETE && !is_lvalue(s->exprs.items[0]))
 		diag(u->diag, DIAG_ERROR, s->exprs.items[0]->span,
 		     "this cannot be deleted; only a variable or elements of an array can");
 	if (s->kind == STMT_FOREACH)

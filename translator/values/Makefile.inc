@@ -5,8 +5,8 @@ libtranslator_a_SOURCES += \
 	%D%/lower.c \
 	%D%/machine.c \
 	%D%/names.c \
-	%D%/place.c \
-	%D%/place.h \
+	%D%/lvalue.c \
+	%D%/lvalue.h \
 	%D%/pointees.c \
 	%D%/pretty.c \
 	%D%/values.h \

@@ -1,43 +1,44 @@
-/* Reading and writing a place, and taking its address. */
-#include "translator/values/place.h"
+/* Reading and writing an lvalue, and taking its address. */
+#include "translator/values/lvalue.h"
 
 #include <inttypes.h>
 
-struct expr *place_address(struct lowering *l, struct place place)
+struct expr *lvalue_address(struct lowering *l, struct lvalue lvalue)
 {
-	if (place_is(&place, DBG_REFERENCE))
-		place = place_behind(l, place);
-	place = place_settle(l, place);
-	if (place.kind == PLACE_INVALID)
-		return place.expr;
-	if (place.bit_size)
-		return unit_invalid(l->u, place.span, "%s is a bit field, and has no address",
-				    place.name);
-	if (place.kind != PLACE_MEMORY)
+	if (lvalue_is(&lvalue, DBG_REFERENCE))
+		lvalue = lvalue_behind(l, lvalue);
+	lvalue = lvalue_settle(l, lvalue);
+	if (lvalue.kind == LVALUE_INVALID)
+		return lvalue.expr;
+	if (lvalue.bit_size)
+		return unit_invalid(l->u, lvalue.span, "%s is a bit field, and has no address",
+				    lvalue.name);
+	if (lvalue.kind != LVALUE_MEMORY)
 		return unit_invalid(
-			l->u, place.span,
+			l->u, lvalue.span,
 			"%s is not in memory here, so it has no address; read its value",
-			place.name);
-	return build_with(l, place.expr, OP_ADD, place.bit_offset / 8);
+			lvalue.name);
+	return build_with(l, lvalue.expr, OP_ADD, lvalue.bit_offset / 8);
 }
 
-static struct expr *on_this_cpu(struct lowering *l, const struct place *place, struct expr *address)
+static struct expr *on_this_cpu(struct lowering *l, const struct lvalue *lvalue,
+				struct expr *address)
 {
-	if (!place->is_per_cpu || address->kind == EXPR_INVALID)
+	if (!lvalue->is_per_cpu || address->kind == EXPR_INVALID)
 		return address;
-	return unit_call_runtime(l->u, place->span, RUNTIME_this_cpu_address, address, NULL);
+	return unit_call_runtime(l->u, lvalue->span, RUNTIME_this_cpu_address, address, NULL);
 }
 
-struct expr *place_location(struct lowering *l, struct place place)
+struct expr *lvalue_location(struct lowering *l, struct lvalue lvalue)
 {
-	return on_this_cpu(l, &place, place_address(l, place));
+	return on_this_cpu(l, &lvalue, lvalue_address(l, lvalue));
 }
 
-const struct dbg_type *place_pointee(const struct place *place)
+const struct dbg_type *lvalue_pointee(const struct lvalue *lvalue)
 {
-	if (place->kind == PLACE_INVALID || !place->type)
+	if (lvalue->kind == LVALUE_INVALID || !lvalue->type)
 		return NULL;
-	const struct dbg_type *type = dbg_type_strip(place->type);
+	const struct dbg_type *type = dbg_type_strip(lvalue->type);
 
 	if (type->kind == DBG_REFERENCE) {
 		type = dbg_type_strip(dbg_type_target(type));
@@ -46,7 +47,7 @@ const struct dbg_type *place_pointee(const struct place *place)
 	}
 	if (type->kind == DBG_POINTER || type->kind == DBG_ARRAY)
 		return dbg_type_target(type);
-	return place->is_cast && dbg_type_is_aggregate(type) ? place->type : NULL;
+	return lvalue->is_cast && dbg_type_is_aggregate(type) ? lvalue->type : NULL;
 }
 
 /* The bytes that hold some bits. */
@@ -70,52 +71,54 @@ static struct container container_of_bits(int64_t bit_offset, uint64_t bits)
 	return (struct container){ bit_offset >> 3, 8, bit_offset & 7 };
 }
 
-static struct expr *read_memory(struct lowering *l, const struct place *place, struct expr *address,
-				int64_t bit_offset, uint64_t bits, bool is_signed)
+static struct expr *read_memory(struct lowering *l, const struct lvalue *lvalue,
+				struct expr *address, int64_t bit_offset, uint64_t bits,
+				bool is_signed)
 {
 	struct container box = container_of_bits(bit_offset, bits);
 	bool is_whole = bits == 8 * box.size;
 
 	if (box.shift + bits > 64)
-		return unit_invalid(l->u, place->span, "%s spans nine bytes; read them apart",
-				    place->name);
-	address = on_this_cpu(l, place, build_with(l, address, OP_ADD, box.start));
-	struct expr *word = build_load(l, address, box.size, is_signed && is_whole, place->is_user);
+		return unit_invalid(l->u, lvalue->span, "%s spans nine bytes; read them apart",
+				    lvalue->name);
+	address = on_this_cpu(l, lvalue, build_with(l, address, OP_ADD, box.start));
+	struct expr *word =
+		build_load(l, address, box.size, is_signed && is_whole, lvalue->is_user);
 
 	return is_whole ? word : build_bits(l, word, box.shift, bits, is_signed);
 }
 
-static struct expr *read_piece(struct lowering *l, const struct place *place,
+static struct expr *read_piece(struct lowering *l, const struct lvalue *lvalue,
 			       const struct dbg_piece *piece, int64_t start, uint64_t bits,
 			       bool is_signed)
 {
 	switch (piece->kind) {
 	case DBG_PIECE_MISSING:
-		return place_missing(l, place, piece->why).expr;
+		return lvalue_missing(l, lvalue, piece->why).expr;
 	case DBG_PIECE_POINTER:
 		return unit_invalid(
-			l->u, place->span,
+			l->u, lvalue->span,
 			"%s is optimised out here, though what it points to is not; read "
 			"that with -> or [0]",
-			place->name);
+			lvalue->name);
 	case DBG_PIECE_MEMORY:
-		return read_memory(l, place, build_term(l, piece->term, place), start, bits,
+		return read_memory(l, lvalue, build_term(l, piece->term, lvalue), start, bits,
 				   is_signed);
 	case DBG_PIECE_VALUE:
 		break;
 	}
 	if (start + bits > 64)
-		return unit_invalid(l->u, place->span, "%s is optimised out here", place->name);
-	return build_bits(l, build_term(l, piece->term, place), start, bits, is_signed);
+		return unit_invalid(l->u, lvalue->span, "%s is optimised out here", lvalue->name);
+	return build_bits(l, build_term(l, piece->term, lvalue), start, bits, is_signed);
 }
 
-static struct expr *read_pieces(struct lowering *l, const struct place *place, bool is_signed)
+static struct expr *read_pieces(struct lowering *l, const struct lvalue *lvalue, bool is_signed)
 {
-	uint64_t wanted = place_bits(place), done = 0;
-	int64_t start = place->bit_offset;
+	uint64_t wanted = lvalue_bits(lvalue), done = 0;
+	int64_t start = lvalue->bit_offset;
 	struct expr *value = NULL;
 
-	vec_each(piece, &place->variable->pieces) {
+	vec_each(piece, &lvalue->variable->pieces) {
 		if (start < 0)
 			break;
 		if (piece.bits && (uint64_t)start >= piece.bits) {
@@ -124,7 +127,8 @@ static struct expr *read_pieces(struct lowering *l, const struct place *place, b
 		}
 		bool is_last = !piece.bits || start + wanted - done <= piece.bits;
 		uint64_t bits = is_last ? wanted - done : piece.bits - start;
-		struct expr *part = read_piece(l, place, &piece, start, bits, is_signed && is_last);
+		struct expr *part =
+			read_piece(l, lvalue, &piece, start, bits, is_signed && is_last);
 
 		if (part->kind == EXPR_INVALID)
 			return part;
@@ -135,74 +139,77 @@ static struct expr *read_pieces(struct lowering *l, const struct place *place, b
 		done += bits;
 		start = 0;
 	}
-	return unit_invalid(l->u, place->span, "%s is optimised out here", place->name);
+	return unit_invalid(l->u, lvalue->span, "%s is optimised out here", lvalue->name);
 }
 
-/* NULL if the place holds one number. */
-static struct expr *why_not_a_number(struct lowering *l, const struct place *place)
+/* NULL if the lvalue holds one number. */
+static struct expr *why_not_a_number(struct lowering *l, const struct lvalue *lvalue)
 {
-	const char *name = place->name;
+	const char *name = lvalue->name;
 	text_list members = { 0 };
 
-	if (!place->type)
-		return unit_invalid(l->u, place->span,
+	if (!lvalue->type)
+		return unit_invalid(l->u, lvalue->span,
 				    "the type of %s is not known; read it as kernel_long(&%s) or "
 				    "@cast(&%s, \"TYPE\") does, or get it from DWARF: %s",
 				    name, name, name,
-				    dbg_why_no_dwarf(place->variable->object) ?: "that has none");
-	const struct dbg_type *bare = place->type;
+				    dbg_why_no_dwarf(lvalue->variable->object) ?: "that has none");
+	const struct dbg_type *bare = lvalue->type;
 
 	while (bare->kind == DBG_QUALIFIER)
 		bare = dbg_type_target(bare);
 	const char *type = dbg_type_name(bare);
 
-	if (dbg_type_is_aggregate(place->type)) {
-		dbg_member_names(place->type, &members);
+	if (dbg_type_is_aggregate(lvalue->type)) {
+		dbg_member_names(lvalue->type, &members);
 		return unit_invalid(
-			l->u, place->span,
+			l->u, lvalue->span,
 			"%s is a '%s', not a number; read a member, as in %s->%s, take its "
 			"address with &, or show it with %s$",
 			name, type, name, members.count ? members.items[0] : "NAME", name);
 	}
-	if (place_is(place, DBG_VOID) || !place_bits(place))
+	if (lvalue_is(lvalue, DBG_VOID) || !lvalue_bits(lvalue))
 		return unit_invalid(
-			l->u, place->span,
+			l->u, lvalue->span,
 			"%s is of type '%s', which has no value; give a type with @cast", name,
 			type);
-	if (place_bits(place) > 64 || (place_is(place, DBG_FLOAT) && place_bits(place) < 32))
-		return unit_invalid(l->u, place->span,
+	if (lvalue_bits(lvalue) > 64 || (lvalue_is(lvalue, DBG_FLOAT) && lvalue_bits(lvalue) < 32))
+		return unit_invalid(l->u, lvalue->span,
 				    "%s is a '%s' of %" PRIu64
 				    " bits, which a number cannot hold; take "
 				    "its address with & and read it in parts",
-				    name, type, place_bits(place));
+				    name, type, lvalue_bits(lvalue));
 	return NULL;
 }
 
-struct expr *place_read(struct lowering *l, struct place place)
+struct expr *lvalue_read(struct lowering *l, struct lvalue lvalue)
 {
-	if (place_is(&place, DBG_REFERENCE)) {
-		place = place_behind(l, place);
-		place.is_cast = true;
+	if (lvalue_is(&lvalue, DBG_REFERENCE)) {
+		lvalue = lvalue_behind(l, lvalue);
+		lvalue.is_cast = true;
 	}
-	if (place.kind == PLACE_INVALID || place.kind == PLACE_VALUE)
-		return place.expr;
-	if (place_is(&place, DBG_ARRAY) || place_is(&place, DBG_FUNCTION) ||
-	    (place.is_cast && dbg_type_is_aggregate(place.type)))
-		return place_location(l, place);
-	if (place.kind == PLACE_VARIABLE && place.variable->pieces.count == 1)
-		place = place_settle(l, place);
-	struct expr *value = place.kind == PLACE_INVALID ? place.expr : why_not_a_number(l, &place);
+	if (lvalue.kind == LVALUE_INVALID || lvalue.kind == LVALUE_VALUE)
+		return lvalue.expr;
+	if (lvalue_is(&lvalue, DBG_ARRAY) || lvalue_is(&lvalue, DBG_FUNCTION) ||
+	    (lvalue.is_cast && dbg_type_is_aggregate(lvalue.type)))
+		return lvalue_location(l, lvalue);
+	if (lvalue.kind == LVALUE_VARIABLE && lvalue.variable->pieces.count == 1)
+		lvalue = lvalue_settle(l, lvalue);
+	struct expr *value =
+		lvalue.kind == LVALUE_INVALID ? lvalue.expr : why_not_a_number(l, &lvalue);
 
 	if (value)
 		return value;
-	bool is_signed = dbg_type_strip(place.type)->is_signed;
+	bool is_signed = dbg_type_strip(lvalue.type)->is_signed;
 
-	value = place.kind == PLACE_VARIABLE ? read_pieces(l, &place, is_signed)
-					     : read_memory(l, &place, place.expr, place.bit_offset,
-							   place_bits(&place), is_signed);
+	value = lvalue.kind == LVALUE_VARIABLE
+			? read_pieces(l, &lvalue, is_signed)
+			: read_memory(l, &lvalue, lvalue.expr, lvalue.bit_offset,
+				      lvalue_bits(&lvalue), is_signed);
 	/* A script's floating-point functions take the bits of a double. */
-	if (place_is(&place, DBG_FLOAT) && place_bits(&place) == 32 && value->kind != EXPR_INVALID)
-		return unit_call_runtime(l->u, place.span, RUNTIME_widen_float, value, NULL);
+	if (lvalue_is(&lvalue, DBG_FLOAT) && lvalue_bits(&lvalue) == 32 &&
+	    value->kind != EXPR_INVALID)
+		return unit_call_runtime(l->u, lvalue.span, RUNTIME_widen_float, value, NULL);
 	return value;
 }
 
@@ -217,36 +224,39 @@ static struct expr *merge_bits(struct lowering *l, struct expr *word, struct exp
 	return build_binary(l, OP_BIT_OR, build_with(l, word, OP_BIT_AND, (int64_t)~mask), value);
 }
 
-static struct expr *write_memory(struct lowering *l, const struct place *place, struct expr *value)
+static struct expr *write_memory(struct lowering *l, const struct lvalue *lvalue,
+				 struct expr *value)
 {
-	uint64_t bits = place_bits(place);
-	struct container box = container_of_bits(place->bit_offset, bits);
-	struct expr *address = on_this_cpu(l, place, build_with(l, place->expr, OP_ADD, box.start));
+	uint64_t bits = lvalue_bits(lvalue);
+	struct container box = container_of_bits(lvalue->bit_offset, bits);
+	struct expr *address =
+		on_this_cpu(l, lvalue, build_with(l, lvalue->expr, OP_ADD, box.start));
 	bool is_whole = bits == 8 * box.size;
 
 	if (box.shift + bits > 64)
-		return unit_invalid(l->u, place->span, "%s spans nine bytes; write them apart",
-				    place->name);
+		return unit_invalid(l->u, lvalue->span, "%s spans nine bytes; write them apart",
+				    lvalue->name);
 	if (!is_whole)
 		value = merge_bits(l,
 				   build_load(l, expr_clone(l->arena, address), box.size, false,
-					      place->is_user),
+					      lvalue->is_user),
 				   value, box.shift, bits);
-	value = unit_call_runtime(l->u, place->span, RUNTIME_store, address,
-				  expr_number(l->arena, place->span, (int64_t)box.size),
-				  expr_number(l->arena, place->span, place->is_user), value, NULL);
+	value = unit_call_runtime(l->u, lvalue->span, RUNTIME_store, address,
+				  expr_number(l->arena, lvalue->span, (int64_t)box.size),
+				  expr_number(l->arena, lvalue->span, lvalue->is_user), value,
+				  NULL);
 	return is_whole ? value
 			: build_bits(l, value, box.shift, bits,
-				     dbg_type_strip(place->type)->is_signed);
+				     dbg_type_strip(lvalue->type)->is_signed);
 }
 
-static struct expr *write_register(struct lowering *l, const struct place *place,
+static struct expr *write_register(struct lowering *l, const struct lvalue *lvalue,
 				   struct expr *value)
 {
-	uint64_t bits = place_bits(place), start = place->bit_offset;
-	bool is_signed = dbg_type_strip(place->type)->is_signed;
+	uint64_t bits = lvalue_bits(lvalue), start = lvalue->bit_offset;
+	bool is_signed = dbg_type_strip(lvalue->type)->is_signed;
 
-	vec_each(piece, &place->variable->pieces) {
+	vec_each(piece, &lvalue->variable->pieces) {
 		if (piece.bits && start >= piece.bits) {
 			start -= piece.bits;
 			continue;
@@ -255,34 +265,34 @@ static struct expr *write_register(struct lowering *l, const struct place *place
 		    piece.term->kind != DBG_TERM_REGISTER || start + bits > (piece.bits ?: 64))
 			break;
 		/* Code may count on a whole argument being extended as its type is. */
-		value = dbg_type_is_aggregate(place->variable->type)
-				? merge_bits(l, build_term(l, piece.term, place), value, start,
+		value = dbg_type_is_aggregate(lvalue->variable->type)
+				? merge_bits(l, build_term(l, piece.term, lvalue), value, start,
 					     bits)
 				: build_bits(l, value, 0, bits, is_signed);
-		if (!dbg_type_is_aggregate(place->variable->type) && bits <= 32)
+		if (!dbg_type_is_aggregate(lvalue->variable->type) && bits <= 32)
 			value = build_bits(l, value, 0, 32, false);
-		value = unit_call_runtime(l->u, place->span, RUNTIME_set_register_slot,
-					  expr_number(l->arena, place->span, piece.term->number),
+		value = unit_call_runtime(l->u, lvalue->span, RUNTIME_set_register_slot,
+					  expr_number(l->arena, lvalue->span, piece.term->number),
 					  value, NULL);
 		return build_bits(l, value, start, bits, is_signed);
 	}
-	return unit_invalid(l->u, place->span,
+	return unit_invalid(l->u, lvalue->span,
 			    "%s cannot be changed here: what the probe sees is only a copy of it",
-			    place->name);
+			    lvalue->name);
 }
 
-struct expr *place_write(struct lowering *l, struct place place, struct expr *value)
+struct expr *lvalue_write(struct lowering *l, struct lvalue lvalue, struct expr *value)
 {
-	if (place_is(&place, DBG_REFERENCE))
-		place = place_behind(l, place);
-	place = place_settle(l, place);
-	if (place.kind == PLACE_INVALID)
-		return place.expr;
-	if (place.kind == PLACE_VALUE || place_is(&place, DBG_ARRAY) ||
-	    (place_is(&place, DBG_FLOAT) && place_bits(&place) != 64))
-		return unit_invalid(l->u, place.span,
-				    "%s cannot be assigned to; it can only be read", place.name);
-	return why_not_a_number(l, &place)
-		       ?: place.kind == PLACE_MEMORY ? write_memory(l, &place, value)
-						     : write_register(l, &place, value);
+	if (lvalue_is(&lvalue, DBG_REFERENCE))
+		lvalue = lvalue_behind(l, lvalue);
+	lvalue = lvalue_settle(l, lvalue);
+	if (lvalue.kind == LVALUE_INVALID)
+		return lvalue.expr;
+	if (lvalue.kind == LVALUE_VALUE || lvalue_is(&lvalue, DBG_ARRAY) ||
+	    (lvalue_is(&lvalue, DBG_FLOAT) && lvalue_bits(&lvalue) != 64))
+		return unit_invalid(l->u, lvalue.span,
+				    "%s cannot be assigned to; it can only be read", lvalue.name);
+	return why_not_a_number(l, &lvalue)
+		       ?: lvalue.kind == LVALUE_MEMORY ? write_memory(l, &lvalue, value)
+						       : write_register(l, &lvalue, value);
 }

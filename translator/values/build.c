@@ -1,6 +1,6 @@
 /* The small expressions that reading a value comes down to. */
 #include "common/target/cpu.h"
-#include "translator/values/place.h"
+#include "translator/values/lvalue.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -71,7 +71,7 @@ static struct expr *build_inline(struct lowering *l, struct span span, enum runt
 }
 
 static struct expr *build_kernel_address(struct lowering *l, struct dbg_object *object,
-					 uint64_t address, const struct place *owner)
+					 uint64_t address, const struct lvalue *owner)
 {
 	const char *anchor;
 	int64_t offset;
@@ -91,7 +91,7 @@ static struct expr *build_kernel_address(struct lowering *l, struct dbg_object *
 }
 
 static struct expr *build_user_address(struct lowering *l, struct dbg_object *object,
-				       uint64_t address, const struct place *owner)
+				       uint64_t address, const struct lvalue *owner)
 {
 	struct dbg_mapping mapping = dbg_user_mapping(object);
 
@@ -112,7 +112,7 @@ static struct expr *build_user_address(struct lowering *l, struct dbg_object *ob
 }
 
 static struct expr *build_any_term(struct lowering *l, const struct dbg_term *term,
-				   const struct place *owner)
+				   const struct lvalue *owner)
 {
 	struct dbg_object *object = owner->variable->object;
 	struct expr *e;
@@ -167,7 +167,7 @@ static bool find_invalid(struct expr *e, void *found)
 	return true;
 }
 
-struct expr *build_term(struct lowering *l, const struct dbg_term *term, const struct place *owner)
+struct expr *build_term(struct lowering *l, const struct dbg_term *term, const struct lvalue *owner)
 {
 	struct expr *e = build_any_term(l, term, owner);
 

@@ -1,6 +1,6 @@
 /* Values that DWARF gives as what a register held when the function was entered.  A probe is added
  * at that entry to keep the register, as if the script had had one. */
-#include "translator/values/place.h"
+#include "translator/values/lvalue.h"
 
 #include <inttypes.h>
 
@@ -28,7 +28,7 @@ static struct probe_point *point_at(struct lowering *l, const struct dbg_site *e
 
 /* Each such probe is a script of its own, and its place among the scripts is its number. */
 static int64_t keep_at_entry(struct lowering *l, const struct dbg_site *entry, int64_t slot,
-			     const struct place *owner)
+			     const struct lvalue *owner)
 {
 	const char *name = arena_printf(l->arena, "<register %" PRId64 " at %#" PRIx64 " in %s>",
 					slot, entry->address, entry->object->name);
@@ -56,7 +56,7 @@ static int64_t keep_at_entry(struct lowering *l, const struct dbg_site *entry, i
 	return number;
 }
 
-struct expr *build_entry_value(struct lowering *l, int64_t slot, const struct place *owner)
+struct expr *build_entry_value(struct lowering *l, int64_t slot, const struct lvalue *owner)
 {
 	const struct dbg_site *entry = dbg_site_entry(l->code);
 	const struct dbg_term *frame = entry ? dbg_frame_address(l->code) : NULL;

@@ -1,7 +1,7 @@
-/* The walk over a body, in the order that it runs, which turns places into loads and stores. */
+/* The walk over a body, in the order that it runs, which turns lvalues into loads and stores. */
 #include "common/formats/fields.h"
 #include "translator/names/names.h"
-#include "translator/values/place.h"
+#include "translator/values/lvalue.h"
 
 bool at_return(const struct lowering *l)
 {
@@ -142,12 +142,12 @@ static const struct dbg_type *lower_as_it_was(struct lowering *l, struct expr *e
 	return type;
 }
 
-/* The type of field that holds what reading the place gives; NULL if that is not known. */
-static const struct field_type *native_type_of(const struct place *place)
+/* The type of field that holds what reading the lvalue gives; NULL if that is not known. */
+static const struct field_type *native_type_of(const struct lvalue *lvalue)
 {
-	if (place->kind == PLACE_INVALID || !place->type || place_is(place, DBG_REFERENCE))
+	if (lvalue->kind == LVALUE_INVALID || !lvalue->type || lvalue_is(lvalue, DBG_REFERENCE))
 		return NULL;
-	const struct dbg_type *type = dbg_type_strip(place->type);
+	const struct dbg_type *type = dbg_type_strip(lvalue->type);
 
 	if (type->kind == DBG_FLOAT)
 		return field_type_of(FIELD_FLOAT, sizeof(double));
@@ -171,23 +171,23 @@ static struct expr *read_chain(struct lowering *l, struct expr *e, const struct 
 		return provided ?: pretty_group(l, operand->text, depth, e->span);
 	}
 	l->quiet = is_pretty;
-	struct place place = place_of_expr(l, operand);
+	struct lvalue lvalue = lvalue_of_expr(l, operand);
 
 	l->quiet = false;
 	if (is_pretty)
-		return pretty_place(l, place, depth);
+		return pretty_lvalue(l, lvalue, depth);
 	if (e->kind != EXPR_ADDRESS) {
-		struct expr *value = place_read(l, place);
+		struct expr *value = lvalue_read(l, lvalue);
 
-		*pointee = place_pointee(&place);
-		value->native = native_type_of(&place) ?: value->native;
+		*pointee = lvalue_pointee(&lvalue);
+		value->native = native_type_of(&lvalue) ?: value->native;
 		return value;
 	}
-	if (place.kind != PLACE_INVALID && !place.is_per_cpu)
-		*pointee = place_is(&place, DBG_REFERENCE)
-				   ? dbg_type_target(dbg_type_strip(place.type))
-				   : place.type;
-	return place_address(l, place);
+	if (lvalue.kind != LVALUE_INVALID && !lvalue.is_per_cpu)
+		*pointee = lvalue_is(&lvalue, DBG_REFERENCE)
+				   ? dbg_type_target(dbg_type_strip(lvalue.type))
+				   : lvalue.type;
+	return lvalue_address(l, lvalue);
 }
 
 /* Under --skip-badvars, what cannot be read or written is 0. */

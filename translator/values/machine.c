@@ -1,5 +1,5 @@
 /* The operators that reach past variables: raw memory, registers, enumerators and counters. */
-#include "translator/values/place.h"
+#include "translator/values/lvalue.h"
 
 static struct expr *machine_memory(struct lowering *l, struct expr *e, struct expr *value)
 {

@@ -1,7 +1,7 @@
 /* What the names in a script stand for: $variables, @var, the types of @cast, and enumerators. */
 #include "common/files/files.h"
 #include "common/locate/locate.h"
-#include "translator/values/place.h"
+#include "translator/values/lvalue.h"
 
 #include <string.h>
 
@@ -110,7 +110,7 @@ static const struct dbg_type *find_type_in(struct lowering *l, const struct expr
 	return NULL;
 }
 
-static struct place place_of_cast(struct lowering *l, struct expr *cast)
+static struct lvalue lvalue_of_cast(struct lowering *l, struct expr *cast)
 {
 	text_list modules = split_modules(l, cast->module), faults = { 0 };
 
@@ -120,14 +120,15 @@ static struct place place_of_cast(struct lowering *l, struct expr *cast)
 		const struct dbg_type *type = find_type_in(l, cast, module, &why);
 
 		if (type) {
-			struct place place = place_at(kid(cast, 0), type, "@cast(...)", cast->span);
+			struct lvalue lvalue =
+				lvalue_at(kid(cast, 0), type, "@cast(...)", cast->span);
 
-			place.is_cast = true;
-			return place;
+			lvalue.is_cast = true;
+			return lvalue;
 		}
 		vec_push(l->arena, &faults, why);
 	}
-	return place_invalid(l, cast->span, "%s", text_list_join(l->arena, &faults, "; "));
+	return lvalue_invalid(l, cast->span, "%s", text_list_join(l->arena, &faults, "; "));
 }
 
 struct expr *lower_enumerator(struct lowering *l, const char *name, const char *modules,
@@ -180,16 +181,16 @@ static const struct dbg_variable *site_variable(struct lowering *l, const char *
 	return variable_named(&list, name);
 }
 
-static struct place why_no_variable(struct lowering *l, const char *name, struct span span,
-				    const char *why)
+static struct lvalue why_no_variable(struct lowering *l, const char *name, struct span span,
+				     const char *why)
 {
 	text_list names = { 0 };
 
 	if (l->probing)
-		return place_invalid(l, span, "no such variable");
+		return lvalue_invalid(l, span, "no such variable");
 	if (why)
-		return place_invalid(l, span, "$%s cannot be read at %s: %s", name, l->site->point,
-				     why);
+		return lvalue_invalid(l, span, "$%s cannot be read at %s: %s", name, l->site->point,
+				      why);
 	values_list(l->u, l->site, &names);
 	for (uint32_t i = 0; i < names.count; i++)
 		names.items[i] =
@@ -204,67 +205,67 @@ static struct place why_no_variable(struct lowering *l, const char *name, struct
 				      names.count ? text_list_join(l->arena, &names, " ") : "none",
 				      no_dwarf ? "; local variables take DWARF: " : "",
 				      no_dwarf ?: "");
-	return place_invalid(l, span, "there is no variable $%s at %s%s", name, l->site->point,
-			     advice);
+	return lvalue_invalid(l, span, "there is no variable $%s at %s%s", name, l->site->point,
+			      advice);
 }
 
-static struct place place_of_result(struct lowering *l, struct span span)
+static struct lvalue lvalue_of_result(struct lowering *l, struct span span)
 {
 	const char *why = NULL;
 
 	if (!at_return(l))
-		return place_invalid(l, span, "$return is known only in a .return probe%s",
-				     l->at_entry ? ", outside @entry()" : "");
+		return lvalue_invalid(l, span, "$return is known only in a .return probe%s",
+				      l->at_entry ? ", outside @entry()" : "");
 	const struct dbg_variable *result = dbg_return_value(l->code, &why);
 
 	if (!result)
-		return place_invalid(l, span, "$return cannot be read at %s: %s", l->site->point,
-				     why);
+		return lvalue_invalid(l, span, "$return cannot be read at %s: %s", l->site->point,
+				      why);
 	if (dbg_type_strip(result->type)->kind == DBG_VOID)
-		return place_invalid(l, span, "'%s' returns nothing, so there is no $return",
-				     l->code->name);
-	return place_of_variable(result, "$return", span);
+		return lvalue_invalid(l, span, "'%s' returns nothing, so there is no $return",
+				      l->code->name);
+	return lvalue_of_variable(result, "$return", span);
 }
 
-static struct place place_of_value(struct lowering *l, struct expr *e, const char *name)
+static struct lvalue lvalue_of_value(struct lowering *l, struct expr *e, const char *name)
 {
 	const struct dbg_type *pointee = lower_expr(l, e);
 
 	if (pointee == &mixed_type) {
-		struct place invalid = place_invalid(
+		struct lvalue invalid = lvalue_invalid(
 			l, e->span, "%s may point to more than one type here; choose with @cast",
 			name);
 
 		vec_push(l->arena, &invalid.expr->kids, e);
 		return invalid;
 	}
-	return (struct place){ .kind = e->kind == EXPR_INVALID ? PLACE_INVALID : PLACE_VALUE,
-			       .type = pointee ? dbg_type_pointer_to(pointee) : NULL,
-			       .name = name,
-			       .span = e->span,
-			       .expr = e,
-			       .is_user = pointee && pointee->object->kind == DBG_USER };
+	return (struct lvalue){ .kind = e->kind == EXPR_INVALID ? LVALUE_INVALID : LVALUE_VALUE,
+				.type = pointee ? dbg_type_pointer_to(pointee) : NULL,
+				.name = name,
+				.span = e->span,
+				.expr = e,
+				.is_user = pointee && pointee->object->kind == DBG_USER };
 }
 
-static struct place place_of_provided(struct lowering *l, struct expr *e, const char *name)
+static struct lvalue lvalue_of_provided(struct lowering *l, struct expr *e, const char *name)
 {
 	if (e->kind != EXPR_CAST)
-		return place_of_value(l, e, name);
-	struct place target = place_of_cast(l, e);
-	struct place pointer = place_of_value(l, kid(e, 0), name);
+		return lvalue_of_value(l, e, name);
+	struct lvalue target = lvalue_of_cast(l, e);
+	struct lvalue pointer = lvalue_of_value(l, kid(e, 0), name);
 
-	if (target.kind != PLACE_INVALID)
+	if (target.kind != LVALUE_INVALID)
 		pointer.type = dbg_type_pointer_to(target.type);
 	pointer.is_user |= (l->site->flags & STP_SITE_SYSCALL) != 0;
 	return pointer;
 }
 
-struct place place_of_context(struct lowering *l, const char *name, struct span span)
+struct lvalue lvalue_of_context(struct lowering *l, const char *name, struct span span)
 {
 	const char *spelling = arena_printf(l->arena, "$%s", name), *why = NULL, *unwanted;
 
 	if (!l->site)
-		return place_invalid(
+		return lvalue_invalid(
 			l, span,
 			"%s has no meaning in a function; read it in the probe, and pass it "
 			"as an argument",
@@ -272,11 +273,11 @@ struct place place_of_context(struct lowering *l, const char *name, struct span 
 	struct expr *provided = provided_variable(l, name, span);
 
 	if (provided)
-		return place_of_provided(l, provided, spelling);
+		return lvalue_of_provided(l, provided, spelling);
 	if (!l->code)
 		return why_no_variable(l, name, span, NULL);
 	if (same_text(name, "return"))
-		return place_of_result(l, span);
+		return lvalue_of_result(l, span);
 	const struct dbg_variable *variable = site_variable(l, name, &why);
 
 	/* With no list of the site's own variables, a global of that name may be the wrong one. */
@@ -286,11 +287,11 @@ struct place place_of_context(struct lowering *l, const char *name, struct span 
 		if (variable && !variable->type)
 			variable = NULL;
 	}
-	return variable ? place_of_variable(variable, spelling, span)
+	return variable ? lvalue_of_variable(variable, spelling, span)
 			: why_no_variable(l, name, span, why);
 }
 
-static struct place place_of_at_var(struct lowering *l, const struct expr *e)
+static struct lvalue lvalue_of_at_var(struct lowering *l, const struct expr *e)
 {
 	const char *spelling = arena_printf(l->arena, "@var(\"%s\")", e->text), *why = NULL;
 	text_list modules = split_modules(l, e->module), faults = { 0 };
@@ -310,48 +311,48 @@ static struct place place_of_at_var(struct lowering *l, const struct expr *e)
 			vec_push(l->arena, &faults, why);
 	}
 	if (!variable)
-		return place_invalid(l, e->span, "%s", text_list_join(l->arena, &faults, "; "));
-	return place_of_variable(variable, spelling, e->span);
+		return lvalue_invalid(l, e->span, "%s", text_list_join(l->arena, &faults, "; "));
+	return lvalue_of_variable(variable, spelling, e->span);
 }
 
-struct place place_of_expr(struct lowering *l, struct expr *e)
+struct lvalue lvalue_of_expr(struct lowering *l, struct expr *e)
 {
-	struct place whole;
+	struct lvalue whole;
 
 	switch (e->kind) {
 	case EXPR_CONTEXT:
-		return place_of_context(l, e->text, e->span);
+		return lvalue_of_context(l, e->text, e->span);
 	case EXPR_AT_VAR:
-		return place_of_at_var(l, e);
+		return lvalue_of_at_var(l, e);
 	case EXPR_CAST:
-		return place_of_cast(l, e);
+		return lvalue_of_cast(l, e);
 	case EXPR_MEMBER:
-		return place_member(l, place_of_expr(l, kid(e, 0)), e->text, e->span);
+		return lvalue_member(l, lvalue_of_expr(l, kid(e, 0)), e->text, e->span);
 	case EXPR_ELEMENT:
-		whole = place_of_expr(l, kid(e, 0));
+		whole = lvalue_of_expr(l, kid(e, 0));
 		lower_expr(l, kid(e, 1));
-		return place_element(l, whole, kid(e, 1), e->span);
+		return lvalue_element(l, whole, kid(e, 1), e->span);
 	case EXPR_VARIABLE:
-		return place_of_value(l, e, e->text);
+		return lvalue_of_value(l, e, e->text);
 	case EXPR_CALL:
-		return place_of_value(l, e, arena_printf(l->arena, "%s(...)", e->text));
+		return lvalue_of_value(l, e, arena_printf(l->arena, "%s(...)", e->text));
 	default:
-		return place_of_value(l, e, "(...)");
+		return lvalue_of_value(l, e, "(...)");
 	}
 }
 
-static bool is_readable(struct lowering *l, struct place place)
+static bool is_readable(struct lowering *l, struct lvalue lvalue)
 {
-	if (place_is(&place, DBG_ARRAY) || dbg_type_is_aggregate(place.type) ||
-	    place_is(&place, DBG_POINTER))
-		return place_settle(l, place).kind != PLACE_INVALID;
-	return !has_invalid(place_read(l, place));
+	if (lvalue_is(&lvalue, DBG_ARRAY) || dbg_type_is_aggregate(lvalue.type) ||
+	    lvalue_is(&lvalue, DBG_POINTER))
+		return lvalue_settle(l, lvalue).kind != LVALUE_INVALID;
+	return !has_invalid(lvalue_read(l, lvalue));
 }
 
 static void list_variable(struct lowering *l, const struct dbg_variable *variable, text_list *out)
 {
 	if (variable->name && variable->type &&
-	    is_readable(l, place_of_variable(variable, variable->name, (struct span){ 0 })))
+	    is_readable(l, lvalue_of_variable(variable, variable->name, (struct span){ 0 })))
 		vec_push(l->arena, out,
 			 arena_printf(l->arena, "$%s:%s", variable->name,
 				      dbg_type_name(variable->type)));
@@ -364,13 +365,13 @@ static void list_provided(struct lowering *l, text_list *out)
 	if (l->site->provider->list_variables)
 		l->site->provider->list_variables(l->u, l->site, &names);
 	vec_each(name, &names) {
-		struct place place = place_of_context(l, name, (struct span){ 0 });
+		struct lvalue lvalue = lvalue_of_context(l, name, (struct span){ 0 });
 
-		if (place.kind != PLACE_INVALID)
+		if (lvalue.kind != LVALUE_INVALID)
 			vec_push(l->arena, out,
 				 arena_printf(l->arena, "$%s:%s", name,
-					      place.type ? dbg_type_name(place.type)
-					      : place.expr && place.expr->type == TYPE_STRING
+					      lvalue.type ? dbg_type_name(lvalue.type)
+					      : lvalue.expr && lvalue.expr->type == TYPE_STRING
 						      ? "string"
 						      : "long"));
 	}

@@ -1,5 +1,5 @@
 /* What each variable and each function's result points to, so that `->` can follow them. */
-#include "translator/values/place.h"
+#include "translator/values/lvalue.h"
 
 const struct dbg_type mixed_type;
 

@@ -1,6 +1,6 @@
 /* Values as text, in SystemTap's layout: $var$, $var$$, and the groups such as $$parms. */
 #include "common/text/quote.h"
-#include "translator/values/place.h"
+#include "translator/values/lvalue.h"
 
 #include <string.h>
 
@@ -74,40 +74,40 @@ static bool has_room(struct text *t)
 }
 
 /* Each read needs its own copy of the address. */
-static struct place copy_of(struct lowering *l, struct place place)
+static struct lvalue copy_of(struct lowering *l, struct lvalue lvalue)
 {
-	if (place.expr)
-		place.expr = expr_clone(l->arena, place.expr);
-	return place;
+	if (lvalue.expr)
+		lvalue.expr = expr_clone(l->arena, lvalue.expr);
+	return lvalue;
 }
 
-static bool holds_text(const struct place *place)
+static bool holds_text(const struct lvalue *lvalue)
 {
-	return (place_is(place, DBG_POINTER) || place_is(place, DBG_ARRAY)) &&
-	       dbg_type_strip(place_pointee(place))->is_char;
+	return (lvalue_is(lvalue, DBG_POINTER) || lvalue_is(lvalue, DBG_ARRAY)) &&
+	       dbg_type_strip(lvalue_pointee(lvalue))->is_char;
 }
 
-static void add_quoted(struct text *t, struct place place)
+static void add_quoted(struct text *t, struct lvalue lvalue)
 {
 	struct arena *arena = t->l->arena;
-	const struct dbg_type *type = dbg_type_strip(place.type);
+	const struct dbg_type *type = dbg_type_strip(lvalue.type);
 	int64_t most = type->kind == DBG_ARRAY && type->count ? (int64_t)type->count : INT32_MAX;
 
 	add_value(t, "%s",
 		  unit_refine_call(t->l->u,
 				   unit_call_runtime(t->l->u, t->span, RUNTIME_quote_string,
-						     place_read(t->l, place),
+						     lvalue_read(t->l, lvalue),
 						     expr_number(arena, t->span, most),
 						     expr_number(arena, t->span, INT32_MAX),
 						     expr_number(arena, t->span, 1),
 						     expr_number(arena, t->span, EITHER_MEMORY),
 						     NULL),
-				   0, place.is_user ? 0 : MARK_USER));
+				   0, lvalue.is_user ? 0 : MARK_USER));
 }
 
-static void add_place(struct text *t, struct place place, int depth);
+static void add_lvalue(struct text *t, struct lvalue lvalue, int depth);
 
-static void add_members(struct text *t, struct place whole, int depth)
+static void add_members(struct text *t, struct lvalue whole, int depth)
 {
 	const char *separator = "";
 
@@ -127,11 +127,11 @@ static void add_members(struct text *t, struct place whole, int depth)
 		else
 			buffer_add_text(&t->format,
 					type->kind == DBG_UNION ? "<union>=" : "<struct>=");
-		add_place(t, place_field(whole, &member), depth + 1);
+		add_lvalue(t, lvalue_field(whole, &member), depth + 1);
 	}
 }
 
-static void add_array(struct text *t, struct place array, int depth)
+static void add_array(struct text *t, struct lvalue array, int depth)
 {
 	const struct dbg_type *type = dbg_type_strip(array.type);
 
@@ -142,102 +142,102 @@ static void add_array(struct text *t, struct place array, int depth)
 	} else {
 		array.type = dbg_type_target(type);
 		buffer_add_char(&t->format, '[');
-		add_place(t, array, depth + 1);
+		add_lvalue(t, array, depth + 1);
 		buffer_add_text(&t->format, ", ...]");
 	}
 }
 
-static void add_place(struct text *t, struct place place, int depth)
+static void add_lvalue(struct text *t, struct lvalue lvalue, int depth)
 {
-	const struct dbg_type *type = dbg_type_strip(place.type);
+	const struct dbg_type *type = dbg_type_strip(lvalue.type);
 	bool opens = depth == 0 || (t->is_deep && depth < MOST_DEPTH);
 
-	place = copy_of(t->l, place);
+	lvalue = copy_of(t->l, lvalue);
 	if (dbg_type_is_aggregate(type)) {
 		buffer_add_char(&t->format, '{');
 		if (opens && !type->is_declaration)
-			add_members(t, place, depth);
+			add_members(t, lvalue, depth);
 		else
 			buffer_add_text(&t->format, "...");
 		buffer_add_char(&t->format, '}');
 	} else if (type->kind == DBG_ARRAY) {
 		if (opens)
-			add_array(t, place, depth);
+			add_array(t, lvalue, depth);
 		else
 			buffer_add_text(&t->format, "[...]");
-	} else if (holds_text(&place)) {
-		add_quoted(t, place);
+	} else if (holds_text(&lvalue)) {
+		add_quoted(t, lvalue);
 	} else if (type->kind == DBG_INTEGER || type->kind == DBG_ENUM) {
 		add_value(t,
-			  type->is_char && !place.bit_size	      ? "'%#c'"
+			  type->is_char && !lvalue.bit_size	      ? "'%#c'"
 			  : type->is_signed || type->kind == DBG_ENUM ? "%d"
 								      : "%u",
-			  place_read(t->l, place));
+			  lvalue_read(t->l, lvalue));
 	} else if (type->kind == DBG_POINTER || type->kind == DBG_REFERENCE) {
-		place.type = dbg_type_pointer_to(dbg_type_target(type));
-		add_value(t, "%p", place_read(t->l, place));
+		lvalue.type = dbg_type_pointer_to(dbg_type_target(type));
+		add_value(t, "%p", lvalue_read(t->l, lvalue));
 	} else {
 		buffer_add_char(&t->format, '?');
 	}
 }
 
-static bool leads_on(const struct place *place)
+static bool leads_on(const struct lvalue *lvalue)
 {
-	if (place_is(place, DBG_REFERENCE))
+	if (lvalue_is(lvalue, DBG_REFERENCE))
 		return true;
-	if (!place_is(place, DBG_POINTER) || holds_text(place))
+	if (!lvalue_is(lvalue, DBG_POINTER) || holds_text(lvalue))
 		return false;
-	enum dbg_type_kind kind = dbg_type_strip(place_pointee(place))->kind;
+	enum dbg_type_kind kind = dbg_type_strip(lvalue_pointee(lvalue))->kind;
 
 	return kind != DBG_VOID && kind != DBG_FUNCTION;
 }
 
 /* One test of the whole object stands for all the reads of its members, so that a bad pointer
  * gives "ERROR" and not a run-time error. */
-static struct expr *pretty_memory(struct text *t, struct place place)
+static struct expr *pretty_memory(struct text *t, struct lvalue lvalue)
 {
 	struct lowering *l = t->l;
-	struct expr *assignment = build_shared(l, &place.expr);
-	struct place bytes = copy_of(l, place);
+	struct expr *assignment = build_shared(l, &lvalue.expr);
+	struct lvalue bytes = copy_of(l, lvalue);
 
 	bytes.bit_size = 0;
 	struct expr *is_readable = unit_refine_call(
 		l->u,
 		unit_call_runtime(
-			l->u, t->span, RUNTIME_readable, place_location(l, bytes),
-			expr_number(l->arena, t->span, (int64_t)dbg_type_size(place.type)),
-			expr_number(l->arena, t->span, place.is_user), NULL),
-		0, place.is_user ? 0 : MARK_USER);
+			l->u, t->span, RUNTIME_readable, lvalue_location(l, bytes),
+			expr_number(l->arena, t->span, (int64_t)dbg_type_size(lvalue.type)),
+			expr_number(l->arena, t->span, lvalue.is_user), NULL),
+		0, lvalue.is_user ? 0 : MARK_USER);
 
-	add_place(t, place, 0);
+	add_lvalue(t, lvalue, 0);
 	return build_after(
 		l, assignment,
 		build_choice(l, is_readable, finish(t), expr_string(l->arena, t->span, "ERROR")),
 		TYPE_STRING);
 }
 
-struct expr *pretty_place(struct lowering *l, struct place place, int depth)
+struct expr *pretty_lvalue(struct lowering *l, struct lvalue lvalue, int depth)
 {
-	struct text t = { .l = l, .span = place.span, .is_deep = depth > 1 };
+	struct text t = { .l = l, .span = lvalue.span, .is_deep = depth > 1 };
 	bool was_quiet = l->quiet;
 	struct expr *e;
 
-	if (place.kind == PLACE_VALUE && !place.type) {
-		add_value(&t, place.expr->type == TYPE_STRING ? "%s" : "%d", place.expr);
-		return place.expr->kind == EXPR_INVALID ? place.expr : finish(&t);
+	if (lvalue.kind == LVALUE_VALUE && !lvalue.type) {
+		add_value(&t, lvalue.expr->type == TYPE_STRING ? "%s" : "%d", lvalue.expr);
+		return lvalue.expr->kind == EXPR_INVALID ? lvalue.expr : finish(&t);
 	}
-	if (place.kind == PLACE_INVALID || !place.type)
-		return place_read(l, place);
+	if (lvalue.kind == LVALUE_INVALID || !lvalue.type)
+		return lvalue_read(l, lvalue);
 	l->quiet = true;
-	for (int i = 0; i < MOST_DEPTH && leads_on(&place); i++)
-		place = place_behind(l, place);
-	place = place_settle(l, place);
-	if (place.kind == PLACE_INVALID) {
-		e = place.expr;
-	} else if (place.kind == PLACE_MEMORY) {
-		e = pretty_memory(&t, place);
+	for (int i = 0; i < MOST_DEPTH && leads_on(&lvalue); i++)
+		lvalue = lvalue_behind(l, lvalue);
+	lvalue = lvalue_settle(l, lvalue);
+	if (lvalue.kind == LVALUE_INVALID) {
+		e = lvalue.expr;
+	} else if (lvalue.kind == LVALUE_MEMORY) {
+		e = pretty_memory(&t, lvalue);
 	} else {
-		add_place(&t, place, 0);
+		add_lvalue(&t, lvalue, 0);
 		e = finish(&t);
 	}
 	l->quiet = was_quiet;
@@ -250,18 +250,18 @@ bool is_group_name(const char *name)
 	       same_text(name, "$vars") || same_text(name, "$return");
 }
 
-static void add_named(struct text *t, const char *name, struct place place, int depth)
+static void add_named(struct text *t, const char *name, struct lvalue lvalue, int depth)
 {
 	buffer_printf(&t->format, "%s%s=", t->format.length ? " " : "", name);
 	if (depth)
-		add_value(t, "%s", pretty_place(t->l, place, depth));
-	else if (place.kind != PLACE_INVALID && place.type && dbg_type_is_aggregate(place.type))
+		add_value(t, "%s", pretty_lvalue(t->l, lvalue, depth));
+	else if (lvalue.kind != LVALUE_INVALID && lvalue.type && dbg_type_is_aggregate(lvalue.type))
 		buffer_add_text(&t->format, "{...}");
-	else if (place_is(&place, DBG_ARRAY))
+	else if (lvalue_is(&lvalue, DBG_ARRAY))
 		buffer_add_text(&t->format, "[...]");
 	else
-		add_value(t, place.expr && place.expr->type == TYPE_STRING ? "%s" : "%#x",
-			  place_read(t->l, place));
+		add_value(t, lvalue.expr && lvalue.expr->type == TYPE_STRING ? "%s" : "%#x",
+			  lvalue_read(t->l, lvalue));
 }
 
 static void add_result(struct text *t, int depth)
@@ -271,7 +271,7 @@ static void add_result(struct text *t, int depth)
 	const struct dbg_variable *result = l->code ? dbg_return_value(l->code, &why) : NULL;
 
 	if (!result || dbg_type_strip(result->type)->kind != DBG_VOID)
-		add_named(t, "return", place_of_context(l, "return", t->span), depth);
+		add_named(t, "return", lvalue_of_context(l, "return", t->span), depth);
 }
 
 static void add_provided(struct text *t, int depth)
@@ -283,7 +283,7 @@ static void add_provided(struct text *t, int depth)
 		site->provider->list_variables(t->l->u, site, &names);
 	vec_each(name, &names)
 		if (name[0] != '$' && !same_text(name, "return"))
-			add_named(t, name, place_of_context(t->l, name, t->span), depth);
+			add_named(t, name, lvalue_of_context(t->l, name, t->span), depth);
 }
 
 struct expr *pretty_group(struct lowering *l, const char *name, int depth, struct span span)
@@ -311,7 +311,7 @@ struct expr *pretty_group(struct lowering *l, const char *name, int depth, struc
 	vec_each(variable, &variables)
 		if (variable->name && (variable->is_parameter ? parameters : locals))
 			add_named(&t, variable->name,
-				  place_of_variable(variable, variable->name, span), depth);
+				  lvalue_of_variable(variable, variable->name, span), depth);
 	l->in_group = false;
 	return finish(&t);
 }

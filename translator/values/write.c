@@ -1,5 +1,5 @@
 /* Assignments to the probed code's data. */
-#include "translator/values/place.h"
+#include "translator/values/lvalue.h"
 
 static struct expr *combine(struct lowering *l, enum op op, struct expr *old, struct expr *value)
 {
@@ -13,9 +13,9 @@ static struct expr *write_provided(struct lowering *l, const struct expr *target
 {
 	if (target->kind != EXPR_CONTEXT || !l->site || !l->site->provider->write_variable)
 		return NULL;
-	struct expr *old = op == OP_NONE
-				   ? NULL
-				   : place_read(l, place_of_context(l, target->text, target->span));
+	struct expr *old =
+		op == OP_NONE ? NULL
+			      : lvalue_read(l, lvalue_of_context(l, target->text, target->span));
 	const struct provider *provider = l->site->provider;
 	struct expr *write =
 		provider->write_variable(l->u, l->site, target->text, combine(l, op, old, value));
@@ -55,14 +55,14 @@ struct expr *write_target(struct lowering *l, struct expr *target, enum op op, s
 				   machine_access(l, target, combine(l, op, old, value)),
 				   TYPE_LONG);
 	}
-	struct place place = place_settle(l, place_of_expr(l, target)), copy = place;
+	struct lvalue lvalue = lvalue_settle(l, lvalue_of_expr(l, target)), copy = lvalue;
 
-	if (place.kind == PLACE_MEMORY) {
-		assignment = build_shared(l, &place.expr);
-		copy.expr = expr_clone(l->arena, place.expr);
+	if (lvalue.kind == LVALUE_MEMORY) {
+		assignment = build_shared(l, &lvalue.expr);
+		copy.expr = expr_clone(l->arena, lvalue.expr);
 	}
 	if (op != OP_NONE)
-		old = place_read(l, copy);
-	return build_after(l, assignment, place_write(l, place, combine(l, op, old, value)),
+		old = lvalue_read(l, copy);
+	return build_after(l, assignment, lvalue_write(l, lvalue, combine(l, op, old, value)),
 			   TYPE_LONG);
 }

@@ -32,7 +32,7 @@ struct stp_activation {
 	u64 landing; /* of a jump that is being taken, or 0 */
 	bool is_repeat;
 	bool has_left;	   /* for code that has no return steps */
-	bool is_unwatched; /* and the place that it returns to could not be probed */
+	bool is_unwatched; /* and the spot that it returns to could not be probed */
 };
 
 /* Context: a part's hooks.  A child process returns from the calls that its parent was in, which

@@ -7,36 +7,36 @@
 #include "providers/attach.h"
 #include "providers/user/breakpoints.h"
 #include "providers/user/build_sum.h"
-#include "providers/user/return_places.h"
+#include "providers/user/return_spots.h"
 #include "providers/user/versions.h"
 #include "stp_context.h"
 
-/* All the places of one file, in one inode. */
+/* All the spots of one file, in one inode. */
 struct stp_breakpoint_set {
 	struct stp_breakpoint_set *next_cleared;
 	u32 count;
 	struct stp_breakpoint breakpoints[];
 };
 
-static const struct stp_place *places; /* in the order of their files */
-static u32 place_count;
+static const struct stp_spot *spots; /* in the order of their files */
+static u32 spot_count;
 static struct stp_breakpoint_set *cleared; /* hits may still be using these */
 
-static const struct stp_place *place_of(struct uprobe_consumer *consumer)
+static const struct stp_spot *spot_of(struct uprobe_consumer *consumer)
 {
-	return container_of(consumer, struct stp_breakpoint, consumer)->place;
+	return container_of(consumer, struct stp_breakpoint, consumer)->spot;
 }
 
 static int on_breakpoint(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer,
 					       struct pt_regs *regs))
 {
-	stp_place_hit(place_of(consumer), regs);
+	stp_spot_hit(spot_of(consumer), regs);
 	return 0;
 }
 
 /* Whether a thread of the one process that uses `mm` is wanted; or -1 if that cannot be told.  The
  * kernel holds a reference of its own while it asks.  Context: under RCU. */
-static int wants_owner(struct mm_struct *mm, const struct stp_place *place)
+static int wants_owner(struct mm_struct *mm, const struct stp_spot *spot)
 {
 	int wanted = -1;
 #ifdef CONFIG_MEMCG
@@ -46,14 +46,14 @@ static int wants_owner(struct mm_struct *mm, const struct stp_place *place)
 		return -1;
 	task_lock(owner);
 	if (owner->mm == mm && atomic_read(&mm->mm_users) <= get_nr_threads(owner) + 1)
-		wanted = stp_place_wants(place, owner);
+		wanted = stp_spot_wants(spot, owner);
 	task_unlock(owner);
 #endif
 	return wanted;
 }
 
 /* Context: under RCU. */
-static bool wants_any_user(struct mm_struct *mm, const struct stp_place *place)
+static bool wants_any_user(struct mm_struct *mm, const struct stp_spot *spot)
 {
 	struct task_struct *task;
 	bool wanted = false;
@@ -63,7 +63,7 @@ static bool wants_any_user(struct mm_struct *mm, const struct stp_place *place)
 		if (READ_ONCE(task->mm) != mm && !(task->exit_state && !thread_group_empty(task)))
 			continue;
 		task_lock(task);
-		wanted |= !task->mm || stp_place_wants(place, task);
+		wanted |= !task->mm || stp_spot_wants(spot, task);
 		task_unlock(task);
 	}
 	return wanted;
@@ -75,28 +75,28 @@ static bool wants_any_user(struct mm_struct *mm, const struct stp_place *place)
 static bool wants_breakpoint(STP_UPROBE_FILTER_PARAMETERS(struct uprobe_consumer *consumer,
 							  struct mm_struct *mm))
 {
-	const struct stp_place *place = place_of(consumer);
+	const struct stp_spot *spot = spot_of(consumer);
 	int wanted;
 
 	if (current->mm == mm)
-		return stp_place_wants(place, current);
+		return stp_spot_wants(spot, current);
 	rcu_read_lock();
-	wanted = wants_owner(mm, place);
+	wanted = wants_owner(mm, spot);
 	if (wanted < 0)
-		wanted = wants_any_user(mm, place);
+		wanted = wants_any_user(mm, spot);
 	rcu_read_unlock();
 	return wanted;
 }
 
-int stp_breakpoint_set(struct stp_breakpoint *breakpoint, const struct stp_place *place,
+int stp_breakpoint_set(struct stp_breakpoint *breakpoint, const struct stp_spot *spot,
 		       struct inode *inode)
 {
 	*breakpoint = (struct stp_breakpoint){
 		.consumer = { .handler = on_breakpoint, .filter = wants_breakpoint },
-		.place = place,
+		.spot = spot,
 	};
 	breakpoint->handle =
-		stp_uprobe_register(inode, place->offset, place->semaphore, &breakpoint->consumer);
+		stp_uprobe_register(inode, spot->offset, spot->semaphore, &breakpoint->consumer);
 	if (IS_ERR(breakpoint->handle))
 		return PTR_ERR(breakpoint->handle);
 	breakpoint->inode = inode;
@@ -107,13 +107,13 @@ void stp_breakpoint_clear(struct stp_breakpoint *breakpoint)
 {
 	if (breakpoint->inode)
 		stp_uprobe_unregister(breakpoint->handle, breakpoint->inode,
-				      breakpoint->place->offset, &breakpoint->consumer);
+				      breakpoint->spot->offset, &breakpoint->consumer);
 	breakpoint->inode = NULL;
 }
 
-static const struct stp_place *places_of(u32 file, u32 *count)
+static const struct stp_spot *spots_of(u32 file, u32 *count)
 {
-	const struct stp_place *first = places, *end = places + place_count;
+	const struct stp_spot *first = spots, *end = spots + spot_count;
 
 	while (first < end && first->file != file)
 		first++;
@@ -127,11 +127,11 @@ static u64 sum_file(u32 number, struct file *file)
 {
 	u64 size = i_size_read(file_inode(file)), sum;
 	u32 count;
-	const struct stp_place *place = places_of(number, &count);
+	const struct stp_spot *spot = spots_of(number, &count);
 
-	for (sum = count ? stp_build_sum(file) : 0; count--; place++)
-		sum = stp_sum_bytes(sum, file, place->offset,
-				    min_t(u64, size - place->offset, STP_LONGEST_INSTRUCTION));
+	for (sum = count ? stp_build_sum(file) : 0; count--; spot++)
+		sum = stp_sum_bytes(sum, file, spot->offset,
+				    min_t(u64, size - spot->offset, STP_LONGEST_INSTRUCTION));
 	return sum;
 }
 
@@ -143,24 +143,24 @@ static void clear_set(struct stp_breakpoint_set *set)
 	cleared = set;
 }
 
-static int arm_place(struct stp_breakpoint *breakpoint, const struct stp_place *place,
-		     struct inode *inode, bool is_first)
+static int arm_spot(struct stp_breakpoint *breakpoint, const struct stp_spot *spot,
+		    struct inode *inode, bool is_first)
 {
 	int error = (is_first ? stp_injected_fault("a uprobe") : 0)
-			    ?: stp_breakpoint_set(breakpoint, place, inode);
+			    ?: stp_breakpoint_set(breakpoint, spot, inode);
 
-	return error && is_first ? stp_attach_error(error, place->duties[0].site,
+	return error && is_first ? stp_attach_error(error, spot->duties[0].site,
 						    "the kernel refused the uprobe")
 				 : error;
 }
 
-/* Places with hits go last, so that no call is seen to start before its end can be. */
+/* Spots with hits go last, so that no call is seen to start before its end can be. */
 static struct stp_breakpoint_set *make_set(u32 number, struct inode *inode, bool is_first)
 {
 	struct stp_breakpoint_set *set;
 	int error = 0;
 	u32 count;
-	const struct stp_place *own = places_of(number, &count);
+	const struct stp_spot *own = spots_of(number, &count);
 	u64 size = struct_size(set, breakpoints, count);
 
 	if (!count)
@@ -173,7 +173,7 @@ static struct stp_breakpoint_set *make_set(u32 number, struct inode *inode, bool
 	for (int with_hits = 0; with_hits <= 1; with_hits++)
 		for (u32 i = 0; !error && i < count && !stp_stopping(); i++)
 			if (own[i].has_hits == with_hits)
-				error = arm_place(&set->breakpoints[i], &own[i], inode, is_first);
+				error = arm_spot(&set->breakpoints[i], &own[i], inode, is_first);
 	if (error)
 		clear_set(set);
 	return error ? ERR_PTR(error) : set;
@@ -194,15 +194,15 @@ static void free_cleared(void)
 static void review(void)
 {
 	free_cleared();
-	stp_return_places_review();
+	stp_return_spots_review();
 }
 
-int stp_breakpoints_arm(const struct stp_place *all, u32 count)
+int stp_breakpoints_arm(const struct stp_spot *all, u32 count)
 {
 	static const struct stp_prober prober = { sum_file, make_set, clear_set, review };
 
-	places = all;
-	place_count = count;
+	spots = all;
+	spot_count = count;
 	return stp_versions_probe(&prober, count ? all[count - 1].file : 0);
 }
 

@@ -9,15 +9,15 @@
 #include "providers/saved.h"
 #include "providers/user/activations.h"
 #include "providers/user/breakpoints.h"
-#include "providers/user/return_places.h"
+#include "providers/user/return_spots.h"
 #include "providers/user/user.h"
 #include "stp_perf.h"
 
-static struct stp_place *places;
-static int place_count;
+static struct stp_spot *spots;
+static int spot_count;
 static bool has_returns;
 
-/* A thread's stop at a place. */
+/* A thread's stop at a spot. */
 struct visit {
 	struct pt_regs *regs;
 	u64 base; /* added to an offset in the file, it gives an address */
@@ -199,7 +199,7 @@ static void leave(struct visit *visit, const struct stp_user_step *step)
 	if (step->operand)
 		activation->landing = arch_jump_target(visit->regs, step->operand, step->landing);
 	if (!activation->has_left)
-		activation->is_unwatched = !stp_watch_return_place(
+		activation->is_unwatched = !stp_watch_return_spot(
 			activation->calls->site, visit->regs, activation->return_address);
 	activation->has_left = true;
 }
@@ -263,23 +263,23 @@ static void follow_goroutine(struct pt_regs *regs, struct stp_frame_key *key)
 	}
 }
 
-static noinline void take_steps(const struct stp_place *place, struct pt_regs *regs, u64 base)
+static noinline void take_steps(const struct stp_spot *spot, struct pt_regs *regs, u64 base)
 {
 	struct visit visit = { .regs = regs, .base = base };
 
 	visit.key = (struct stp_frame_key){
 		.mm = current->mm,
-		.file = place->file,
-		.slot = arch_return_slot(regs, place->duties[0].step->role == STP_USER_RETURNED),
+		.file = spot->file,
+		.slot = arch_return_slot(regs, spot->duties[0].step->role == STP_USER_RETURNED),
 	};
-	if (place->in_go)
+	if (spot->in_go)
 		follow_goroutine(regs, &visit.key);
 	visit.activation = stp_activation_take(&visit.key);
 	if (visit.activation) {
 		swap(visit.landing, visit.activation->landing);
 		swap(visit.is_repeat, visit.activation->is_repeat);
 	}
-	for (const struct stp_duty *duty = place->duties; duty < place->duties + place->count;
+	for (const struct stp_duty *duty = spot->duties; duty < spot->duties + spot->count;
 	     duty++) {
 		switch ((enum stp_user_role)duty->step->role) {
 		case STP_USER_ARRIVE:
@@ -297,8 +297,8 @@ static noinline void take_steps(const struct stp_place *place, struct pt_regs *r
 			break;
 		case STP_USER_SETJMP:
 			if (is_wanted(duty->site))
-				stp_watch_return_place(duty->site, regs,
-						       return_address(regs, false));
+				stp_watch_return_spot(duty->site, regs,
+						      return_address(regs, false));
 			break;
 		case STP_USER_RETURN:
 		case STP_USER_RETURNED:
@@ -310,14 +310,14 @@ static noinline void take_steps(const struct stp_place *place, struct pt_regs *r
 		stp_activation_put(visit.activation);
 }
 
-void stp_place_hit(const struct stp_place *place, struct pt_regs *regs)
+void stp_spot_hit(const struct stp_spot *spot, struct pt_regs *regs)
 {
-	u64 base = instruction_pointer(regs) - place->offset;
+	u64 base = instruction_pointer(regs) - spot->offset;
 
-	if (!place->is_plain)
-		return take_steps(place, regs, base);
-	for (u32 i = 0; i < place->count; i++) {
-		const struct stp_site *site = place->duties[i].site;
+	if (!spot->is_plain)
+		return take_steps(spot, regs, base);
+	for (u32 i = 0; i < spot->count; i++) {
+		const struct stp_site *site = spot->duties[i].site;
 
 		if (is_wanted(site))
 			run_at(site, regs, base + site->at.uprobe.offset, NULL);
@@ -326,32 +326,32 @@ void stp_place_hit(const struct stp_place *place, struct pt_regs *regs)
 
 static int open_uprobes(const struct stp_site *sites, u32 count)
 {
-	place_count = stp_places_make(sites, count, &places);
+	spot_count = stp_spots_make(sites, count, &spots);
 	for (u32 i = 0; i < count; i++)
 		has_returns |= !!(sites[i].flags & STP_SITE_RETURN);
-	for (int i = 0; i < place_count; i++)
-		if (!places[i].is_plain)
+	for (int i = 0; i < spot_count; i++)
+		if (!spots[i].is_plain)
 			return stp_activations_open();
-	return min(place_count, 0);
+	return min(spot_count, 0);
 }
 
 static int arm_uprobes(void)
 {
 	return (has_returns ? stp_activations_follow_forks() : 0)
-		       ?: stp_breakpoints_arm(places, place_count);
+		       ?: stp_breakpoints_arm(spots, spot_count);
 }
 
 static void disarm_uprobes(void)
 {
 	stp_breakpoints_disarm();
-	stp_return_places_disarm();
+	stp_return_spots_disarm();
 	stp_activations_end();
 }
 
 static void close_uprobes(void)
 {
 	stp_activations_close();
-	stp_free(places);
+	stp_free(spots);
 }
 
 STP_PART(uprobe) = {

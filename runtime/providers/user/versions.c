@@ -36,7 +36,7 @@ static struct probed_file {
 	struct hlist_head versions;
 	struct path_of_file *paths;
 	u64 sum;
-	bool has_places;
+	bool has_spots;
 } * files;
 static u32 file_count, file_room;
 
@@ -283,7 +283,7 @@ void stp_versions_review(void)
 		prober->review();
 	for_each_file(file)
 		hlist_for_each_entry(version, &file->versions, node)
-			if (file->has_places)
+			if (file->has_spots)
 				review(file, version);
 	is_first_round = false;
 	revert_creds(own);
@@ -366,7 +366,7 @@ int stp_versions_probe(const struct stp_prober *given, u32 last_number)
 		if (IS_ERR(set))
 			return PTR_ERR(set);
 		version->breakpoints = set;
-		file->has_places = set;
+		file->has_spots = set;
 	}
 	return 0;
 }

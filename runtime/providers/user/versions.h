@@ -14,7 +14,7 @@ struct stp_prober {
 	/* Equal for files that can have the same breakpoints; 0 for one that is no whole program.
 	 */
 	u64 (*sum)(u32 number, struct file *file);
-	/* Gives an ERR_PTR() on failure, and NULL if the script has no place in that file. */
+	/* Gives an ERR_PTR() on failure, and NULL if the script has no spot in that file. */
 	struct stp_breakpoint_set *(*set)(u32 number, struct inode *inode, bool is_first);
 	void (*clear)(struct stp_breakpoint_set *set);
 	void (*review)(void); /* in each round of the lookout */

@@ -131,9 +131,9 @@ struct site *add_code_site(struct resolution *r, const struct dbg_site *code, ui
 	if (code->object->kind == DBG_MODULE) {
 		site->at.code.module = in_module(code->object);
 		site->at.code.symbol = code->anchor;
-		site->at.code.place = code->offset;
+		site->at.code.address = code->offset;
 	} else {
-		site->at.code.place = unit_address(u, "kernel", code->anchor, code->offset);
+		site->at.code.address = unit_address(u, "kernel", code->anchor, code->offset);
 	}
 	return site;
 }

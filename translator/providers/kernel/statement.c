@@ -11,7 +11,7 @@ static void resolve_absolute(struct resolution *r)
 		return;
 	}
 	site = resolution_add(r);
-	site->at.code.place = point_number(r->point, "statement", 0);
+	site->at.code.address = point_number(r->point, "statement", 0);
 	site->at.code.options = STP_CODE_ABSOLUTE | (r->point->optional ? STP_CODE_OPTIONAL : 0);
 }
 

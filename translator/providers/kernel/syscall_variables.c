@@ -33,15 +33,16 @@ enum reading {
 /* Arrays of characters, so that starting stap needs no relocation for each. */
 static const struct named {
 	uint16_t row;
-	bool of_alias; /* or else it is a parameter */
-	uint8_t place; /* of the argument, from 1 */
+	bool of_alias;	/* or else it is a parameter */
+	uint8_t lvalue; /* of the argument, from 1 */
 	uint8_t reading;
 	char name[27];
 	char pointee[28];
 } named[] = {
-#define PARAMETER(call, name, place, width, pointee)                                               \
-	{ ROW_##call, false, place, READ_##width, name, pointee },
-#define VARIABLE(call, name, place, reading) { ROW_##call, true, place, READ_##reading, name, "" },
+#define PARAMETER(call, name, lvalue, width, pointee)                                              \
+	{ ROW_##call, false, lvalue, READ_##width, name, pointee },
+#define VARIABLE(call, name, lvalue, reading)                                                      \
+	{ ROW_##call, true, lvalue, READ_##reading, name, "" },
 #include "translator/providers/kernel/syscall_variables.def"
 };
 
@@ -119,7 +120,7 @@ static struct expr *read_named(struct unit *u, const struct named *v, struct spa
 		[READ_HOST] = RUNTIME_syscall_host,	    [READ_PORT] = RUNTIME_syscall_port,
 		[READ_FLOW] = RUNTIME_syscall_flow,	    [READ_SCOPE] = RUNTIME_syscall_scope,
 	};
-	struct expr *value = read_argument(u, span, v->place - 1);
+	struct expr *value = read_argument(u, span, v->lvalue - 1);
 
 	switch (v->reading) {
 	case READ_INT:
@@ -128,14 +129,14 @@ static struct expr *read_named(struct unit *u, const struct named *v, struct spa
 		return operate(u, value, OP_BIT_AND, UINT32_MAX);
 	case READ_LONG:
 		return unit_call_runtime(u, span, RUNTIME_arg_long,
-					 expr_number(u->arena, span, v->place), NULL);
+					 expr_number(u->arena, span, v->lvalue), NULL);
 	case READ_WHOLE:
 		break;
 	case READ_TEXT:
-		return call_for_text(u, span, RUNTIME_syscall_text, v->place,
+		return call_for_text(u, span, RUNTIME_syscall_text, v->lvalue,
 				     expr_number(u->arena, span, BYTES_SHOWN));
 	default:
-		return call_for_text(u, span, readers[v->reading], v->place, NULL);
+		return call_for_text(u, span, readers[v->reading], v->lvalue, NULL);
 	}
 	if (!v->pointee[0])
 		return value;
@@ -171,7 +172,7 @@ static struct expr *read_as_text(struct unit *u, const struct site *site, const 
 	const struct named *parameter = find_named(site, name, false);
 
 	for (size_t i = 0; parameter && i < ARRAY_SIZE(named); i++)
-		if (named[i].row == parameter->row && named[i].place == parameter->place &&
+		if (named[i].row == parameter->row && named[i].lvalue == parameter->lvalue &&
 		    named[i].reading == READ_UNQUOTED)
 			return read_named(u, &named[i], span);
 	return NULL;
@@ -206,7 +207,7 @@ struct expr *write_syscall_variable(struct unit *u, const struct site *site, con
 	int index = find_common(site, name);
 
 	if (index < 0 && v)
-		index = v->place - 1;
+		index = v->lvalue - 1;
 	if (index < 0 || index == STP_SYSCALL_NUMBER || index == STP_SYSCALL_COMPAT)
 		return NULL;
 	if (!u->settings->guru)

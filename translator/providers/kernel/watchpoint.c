@@ -53,7 +53,7 @@ static void resolve_watchpoint(struct resolution *r)
 	}
 	site = resolution_add(r);
 	site->at.watchpoint.is_absolute = place->kind == EXPR_NUMBER;
-	site->at.watchpoint.place =
+	site->at.watchpoint.address =
 		place->kind == EXPR_NUMBER
 			? place->number
 			: unit_address(r->unit, "kernel", symbol.anchor, symbol.offset);

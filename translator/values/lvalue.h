@@ -1,7 +1,7 @@
-/* Places: the typed things that a chain such as $file->f_path->dentry passes through.  Private to
+/* Lvalues: the typed things that a chain such as $file->f_path->dentry passes through.  Private to
  * this folder. */
-#ifndef VALUES_PLACE_H
-#define VALUES_PLACE_H
+#ifndef VALUES_LVALUE_H
+#define VALUES_LVALUE_H
 
 #include "translator/debuginfo/variables.h"
 #include "translator/values/values.h"
@@ -28,15 +28,15 @@ struct lowering {
 	VEC(struct retyping) retypings;
 };
 
-enum place_kind {
-	PLACE_INVALID,	/* expr is the EXPR_INVALID */
-	PLACE_VALUE,	/* expr is the value */
-	PLACE_MEMORY,	/* at bit_offset from the address expr */
-	PLACE_VARIABLE, /* at bit_offset in the pieces of variable */
+enum lvalue_kind {
+	LVALUE_INVALID,	 /* expr is the EXPR_INVALID */
+	LVALUE_VALUE,	 /* expr is the value */
+	LVALUE_MEMORY,	 /* at bit_offset from the address expr */
+	LVALUE_VARIABLE, /* at bit_offset in the pieces of variable */
 };
 
-struct place {
-	enum place_kind kind;
+struct lvalue {
+	enum lvalue_kind kind;
 	const struct dbg_type *type; /* NULL if not known */
 	const char *name;	     /* as the script spells it */
 	struct span span;
@@ -95,7 +95,8 @@ struct expr *build_bits(struct lowering *l, struct expr *value, uint64_t shift, 
 			bool is_signed);
 struct expr *build_load(struct lowering *l, struct expr *address, uint64_t size, bool is_signed,
 			bool is_user);
-struct expr *build_term(struct lowering *l, const struct dbg_term *term, const struct place *owner);
+struct expr *build_term(struct lowering *l, const struct dbg_term *term,
+			const struct lvalue *owner);
 
 /* Makes *value safe to copy.  If that takes a temporary, returns its assignment, which
  * build_after() puts before the code that uses it; else NULL. */
@@ -104,48 +105,48 @@ struct expr *build_after(struct lowering *l, struct expr *assignment, struct exp
 			 enum type type);
 
 /* entry_values.c: a register as it was when the function around the site was entered. */
-struct expr *build_entry_value(struct lowering *l, int64_t slot, const struct place *owner);
+struct expr *build_entry_value(struct lowering *l, int64_t slot, const struct lvalue *owner);
 
-/* place.c */
+/* lvalue.c */
 
-struct place place_invalid(struct lowering *l, struct span span, const char *format, ...)
+struct lvalue lvalue_invalid(struct lowering *l, struct span span, const char *format, ...)
 	PRINTF_LIKE(3, 4);
-struct place place_of_variable(const struct dbg_variable *variable, const char *name,
-			       struct span span);
-struct place place_at(struct expr *address, const struct dbg_type *type, const char *name,
-		      struct span span);
+struct lvalue lvalue_of_variable(const struct dbg_variable *variable, const char *name,
+				 struct span span);
+struct lvalue lvalue_at(struct expr *address, const struct dbg_type *type, const char *name,
+			struct span span);
 
 /* What a pointer or a reference leads to. */
-struct place place_behind(struct lowering *l, struct place pointer);
-struct place place_field(struct place whole, const struct dbg_member *member);
-struct place place_member(struct lowering *l, struct place whole, const char *name,
-			  struct span span);
-struct place place_element(struct lowering *l, struct place whole, struct expr *index,
-			   struct span span);
+struct lvalue lvalue_behind(struct lowering *l, struct lvalue pointer);
+struct lvalue lvalue_field(struct lvalue whole, const struct dbg_member *member);
+struct lvalue lvalue_member(struct lowering *l, struct lvalue whole, const char *name,
+			    struct span span);
+struct lvalue lvalue_element(struct lowering *l, struct lvalue whole, struct expr *index,
+			     struct span span);
 
-/* The error for a place whose piece is DBG_PIECE_MISSING. */
-struct place place_missing(struct lowering *l, const struct place *place, const char *why);
+/* The error for an lvalue whose piece is DBG_PIECE_MISSING. */
+struct lvalue lvalue_missing(struct lowering *l, const struct lvalue *lvalue, const char *why);
 
-/* Turns a variable's part into PLACE_MEMORY, if all of it is in memory. */
-struct place place_settle(struct lowering *l, struct place place);
-bool place_is(const struct place *place, enum dbg_type_kind kind);
-uint64_t place_bits(const struct place *place);
+/* Turns a variable's part into LVALUE_MEMORY, if all of it is in memory. */
+struct lvalue lvalue_settle(struct lowering *l, struct lvalue lvalue);
+bool lvalue_is(const struct lvalue *lvalue, enum dbg_type_kind kind);
+uint64_t lvalue_bits(const struct lvalue *lvalue);
 
 /* access.c.  Each gives an EXPR_INVALID where it cannot. */
 
-struct expr *place_address(struct lowering *l, struct place place);
-struct expr *place_location(struct lowering *l, struct place place); /* on this CPU */
-struct expr *place_read(struct lowering *l, struct place place);
-struct expr *place_write(struct lowering *l, struct place place, struct expr *value);
+struct expr *lvalue_address(struct lowering *l, struct lvalue lvalue);
+struct expr *lvalue_location(struct lowering *l, struct lvalue lvalue); /* on this CPU */
+struct expr *lvalue_read(struct lowering *l, struct lvalue lvalue);
+struct expr *lvalue_write(struct lowering *l, struct lvalue lvalue, struct expr *value);
 
-/* What the value of the place points to, or NULL. */
-const struct dbg_type *place_pointee(const struct place *place);
+/* What the value of the lvalue points to, or NULL. */
+const struct dbg_type *lvalue_pointee(const struct lvalue *lvalue);
 
 /* names.c */
 
-/* The place that an expression names.  Any other expression is lowered, and is a value. */
-struct place place_of_expr(struct lowering *l, struct expr *e);
-struct place place_of_context(struct lowering *l, const char *name, struct span span);
+/* The lvalue that an expression names.  Any other expression is lowered, and is a value. */
+struct lvalue lvalue_of_expr(struct lowering *l, struct expr *e);
+struct lvalue lvalue_of_context(struct lowering *l, const char *name, struct span span);
 
 /* What the site's provider makes of a $variable, or NULL. */
 struct expr *provided_variable(struct lowering *l, const char *name, struct span span);
@@ -155,7 +156,7 @@ struct expr *lower_enumerator(struct lowering *l, const char *name, const char *
 /* pretty.c */
 
 /* `depth` is 1 for a trailing `$`, 2 for `$$`, and for a group also 0 for neither. */
-struct expr *pretty_place(struct lowering *l, struct place place, int depth);
+struct expr *pretty_lvalue(struct lowering *l, struct lvalue lvalue, int depth);
 
 /* Whether it is "$parms", "$locals", "$vars" or "$return". */
 bool is_group_name(const char *name);

@@ -1,6 +1,6 @@
 /* Where spile's own files are: its data, its sibling programs and the user's cache. */
-#ifndef COMMON_FILES_PLACES_H
-#define COMMON_FILES_PLACES_H
+#ifndef COMMON_FILES_OWN_FILES_H
+#define COMMON_FILES_OWN_FILES_H
 
 #include "common/base/arena.h"
 

@@ -1,4 +1,4 @@
-#include "common/files/places.h"
+#include "common/files/own_files.h"
 
 #include "common/files/exposure.h"
 #include "common/files/files.h"

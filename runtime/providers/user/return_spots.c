@@ -8,9 +8,9 @@
 #include "providers/arch/x86_64/uprobe.h"
 #include "providers/user/breakpoints.h"
 #include "providers/user/lookout.h"
-#include "providers/user/return_places.h"
+#include "providers/user/return_spots.h"
 
-#define MOST_PLACES 65536
+#define MOST_SPOTS 65536
 
 /* A worker sets the breakpoint while the thread waits inside a uprobe's handler, holding locks that
  * the worker may turn out to need.  So the wait has an end. */
@@ -20,7 +20,7 @@ struct watch {
 	struct hlist_node node;
 	struct file *code;
 	struct stp_duty duty;
-	struct stp_place place;
+	struct stp_spot spot;
 	struct stp_breakpoint breakpoint;
 	struct work_struct work;
 	struct completion settled;
@@ -73,9 +73,9 @@ static struct watch *find(const struct stp_site *site, const struct file *code, 
 	struct watch *watch;
 
 	hash_for_each_possible_rcu(watches, watch, node, offset, true)
-		if (watch->place.offset == offset && !READ_ONCE(watch->is_stale) &&
-		    file_inode(watch->code) == file_inode(code) &&
-		    watch->place.program == program && watch->place.file == site->at.uprobe.file &&
+		if (watch->spot.offset == offset && !READ_ONCE(watch->is_stale) &&
+		    file_inode(watch->code) == file_inode(code) && watch->spot.program == program &&
+		    watch->spot.file == site->at.uprobe.file &&
 		    watch->duty.site->at.uprobe.process == site->at.uprobe.process)
 			return watch;
 	return NULL;
@@ -85,23 +85,22 @@ static void set_breakpoint(struct work_struct *work)
 {
 	struct watch *watch = container_of(work, struct watch, work);
 
-	stp_breakpoint_set(&watch->breakpoint, &watch->place, file_inode(watch->code));
+	stp_breakpoint_set(&watch->breakpoint, &watch->spot, file_inode(watch->code));
 	stp_lookout_ask();
 	complete_all(&watch->settled);
 }
 
-/* The place may be in a library that every process maps, so it is for this program alone. */
+/* The spot may be in a library that every process maps, so it is for this program alone. */
 static struct watch *add(const struct stp_site *site, struct file *code, u64 offset, bool is_fit)
 {
-	struct watch *watch =
-		watch_count < MOST_PLACES ? kzalloc(sizeof(*watch), GFP_KERNEL) : NULL;
+	struct watch *watch = watch_count < MOST_SPOTS ? kzalloc(sizeof(*watch), GFP_KERNEL) : NULL;
 
 	if (!watch)
 		return NULL;
 	watch_count++;
 	watch->code = get_file(code);
 	watch->duty = (struct stp_duty){ site, &returned };
-	watch->place = (struct stp_place){
+	watch->spot = (struct stp_spot){
 		.file = site->at.uprobe.file,
 		.count = 1,
 		.duties = &watch->duty,
@@ -119,7 +118,7 @@ static struct watch *add(const struct stp_site *site, struct file *code, u64 off
 	return watch;
 }
 
-bool stp_watch_return_place(const struct stp_site *site, struct pt_regs *regs, u64 address)
+bool stp_watch_return_spot(const struct stp_site *site, struct pt_regs *regs, u64 address)
 {
 	struct watch *watch;
 	struct file *code;
@@ -145,7 +144,7 @@ bool stp_watch_return_place(const struct stp_site *site, struct pt_regs *regs, u
 	       watch->breakpoint.inode;
 }
 
-void stp_return_places_review(void)
+void stp_return_spots_review(void)
 {
 	struct watch *watch;
 	int bucket;
@@ -165,7 +164,7 @@ void stp_return_places_review(void)
 	}
 }
 
-void stp_return_places_disarm(void)
+void stp_return_spots_disarm(void)
 {
 	struct hlist_node *next;
 	struct watch *watch;

@@ -3,13 +3,13 @@
 #include <linux/mm_types.h>
 #include <linux/sort.h>
 
-#include "providers/user/places.h"
+#include "providers/user/spots.h"
 #include "providers/user/user.h"
 #include "stp_context.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int compare_places(const struct stp_duty *a, const struct stp_duty *b)
+static int compare_spots(const struct stp_duty *a, const struct stp_duty *b)
 {
 	return COMPARE(a->site->at.uprobe.file, b->site->at.uprobe.file)
 		       ?: COMPARE(a->step->offset, b->step->offset);
@@ -19,37 +19,37 @@ static int compare_duties(const void *left, const void *right)
 {
 	const struct stp_duty *a = left, *b = right;
 
-	return compare_places(a, b) ?: COMPARE(a->step->role, b->step->role)
+	return compare_spots(a, b) ?: COMPARE(a->step->role, b->step->role)
 		       ?: COMPARE(a->site, b->site);
 }
 
 /* Many functions may end in a jump to the same one, and each asks for the same steps there. */
 static bool is_redundant(const struct stp_duty *duty, const struct stp_duty *last)
 {
-	return duty->step->role != STP_USER_HIT && !compare_places(duty, last) &&
+	return duty->step->role != STP_USER_HIT && !compare_spots(duty, last) &&
 	       !memcmp(duty->step, last->step, sizeof(*duty->step)) &&
 	       duty->site->at.uprobe.process == last->site->at.uprobe.process;
 }
 
-static void add_duty(struct stp_place *place, const struct stp_duty *duty)
+static void add_duty(struct stp_spot *spot, const struct stp_duty *duty)
 {
 	const struct stp_site *site = duty->site;
 
-	if (!place->count++) {
-		place->file = site->at.uprobe.file;
-		place->offset = duty->step->offset;
-		place->duties = duty;
-		place->is_plain = true;
+	if (!spot->count++) {
+		spot->file = site->at.uprobe.file;
+		spot->offset = duty->step->offset;
+		spot->duties = duty;
+		spot->is_plain = true;
 	}
-	place->is_plain &= site->at.uprobe.step_count == 1;
-	place->in_go |= !!(site->flags & STP_SITE_GO);
+	spot->is_plain &= site->at.uprobe.step_count == 1;
+	spot->in_go |= !!(site->flags & STP_SITE_GO);
 	if (duty->step->role == STP_USER_HIT) {
-		place->has_hits = true;
-		place->semaphore = site->at.uprobe.semaphore ?: place->semaphore;
+		spot->has_hits = true;
+		spot->semaphore = site->at.uprobe.semaphore ?: spot->semaphore;
 	}
 }
 
-int stp_places_make(const struct stp_site *sites, u32 count, struct stp_place **places)
+int stp_spots_make(const struct stp_site *sites, u32 count, struct stp_spot **spots)
 {
 	struct stp_duty *duties;
 	u64 steps = 0;
@@ -57,10 +57,10 @@ int stp_places_make(const struct stp_site *sites, u32 count, struct stp_place **
 
 	for (u32 i = 0; i < count; i++)
 		steps += sites[i].at.uprobe.step_count;
-	*places = stp_alloc(steps * (sizeof(**places) + sizeof(*duties)), -1, "process probes");
-	if (!*places)
+	*spots = stp_alloc(steps * (sizeof(**spots) + sizeof(*duties)), -1, "process probes");
+	if (!*spots)
 		return -ENOMEM;
-	duties = (struct stp_duty *)(*places + steps);
+	duties = (struct stp_duty *)(*spots + steps);
 	for (u32 i = 0, at = 0; i < count; i++)
 		for (u32 n = 0; n < sites[i].at.uprobe.step_count; n++)
 			duties[at++] = (struct stp_duty){ &sites[i], &sites[i].at.uprobe.steps[n] };
@@ -68,9 +68,9 @@ int stp_places_make(const struct stp_site *sites, u32 count, struct stp_place **
 	for (u64 i = 0, kept = 0; i < steps; i++) {
 		if (kept && is_redundant(&duties[i], &duties[kept - 1]))
 			continue;
-		made += !kept || compare_places(&duties[kept - 1], &duties[i]);
+		made += !kept || compare_spots(&duties[kept - 1], &duties[i]);
 		duties[kept] = duties[i];
-		add_duty(&(*places)[made - 1], &duties[kept++]);
+		add_duty(&(*spots)[made - 1], &duties[kept++]);
 	}
 	return made;
 }
@@ -88,12 +88,12 @@ const struct inode *stp_program_of(struct task_struct *task)
 	return inode;
 }
 
-bool stp_place_wants(const struct stp_place *place, struct task_struct *task)
+bool stp_spot_wants(const struct stp_spot *spot, struct task_struct *task)
 {
-	if (place->program && place->program != stp_program_of(task))
+	if (spot->program && spot->program != stp_program_of(task))
 		return false;
-	for (u32 i = 0; i < place->count; i++)
-		if (stp_user_wants(task, place->duties[i].site->at.uprobe.process))
+	for (u32 i = 0; i < spot->count; i++)
+		if (stp_user_wants(task, spot->duties[i].site->at.uprobe.process))
 			return true;
 	return false;
 }

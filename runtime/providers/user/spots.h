@@ -1,6 +1,6 @@
-/* A place is one instruction with a breakpoint, and the steps that any site takes there. */
-#ifndef STP_PROVIDERS_USER_PLACES_H
-#define STP_PROVIDERS_USER_PLACES_H
+/* A spot is one instruction with a breakpoint, and the steps that any site takes there. */
+#ifndef STP_PROVIDERS_USER_SPOTS_H
+#define STP_PROVIDERS_USER_SPOTS_H
 
 #include <linux/types.h>
 
@@ -15,7 +15,7 @@ struct stp_duty {
 	const struct stp_user_step *step;
 };
 
-struct stp_place {
+struct stp_spot {
 	u32 file; /* of its sites, numbered as in stp_at.h */
 	u32 count;
 	const struct stp_duty *duties; /* in the order that they are done */
@@ -26,17 +26,17 @@ struct stp_place {
 	bool in_go;
 };
 
-/* Gathers the sites' steps.  Returns how many places they make, or a negative errno.  The caller
- * frees *places with stp_free().  Context: a part's hooks. */
-int stp_places_make(const struct stp_site *sites, u32 count, struct stp_place **places);
+/* Gathers the sites' steps.  Returns how many spots they make, or a negative errno.  The caller
+ * frees *spots with stp_free().  Context: a part's hooks. */
+int stp_spots_make(const struct stp_site *sites, u32 count, struct stp_spot **spots);
 
 /* Context: as for stp_user_wants(). */
-bool stp_place_wants(const struct stp_place *place, struct task_struct *task);
+bool stp_spot_wants(const struct stp_spot *spot, struct task_struct *task);
 
-/* What tells one program from another, for stp_place.program.  Context: the same. */
+/* What tells one program from another, for stp_spot.program.  Context: the same. */
 const struct inode *stp_program_of(struct task_struct *task);
 
 /* Does the duties; in uprobe.c.  Context: the probed thread; it may sleep. */
-void stp_place_hit(const struct stp_place *place, struct pt_regs *regs);
+void stp_spot_hit(const struct stp_spot *spot, struct pt_regs *regs);
 
 #endif
