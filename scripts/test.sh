@@ -15,7 +15,8 @@ wants_debuginfo() {
 count() { cat "${@:2}" 2>/dev/null | grep -cE "$1" || true; }
 
 dev_test() {
-	local status=0 debug='' choice cases=() results passed failed
+	local status=0 debug='' all='' choice cases=() results passed failed
+	[[ ${1:-} != --all ]] || { all=1; shift; }
 	need_packages build guest test
 	if wants_debuginfo "$@"; then debug=--debug; fi
 	# shellcheck disable=SC2086
@@ -32,7 +33,7 @@ dev_test() {
 		VERBOSE=1 make -s -j"$JOBS" -C "$build" check-units || status=1
 	fi
 	if (($# == 0 || ${#cases[@]})); then
-		as_root env PATH="$PATH" "$top/testsuite/run" "$build" "${cases[@]}" || status=1
+		as_root env PATH="$PATH" ALL="$all" "$top/testsuite/run" "$build" "${cases[@]}" || status=1
 	fi
 
 	mapfile -t results < <(find "$build" -name '*.trs')

@@ -7,6 +7,7 @@ set build [file normalize $env(SPILE_TEST_BUILD)]
 set home $build/testsuite
 set work [file normalize $outdir]/work
 set torture $env(SPILE_TEST_TORTURE)
+set whole_matrix $env(SPILE_TEST_ALL)
 
 set default_seconds 60
 set build_seconds 300
@@ -151,10 +152,10 @@ proc is_wanted {case} {
                   [dict get $case area] eq "hazards" || [string match *TORTURE* $case]}]
 }
 
-# A case that stays on this machine runs once, for the first kernel that suits it, and one in a
-# guest runs on each, unless it says otherwise.
+# A case runs once, on the first kernel that suits it.  Those of the short set run on each kernel,
+# and so does every case that needs a guest if the whole matrix is wanted.
 proc releases_for {case releases} {
-    set usual [expr {[stays_here $case] ? "no" : "yes"}]
+    set usual [expr {$::whole_matrix ne "" && ![stays_here $case] ? "yes" : "no"}]
     if {[value_of $case each-kernel $usual] eq "yes"} {
         return $releases
     }
