@@ -141,7 +141,7 @@ static const char *take_arguments(const char *at, const char *end, const struct 
 		at = take_string(at, end, &next->text);
 	} else if (piece->conversion == 'm' || piece->conversion == 'M') {
 		at = take_bytes(at, end, &next->text, &length);
-		if (at && length < stp_format_memory_length(width, precision))
+		if (at && length < stp_format_memory_length(precision))
 			return NULL;
 	} else {
 		at = take_number(at, end, &next->number);

@@ -1,6 +1,7 @@
 /* The count of strings that were cut to MAXSTRINGLEN. */
 #include "core/hit.h"
 #include "core/session.h"
+#include "stp_format.h"
 #include "stp_string.h"
 
 static u64 cuts;
@@ -27,6 +28,20 @@ void stp_count_cut_at(const struct stp_site *site)
 void stp_count_cut(void)
 {
 	stp_count_cut_at(stp_running_context()->site);
+}
+
+s64 stp_memory_length(s64 precision)
+{
+	static int told_of_memory;
+
+	if (precision > STP_FORMAT_MOST_MEMORY) {
+		stp_count_cut_at(NULL);
+		if (!xchg(&told_of_memory, 1))
+			stp_notice("%%m or %%M was cut to %d bytes, which MAXSTRINGLEN does not "
+				   "raise; print the memory in parts",
+				   STP_FORMAT_MOST_MEMORY);
+	}
+	return stp_format_memory_length(precision);
 }
 
 u64 stp_cuts(void)

@@ -1,11 +1,6 @@
 /* printf as SystemTap does it, which differs from C in many corners. */
 #include "sink.h"
 
-#ifdef __KERNEL__
-#include "stp_context.h"
-#include "stp_string.h"
-#endif
-
 #define MOST_WIDTH 8192 /* of a field, and of a number's precision */
 #define MOST_DIGITS 22	/* of a 64-bit number in octal */
 
@@ -95,29 +90,11 @@ const char *stp_format_next(const char *format, struct stp_piece *piece)
 	return end;
 }
 
-static s64 memory_length(s64 precision)
+s64 stp_format_memory_length(s64 precision)
 {
 	if (precision < 1)
 		return 1;
 	return precision < STP_FORMAT_MOST_MEMORY ? precision : STP_FORMAT_MOST_MEMORY;
-}
-
-/* A handler asks once for each conversion, before it reads the memory. */
-s64 stp_format_memory_length(s64 width, s64 precision)
-{
-#ifdef __KERNEL__
-	static int told;
-
-	if (precision > STP_FORMAT_MOST_MEMORY) {
-		stp_count_cut_at(0);
-		if (!__atomic_exchange_n(&told, 1, __ATOMIC_RELAXED))
-			stp_notice("%%m or %%M was cut to %d bytes, which MAXSTRINGLEN does not "
-				   "raise; print the memory in parts",
-				   STP_FORMAT_MOST_MEMORY);
-	}
-#endif
-	(void)width;
-	return memory_length(precision);
 }
 
 u32 stp_format_escape(char *out, u8 byte)
@@ -217,7 +194,7 @@ static void put_text(struct stp_sink *sink, const struct stp_piece *piece, const
 	s64 count = 0, length;
 
 	if (piece->conversion != 's')
-		count = memory_length(piece->precision);
+		count = stp_format_memory_length(piece->precision);
 	else
 		while (count != piece->precision && text[count])
 			count++;

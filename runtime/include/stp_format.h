@@ -29,8 +29,8 @@ struct stp_piece {
  * with an error has no conversion; its text is what was read. */
 const char *stp_format_next(const char *format, struct stp_piece *piece);
 
-/* How many bytes a %m or %M shows, given its width and precision with any `*` filled in. */
-s64 stp_format_memory_length(s64 width, s64 precision);
+/* How many bytes a %m or %M shows, given its precision with any `*` filled in. */
+s64 stp_format_memory_length(s64 precision);
 
 #define STP_FORMAT_MOST_ESCAPE 4
 

@@ -20,6 +20,9 @@ const char *stp_string_format(char *to, const char *format, const union stp_valu
 void stp_count_cut(void) __attribute__((__cold__));
 void stp_count_cut_at(const struct stp_site *site) __attribute__((__cold__));
 
+/* How many bytes a %m or %M is to read.  It counts a cut, so ask once for each conversion. */
+s64 stp_memory_length(s64 precision);
+
 /* Below, at or above 0, by unsigned bytes. */
 int stp_string_compare(const char *a, const char *b) __attribute__((__pure__));
 

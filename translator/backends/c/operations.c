@@ -39,7 +39,7 @@ static const char *const templates[IR_OPERATION_COUNT] = {
 	[IR_marked_format] = "stp_marked_format($0, $1, $v, $2)",
 	[IR_count_cut] = "stp_count_cut()",
 	[IR_match] = "stp_regex_match(c, $0, $1, $2)",
-	[IR_memory_length] = "stp_format_memory_length($0, $1)",
+	[IR_memory_length] = "stp_memory_length($1)",
 	[IR_read_memory] = "stp_copy_memory(c, $0, $1, $2, $3)",
 
 	[IR_load] = "*$0",
