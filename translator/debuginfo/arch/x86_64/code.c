@@ -30,7 +30,9 @@ static int slot_of(ZydisRegister name)
 
 static uint32_t bit_of(ZydisRegister name)
 {
-	return slot_of(name) < 0 ? 0 : 1U << slot_of(name);
+	int slot = slot_of(name);
+
+	return slot < 0 ? 0 : 1U << slot;
 }
 
 static int64_t condition_of(const ZydisDecodedInstruction *whole)
