@@ -3,12 +3,17 @@
  *	traffic tcp|udp|refused|overflow|retransmit|big|closed ADDRESS
  *	traffic unix
  *
- * The server's port is 7001 and the client's 7002.  A message has 100 bytes. */
+ * The server's port is 7001 and the client's 7002.  A message has 100 bytes.
+ *
+ * A packet may arrive after the call that sent it has returned, when the kernel leaves it to
+ * ksoftirqd.  So each kind waits for what its packets cause. */
 #include <err.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <linux/filter.h>
+#include <linux/sock_diag.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -57,6 +62,22 @@ static int dial(int fd)
 	return result;
 }
 
+/* An error on the socket also ends the wait. */
+static void await_input(int fd)
+{
+	must(poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1), "poll");
+}
+
+static void await_drop(int fd)
+{
+	unsigned counts[SK_MEMINFO_VARS];
+	socklen_t length = sizeof(counts);
+
+	while (!must(getsockopt(fd, SOL_SOCKET, SO_MEMINFO, counts, &length), "getsockopt") &&
+	       !counts[SK_MEMINFO_DROPS])
+		usleep(1000);
+}
+
 static void stream(int lose_first)
 {
 	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
@@ -75,8 +96,10 @@ static void stream(int lose_first)
 		must(setsockopt(server, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)),
 		     "filter");
 	must(write(client, data, MESSAGE), "write");
-	if (lose_first)
+	if (lose_first) {
+		await_drop(server);
 		must(setsockopt(server, SOL_SOCKET, SO_DETACH_FILTER, &on, sizeof(on)), "filter");
+	}
 	must(read(server, data, ROOM), "read");
 	/* A reset leaves nothing in TIME_WAIT for the next test. */
 	must(setsockopt(client, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset)), "setsockopt");
@@ -90,18 +113,28 @@ static void datagram(size_t size, int heard)
 	struct sockaddr_storage from;
 	socklen_t length = sizeof(from);
 	int server = heard ? bound(SOCK_DGRAM, "7001") : -1;
+	int client = bound(SOCK_DGRAM, "7002");
 
-	must(sendto(bound(SOCK_DGRAM, "7002"), data, size, 0, to->ai_addr, to->ai_addrlen), "send");
+	/* Only a connected socket is told that the port is closed. */
+	if (!heard)
+		must(dial(client), "connect");
+	must(sendto(client, data, size, 0, to->ai_addr, to->ai_addrlen), "send");
 	if (heard)
 		must(recvfrom(server, data, ROOM, 0, (struct sockaddr *)&from, &length), "receive");
+	else
+		await_input(client);
 	freeaddrinfo(to);
 }
 
 static void overflow(void)
 {
-	must(listen(bound(SOCK_STREAM, "7001"), 0), "listen");
+	int listener = bound(SOCK_STREAM, "7001");
+
+	must(listen(listener, 0), "listen");
 	must(dial(bound(SOCK_STREAM, "0")), "connect");
+	await_input(listener);
 	dial(bound(SOCK_STREAM | SOCK_NONBLOCK, "0"));
+	await_drop(listener);
 }
 
 static void local(void)
