@@ -34,6 +34,7 @@ struct stream {
 	uint64_t delivered;
 	pthread_t thread;
 	_Atomic bool leaving;
+	_Atomic int waiters; /* in stream_catch_up() */
 
 	pthread_mutex_t lock;
 	pthread_cond_t progress;
@@ -175,7 +176,14 @@ static void note_shown(struct stream *stream, uint64_t time)
 	pthread_mutex_unlock(&stream->lock);
 }
 
-/* The first record after a quiet time is shown at once.  While more keep coming they gather for a
+/* A command shares our output, and often writes a line in pieces just after an event.  Text that
+ * is written the moment that the event wakes us would land in the middle of that line. */
+static bool lets_command_write_first(const struct stream *stream)
+{
+	return stream->session->options->command && !stream->waiters && !stream->exchange->finished;
+}
+
+/* The first record after a quiet time is taken at once.  While more keep coming they gather for a
  * moment, which also bounds the feedback from a script that probes our own writes. */
 static void *read_stream(void *argument)
 {
@@ -194,6 +202,10 @@ static void *read_stream(void *argument)
 			die("cannot read the module's output: %m");
 		if (!merge(stream)) {
 			wait = STP_WAIT_NEVER;
+			continue;
+		}
+		if (wait == STP_WAIT_FOR_DATA && lets_command_write_first(stream)) {
+			wait = STP_WAIT_BRIEFLY;
 			continue;
 		}
 		sink->flush(sink);
@@ -248,7 +260,7 @@ struct stream *stream_open(struct session *session, const struct stp_exchange *t
 	return NULL;
 }
 
-void stream_catch_up(struct stream *stream)
+static void await_shown(struct stream *stream)
 {
 	struct timespec deadline;
 	uint64_t now;
@@ -262,6 +274,13 @@ void stream_catch_up(struct stream *stream)
 		late = pthread_cond_clockwait(&stream->progress, &stream->lock, CLOCK_MONOTONIC,
 					      &deadline);
 	pthread_mutex_unlock(&stream->lock);
+}
+
+void stream_catch_up(struct stream *stream)
+{
+	stream->waiters++;
+	await_shown(stream);
+	stream->waiters--;
 }
 
 void stream_wake(struct session *session)
