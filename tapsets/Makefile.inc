@@ -7,7 +7,7 @@ BUILT_SOURCES += syscall-tables
 syscall-tables:
 	@'$(srcdir)/%D%/syscalls/generate'
 
-common/target/x86_64/constants.$(OBJEXT) \
+common/target/arch/x86_64/constants.$(OBJEXT) translator/providers/kernel/syscall.$(OBJEXT) \
 translator/providers/kernel/syscall_variables.$(OBJEXT) $(TAPSET_PAGES): | syscall-tables
 
 maintainer-clean-local:
