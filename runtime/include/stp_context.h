@@ -16,7 +16,7 @@ enum stp_skip {
 	STP_SKIP_NESTED,    /* only in stored modules: their user return probes nested too deep */
 	STP_SKIP_NO_ROOM,   /* it added to an array before more memory was ready */
 	STP_SKIP_NMI,	    /* a global was locked, and an NMI cannot wait */
-	STP_SKIP_UNSEEN,    /* a user call may have returned to a place that takes no breakpoint */
+	STP_SKIP_UNSEEN,    /* a user call may have returned to code that takes no breakpoint */
 	STP_SKIP_REPLACED, /* one for all the hits in a new file that was not probed, or too late */
 	STP_SKIP_CAUSES,
 };

@@ -297,8 +297,8 @@ static int attach_kprobes(struct stp_code_group *group)
 		refused++;
 	}
 	if (refused)
-		stp_notice("the kernel allows no probe at %u of the %u places that matched; they "
-			   "are left out",
+		stp_notice("the kernel allows no probe at %u of the %u addresses that matched; "
+			   "they are left out",
 			   refused, group->hook_count);
 	if (untraceable)
 		stp_notice(

@@ -15,7 +15,7 @@ struct stp_code_group;
 /* NULL if there is no memory.  Give it to stp_free_hooks() once it is detached. */
 struct stp_code_group *stp_code_open(u32 count);
 
-/* Gives the nth site its place; an address of 0 leaves it out.  The group must be detached.
+/* Gives the nth site its address; an address of 0 leaves it out.  The group must be detached.
  * `transient` code is freed without notice, as a module's init function is. */
 void stp_code_place(struct stp_code_group *group, u32 index, const struct stp_site *site,
 		    unsigned long address, int transient);
