@@ -48,7 +48,8 @@ $(OUT)/grammar.o $(OUT)/scanner.o: %.o: %.c
 $(SYNTAX): | $(OUT)/grammar.c
 $(OUT)/grammar.c: translator/syntax/grammar.y
 	mkdir -p $(OUT)/translator/syntax
-	bison --header=$(OUT)/translator/syntax/grammar.h -o $@ $<
+	bison --header=$(OUT)/translator/syntax/grammar.h \
+		-Dapi.header.include='{"translator/syntax/grammar.h"}' -o $@ $<
 $(OUT)/scanner.c: translator/syntax/lexer.l
 	flex -o $@ $<
 
