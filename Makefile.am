@@ -21,6 +21,7 @@ ALL_LIBS = libhosts.a libtranslator.a libloader.a libcommon.a \
 	$(COMPRESSION_LIBS) -lpthread
 
 include runtime/format/Makefile.inc
+include runtime/bpf/Makefile.inc
 include common/base/Makefile.inc
 include common/text/Makefile.inc
 include common/files/Makefile.inc
@@ -46,11 +47,14 @@ include translator/analysis/Makefile.inc
 include translator/lower/Makefile.inc
 include translator/passes/Makefile.inc
 include translator/backends/c/Makefile.inc
+include translator/bytecode/Makefile.inc
+include translator/backends/bpf/Makefile.inc
 include translator/build/Makefile.inc
 include loader/records/Makefile.inc
 include loader/process/Makefile.inc
 include loader/program/Makefile.inc
 include loader/backends/module/Makefile.inc
+include loader/backends/bpf/Makefile.inc
 include loader/backends/Makefile.inc
 include loader/symbols/Makefile.inc
 include loader/session/Makefile.inc

@@ -38,6 +38,10 @@ AC_PROG_LEX([noyywrap])
 AS_CASE([$YACC], [*bison*], [], [SPILE_MISSING([bison], [bison])])
 AS_CASE([$LEX], [*flex*], [], [SPILE_MISSING([flex], [flex])])
 
+AC_ARG_VAR([CLANG], [the clang that compiles the library for BPF])
+AC_CHECK_PROGS([CLANG], [clang])
+AS_IF([test -z "$CLANG"], [SPILE_MISSING([clang], [clang])])
+
 ELF_LIBS= DW_LIBS= BPF_LIBS= ZYDIS_LIBS= MNL_LIBS= NETTLE_LIBS= COMPRESSION_LIBS=
 SPILE_LIBRARY([ELF], [libelf], [gelf.h], [elf], [libelf-dev])
 SPILE_LIBRARY([DW], [libdw], [elfutils/libdwfl.h], [dw], [libdw-dev])

@@ -5,6 +5,8 @@ libhosts_a_SOURCES += \
 	%D%/launch.h \
 	%D%/remote.c \
 	%D%/remote.h \
+	%D%/runtime.c \
+	%D%/runtime.h \
 	%D%/service.c \
 	%D%/service.h \
 	%D%/signing.c \

@@ -4,10 +4,13 @@
 #include "common/files/exposure.h"
 #include "common/files/files.h"
 #include "common/files/outputs.h"
+#include "common/formats/bpf_object.h"
 #include "common/locate/locate.h"
 #include "hosts/local/host.h"
-#include "jobs/signing.h"
+#include "jobs/runtime.h"
+#include "translator/backends/bpf/bpf.h"
 #include "translator/backends/c/c.h"
+#include "translator/build/cache.h"
 #include "translator/build/scratch.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/passes/passes.h"
@@ -21,7 +24,8 @@ struct run {
 	struct kernel *kernel;
 	struct diagnostics diag;
 	struct unit unit;
-	struct buffer text; /* what the last of passes 1 to 3 made */
+	struct runtime_choice runtime;
+	struct buffer text; /* what the last of passes 1 to 3 made; or the BPF object */
 	enum build_kind kind;
 	const char *module;	/* its path */
 	const char *user_cache; /* $SPILE_CACHE, while --disable-cache overrides it */
@@ -146,7 +150,8 @@ static bool elaborate(struct run *run)
 	const struct unit *u = &run->unit;
 
 	start_pass(run, PASS_ELABORATE);
-	if (!unit_elaborate(&run->unit) || run->diag.errors)
+	if (!unit_elaborate(&run->unit) || run->diag.errors ||
+	    (run->runtime.is_bpf && !bpf_accepts(&run->unit, run->runtime.remedy)))
 		return false;
 	end_pass(run, PASS_ELABORATE, "analyzed %s, %s and %s",
 		 counted(run, u->handlers.count, "handler"),
@@ -162,9 +167,14 @@ static bool emit(struct run *run)
 	start_pass(run, PASS_TRANSLATE);
 	if (!unit_translate(&run->unit))
 		return false;
-	if (run->job->dumps_ir) {
+	if (run->job->dumps_ir || (run->runtime.is_bpf && run->job->last_pass == PASS_TRANSLATE)) {
 		ir_dump(run->unit.program, &run->text);
 		return true;
+	}
+	if (run->runtime.is_bpf) {
+		end_pass(run, PASS_TRANSLATE, "translated to the intermediate form");
+		start_pass(run, PASS_BUILD);
+		return bpf_write_object(&run->unit, run->runtime.remedy, &run->text);
 	}
 	c_print_program(run->job->arena, run->unit.program, &run->text);
 	run->kind = run->unit.has_embedded_c ? BUILD_EMBEDDED_C : BUILD_SCRIPT;
@@ -258,6 +268,34 @@ static bool build(struct run *run)
 	return true;
 }
 
+/* Compiling takes no longer than checking a copy would, so the cache only gives it a home. */
+static bool place_object(struct run *run)
+{
+	const struct job *job = run->job;
+	struct arena *arena = job->arena;
+	bool to_keep = job->last_pass == PASS_BUILD;
+	const char *cached =
+		cache_entry(arena, CACHE_MODULES, key_add(0, run->text.data, run->text.length),
+			    BPF_OBJECT_SUFFIX);
+	const char *name = job->module_name
+				   ? arena_printf(arena, "%s" BPF_OBJECT_SUFFIX, job->module_name)
+				   : basename(cached);
+
+	run->module = job->module_name || (to_keep && job->disable_cache) ? name : cached;
+	if (run->module == cached) {
+		cache_put_unsealed(cached, &run->text);
+		cache_trim(arena);
+	} else if (!replace_file(name, run->text.data, run->text.length, 0644)) {
+		return complain("cannot write %s: %m", name);
+	}
+
+	/* Another user could swap that file before the loader reads it. */
+	if (!to_keep && run->module == name && exposed_for_new_names(arena, "."))
+		cache_put_unsealed(run->module = scratch_path(arena, name), &run->text);
+	end_pass(run, PASS_BUILD, "compiled %s", run->module);
+	return true;
+}
+
 /* Every pass finds the cache through the environment. */
 static void hide_cache(struct run *run)
 {
@@ -284,23 +322,28 @@ static bool print(const char *text, size_t length)
 static bool up_to_module(struct run *run)
 {
 	const struct job *job = run->job;
-	bool runs_here = job->query == QUERY_NONE && job->last_pass == PASS_RUN &&
-			 !job->vm.wanted && !job->remote.hosts.count;
+	bool runs_here = job_runs_here(job);
 
+	run->runtime = choose_runtime(job, run->kernel);
+	run->job->settings.is_for_bpf = run->runtime.is_bpf;
+	if (job->query == QUERY_NONE && job->last_pass >= PASS_BUILD && job->verbosity[PASS_BUILD])
+		fprintf(stderr, "Using %s, %s.\n", run->runtime.is_bpf ? "BPF" : "a kernel module",
+			run->runtime.why);
+	if (run->runtime.is_bpf && !job_suits_bpf(job, run->runtime.remedy))
+		return false;
 	if (!translate(run)) {
 		/* Mending the script to suit a kernel that cannot be traced would be in vain. */
 		if (runs_here && run->unit.lacks_probed_code)
-			host_can_trace(job->arena, run->kernel);
+			runtime_suits_host(job, run->kernel, run->runtime.is_bpf);
 		return false;
 	}
 	if (job->query != QUERY_NONE || job->last_pass < PASS_BUILD)
 		return print(run->text.data, run->text.length);
 	if (job->last_pass == PASS_RUN && job->output && !spares_inputs(job->output))
 		return false;
-	if (runs_here &&
-	    (!host_can_trace(job->arena, run->kernel) || !signing_suits_host(&job->build)))
+	if (runs_here && !runtime_suits_host(job, run->kernel, run->runtime.is_bpf))
 		return false;
-	if (!build(run))
+	if (!(run->runtime.is_bpf ? place_object(run) : build(run)))
 		return false;
 	const char *line = arena_printf(job->arena, "%s\n", run->module);
 

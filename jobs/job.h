@@ -27,6 +27,12 @@ enum query {
 	QUERY_FUNCTIONS,
 };
 
+enum runtime {
+	RUNTIME_ANY, /* a module, unless it is to run here and only BPF can */
+	RUNTIME_MODULE,
+	RUNTIME_BPF,
+};
+
 struct job {
 	struct arena *arena;
 	const char *script_name; /* for messages */
@@ -35,6 +41,7 @@ struct job {
 	bool hand_written;	 /* the text is C */
 	text_list extra_scripts; /* -E */
 	enum query query;
+	enum runtime runtime;
 	enum pass last_pass;
 	bool dumps_ir;			  /* in place of the C of pass 3 */
 	unsigned verbosity[PASS_RUN + 1]; /* of each pass */
@@ -66,7 +73,7 @@ void job_open(struct job *job, struct arena *arena);
 bool job_choose_kernel(const struct job *job, struct kernel *kernel);
 
 /* Passes 1 to 4, for the kernel that job_choose_kernel() gives.  It prints any error.  `module` is
- * set to the path of what is to run, or to NULL if the job stops before pass 5. */
+ * set to the path of the module or BPF object, or to NULL if the job stops before pass 5. */
 bool job_build(struct job *job, struct kernel *kernel, const char **module);
 
 /* Follows job_build(), once the module is no longer needed: it may be a temporary file. */

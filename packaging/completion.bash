@@ -185,7 +185,7 @@ _spile() {
 		_spile_offer "$word" < <(printf '%s\n' "${!values[@]}")
 	elif [[ $program == *staprun ]]; then
 		compopt -o filenames -o plusdirs
-		mapfile -t COMPREPLY < <(compgen -f -X '!*.ko' -- "$word")
+		mapfile -t COMPREPLY < <(compgen -f -X '!*.[kb]o' -- "$word")
 	else
 		compopt -o default
 	fi

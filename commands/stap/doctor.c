@@ -2,11 +2,11 @@
 
 #include "common/files/files.h"
 #include "common/files/own_files.h"
-#include "common/system/signatures.h"
+#include "common/system/bpf_rights.h"
 #include "hosts/local/host.h"
+#include "jobs/runtime.h"
 #include "translator/debuginfo/debuginfo.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +16,7 @@
 struct checkup {
 	struct arena *arena;
 	struct kernel *kernel;
+	bool needs_module;
 	unsigned faults;
 };
 
@@ -61,7 +62,7 @@ static void check_compiler(struct checkup *c)
 				    "install %s",
 				    own, found, package));
 	else
-		check_program(c, "compiler", true, found, package);
+		check_program(c, "compiler", c->needs_module, found, package);
 }
 
 static void check_building(struct checkup *c)
@@ -70,11 +71,12 @@ static void check_building(struct checkup *c)
 	const char *missing = build_missing_headers(c->arena, c->kernel);
 	const char *cache, *exposed = cache_trouble(c->arena, &cache);
 
-	report(c, "headers", missing || !*kernel_config(c->kernel, "CONFIG_MODVERSIONS"),
+	report(c, "headers",
+	       c->needs_module && (missing || !*kernel_config(c->kernel, "CONFIG_MODVERSIONS")),
 	       c->kernel->build_folder, missing ?: host_stale_headers(c->arena, c->kernel));
 	check_compiler(c);
-	check_program(c, "linker", true, find_program(c->arena, "ld"), "binutils");
-	check_program(c, "make", true, find_program(c->arena, "make"), "make");
+	check_program(c, "linker", c->needs_module, find_program(c->arena, "ld"), "binutils");
+	check_program(c, "make", c->needs_module, find_program(c->arena, "make"), "make");
 	report(c, "loader", true, loader,
 	       file_exists(loader) ? NULL : "staprun is not beside stap; install spile again");
 	report(c, "cache", true, cache, exposed);
@@ -86,8 +88,8 @@ static void check_options(struct checkup *c)
 		const char *name, *purpose;
 		bool essential;
 	} options[] = {
-		{ "CONFIG_MODULES", "any script", true },
-		{ "CONFIG_MODULE_UNLOAD", "any script", true },
+		{ "CONFIG_MODULES", "any module", true },
+		{ "CONFIG_MODULE_UNLOAD", "any module", true },
 		{ "CONFIG_RELAY", "output", true },
 		{ "CONFIG_KALLSYMS", "kernel symbols", true },
 		{ "CONFIG_KPROBES", "kernel.function", false },
@@ -110,7 +112,7 @@ static void check_options(struct checkup *c)
 		if (*kernel_config(c->kernel, options[i].name))
 			continue;
 		complete = false;
-		report(c, "kernel options", options[i].essential, NULL,
+		report(c, "kernel options", options[i].essential && c->needs_module, NULL,
 		       arena_printf(c->arena,
 				    "%s is off, and is needed for %s; rebuild the kernel after "
 				    "scripts/config --enable %s, or " STOCK_KERNEL,
@@ -139,7 +141,7 @@ static void check_types(struct checkup *c)
 				       "it is in the kernel's image, which is not here; apt "
 				       "install linux-image-%s",
 				       kernel->release);
-	report(c, "BTF", false, btf, trouble);
+	report(c, "BTF", !c->needs_module, btf, trouble);
 }
 
 /* This asks as a script would, so a file from another build does not pass. */
@@ -162,14 +164,11 @@ static void check_debuginfo(struct checkup *c, bool has_cache)
 
 static void check_loading(struct checkup *c, const struct job *job)
 {
-	report(c, "modules", true, "the kernel loads them", host_lacks_modules());
-	report(c, "rights", true, "may load modules", host_lacks_rights());
-	const char *rule = host_wants_signatures();
-
-	/* Asking as if after a refusal finds a lockdown even where securityfs is not mounted. */
-	if (!rule && (rule = signatures_refusal(c->arena, false, EPERM)))
-		rule = arena_printf(c->arena, "a script's module would be refused: %s", rule);
-	report(c, "lockdown", !job->build.signing_key, "unsigned modules are taken", rule);
+	report(c, "modules", c->needs_module, "the kernel loads them", host_lacks_modules());
+	report(c, "rights", c->needs_module, "may load modules", host_lacks_rights());
+	report(c, "lockdown", c->needs_module && !job->build.signing_key,
+	       "unsigned modules are taken", host_wants_signatures());
+	report(c, "BPF", !c->needs_module, "may load it", bpf_lacking());
 }
 
 static void check_guest(struct checkup *c, bool essential)
@@ -195,7 +194,8 @@ static void check_guest(struct checkup *c, bool essential)
 
 bool doctor(const struct job *job, struct kernel *kernel)
 {
-	struct checkup c = { job->arena, kernel, 0 };
+	struct runtime_choice runtime = choose_runtime(job, kernel);
+	struct checkup c = { job->arena, kernel, !runtime.is_bpf, 0 };
 	bool traces_here = kernel->is_running && !job->vm.wanted;
 
 	printf("Kernel %s%s\n", kernel->release, kernel->is_running ? " (running)" : "");
@@ -206,6 +206,9 @@ bool doctor(const struct job *job, struct kernel *kernel)
 	if (traces_here)
 		check_loading(&c, job);
 	check_guest(&c, job->vm.wanted);
+	if (traces_here)
+		printf("Scripts run as %s, %s.\n", runtime.is_bpf ? "BPF" : "kernel modules",
+		       runtime.why);
 	if (!c.faults)
 		puts("Nothing essential is missing.");
 	else if (traces_here)

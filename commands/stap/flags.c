@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define DIGITS "0123456789"
+#define NO_RUNTIMES "scripts run as kernel modules or as BPF"
 
 static const char *spelling(const struct options *o, const struct stap_flag *flag)
 {
@@ -201,7 +202,8 @@ static bool set_rotation(struct options *o, const struct stap_flag *flag, const 
 
 static bool set_module_name(struct options *o, const struct stap_flag *flag, const char *value)
 {
-	size_t length = strlen(value) - (ends_with(value, ".ko") ? strlen(".ko") : 0);
+	bool has_suffix = ends_with(value, ".ko") || ends_with(value, ".bo");
+	size_t length = strlen(value) - (has_suffix ? strlen(".ko") : 0);
 	const char *name = arena_strndup(o->job.arena, value, length);
 	const char *rest = name + strspn(name, DIGITS);
 
@@ -209,6 +211,16 @@ static bool set_module_name(struct options *o, const struct stap_flag *flag, con
 	if (length == 0 || length > MODULE_NAME_MOST || rest[name_length(rest)])
 		return refuse(o, flag, value, "a name of 1 to 55 letters, digits and underscores");
 	return true;
+}
+
+static bool set_runtime(struct options *o, const struct stap_flag *flag, const char *value)
+{
+	if (same_text(value, "dyninst"))
+		return complain(
+			"--runtime=dyninst is a SystemTap option that spile lacks; " NO_RUNTIMES);
+	o->job.runtime = same_text(value, "kernel") ? RUNTIME_MODULE : RUNTIME_BPF;
+	return !value || same_text(value, "kernel") || same_text(value, "bpf") ||
+	       refuse(o, flag, value, "kernel or bpf");
 }
 
 static bool set_compatible(struct options *o, const struct stap_flag *flag, const char *value)
@@ -290,7 +302,6 @@ static bool only_usual(struct options *o, const struct stap_flag *flag, const ch
 
 #define AT(field) offsetof(struct options, field)
 #define NO_SERVERS "build with -p4 -r RELEASE, and copy the module"
-#define NO_RUNTIMES "scripts run as kernel modules"
 
 const struct stap_flag flags[] = {
 	{ 'h', "help", set_action, ACTION_HELP, NULL, NULL, "show the usual options" },
@@ -358,9 +369,12 @@ const struct stap_flag flags[] = {
 	{ 0, "no-global-var-display", set_true, AT(job.settings.hide_unread_globals), NULL, NULL,
 	  "do not print unread globals at exit" },
 
+	{ 0, "runtime", set_runtime, 0, NULL, "kernel|bpf", "run as a kernel module, or as BPF" },
+	{ 0, "bpf", set_runtime, 0, NULL, NULL, "the same as --runtime=bpf" },
 	{ 'r', "release", set_text, AT(job.release), "a kernel release or build tree", "RELEASE",
 	  "build for another kernel" },
-	{ 'm', "module", set_module_name, 0, NULL, "NAME", "keep the module, as NAME.ko" },
+	{ 'm', "module", set_module_name, 0, NULL, "NAME",
+	  "keep what is built, as NAME.ko or NAME.bo" },
 	{ 'R', "runtime-dir", set_text, AT(job.build.runtime_folder), "a folder", "FOLDER",
 	  "take the runtime's sources from there" },
 	{ 'B', "make-setting", add_setting, AT(job.build.make_settings), NULL, "NAME=VALUE",
@@ -407,7 +421,6 @@ const struct stap_flag flags[] = {
 	  "limit the size of their stacks" },
 
 	{ 'a', NULL, only_usual, 0, "x86_64", "VALUE", NULL },
-	{ 0, "runtime", only_usual, 0, "kernel", "VALUE", NULL },
 	{ 0, "privilege", only_usual, 0, "stapdev", "[=VALUE]", NULL },
 	{ 'P', NULL, ignored, 0, NULL, NULL, NULL },
 	{ 0, "prologue-searching", ignored, 0, NULL, "[=VALUE]", NULL },
@@ -420,7 +433,6 @@ const struct stap_flag flags[] = {
 	{ 0, "interactive", lacking, 0, NULL, NULL, NULL },
 	{ 0, "monitor", lacking, 0, NULL, "[=VALUE]", NULL },
 	{ 0, "language-server", lacking, 0, NULL, NULL, NULL },
-	{ 0, "bpf", lacking, 0, NO_RUNTIMES, NULL, NULL },
 	{ 0, "dyninst", lacking, 0, NO_RUNTIMES, NULL, NULL },
 	{ 0, "unprivileged", lacking, 0, "only root can trace", NULL, NULL },
 	{ 0, "use-server", lacking, 0, NO_SERVERS, "[=VALUE]", NULL },

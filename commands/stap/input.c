@@ -101,6 +101,9 @@ static bool read_named(struct job *job, const char *path)
 		return complain("cannot open the script %s: %m", path);
 	if (ends_with(path, ".ko"))
 		return complain("%s is a module that is already built; run it with staprun", path);
+	if (ends_with(path, ".bo"))
+		return complain("%s is a BPF object that is already built; run it with staprun",
+				path);
 	if (job->hand_written && job->last_pass < PASS_TRANSLATE)
 		return complain("%s is C, which has no pass %d", path, job->last_pass);
 	if (job->hand_written && job->extra_scripts.count)

@@ -1,4 +1,4 @@
-/* stap: translates a script, builds its module and runs it. */
+/* stap: translates a script, builds its module or its BPF, and runs it. */
 #include "commands/stap/doctor.h"
 #include "commands/stap/input.h"
 #include "config.h"
@@ -21,6 +21,7 @@ static const char help[] =
 	"  -I FOLDER   add a folder of tapsets     -V          print the version\n"
 	"  --vm        run in a throw-away guest   --prepare   build the runtime now\n"
 	"  --example   list the examples           --doctor    check this machine\n"
+	"  --bpf       run as BPF, with no module  --runtime=kernel  run as a module\n"
 	"  --json      one JSON object a line      -F          detach: a flight recorder\n"
 	"  --metrics [ADDR:]PORT  serve the script's globals to Prometheus\n"
 	"  --remote HOST          run on another machine, by ssh; may be repeated\n"

@@ -17,8 +17,8 @@
 #include <unistd.h>
 
 static const char usage[] =
-	"Usage: staprun [OPTION]... MODULE.ko [NAME=VALUE]...\n"
-	"Runs a module built by stap -p4, with its globals set as given.\n"
+	"Usage: staprun [OPTION]... MODULE.ko|OBJECT.bo [NAME=VALUE]...\n"
+	"Runs what was built by stap -p4, with its globals set as given.\n"
 	"  -c COMMAND  trace while COMMAND runs    -L       start the probes, and detach\n"
 	"  -x PID      make PID the target()       -A NAME  attach to a detached module\n"
 	"  -T SECONDS  stop after that long        -d NAME  remove a detached module\n"
@@ -286,14 +286,20 @@ static void check(struct request *request)
 /* A bare name that is no file here stands for a module that has been installed. */
 static const char *module_file(struct arena *arena, const char *word)
 {
+	static const char *const suffixes[] = { ".ko", ".bo" };
 	struct utsname system;
 
 	if (strchr(word, '/') || file_exists(word) || uname(&system) != 0)
 		return word;
-	const char *path = arena_printf(arena, "/lib/modules/%s/systemtap/%s%s", system.release,
-					word, ends_with(word, ".ko") ? "" : ".ko");
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const char *path =
+			arena_printf(arena, "/lib/modules/%s/systemtap/%s%s", system.release, word,
+				     ends_with(word, suffixes[i]) ? "" : suffixes[i]);
 
-	return file_exists(path) ? path : word;
+		if (file_exists(path))
+			return path;
+	}
+	return word;
 }
 
 /* What commands print would spoil the JSON, so they get standard error for it. */

@@ -99,6 +99,7 @@ int tool_run(struct tool *tool, const char *script, struct record_sink *sink)
 	const char *module;
 
 	tool->sink = sink;
+	job->runtime = RUNTIME_MODULE;
 	job->script_text = script;
 	job->script_length = strlen(script ?: "");
 	if (job->remote.hosts.count)

@@ -3,9 +3,11 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-	BLOCK_SIZE = 64 * 1024
+	FIRST_BLOCK_SIZE = 4 * 1024, /* many arenas last a moment, and hold little */
+	BLOCK_SIZE = 64 * 1024,
 };
 
 struct arena_block {
@@ -29,8 +31,8 @@ void *arena_alloc(struct arena *arena, size_t size)
 	if (size > BLOCK_SIZE / 4)
 		return add_block(arena, size);
 	if (size > arena->left) {
-		arena->next = add_block(arena, BLOCK_SIZE);
-		arena->left = BLOCK_SIZE;
+		arena->left = MIN(MAX(arena->total, FIRST_BLOCK_SIZE), BLOCK_SIZE);
+		arena->next = add_block(arena, arena->left);
 	}
 	arena->next += size;
 	arena->left -= size;

@@ -7,6 +7,8 @@
 #include <nettle/base16.h>
 #include <nettle/sha2.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define SUM_LENGTH BASE16_ENCODE_LENGTH((size_t)SHA256_DIGEST_SIZE)
@@ -36,12 +38,17 @@ uint64_t key_add_number(uint64_t key, uint64_t number)
 	return key_add(key, &number, sizeof(number));
 }
 
-static void make_seal(const char *data, size_t length, uint8_t seal[SEAL_SIZE])
+static void make_seal(const char *data, size_t length, bool is_mapped, uint8_t seal[SEAL_SIZE])
 {
+	const size_t piece = 1 << 20;
 	struct sha256_ctx state;
 
 	sha256_init(&state);
-	sha256_update(&state, length, (const uint8_t *)data);
+	for (size_t at = 0; at < length; at += piece) {
+		sha256_update(&state, MIN(length - at, piece), (const uint8_t *)data + at);
+		if (is_mapped)
+			madvise((char *)data + at, MIN(length - at, piece), MADV_DONTNEED);
+	}
 	sha256_digest(&state, SHA256_DIGEST_SIZE, seal);
 	memcpy(seal + SHA256_DIGEST_SIZE, mark, SEAL_SIZE - SHA256_DIGEST_SIZE);
 }
@@ -50,18 +57,28 @@ void seal_add(struct buffer *contents)
 {
 	uint8_t seal[SEAL_SIZE];
 
-	make_seal(buffer_text(contents), contents->length, seal);
+	make_seal(buffer_text(contents), contents->length, false, seal);
 	buffer_add(contents, seal, sizeof(seal));
 }
 
-enum seal seal_check(const char *data, size_t length)
+static enum seal check(const char *data, size_t length, bool is_mapped)
 {
 	uint8_t seal[SEAL_SIZE];
 
 	if (length < SEAL_SIZE || memcmp(data + length - strlen(mark), mark, strlen(mark)) != 0)
 		return SEAL_ABSENT;
-	make_seal(data, length - SEAL_SIZE, seal);
+	make_seal(data, length - SEAL_SIZE, is_mapped, seal);
 	return memcmp(data + length - SEAL_SIZE, seal, SEAL_SIZE) == 0 ? SEAL_SOUND : SEAL_BROKEN;
+}
+
+enum seal seal_check(const char *data, size_t length)
+{
+	return check(data, length, false);
+}
+
+enum seal seal_check_mapped(const char *data, size_t length)
+{
+	return check(data, length, true);
 }
 
 bool read_sealed(const char *path, struct buffer *contents)

@@ -24,6 +24,9 @@ enum seal {
 void seal_add(struct buffer *contents);
 enum seal seal_check(const char *data, size_t length);
 
+/* The same for a file that is mapped and unchanged.  Its pages do not stay in this process. */
+enum seal seal_check_mapped(const char *data, size_t length);
+
 /* A file of the cache, with a seal.  Reading fills an empty buffer, and leaves it empty if the file
  * is missing or damaged; writing is as replace_file(). */
 bool read_sealed(const char *path, struct buffer *contents);

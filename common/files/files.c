@@ -91,6 +91,13 @@ bool same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
+bool file_has(const char *path, const char *text)
+{
+	AUTO_BUFFER struct buffer contents = { 0 };
+
+	return read_file(path, &contents) && strstr(buffer_text(&contents), text);
+}
+
 bool is_folder(const char *path)
 {
 	struct stat status;

@@ -22,6 +22,7 @@ bool write_fully(int fd, const void *data, size_t length);
 bool replace_file(const char *path, const void *data, size_t length, mode_t mode);
 
 bool file_exists(const char *path);
+bool file_has(const char *path, const char *text);
 bool is_folder(const char *path);
 bool same_file(const char *a, const char *b);
 bool make_folders(const char *path, mode_t mode);

@@ -1,4 +1,6 @@
 libcommon_a_SOURCES += \
+	%D%/bpf_object.c \
+	%D%/bpf_object.h \
 	%D%/fields.c \
 	%D%/fields.h \
 	%D%/manifest.c \

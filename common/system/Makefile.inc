@@ -1,4 +1,6 @@
 libcommon_a_SOURCES += \
+	%D%/bpf_rights.c \
+	%D%/bpf_rights.h \
 	%D%/command_text.c \
 	%D%/command_text.h \
 	%D%/endpoint.c \

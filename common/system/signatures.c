@@ -32,11 +32,11 @@ static int open_lockdown_unmounted(void)
 	return root < 0 ? -1 : openat(root, "lockdown", O_RDONLY | O_CLOEXEC);
 }
 
-static const char *lockdown(bool may_mount)
+static const char *lockdown(void)
 {
 	AUTO_BUFFER struct buffer modes = { 0 };
 
-	if (!read_file(SECURITY_FOLDER "/lockdown", &modes) && may_mount) {
+	if (!read_file(SECURITY_FOLDER "/lockdown", &modes)) {
 		AUTO_CLOSE int fd = open_lockdown_unmounted();
 
 		if (fd >= 0)
@@ -49,20 +49,14 @@ static const char *lockdown(bool may_mount)
 	return NULL;
 }
 
-static const char *requirement(bool may_mount)
+const char *signatures_required(void)
 {
 	AUTO_BUFFER struct buffer enforced = { 0 };
 
 	read_file("/sys/module/module/parameters/sig_enforce", &enforced);
 	if (buffer_text(&enforced)[0] == 'Y')
 		return "it enforces module signatures (module.sig_enforce=1)";
-	return lockdown(may_mount);
-}
-
-/* Every run asks, and an unmount waits for a grace period, so only a refusal is worth a mount. */
-const char *signatures_required(void)
-{
-	return requirement(false);
+	return lockdown();
 }
 
 const char *signatures_refusal(struct arena *arena, bool is_signed, int error)
@@ -73,7 +67,7 @@ const char *signatures_refusal(struct arena *arena, bool is_signed, int error)
 		return "its signature is damaged; build and sign it again";
 	if (!about_keys && error != EPERM)
 		return NULL;
-	const char *rule = requirement(true);
+	const char *rule = signatures_required();
 
 	/* Where signatures are enforced, the kernel tells of a wrong one with another error. */
 	if (!about_keys && (!rule || !strstr(rule, "locked down")))

@@ -48,6 +48,16 @@ struct cpu_constant {
 	int64_t value;
 };
 
+/* Words of struct pt_regs, as the kernel's hooks for BPF give them. */
+struct cpu_hooks {
+	int slot_count;
+	const int *arguments, *syscall_arguments;
+	int argument_count;
+	int result, syscall_number, ip, sp;
+	int breakpoint_size; /* how far the instruction pointer has moved past one */
+	int call_size;	     /* what a call pushes, and its return pops */
+};
+
 struct cpu {
 	const char *name;	   /* `arch` in a conditional, and a folder of tapsets */
 	const char *machine;	   /* as `uname -m` says */
@@ -64,6 +74,7 @@ struct cpu {
 	uint64_t (*kernel_link_address)(struct kernel *kernel);
 
 	struct cpu_registers registers, registers_32;
+	struct cpu_hooks hooks;
 	/* Whether every way of probing a function's entry saves this word of struct pt_regs. */
 	bool (*is_always_saved)(int64_t slot);
 	/* NULL if the text is no operand, or one that a probe cannot read. */

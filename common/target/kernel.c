@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <elf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -113,4 +114,23 @@ const char *kernel_module_build_id(struct arena *arena, const char *module)
 {
 	return build_id_in(arena,
 			   arena_printf(arena, "/sys/module/%s/notes/.note.gnu.build-id", module));
+}
+
+/* The kernel makes each line as it is read, so stopping early saves most of the time. */
+uint64_t kernel_symbol_address(const char *name)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	AUTO_FREE char *ending = xasprintf(" %s\n", name);
+	uint64_t address = 0;
+	char line[1024];
+
+	while (symbols && fgets(line, sizeof(line), symbols)) {
+		if (ends_with(line, ending)) {
+			address = strtoull(line, NULL, 16);
+			break;
+		}
+	}
+	if (symbols)
+		fclose(symbols);
+	return address;
 }

@@ -31,6 +31,9 @@ const char *kernel_running_build_id(struct arena *arena);
 /* The same, of one of its loaded modules. */
 const char *kernel_module_build_id(struct arena *arena, const char *module);
 
+/* Where the running kernel has a symbol of its own; 0 if that is hidden from this process. */
+uint64_t kernel_symbol_address(const char *name);
+
 /* The releases under /lib/modules that have headers, oldest first. */
 text_list kernel_releases(struct arena *arena);
 

@@ -1,24 +1,16 @@
 #include "hosts/local/host.h"
 
 #include "common/files/files.h"
+#include "common/system/bpf_rights.h"
+#include "common/system/process.h"
 #include "common/system/signatures.h"
 #include "common/target/cpu.h"
-#include "translator/build/build.h"
 
-#include <errno.h>
 #include <linux/capability.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-static bool file_has(const char *path, const char *text)
-{
-	AUTO_BUFFER struct buffer contents = { 0 };
-
-	return read_file(path, &contents) && strstr(buffer_text(&contents), text);
-}
 
 const char *host_lacks_modules(void)
 {
@@ -32,17 +24,12 @@ const char *host_lacks_modules(void)
 
 const char *host_lacks_rights(void)
 {
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct rights[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	if (syscall(SYS_capget, &header, rights) == 0 &&
-	    !(rights[CAP_TO_INDEX(CAP_SYS_MODULE)].effective & CAP_TO_MASK(CAP_SYS_MODULE)))
+	if (!has_capability(CAP_SYS_MODULE))
 		return geteuid() != 0
 			       ? "only root can load a module; run this with sudo"
 			       : "root here lacks CAP_SYS_MODULE, as in most containers; run "
 				 "this on the host, or in a privileged container";
-	/* Only the first user namespace maps every id. */
-	if (file_exists("/proc/self/uid_map") && !file_has("/proc/self/uid_map", " 4294967295\n"))
+	if (is_in_user_namespace())
 		return "root of a user namespace cannot load a module; run this on the host";
 	return NULL;
 }
@@ -118,16 +105,8 @@ const char *host_guest_release(struct arena *arena)
 	return slow;
 }
 
-bool host_can_trace(struct arena *arena, const struct kernel *kernel)
+bool host_takes_modules(struct arena *arena, const struct kernel *kernel)
 {
-	struct utsname self;
-
-	if (!kernel->is_running && uname(&self) == 0)
-		return complain(
-			"a module for kernel %s cannot run on this one, which is %s; add --vm "
-			"to run it in a guest, or -p4 only to build it",
-			kernel->release, self.release);
-
 	const char *reasons[] = { build_missing_headers(arena, kernel), host_lacks_modules(),
 				  host_lacks_rights() };
 	bool can = true;
@@ -135,8 +114,31 @@ bool host_can_trace(struct arena *arena, const struct kernel *kernel)
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
 		if (reasons[i])
 			can = complain("cannot trace the running kernel: %s", reasons[i]);
-	if (!can)
-		fprintf(stderr, "%s: note: with --vm, this runs in a throw-away guest instead\n",
-			program_invocation_short_name);
 	return can;
+}
+
+static const char *missing_tool(struct arena *arena, struct kernel *kernel)
+{
+	if (!build_compiler(arena, kernel))
+		return "there is no C compiler; install gcc";
+	if (!find_program(arena, "ld"))
+		return "there is no linker; install binutils";
+	return find_program(arena, "make") ? NULL : "there is no make; install it";
+}
+
+const char *host_module_obstacle(struct arena *arena, struct kernel *kernel,
+				 const struct build_options *build)
+{
+	const char *obstacle = host_lacks_modules() ?: host_lacks_rights();
+	const char *rule = obstacle || build->signing_key ? NULL : signatures_required();
+
+	if (rule)
+		return arena_printf(arena,
+				    "the kernel loads only signed modules, as %s; stap --doctor "
+				    "shows how to sign them",
+				    rule);
+	obstacle = obstacle ?: build_missing_headers(arena, kernel) ?: missing_tool(arena, kernel);
+	if (obstacle || *kernel_config(kernel, "CONFIG_MODVERSIONS"))
+		return obstacle;
+	return host_stale_headers(arena, kernel);
 }

@@ -2,7 +2,7 @@
 #ifndef HOSTS_LOCAL_HOST_H
 #define HOSTS_LOCAL_HOST_H
 
-#include "common/target/kernel.h"
+#include "translator/build/build.h"
 
 /* Each gives NULL if all is well; otherwise the cause and the remedy. */
 const char *host_lacks_modules(void);
@@ -16,8 +16,13 @@ const char *host_stale_headers(struct arena *arena, const struct kernel *kernel)
  * with none, this says why it returns false. */
 bool host_headers_fit(struct arena *arena, struct kernel *kernel);
 
-/* Whether a module for `kernel` can be built and loaded here.  If not, prints every reason. */
-bool host_can_trace(struct arena *arena, const struct kernel *kernel);
+/* Whether the running kernel has its headers, and lets us load modules.  If not, prints every
+ * reason. */
+bool host_takes_modules(struct arena *arena, const struct kernel *kernel);
+
+/* The first thing that keeps a module from being built and loaded here, and its remedy; or NULL. */
+const char *host_module_obstacle(struct arena *arena, struct kernel *kernel,
+				 const struct build_options *build);
 
 /* The newest release that has both headers and an image to boot; or NULL.  One with KASAN is
  * many times slower, and comes last. */

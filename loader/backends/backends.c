@@ -1,8 +1,9 @@
 #include "loader/backends/backends.h"
 
+#include "loader/backends/bpf/bpf.h"
 #include "loader/backends/module/module.h"
 
-static const struct backend *const backends[] = { &module_backend };
+static const struct backend *const backends[] = { &module_backend, &bpf_backend };
 
 const struct backend *backend_for(const char *path)
 {

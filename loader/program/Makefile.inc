@@ -1,4 +1,5 @@
 libloader_a_SOURCES += \
+	%D%/addresses.c \
 	%D%/backend.h \
 	%D%/globals.c \
 	%D%/globals.h \

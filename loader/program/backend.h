@@ -1,5 +1,5 @@
 /* The one interface between the loader and what it loads.  A back end is a folder of
- * loader/backends that fills in every hook, and a row in backends.c there.
+ * loader/backends that fills in the hooks, and a row in backends.c there.
  *
  * A run is read, load, connect, configure, open_parts, arm, stop, finish, disconnect, unload and
  * close, in that order.  One that was detached starts with rejoin and resume, and goes on from
@@ -15,7 +15,7 @@
 struct program;
 
 struct backend {
-	const char *suffix; /* of its files */
+	const char *suffix, *noun; /* of its files */
 
 	/* Loading and arming.  A hook that fails says why; from connect() on it may instead end
 	 * with program_failed_to().  load() and configure() each take their own of the user's
@@ -47,8 +47,7 @@ struct backend {
 
 	/* Reading records. */
 
-	/* Each CPU's ring of records, one after the other; NULL on failure. */
-	const char *(*open_buffers)(struct program *program);
+	bool (*open_buffers)(struct program *program); /* sets program->rings */
 	void (*close_buffers)(struct program *program);
 
 	/* Gives back the room that has been read, and makes what is new readable in the rings. */
@@ -58,7 +57,7 @@ struct backend {
 	 */
 	bool (*flush)(struct program *program, uint64_t *now);
 
-	/* Reading globals, from any thread. */
+	/* Reading globals, from any thread.  A back end that cannot has neither hook. */
 
 	bool (*snapshot)(struct program *program, struct stp_snapshot *request);
 
@@ -77,7 +76,7 @@ struct backend {
 	/* Disconnects, and frees what read() or rejoin() made, even if that failed. */
 	void (*close)(struct program *program);
 
-	/* Runs that go on with no loader. */
+	/* Runs that go on with no loader.  A back end that has none has no hook for them. */
 
 	/* The note is a manifest, which rejoin() gives to the next loader. */
 	bool (*detach)(struct program *program, const struct buffer *note);

@@ -1,5 +1,9 @@
 #include "loader/program/program.h"
 
+#include "common/target/kernel.h"
+
+#include <sys/utsname.h>
+
 #include <string.h>
 
 const char *program_set_manifest(struct program *program, const char *text, size_t size)
@@ -27,6 +31,38 @@ const char *program_option(const struct program *program, const char *name)
 			return manifest_field(&entry, 2);
 	}
 	return NULL;
+}
+
+bool program_suits_kernel(const struct program *program, const char *release)
+{
+	const char *build_id = "";
+	struct utsname system;
+
+	vec_each(entry, &program->manifest.entries) {
+		if (same_text(manifest_field(&entry, 0), "kernel")) {
+			release = manifest_field(&entry, 1);
+			build_id = manifest_field(&entry, 2);
+		}
+	}
+	if (uname(&system) == 0 && !same_text(release, system.release))
+		return complain(
+			"%s was built for kernel %s, but %s is running; build it again with "
+			"stap -r %s, or run it in a guest with stap --vm",
+			program->path, release, system.release, system.release);
+	if (!*build_id)
+		return true;
+	const char *running = kernel_running_build_id(program->arena);
+
+	if (!*running)
+		return complain("cannot tell whether %s was built for this very kernel, as "
+				"/sys/kernel/notes shows no build id; mount -t sysfs sysfs /sys",
+				program->path);
+	if (!same_text(running, build_id))
+		return complain("%s was built for another build of kernel %s (build id %s, but %s "
+				"is running); reboot if the kernel was updated, or build it "
+				"again from the running kernel's own files",
+				program->path, release, build_id, running);
+	return true;
 }
 
 bool program_failed_to(struct program *program, const char *step)

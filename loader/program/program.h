@@ -6,6 +6,12 @@
 #include "common/formats/manifest.h"
 #include "loader/program/backend.h"
 
+struct ring_memory {
+	const char *data;
+	uint32_t size; /* a power of two */
+	uint32_t cpu;
+};
+
 struct program {
 	const struct backend *backend;
 	void *state;	     /* the back end's own */
@@ -22,6 +28,10 @@ struct program {
 	uint32_t buffer_size; /* of each CPU; a power of two */
 	uint64_t anchor;      /* the address of STP_ANCHOR */
 
+	/* Set by open_buffers().  A CPU may have several. */
+	struct ring_memory *rings;
+	uint32_t ring_count;
+
 	const char *failed_step; /* see program_failed_to() */
 };
 
@@ -33,6 +43,13 @@ text_list program_entries(const struct program *program, const char *kind);
 
 /* The value of an "option" entry, or NULL. */
 const char *program_option(const struct program *program, const char *name);
+
+/* Says why not, unless it was built for the very kernel that is running.  `release` is for one
+ * whose manifest names none. */
+bool program_suits_kernel(const struct program *program, const char *release);
+
+/* addresses.c: those of the manifest, each 0 if it is not known. */
+uint64_t *program_addresses(const struct program *program, uint32_t *count);
 
 /* Ends a step whose failure the program may have explained in a message, and returns false.  If it
  * has not, the user is told "cannot STEP ...", with the cause that is in errno. */

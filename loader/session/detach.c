@@ -82,5 +82,9 @@ void detach_announce(const struct session *session)
 
 bool detach_delete(const char *pattern)
 {
-	return backend_for(pattern)->remove(pattern);
+	const struct backend *backend = backend_for(pattern);
+
+	return backend->remove
+		       ? backend->remove(pattern)
+		       : complain("a %s goes when its loader does; end that", backend->noun);
 }

@@ -26,11 +26,12 @@ static const char *const skip_reasons[STP_STATUS_CAUSES] = {
 	[STP_SKIP_NO_ROOM] = "they stopped at a new row or string, which came faster than arrays "
 			     "could grow; declare the array with the size that it needs",
 	[STP_SKIP_NMI] =
-		"they came in an NMI, which cannot wait, while a global was locked; report "
-		"less often, or sample with timer.profile",
-	[STP_SKIP_REPLACED] =
-		"a probed file was replaced, and each of these stands for all the hits in a new "
-		"file that could not be probed, or not in time; run stap again",
+		"they came in an NMI, inside another hit or under a lock of the kernel's, and "
+		"could not wait while a global was locked; report less often, or sample with "
+		"timer.profile",
+	[STP_SKIP_REPLACED] = "a probed file was replaced or a module unloaded, and each of these "
+			      "stands for all the hits in a new "
+			      "one that could not be probed, or not in time; run stap again",
 	[STP_SKIP_UNSEEN] =
 		"a function jumped to another through a pointer, and would return to "
 		"code that takes no probe, such as a JIT's; probe the return of that other",
@@ -158,6 +159,12 @@ static void report_hits(struct session *session)
 			    "%llu %s cut short; raise the limit with -DMAXSTRINGLEN=N",
 			    status->cut_strings,
 			    status->cut_strings == 1 ? "string was" : "strings were");
+	if (status->unread_pages)
+		report_loss(session, total_of("reads", "not_resident", status->unread_pages),
+			    "%llu %s of a program's memory failed, as the page was neither "
+			    "resident nor "
+			    "cached; read it in a .return probe, when the kernel has brought it in",
+			    status->unread_pages, status->unread_pages == 1 ? "read" : "reads");
 	if (status->lost_messages)
 		report_loss(session, total_of("messages", "queue_full", status->lost_messages),
 			    "%llu more errors and warnings came too fast to be shown",

@@ -95,7 +95,8 @@ static bool step_failed(struct session *session)
 
 	program->failed_step = NULL;
 	if (step && !report_messages(session))
-		complain("cannot %s module %s: %s", step, program->name, strerror(error));
+		complain("cannot %s %s %s: %s", step, program->backend->noun, program->name,
+			 strerror(error));
 	return false;
 }
 
@@ -201,7 +202,8 @@ static void follow(struct session *session)
 {
 	const struct session_options *options = session->options;
 
-	session->can_detach = options->may_detach && !options->command;
+	session->can_detach =
+		options->may_detach && !options->command && session->program.backend->detach;
 	if (options->server && !options->server->serve(options->server))
 		session_fail(session);
 	report_messages(session);
@@ -290,7 +292,17 @@ static bool load_and_run(struct session *session)
 static bool prepare(struct session *session)
 {
 	const struct session_options *options = session->options;
+	const struct backend *backend = session->program.backend;
 
+	if (options->mode != SESSION_RUN && !backend->detach)
+		return complain(
+			"a %s cannot run with no loader; leave the loader running with -D or -F "
+			"and -o FILE, or build a module",
+			backend->noun);
+	if (options->server && !backend->snapshot)
+		return complain(
+			"the globals of a %s cannot be served; build a module for --metrics",
+			backend->noun);
 	if (options->mode == SESSION_ATTACH) {
 		session->can_detach = options->may_detach;
 		return detach_rejoin(session);
@@ -354,7 +366,8 @@ int session_run(const struct session_options *options, struct record_sink *sink)
 
 	children_release_target(&session.children, false);
 	close_server(options);
-	session.program.backend->close(&session.program);
+	if (session.program.state)
+		session.program.backend->close(&session.program);
 	arena_free(&session.arena);
 	return !succeeded || session.failed || (options->warnings_fail && session.warned);
 }

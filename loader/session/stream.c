@@ -15,6 +15,7 @@
 struct ring {
 	const char *data;
 	uint32_t cpu;
+	uint64_t mask;
 	uint64_t tail, head;
 	uint64_t time; /* of the run at the tail */
 };
@@ -22,8 +23,7 @@ struct ring {
 struct stream {
 	struct session *session;
 	struct program *program;
-	const char *memory;
-	uint64_t mask;
+	bool has_buffers;
 	struct ring *rings;
 	struct stp_exchange *exchange;
 
@@ -83,7 +83,7 @@ static void deliver(struct stream *stream, struct ring *ring, uint64_t until, ui
 {
 	struct record_sink *sink = stream->session->sink;
 	struct record record = { .cpu = ring->cpu, .time = ring->time };
-	const uint64_t mask = stream->mask;
+	const uint64_t mask = ring->mask;
 	uint64_t tail = ring->tail;
 
 	while (tail < ring->head) {
@@ -118,21 +118,21 @@ static void deliver(struct stream *stream, struct ring *ring, uint64_t until, ui
 static bool give_back_room(struct stream *stream, enum stp_wait wait)
 {
 	stream->exchange->wait = wait;
-	for (uint32_t cpu = 0; cpu < stream->program->cpu_limit; cpu++)
-		stream->exchange->positions[cpu] = stream->rings[cpu].tail;
+	for (uint32_t i = 0; i < stream->program->ring_count; i++)
+		stream->exchange->positions[i] = stream->rings[i].tail;
 	return stream->program->backend->exchange(stream->program, stream->exchange);
 }
 
 /* Gives back the room that has been read, and learns what is new. */
 static bool exchange(struct stream *stream, enum stp_wait wait)
 {
-	uint32_t count = stream->program->cpu_limit;
+	uint32_t count = stream->program->ring_count;
 
 	if (!give_back_room(stream, wait))
 		return false;
 	stream->heap_count = 0;
 	for (struct ring *ring = stream->rings; ring < stream->rings + count; ring++) {
-		ring->head = stream->exchange->positions[ring->cpu];
+		ring->head = stream->exchange->positions[ring - stream->rings];
 
 		/* This reaches the next run, past the rest of one that had to wait for room. */
 		deliver(stream, ring, 0, 0);
@@ -148,7 +148,7 @@ static bool exchange(struct stream *stream, enum stp_wait wait)
 static bool merge(struct stream *stream)
 {
 	uint64_t watermark = stream->exchange->watermark;
-	int64_t allowance = (int64_t)(stream->mask + 1) / 4;
+	int64_t allowance = stream->program->buffer_size / 4;
 
 	while (stream->heap_count && stream->heap[0]->time <= watermark) {
 		struct ring *ring = stream->heap[0];
@@ -221,7 +221,7 @@ static void *read_stream(void *argument)
 
 static void free_stream(struct stream *stream)
 {
-	if (stream->memory)
+	if (stream->has_buffers)
 		stream->program->backend->close_buffers(stream->program);
 	free(stream->rings);
 	free(stream->heap);
@@ -232,24 +232,27 @@ static void free_stream(struct stream *stream)
 struct stream *stream_open(struct session *session, const struct stp_exchange *tails)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
-	size_t count = session->program.cpu_limit;
-	size_t size = session->program.buffer_size;
+	struct program *program = &session->program;
 
 	stream->session = session;
-	stream->program = &session->program;
-	stream->mask = size - 1;
+	stream->program = program;
+	stream->has_buffers = program->backend->open_buffers(program);
+	size_t count = program->ring_count;
+
 	stream->rings = xcalloc(count, sizeof(struct ring));
 	stream->heap = xcalloc(count, sizeof(struct ring *));
 	stream->exchange = xcalloc(1, sizeof(struct stp_exchange) + count * sizeof(u64));
 	pthread_mutex_init(&stream->lock, NULL);
 	pthread_cond_init(&stream->progress, NULL);
-	stream->memory = stream->program->backend->open_buffers(stream->program);
-	if (stream->memory) {
-		for (uint32_t cpu = 0; cpu < count; cpu++) {
-			stream->rings[cpu].cpu = cpu;
-			stream->rings[cpu].tail = tails ? tails->positions[cpu] : 0;
-			stream->rings[cpu].head = stream->rings[cpu].tail;
-			stream->rings[cpu].data = stream->memory + cpu * size;
+	if (stream->has_buffers) {
+		for (uint32_t i = 0; i < count; i++) {
+			uint64_t tail = tails ? tails->positions[i] : 0;
+
+			stream->rings[i] = (struct ring){ .data = program->rings[i].data,
+							  .cpu = program->rings[i].cpu,
+							  .mask = program->rings[i].size - 1,
+							  .tail = tail,
+							  .head = tail };
 		}
 		errno = pthread_create(&stream->thread, NULL, read_stream, stream);
 		if (!errno)

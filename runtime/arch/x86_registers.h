@@ -35,7 +35,7 @@ enum stp_slot {
 #define STP_ARGUMENT_SLOTS STP_DI, STP_SI, STP_DX, STP_CX, STP_R8, STP_R9
 #define STP_GO_ARGUMENT_SLOTS                                                                      \
 	STP_AX, STP_BX, STP_CX, STP_DI, STP_SI, STP_R8, STP_R9, STP_R10, STP_R11
-#define STP_SYSCALL_SLOTS STP_DI, STP_SI, STP_DX, STP_R10, STP_R8, STP_R9
+#define STP_SYSCALL_REGISTERS STP_DI, STP_SI, STP_DX, STP_R10, STP_R8, STP_R9
 #define STP_DWARF_SLOTS                                                                            \
 	STP_AX, STP_DX, STP_CX, STP_BX, STP_SI, STP_DI, STP_BP, STP_SP, STP_R8, STP_R9, STP_R10,   \
 		STP_R11, STP_R12, STP_R13, STP_R14, STP_R15, STP_IP

@@ -4,8 +4,6 @@
 #include "core/hit.h"
 #include "core/session.h"
 
-DEFINE_PER_CPU(u64, stp_handlers_run);
-
 static const char *find_fault(const struct stp_context *c)
 {
 	u64 run = c->entered - c->untimed;
@@ -18,7 +16,7 @@ static const char *find_fault(const struct stp_context *c)
 		return "a handler's records were not published";
 	if (c->untimed < 0 || (u64)c->untimed > c->entered || c->declined > run)
 		return "more hits were skipped than came";
-	if (STP_COUNTS_TWICE && run != per_cpu(stp_handlers_run, c->cpu))
+	if (STP_COUNTS_TWICE && run != c->recounted)
 		return "its two counts of hits differ";
 	return NULL;
 }

@@ -137,6 +137,8 @@ int stp_buffers_open(u32 size)
 
 		if (!writer)
 			return -ENOMEM;
+		writer->size = stp_buffer_size;
+		writer->cpu = cpu;
 		writer->data = inside ? (char *)(writer + 1) : NULL;
 		stp_contexts[cpu]->writer = writer;
 	}

@@ -3,27 +3,7 @@
 #define STP_CORE_BUFFERS_H
 
 #include "core/session.h"
-
-/* One CPU's buffer.  Positions only grow: tail <= head <= next <= tail + stp_buffer_size. */
-struct stp_writer {
-	/* The handler's own */
-	char *data;
-	u64 next;  /* where its next record goes */
-	u64 limit; /* up to here it is known to have room, with no wrap and no gap to report */
-	u64 last_time;
-	u64 written, dropped_full, dropped_large;
-	u64 gap;       /* records dropped since the last that was written */
-	u64 full_tail; /* the tail, plus 1, when the buffer was last found full */
-	u64 overwritten;
-
-	/* For the reader */
-	u64 head;
-	u64 writing; /* 0, or a time no later than that of the unpublished records */
-
-	/* From the reader; but while the run is detached, the handler moves the tail */
-	u64 tail __attribute__((__aligned__(64)));
-	u64 wake_at;
-};
+#include "stp_writer.h"
 
 /* out.c.  Context: a handler. */
 void stp_out_publish(struct stp_context *c);
@@ -60,6 +40,16 @@ void stp_watch_for_news(struct file *file, struct poll_table_struct *table);
 
 /* detached.c.  Context: process, unless noted. */
 extern int stp_detached;
+
+STP_INLINE int stp_is_detached(void)
+{
+#ifdef STP_BPF
+	return 0;
+#else
+	return __atomic_load_n(&stp_detached, __ATOMIC_ACQUIRE);
+#endif
+}
+
 void stp_detach(void);
 void stp_resume(void);
 void stp_detached_close(void);

@@ -1,5 +1,5 @@
 /* The count of strings that were cut to MAXSTRINGLEN. */
-#include "core/hit.h"
+#include "compat/basics.h"
 #include "core/session.h"
 #include "stp_format.h"
 #include "stp_string.h"
@@ -7,19 +7,10 @@
 static u64 cuts;
 static int told;
 
-struct stp_context *stp_running_context(void)
-{
-	/* Begin, end and error probes may move between CPUs, but nothing else runs beside them. */
-	for (u32 cpu = 0; preemptible() && cpu < stp_cpu_limit; cpu++)
-		if (stp_contexts[cpu] && stp_contexts[cpu]->may_sleep)
-			return stp_contexts[cpu];
-	return raw_cpu_read(stp_this_context);
-}
-
 void stp_count_cut_at(const struct stp_site *site)
 {
 	__atomic_fetch_add(&cuts, 1, __ATOMIC_RELAXED);
-	if (site && !READ_ONCE(told) && !xchg(&told, 1))
+	if (site && !READ_ONCE(told) && !__atomic_exchange_n(&told, 1, __ATOMIC_RELAXED))
 		stp_notice("a string was cut to %lld bytes in probe %s; raise the limit with "
 			   "-DMAXSTRINGLEN=N",
 			   stp_module.limits.string_size - 1, site->point ?: "?");
@@ -36,7 +27,7 @@ s64 stp_memory_length(s64 precision)
 
 	if (precision > STP_FORMAT_MOST_MEMORY) {
 		stp_count_cut_at(NULL);
-		if (!xchg(&told_of_memory, 1))
+		if (!__atomic_exchange_n(&told_of_memory, 1, __ATOMIC_RELAXED))
 			stp_notice("%%m or %%M was cut to %d bytes, which MAXSTRINGLEN does not "
 				   "raise; print the memory in parts",
 				   STP_FORMAT_MOST_MEMORY);

@@ -7,24 +7,19 @@
 #include <linux/sched.h>
 
 #include "arch/stack.h"
-#include "stp_context.h"
-#include "stp_module.h"
-#include "stp_protocol.h"
+#include "core/session.h"
 
 struct pt_regs;
 
 /* The rest of stp_hit(), and of no use to anything else. */
 DECLARE_PER_CPU(struct stp_context *, stp_this_context);
-extern u32 stp_state;
 extern unsigned long stp_stack_margin;
 void stp_refuse_hit(struct stp_context *c) __cold;
 void stp_run_timed(struct stp_context *c, stp_handler *handler);
-bool stp_finish_hit(struct stp_context *c);
 
 /* Hits are counted by the countdown to the next timed one, which costs nothing.  A kernel that is
  * built to check itself, and so is slow anyway, counts them here too, and the two must agree. */
 #define STP_COUNTS_TWICE IS_ENABLED(CONFIG_PROVE_LOCKING)
-DECLARE_PER_CPU(u64, stp_handlers_run);
 
 /* Runs `handler`, which is the site's own or its entry handler, if the script is running and this
  * CPU is in no other handler.  It accounts for the hit, reports an error and publishes records.
@@ -54,7 +49,7 @@ STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, struc
 	c->saved = saved;
 	c->irq_flags = flags;
 	if (STP_COUNTS_TWICE)
-		raw_cpu_inc(stp_handlers_run);
+		c->recounted++;
 	if (unlikely(--c->untimed < 0 || site->flags & STP_SITE_SLOW))
 		stp_run_timed(c, handler);
 	else

@@ -106,11 +106,6 @@ void stp_free(void *memory)
 	kvfree(block);
 }
 
-u32 stp_error_text_size(void)
-{
-	return max_t(s64, stp_module.limits.string_size, STP_LEAST_ERROR_TEXT);
-}
-
 int stp_contexts_open(void)
 {
 	const char *purpose = "the handlers' working memory";
@@ -124,6 +119,7 @@ int stp_contexts_open(void)
 	if (!stp_contexts)
 		return -ENOMEM;
 	stp_cpu_limit = nr_cpu_ids;
+	stp_stack_margin = stp_module.limits.stack_bytes;
 	for_each_possible_cpu(cpu) {
 		struct stp_context *c =
 			stp_alloc(size + STP_MARKED_SIZE(stp_error_text_size()), cpu, purpose);

@@ -1,11 +1,8 @@
 /* Errors and notices on their way to the loader.  They have a queue of their own, so that full
  * buffers neither delay nor lose them, and it takes no lock, so that an NMI can post one. */
-#include <linux/stdarg.h>
-
+#include "compat/basics.h"
 #include "core/buffers.h"
 #include "stp_marks.h"
-
-#include <linux/kernel.h>
 
 #define SLOTS 64
 #define SLOT_SIZE 1024
@@ -57,11 +54,10 @@ static void post(enum stp_message_kind kind, int vital, const struct stp_context
 {
 	struct stp_message *message = claim(SLOT_SIZE, vital);
 
-	if (message)
-		publish(message, kind, places,
-			sizeof(*message) + 1 +
-				vscnprintf(message->text, SLOT_SIZE - sizeof(*message), format,
-					   args));
+	if (!message)
+		return;
+	vsnprintf(message->text, SLOT_SIZE - sizeof(*message), format, args);
+	publish(message, kind, places, sizeof(*message) + strlen(message->text) + 1);
 }
 
 void stp_post_error(const struct stp_context *c, int vital)

@@ -8,7 +8,7 @@
 
 STP_INLINE struct stp_record *next_record(const struct stp_writer *writer)
 {
-	return (struct stp_record *)(writer->data + (writer->next & (stp_buffer_size - 1)));
+	return (struct stp_record *)(writer->data + (writer->next & (writer->size - 1)));
 }
 
 STP_INLINE void put_number_record(struct stp_writer *writer, u32 kind, u64 number)
@@ -51,8 +51,8 @@ void stp_out_publish(struct stp_context *c)
 /* Returns how many bytes are free in one piece, having wrapped if fewer than `need` were. */
 static u64 find_room(struct stp_writer *writer, u64 tail, u64 need)
 {
-	u64 to_end = stp_buffer_size - (writer->next & (stp_buffer_size - 1));
-	u64 free = stp_buffer_size - (writer->next - tail);
+	u64 to_end = writer->size - (writer->next & (writer->size - 1));
+	u64 free = writer->size - (writer->next - tail);
 
 	if (free < to_end)
 		return free;
@@ -74,13 +74,12 @@ static int drop(struct stp_writer *writer, u64 *count)
 /* Frees some room by giving up the oldest runs, whole.  Returns 0 if there is none but our own. */
 static int overwrite_oldest(struct stp_writer *writer)
 {
-	u64 enough =
-		stp_buffer_size / 16 < MOST_OVERWRITTEN ? stp_buffer_size / 16 : MOST_OVERWRITTEN;
+	u64 enough = writer->size / 16 < MOST_OVERWRITTEN ? writer->size / 16 : MOST_OVERWRITTEN;
 	u64 start = writer->tail, tail = start;
 
 	while (tail < writer->head) {
 		const struct stp_record *record =
-			(const struct stp_record *)(writer->data + (tail & (stp_buffer_size - 1)));
+			(const struct stp_record *)(writer->data + (tail & (writer->size - 1)));
 
 		if (record->kind == STP_RECORD_TIME && tail - start >= enough)
 			break;
@@ -100,7 +99,7 @@ static __attribute__((__noinline__)) int make_room(struct stp_context *c, u64 sp
 	u64 need = span + 2 * NUMBER_RECORD;
 	u64 room;
 
-	if (need > stp_buffer_size / 2)
+	if (need > writer->size / 2)
 		return drop(writer, &writer->dropped_large);
 	if (!writer->data && !(writer->data = stp_buffer_of(c->cpu)))
 		return drop(writer, &writer->dropped_full);
@@ -112,7 +111,7 @@ static __attribute__((__noinline__)) int make_room(struct stp_context *c, u64 sp
 		if (room >= need)
 			break;
 		writer->full_tail = tail + 1;
-		if (__atomic_load_n(&stp_detached, __ATOMIC_ACQUIRE)) {
+		if (stp_is_detached()) {
 			if (overwrite_oldest(writer))
 				continue;
 			if (c->may_sleep && writer->head != writer->next) {
@@ -190,7 +189,7 @@ static void report_gap_of(struct stp_context *c, u32 cpu)
 
 	if (!gap)
 		return;
-	*gap = (struct stp_gap){ other->gap, cpu };
+	*gap = (struct stp_gap){ other->gap, other->cpu };
 	other->gap = 0;
 	stp_out_commit(c, STP_RECORD_GAP, (char *)(gap + 1));
 	c->writer->written--;

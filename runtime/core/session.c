@@ -20,24 +20,18 @@ enum step {
 	STEP_RELEASED,
 };
 
-u32 stp_state __read_mostly;
 struct pid_namespace *stp_pid_namespace __read_mostly;
 struct pid *stp_target_process;
 s64 stp_target_id __read_mostly, stp_loader_id, stp_loader_uid;
 
 static DEFINE_MUTEX(step_lock); /* held through a step, which may wait for the reader */
 static enum step step;
-static u32 failures;
 static u32 armed;		     /* uses whose arm() has been called */
 static struct task_struct *stepping; /* the loader's thread, while it opens or starts the parts */
 
 static DEFINE_MUTEX(parts_lock); /* keeps receive() apart from close() */
 static u32 opened;
 static bool receiving;
-
-static const struct stp_site *phase_sites;
-static u32 phase_count;
-static bool has_error_probe;
 
 static unsigned long loaded_at;
 static unsigned int fail_at;
@@ -62,51 +56,6 @@ int stp_stopping(void)
 {
 	return READ_ONCE(stp_state) >= STP_STATE_STOPPING ||
 	       (READ_ONCE(stepping) == current && fatal_signal_pending(current));
-}
-
-void stp_session_stop(u32 failure)
-{
-	if (failure)
-		__atomic_or_fetch(&failures, has_error_probe ? STP_FAILED_BY_ERROR : failure,
-				  __ATOMIC_RELAXED);
-	if (cmpxchg(&stp_state, STP_STATE_STARTING, STP_STATE_STOPPING) == STP_STATE_STARTING ||
-	    cmpxchg(&stp_state, STP_STATE_RUNNING, STP_STATE_STOPPING) == STP_STATE_RUNNING)
-		stp_wake_loader();
-}
-
-u32 stp_session_failed(void)
-{
-	return READ_ONCE(failures);
-}
-
-static int open_phases(const struct stp_site *sites, u32 count)
-{
-	phase_sites = sites;
-	phase_count = count;
-	for (u32 i = 0; i < count; i++)
-		has_error_probe |= sites[i].at.phase.when == STP_PHASE_ERROR;
-	return 0;
-}
-
-STP_PART(phase) = { .name = "phase", .open = open_phases };
-
-/* Whatever ends the run passes over the remaining begin probes.  An error, though not a limit, also
- * passes over the remaining end probes. */
-static bool phase_goes_on(enum stp_phase phase)
-{
-	if (fatal_signal_pending(current))
-		return false;
-	if (phase == STP_PHASE_BEGIN)
-		return !stp_stopping();
-	return !!(stp_session_failed() & STP_FAILED_BY_ERROR) == (phase == STP_PHASE_ERROR);
-}
-
-static void run_phase(struct stp_context *c, enum stp_phase phase)
-{
-	for (u32 i = 0; i < phase_count && phase_goes_on(phase); i++) {
-		if (phase_sites[i].at.phase.when == phase)
-			stp_run_alone(c, &phase_sites[i]);
-	}
 }
 
 static int meet_loader(const struct stp_settings *settings)
@@ -154,38 +103,13 @@ static bool lock_before_opening(void)
 	return false;
 }
 
-static int set_parameter(const char *name, const char *text, const s64 *number)
-{
-	s64 size = stp_module.limits.string_size;
-
-	for (u32 i = 0; i < stp_module.parameter_count; i++) {
-		const struct stp_parameter *parameter = &stp_module.parameters[i];
-
-		if (strcmp(parameter->name, name) != 0)
-			continue;
-		if (parameter->number && !number)
-			return stp_start_error(-EDOM, "the global '%s' takes a number, not '%s'",
-					       name, text);
-		if (parameter->number)
-			*parameter->number = *number;
-		else if (strscpy_pad(parameter->text, text, size) < 0)
-			return stp_start_error(-E2BIG,
-					       "the value for the global '%s' is longer than %lld "
-					       "bytes; raise the limit with -DMAXSTRINGLEN=N",
-					       name, size - 1);
-		return 0;
-	}
-	return stp_start_error(-ENOENT, "the script has no global number or string '%s' to set",
-			       name);
-}
-
 int stp_session_set(const char *name, const char *text, const s64 *number)
 {
 	int error;
 
 	if (!lock_before_opening())
 		return -EBUSY;
-	error = set_parameter(name, text, number);
+	error = stp_set_parameter(name, text, number);
 	mutex_unlock(&step_lock);
 	return error;
 }
@@ -256,11 +180,9 @@ static int arm_and_begin(void)
 		return 0;
 	step = STEP_STARTED;
 	c = stp_borrow_context();
-	run_phase(c, STP_PHASE_BEGIN);
+	stp_run_first_probes(c);
 	stp_return_context(c);
-
-	/* A full barrier: hits see all that the begin probes did. */
-	cmpxchg(&stp_state, STP_STATE_STARTING, STP_STATE_RUNNING);
+	stp_start_handling();
 	for (u32 i = 0; i < armed && !stp_stopping(); i++) {
 		if (stp_module.uses[i].part->start)
 			stp_module.uses[i].part->start();
@@ -346,11 +268,7 @@ static void run_last_probes(void)
 {
 	struct stp_context *c = stp_borrow_context();
 
-	stp_out_report_gaps(c);
-	run_phase(c, STP_PHASE_END);
-	run_phase(c, STP_PHASE_ERROR);
-	stp_report_timing(c);
-	stp_out_report_gaps(c);
+	stp_run_last_probes(c);
 	stp_return_context(c);
 }
 

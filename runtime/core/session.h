@@ -9,8 +9,6 @@
 /* session.c: the life of a run.  Context: process, unless noted.  Those that can fail return a
  * negative errno, and all but -EBUSY and -EINVAL, for a step out of turn, leave a message. */
 
-extern u32 stp_state; /* an enum stp_state */
-
 /* From the module's init and exit, while no loader can reach it. */
 void stp_session_load(void);
 void stp_session_unload(void);
@@ -44,13 +42,25 @@ void stp_session_finish(int with_probes);
 /* Gives back all that stp_session_attach() took.  Nothing may have the buffers mapped. */
 void stp_session_release(void);
 
+/* The setter of a module parameter that only the module may change. */
+struct kernel_param;
+int stp_refuse_parameter(const char *text, const struct kernel_param *parameter);
+
+/* phases.c */
+
+extern u32 stp_state; /* an enum stp_state */
+extern const struct stp_part stp_phase_part;
+
 /* No further hit is handled.  `failure` is 0 or an enum stp_failure.  Context: any. */
 void stp_session_stop(u32 failure);
 u32 stp_session_failed(void); /* the bits of every failure so far */
 
-/* The setter of a module parameter that only the module may change. */
-struct kernel_param;
-int stp_refuse_parameter(const char *text, const struct kernel_param *parameter);
+int stp_set_parameter(const char *name, const char *text, const s64 *number);
+
+/* These two take a context that may sleep, while no hit is handled. */
+void stp_run_first_probes(struct stp_context *c);
+void stp_run_last_probes(struct stp_context *c);
+void stp_start_handling(void);
 
 /* memory.c */
 extern u64 stp_memory_used, stp_most_memory;
@@ -61,18 +71,30 @@ void *stp_alloc_quietly(u64 size);
 
 int stp_contexts_open(void);
 void stp_contexts_close(void);
-u32 stp_error_text_size(void);
 
-/* hit.c */
+/* errors.c */
+u32 stp_error_text_size(void);
+void stp_count_skips(struct stp_context *c, enum stp_skip cause, u64 count); /* Context: any */
+void stp_hits_count(struct stp_status *status);
+
+/* Publishes the hit's records and reports its error.  Returns whether it ran to its end. */
+int stp_finish_hit(struct stp_context *c);
+
+/* timing.c */
 int stp_hits_open(void);
 void stp_hits_close(void);
-void stp_hits_count(struct stp_status *status);
+void stp_report_timing(struct stp_context *c);
+
+/* Around a hit whose site is slow, or that has counted c->untimed down below 0. */
+void stp_start_timing(struct stp_context *c);
+void stp_end_timing(struct stp_context *c);
+
+/* hit.c */
+int stp_loader_was_killed(void);
 
 /* A context for the caller to use, and sleep with, while no probe can be handled. */
 struct stp_context *stp_borrow_context(void);
 void stp_return_context(struct stp_context *c);
-void stp_run_alone(struct stp_context *c, const struct stp_site *site);
-void stp_report_timing(struct stp_context *c);
 
 /* accounts.c.  The first fails the run, and needs every handler to have ended; the second logs. */
 void stp_check_hits(void);

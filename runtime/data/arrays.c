@@ -1,19 +1,14 @@
 /* The part that sets up a script's arrays.  Context: a part's hooks. */
-#include <linux/cpumask.h>
-#include <linux/errno.h>
-#include <linux/kernel.h>
-#include <linux/sched.h>
-#include <linux/sizes.h>
-
+#include "compat/basics.h"
 #include "data/rows.h"
 #include "stp_module.h"
 
 /* The stock lasts for so many new rows, which a loop of system calls makes in some milliseconds. */
 #define ROWS_AHEAD 16384
-#define LEAST_HEADROOM SZ_4M
-#define MOST_HEADROOM SZ_32M
+#define LEAST_HEADROOM (4 << 20)
+#define MOST_HEADROOM (32 << 20)
 #define CPUS_A_HEADROOM 8
-#define SAVED_TEXTS_HEADROOM SZ_2M
+#define SAVED_TEXTS_HEADROOM (2 << 20)
 
 #define LONG_STRING 256
 #define USUAL_STRING 64
@@ -22,7 +17,7 @@ static u64 headroom_for(const struct stp_map *map)
 {
 	u64 row = (map->rows ? 0 : map->row_size) + map->strings * LONG_STRING;
 	u64 burst = clamp_t(u64, ROWS_AHEAD * row, LEAST_HEADROOM, MOST_HEADROOM) *
-		    (1 + num_online_cpus() / CPUS_A_HEADROOM);
+		    (1 + stp_cpus_online() / CPUS_A_HEADROOM);
 
 	if (!map->is_live)
 		return 0;
@@ -69,7 +64,7 @@ static int make_tables(struct stp_map *map)
 
 	for (u32 i = 0; made && i < segments * stp_shard_count(map); i++) {
 		made = stp_table_add_segment(NULL, &map->shards[i / segments]);
-		cond_resched();
+		stp_let_others_run();
 	}
 	if (made)
 		return 0;

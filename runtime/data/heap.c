@@ -148,7 +148,7 @@ void *stp_heap_carve(struct stp_context *c, u64 size)
 		piece = next;
 		next += size;
 	}
-	stp_unlock(&lock);
+	stp_end_brief_lock(&lock);
 	return piece;
 }
 

@@ -13,41 +13,67 @@
 
 #define SPINS_BETWEEN_CLOCKS 16
 
-void stp_spin_for(u32 *lock)
+static int spin_until(const struct stp_context *c, u32 *lock, u64 now, u64 deadline)
 {
-	while (__atomic_load_n(lock, __ATOMIC_RELAXED) || !stp_try_lock(lock))
-		stp_pause();
-}
+	u64 last_seen_running = now;
 
-static int spin_until(u32 *lock, u64 deadline)
-{
 	do {
 		for (int i = 0; i < SPINS_BETWEEN_CLOCKS; i++) {
 			if (!__atomic_load_n(lock, __ATOMIC_RELAXED) && stp_try_lock(lock))
 				return 1;
 			stp_pause();
 		}
-	} while (stp_clock_ns() < deadline);
+		now = stp_clock_ns();
+	} while (now < deadline && !stp_holder_seems_stuck(c, now, &last_seen_running));
 	return 0;
 }
 
-int stp_lock_wait(struct stp_context *c, u32 *lock)
+static u64 usual_patience(void)
 {
-	u64 patience = stp_module.limits.lock_tries * stp_module.limits.lock_delay_us * 1000;
-	u64 start = stp_ticks(), now = stp_clock_ns();
+	return stp_module.limits.lock_tries * stp_module.limits.lock_delay_us * 1000;
+}
+
+static int wait_for(struct stp_context *c, u32 *lock)
+{
+	u64 patience = usual_patience(), start = stp_ticks(), now = stp_clock_ns();
 	int is_nmi = stp_in_true_nmi();
 	u64 most = stp_in_nmi() ? TRAP_PATIENCE_NS : patience;
 	int taken;
 
 	if (is_nmi)
 		most = now < c->nmis_hurry_until ? NMI_RETRY_NS : NMI_PATIENCE_NS;
-	taken = spin_until(lock, now + (patience < most ? patience : most));
+	c->is_waiting = 1;
+	taken = spin_until(c, lock, now, now + (patience < most ? patience : most));
+	c->is_waiting = 0;
 	c->waited_cycles += stp_ticks() - start;
-	if (taken)
-		return 1;
-	if (is_nmi)
+	if (!taken && is_nmi)
 		c->nmis_hurry_until = now + NMI_MEMORY_NS;
-	stp_skip_hit(c, is_nmi ? STP_SKIP_NMI : STP_SKIP_LOCK);
+	return taken;
+}
+
+int stp_spin_for(u32 *lock)
+{
+	if (!STP_HOLDERS_RUN_ON) {
+		if (wait_for(stp_running_context(), lock))
+			return 1;
+		STP_COUNT_LOCKS(stp_running_context(), -1);
+		return 0;
+	}
+	while (__atomic_load_n(lock, __ATOMIC_RELAXED) || !stp_try_lock(lock))
+		stp_pause();
+	return 1;
+}
+
+/* A wait that ends early is no fault of the script's, and does not count towards MAXSKIPPED. */
+int stp_lock_wait(struct stp_context *c, u32 *lock)
+{
+	u64 start = stp_clock_ns();
+	int gave_way;
+
+	if (wait_for(c, lock))
+		return 1;
+	gave_way = !STP_HOLDERS_RUN_ON && stp_clock_ns() - start < usual_patience();
+	stp_skip_hit(c, stp_in_true_nmi() || gave_way ? STP_SKIP_NMI : STP_SKIP_LOCK);
 	return 0;
 }
 

@@ -70,15 +70,15 @@ static struct stp_row *make_row(struct stp_context *c, struct stp_map *map, stru
 {
 	struct stp_row *row = STP_NULL;
 
-	if (__atomic_load_n(&map->rows_made, __ATOMIC_RELAXED) == map->capacity)
+	if (__atomic_load_n(&map->rows_made, __ATOMIC_RELAXED) == map->capacity ||
+	    !stp_lock_briefly_or_skip(&map->lock))
 		return STP_NULL;
-	stp_lock_briefly(&map->lock);
 	if (map->rows_made < map->capacity &&
 	    (!map->is_ordered || stp_walk_reserve(c, map, map->rows_made + 1)))
 		row = map->rows ? (void *)(map->rows + (u64)map->rows_made * map->row_size)
 				: stp_heap_carve(c, map->row_size);
 	__atomic_store_n(&map->rows_made, map->rows_made + !!row, __ATOMIC_RELAXED);
-	stp_unlock(&map->lock);
+	stp_end_brief_lock(&map->lock);
 	if (!row)
 		return STP_NULL;
 	forget_strings(map, row);
@@ -106,11 +106,12 @@ static void drop_oldest(struct stp_context *c, struct stp_map *map)
 
 struct stp_row *stp_take_rarely(struct stp_context *c, struct stp_map *map, struct stp_shard *shard)
 {
-	struct stp_row *row = take_used(c, map, shard) ?: make_row(c, map, shard);
+	struct stp_row *row = stp_take_listed(shard, &shard->unlisted, 0)
+				      ?: take_used(c, map, shard) ?: make_row(c, map, shard);
 
 	for (u32 i = 0; !row && map->lends_rows && i < STP_SHARDS; i++)
 		row = take_used(c, map, &map->shards[i]);
-	if (row)
+	if (row || c->failed)
 		return row;
 	if (map->wraps && shard->oldest) {
 		drop_oldest(c, map);
@@ -168,13 +169,14 @@ struct stp_row *stp_map_add_split(struct stp_context *c, struct stp_map *map, u3
 	struct stp_slice all = { .keys = keys, .given = ~0U };
 	struct stp_row *row;
 
-	stp_lock_briefly(&map->shards->lock);
+	if (!stp_lock_briefly_or_skip(&map->shards->lock))
+		return STP_NULL;
 	row = *stp_bucket(map->shards, hash);
 	while (row && !(row->hash == hash && stp_row_in_slice(map, row, all)))
 		row = row->chain;
 	if (!row)
 		row = stp_map_add(c, map, hash, keys);
-	stp_unlock(&map->shards->lock);
+	stp_end_brief_lock(&map->shards->lock);
 	return row;
 }
 
@@ -203,6 +205,8 @@ void stp_map_remove(struct stp_context *c, struct stp_map *map, struct stp_row *
 		return;
 	shard = stp_shard_of(map, row->hash);
 	stp_unlink_row(shard, row, row->hash);
+	if (map->is_split)
+		map->removals++;
 	if (map->strings | map->is_split)
 		scrub(c, map, row);
 	stp_spare_row(shard, row, map->lends_rows);

@@ -1,5 +1,4 @@
-#include <linux/errno.h>
-
+#include "compat/basics.h"
 #include "scratch.h"
 
 int stp_scratch_open(struct stp_scratch *scratch, u64 size, const char *purpose)

@@ -3,8 +3,7 @@
  * A CPU gets one only when it adds to a row that has been added to a few times, and while memory is
  * ample.  Until then it adds to the whole, under the array's lock.  So memory and the time to
  * gather follow the CPUs that use a row, and not those that the machine might have. */
-#include <linux/errno.h>
-
+#include "compat/basics.h"
 #include "data/rows.h"
 #include "data/scratch.h"
 #include "stp_lock.h"
@@ -83,13 +82,14 @@ void stp_map_add_value(struct stp_context *c, struct stp_map *map, struct stp_sp
 		add_to(share, map, value);
 		return;
 	}
-	stp_lock_briefly(&map->shards->lock);
+	if (!stp_lock_briefly_or_skip(&map->shards->lock))
+		return;
 	add_to(&stp_field(&row->head, map->value_offset)->number, map, value);
 	if (row->head.adds < WARM)
 		row->head.adds++;
 	else if (!c->may_sleep && stp_heap_is_ample())
 		give_share(c, map, row);
-	stp_unlock(&map->shards->lock);
+	stp_end_brief_lock(&map->shards->lock);
 }
 
 static s64 **shares_of(const struct stp_row *row)

@@ -71,6 +71,7 @@ s64 stp_map_has_slice(struct stp_context *c, struct stp_map *map, struct stp_sli
 void stp_map_remove_slice(struct stp_context *c, struct stp_map *map, struct stp_slice slice)
 {
 	map->times_emptied += !slice.given;
+	map->removals += map->is_split;
 	if (slice.given || c->may_sleep)
 		search(c, map, slice, 1);
 	else

@@ -119,9 +119,10 @@ static struct cell *take_cell(struct stp_context *c, u32 order)
 		kept->count--;
 		return cell;
 	}
-	stp_lock_briefly(&lock);
+	if (!stp_lock_briefly_or_skip(&lock))
+		return STP_NULL;
 	cell = take_listed(c, order);
-	stp_unlock(&lock);
+	stp_end_brief_lock(&lock);
 	return cell;
 }
 
@@ -139,15 +140,14 @@ void stp_text_free(struct stp_context *c, const char *text)
 		return;
 	cell = cell_of(text);
 	kept = kept_of(c, cell->order);
-	if (kept->count < MOST_KEPT) {
+	if (kept->count < MOST_KEPT || !stp_lock_briefly(&lock)) {
 		cell->next = kept->first;
 		kept->first = cell;
 		kept->count++;
 		return;
 	}
-	stp_lock_briefly(&lock);
 	join_and_list(cell);
-	stp_unlock(&lock);
+	stp_end_brief_lock(&lock);
 }
 
 /* Only embedded C can give one that is too long. */

@@ -1,9 +1,5 @@
 /* The arguments and the environment of the current process, read from its own memory. */
-#include <linux/mm_types.h>
-#include <linux/sched.h>
-#include <linux/uaccess.h>
-
-#include "core/task.h"
+#include "compat/basics.h"
 #include "data/result.h"
 #include "stp_operations.h"
 
@@ -11,13 +7,14 @@
 #define MOST_BYTES (256 * 1024) /* looked at in one call, with interrupts off */
 
 struct reader {
-	unsigned long start, at, end;
+	u64 start, at, end;
 	char chunk[CHUNK];
 };
 
-static struct mm_struct *own_memory(void)
+static void open_reader(struct reader *reader, int of_environment)
 {
-	return stp_task()->flags & PF_KTHREAD ? NULL : current->mm;
+	stp_find_arguments(of_environment, &reader->start, &reader->end);
+	reader->at = reader->start;
 }
 
 /* Returns -1 at the end, or where the memory is not resident. */
@@ -34,8 +31,7 @@ static int next_byte(struct stp_context *c, struct reader *reader)
 		return -1;
 	}
 	if ((!offset || reader->at == reader->start) &&
-	    copy_from_user_nofault(reader->chunk, (const void __user *)(reader->at - offset),
-				   CHUNK))
+	    !stp_try_read(reader->chunk, reader->at - offset, CHUNK, 1))
 		return -1;
 	reader->at++;
 	return (u8)reader->chunk[offset];
@@ -47,16 +43,12 @@ STP_OPERATION(const char *, stp_cmdline_args, struct stp_context *c, char *out, 
 	struct stp_marks marks = stp_marks_of(delimiter, origins[3]);
 	bool is_marked = origins[0] == STP_MARKED;
 	struct stp_sink sink = result_sink(out);
-	struct mm_struct *mm = own_memory();
 	struct reader reader;
 	bool starts = true;
 	s64 index = 0;
 	int byte;
 
-	if (!mm)
-		return "";
-	reader.start = reader.at = READ_ONCE(mm->arg_start);
-	reader.end = READ_ONCE(mm->arg_end);
+	open_reader(&reader, 0);
 	while (sink.length <= sink.room && (byte = next_byte(c, &reader)) >= 0) {
 		u64 start = sink.length, middle;
 
@@ -79,15 +71,13 @@ STP_OPERATION(const char *, stp_cmdline_args, struct stp_context *c, char *out, 
 STP_OPERATION(const char *, stp_env_var, struct stp_context *c, char *out, const char *name)
 {
 	struct stp_sink sink = result_sink(out);
-	struct mm_struct *mm = own_memory();
 	const char *wanted = name; /* what must come next; NULL in another variable */
 	struct reader reader;
 	int byte;
 
-	if (!mm || !*name)
+	if (!*name)
 		return "";
-	reader.start = reader.at = READ_ONCE(mm->env_start);
-	reader.end = READ_ONCE(mm->env_end);
+	open_reader(&reader, 1);
 	while ((byte = next_byte(c, &reader)) >= 0) {
 		if (wanted && !*wanted && byte == '=') {
 			while (sink.length <= sink.room && (byte = next_byte(c, &reader)) > 0)

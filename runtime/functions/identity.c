@@ -138,6 +138,11 @@ CREDENTIAL(euid, from_kuid_munged)
 CREDENTIAL(gid, from_kgid_munged)
 CREDENTIAL(egid, from_kgid_munged)
 
+STP_OPERATION(s64, stp_loader_pid, struct stp_context *c)
+{
+	return stp_loader_id;
+}
+
 STP_OPERATION(s64, stp_is_myproc, struct stp_context *c)
 {
 	return credentials()->euid.val == stp_loader_uid;

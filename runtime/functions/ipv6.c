@@ -1,17 +1,13 @@
-/* IPv6 addresses as text, by the kernel's own formatter.  Context: any, NMI included. */
-#include <linux/kernel.h>
-
+/* IPv6 addresses as text.  Context: any, NMI included. */
+#include "data/result.h"
 #include "stp_operations.h"
-#include "stp_string.h"
-#include "stp_values.h"
 
 STP_OPERATION(const char *, stp_ipv6_text, struct stp_context *c, char *out, s64 address)
 {
-	u32 words[4] = { 0 };
+	struct stp_sink sink = result_sink(out);
+	u8 bytes[16] = { 0 };
 
-	stp_copy_memory(c, words, address, sizeof(words), 0);
-	if (snprintf(out, stp_module.limits.string_size, "%pI6c", words) >=
-	    stp_module.limits.string_size)
-		stp_count_cut();
-	return out;
+	stp_copy_memory(c, bytes, address, sizeof(bytes), 0);
+	stp_format_ipv6(&sink, bytes);
+	return result_finish(&sink);
 }

@@ -80,56 +80,19 @@ int stp_try_write(s64 address, const void *from, s64 length, int user)
 	return 1;
 }
 
-s64 stp_try_read_string(char *to, s64 size, s64 address, int user)
+int stp_try_read_own(void *to, const void *from, s64 length)
 {
-	/* Each read ends on a multiple of this, and so never runs into the next page. */
-	const s64 chunk = user ? 64 : 16;
-	s64 length = 0;
-
-	while (length < size - 1) {
-		s64 end = min(size - 1, length + chunk - ((address + length) & (chunk - 1)));
-
-		if (!stp_try_read(to + length, address + length, end - length, user)) {
-			to[0] = '\0';
-			return -1;
-		}
-		for (; length < end; length++)
-			if (!to[length])
-				return length;
-	}
-	to[length] = '\0';
-	return length;
+	return stp_try_read(to, (unsigned long)from, length, 0);
 }
 
-static const char *fault_advice(u64 address, int user)
+int stp_is_user_address(u64 address)
 {
-	if (address < PAGE_SIZE)
-		return "the pointer is null; test it first, or use try/catch";
-	if (!user && address < TASK_SIZE_MAX)
-		return "that is a user address; use the user_ functions";
-	if (user && stp_is_kernel_address(address))
-		return "that is a kernel address; use the kernel_ functions";
-	if (user)
-		return "the page is not mapped or not in memory; use try/catch";
-	return "check the pointer, or use try/catch";
+	return address < TASK_SIZE_MAX;
 }
 
-noinline void stp_read_fault(struct stp_context *c, s64 address, int user)
+int stp_may_be_kernels(u64 address)
 {
-	stp_fail(c, "read fault at %s address 0x%llx: %s", user ? "user" : "kernel", address,
-		 fault_advice(address, user));
-}
-
-void stp_write_fault(struct stp_context *c, s64 address, int user)
-{
-	stp_fail(c, "write fault at %s address 0x%llx: it is read-only, or %s",
-		 user ? "user" : "kernel", address, fault_advice(address, user));
-}
-
-void stp_copy_memory(struct stp_context *c, void *to, s64 address, s64 length, int user)
-{
-	if (!stp_try_read(to, address, length, user))
-		stp_read_fault(c, address, user);
+	return stp_is_kernel_address(address);
 }
 
 #define DEFINE_LOADS(type)                                                                         \
@@ -143,22 +106,6 @@ void stp_copy_memory(struct stp_context *c, void *to, s64 address, s64 length, i
 fault:                                                                                             \
 		stp_read_fault(c, address, 0);                                                     \
 		return 0;                                                                          \
-	}                                                                                          \
-	STP_OPERATION(s64, stp_kernel_##type##_or_zero, struct stp_context *c, s64 address)        \
-	{                                                                                          \
-		type value;                                                                        \
-		return stp_try_read(&value, address, sizeof(value), 0) ? value : 0;                \
-	}                                                                                          \
-	STP_OPERATION(s64, stp_user_##type, struct stp_context *c, s64 address)                    \
-	{                                                                                          \
-		type value = 0;                                                                    \
-		stp_copy_memory(c, &value, address, sizeof(value), 1);                             \
-		return value;                                                                      \
-	}                                                                                          \
-	STP_OPERATION(s64, stp_user_##type##_or_zero, struct stp_context *c, s64 address)          \
-	{                                                                                          \
-		type value;                                                                        \
-		return stp_try_read(&value, address, sizeof(value), 1) ? value : 0;                \
 	}
 
 DEFINE_LOADS(s8)
@@ -169,15 +116,6 @@ DEFINE_LOADS(s32)
 DEFINE_LOADS(u32)
 DEFINE_LOADS(s64)
 
-/* Whether the first and the last byte of an object can be read. */
-STP_OPERATION(s64, stp_readable, struct stp_context *c, s64 address, s64 size, s64 user)
-{
-	u64 byte;
-
-	return stp_try_read(&byte, address, 1, user) &&
-	       (size <= 1 || stp_try_read(&byte, address + size - 1, 1, user));
-}
-
 STP_OPERATION(s64, stp_this_cpu_address, struct stp_context *c, s64 address)
 {
 	return address + per_cpu_offset(c->cpu);
@@ -186,6 +124,14 @@ STP_OPERATION(s64, stp_this_cpu_address, struct stp_context *c, s64 address)
 STP_OPERATION(s64, stp_thread_pointer, struct stp_context *c)
 {
 	return stp_task_thread_pointer(stp_task());
+}
+
+void stp_find_arguments(int of_environment, u64 *start, u64 *end)
+{
+	struct mm_struct *mm = stp_task()->flags & PF_KTHREAD ? NULL : current->mm;
+
+	*start = !mm ? 0 : of_environment ? READ_ONCE(mm->env_start) : READ_ONCE(mm->arg_start);
+	*end = !mm ? 0 : of_environment ? READ_ONCE(mm->env_end) : READ_ONCE(mm->arg_end);
 }
 
 void *stp_user_registers(struct stp_context *c)

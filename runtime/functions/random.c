@@ -1,6 +1,5 @@
 /* randint().  The kernel's generator takes locks, so it only seeds one of ours for each CPU. */
-#include <linux/random.h>
-
+#include "compat/basics.h"
 #include "data/scratch.h"
 #include "stp_module.h"
 #include "stp_operations.h"
@@ -34,7 +33,7 @@ static int open_random(const struct stp_site *sites, u32 count)
 
 	for (u32 cpu = 0; !error && cpu < stp_cpu_limit; cpu++)
 		if (states.of_cpu[cpu])
-			*(u64 *)states.of_cpu[cpu] = get_random_u64();
+			*(u64 *)states.of_cpu[cpu] = stp_random_seed();
 	return error;
 }
 

@@ -214,7 +214,7 @@ STP_OPERATION(s64, stp_arg_s64, struct stp_context *c, s64 n)
 
 static s64 *syscall_argument_register(struct stp_context *c, s64 n)
 {
-	static const u8 slots[] = { STP_SYSCALL_SLOTS };
+	static const u8 slots[] = { STP_SYSCALL_REGISTERS };
 
 	if (!c->args[STP_SYSCALL_COMPAT])
 		return (s64 *)c->regs + slots[n - 1];

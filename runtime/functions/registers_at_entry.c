@@ -1,10 +1,6 @@
 /* Remembers what a register held when a function was entered, for a probe further into it.
  * Context: any, NMI included. */
-#include <linux/compiler.h>
-#include <linux/types.h>
-
-#include <asm/current.h>
-
+#include "compat/basics.h"
 #include "stp_operations.h"
 #include "stp_values.h"
 
@@ -23,9 +19,9 @@ static u64 mix(u64 word)
 	return word ^ word >> 32;
 }
 
-static u64 tag_of(s64 which, s64 frame)
+static u64 tag_of(struct stp_context *c, s64 which, s64 frame)
 {
-	return mix(mix(mix(which + 1) ^ (unsigned long)current) ^ frame);
+	return mix(mix(mix(which + 1) ^ stp_task_current(c)) ^ frame);
 }
 
 static struct row *row_of(u64 tag, int copy)
@@ -36,7 +32,7 @@ static struct row *row_of(u64 tag, int copy)
 /* `which` numbers a function and a register, and `frame` tells its calls apart. */
 STP_OPERATION(void, stp_keep_entry_value, struct stp_context *c, s64 which, s64 frame, s64 value)
 {
-	u64 tag = tag_of(which, frame);
+	u64 tag = tag_of(c, which, frame);
 
 	for (int copy = 0; copy < 2; copy++) {
 		WRITE_ONCE(row_of(tag, copy)->value, value);
@@ -46,7 +42,7 @@ STP_OPERATION(void, stp_keep_entry_value, struct stp_context *c, s64 which, s64 
 
 STP_OPERATION(s64, stp_entry_value, struct stp_context *c, s64 which, s64 frame, const char *name)
 {
-	u64 tag = tag_of(which, frame);
+	u64 tag = tag_of(c, which, frame);
 
 	for (int copy = 0; copy < 2; copy++) {
 		u64 value = READ_ONCE(row_of(tag, copy)->value);

@@ -1,6 +1,5 @@
 /* remote_id() and remote_uri(): tapsets/system.stp. */
-#include <linux/errno.h>
-
+#include "compat/basics.h"
 #include "data/result.h"
 #include "stp_operations.h"
 #include "stp_remote.h"

@@ -2,11 +2,7 @@
  *
  * Nothing tells us of a call that never returns, so each string has a claim that points back at
  * its call's data.  Once that memory has gone to another use, the claim is free for the taking. */
-#include <linux/errno.h>
-#include <linux/hash.h>
-#include <linux/log2.h>
-#include <linux/minmax.h>
-
+#include "compat/basics.h"
 #include "data/rows.h"
 #include "stp_lock.h"
 #include "stp_marks.h"
@@ -23,15 +19,14 @@ static bool is_held(const struct stp_text_claim *claim)
 {
 	const struct stp_text_claim *wanted;
 
-	return claim->owner &&
-	       stp_try_read(&wanted, (unsigned long)&claim->owner->claim, sizeof(wanted), 0) &&
+	return claim->owner && stp_try_read_own(&wanted, &claim->owner->claim, sizeof(wanted)) &&
 	       wanted == claim;
 }
 
 /* Returns the string that is left with no claim. */
 static const char *stake_claim(struct stp_saved_text *saved, const char *text)
 {
-	u32 home = hash_ptr(saved, 32) >> 8;
+	u32 home = stp_hash_long(0, (long)saved) >> 40;
 
 	for (u32 i = 0; i < WINDOW; i++) {
 		struct stp_text_claim *claim = &claims[(home + i) & mask];
@@ -49,12 +44,12 @@ static const char *stake_claim(struct stp_saved_text *saved, const char *text)
 /* `text` is NULL if there was no room for it. */
 static int claim_or_skip(struct stp_context *c, struct stp_saved_text *saved, const char *text)
 {
-	if (text) {
-		stp_lock_briefly(&lock);
+	if (text && stp_lock_briefly_or_skip(&lock)) {
 		text = stake_claim(saved, text);
-		stp_unlock(&lock);
-		stp_text_free(c, text);
+		stp_end_brief_lock(&lock);
 	}
+	if (text)
+		stp_text_free(c, text);
 	if (!saved->claim)
 		stp_skip_hit(c, text ? STP_SKIP_NO_SLOT : STP_SKIP_NO_ROOM);
 	return !!saved->claim;
@@ -108,11 +103,19 @@ void stp_release_claim(struct stp_context *c, struct stp_saved_text *saved)
 {
 	const char *text = saved->claim->text;
 
-	stp_lock_briefly(&lock);
-	*saved->claim = (struct stp_text_claim){ 0 };
-	stp_unlock(&lock);
+	if (stp_lock_briefly(&lock)) {
+		*saved->claim = (struct stp_text_claim){ 0 };
+		stp_end_brief_lock(&lock);
+		stp_text_free(c, text);
+	}
 	saved->claim = NULL;
-	stp_text_free(c, text);
+}
+
+void stp_release_long_texts(struct stp_context *c, void *data, u32 size)
+{
+	for (u32 at = 0; at < size; at += sizeof(void *))
+		if (claim_at(data + at))
+			stp_release_claim(c, data + at);
 }
 
 static int open_claims(const struct stp_site *sites, u32 count)

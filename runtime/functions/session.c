@@ -3,9 +3,6 @@
 #include "stp_operations.h"
 #include "stp_out.h"
 
-/* From core/namespace.h, whose kernel headers are slow to compile. */
-extern s64 stp_loader_id;
-
 /* The bytes that put_origin() takes for a string of that length. */
 static u32 origin_size(u32 length, int origin)
 {
@@ -87,11 +84,6 @@ STP_OPERATION(void, stp_switch_file, struct stp_context *c)
 
 	if (at)
 		stp_out_commit(c, STP_RECORD_SWITCH, at);
-}
-
-STP_OPERATION(s64, stp_loader_pid, struct stp_context *c)
-{
-	return stp_loader_id;
 }
 
 static const char *as_string(char *out, const char *text)

@@ -13,9 +13,6 @@
 #include "stp_operations.h"
 #include "stp_values.h"
 
-/* Counting this many takes about as long as a handler may. */
-#define MOST_BITS (1 << 22)
-
 STP_OPERATION(s64, stp_task_current, struct stp_context *c)
 {
 	return (unsigned long)stp_task();
@@ -43,23 +40,6 @@ STP_OPERATION(s64, stp_task_of_id, struct stp_context *c, s64 id)
 	task = pid_task(find_pid_ns(abs(id), namespace ?: &init_pid_ns), PIDTYPE_PID);
 	rcu_read_unlock();
 	return (unsigned long)task;
-}
-
-STP_OPERATION(s64, stp_count_bits, struct stp_context *c, s64 bitmap, s64 bits)
-{
-	s64 count = 0;
-
-	if (bits > MOST_BITS) {
-		stp_fail(c, "a table of %lld entries is too large to count in a handler", bits);
-		return 0;
-	}
-	for (s64 at = 0; at < bits / 64 && !c->failed; at++) {
-		u64 word = 0;
-
-		stp_copy_memory(c, &word, bitmap + at * sizeof(word), sizeof(word), 0);
-		count += hweight64(word);
-	}
-	return count;
 }
 
 STP_OPERATION(s64, stp_page_pfn, struct stp_context *c, s64 page)

@@ -1,6 +1,5 @@
 /* The local time zone: tapsets/time.stp. */
-#include <linux/errno.h>
-
+#include "compat/basics.h"
 #include "data/result.h"
 #include "stp_operations.h"
 #include "stp_zone.h"

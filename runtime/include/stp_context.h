@@ -1,5 +1,6 @@
-/* The state of one CPU's handler.  Handlers run with interrupts off and never nest, so a handler
- * has its context to itself. */
+/* The state of one handler, which has it to itself.  In a module, handlers run with interrupts off
+ * and never nest, so each CPU has one.  In BPF they may nest, so each CPU has several, and each of
+ * those counts as a CPU of its own wherever data is kept by CPU. */
 #ifndef STP_CONTEXT_H
 #define STP_CONTEXT_H
 
@@ -15,7 +16,7 @@ enum stp_skip {
 	STP_SKIP_NO_SLOT,   /* there was no room to remember a function's entry until its return */
 	STP_SKIP_NESTED,    /* only in stored modules: their user return probes nested too deep */
 	STP_SKIP_NO_ROOM,   /* it added to an array before more memory was ready */
-	STP_SKIP_NMI,	    /* a global was locked, and an NMI cannot wait */
+	STP_SKIP_NMI,	    /* a global was locked, and the hit could not wait, as in an NMI */
 	STP_SKIP_UNSEEN,    /* a user call may have returned to code that takes no breakpoint */
 	STP_SKIP_REPLACED, /* one for all the hits in a new file that was not probed, or too late */
 	STP_SKIP_CAUSES,
@@ -34,8 +35,9 @@ struct stp_context {
 		struct {
 			u8 failed;  /* 1: an error is on its way up; its message is error_text */
 			u8 printed; /* the handler has written records that are not yet published */
+			u8 is_timed, is_owing; /* only in BPF: see bpf/hits.c */
 		};
-		u16 unfinished; /* both, for one test */
+		u32 unfinished; /* all four, for one test */
 	};
 	u32 cpu;
 	u32 lock;   /* this CPU's share of the script's lock: see stp_lock.h */
@@ -55,7 +57,9 @@ struct stp_context {
 	u64 started;					/* the cycle at which a timed hit did */
 	s64 allowance; /* added to the budget for the rows of arrays; negative if none may be */
 	u64 nmis_hurry_until;
-	u32 traps; /* breakpoints under way, which x86 counts as NMIs */
+	u64 recounted; /* see STP_COUNTS_TWICE */
+	u8 is_waiting; /* for a lock */
+	u32 traps;     /* breakpoints under way, which x86 counts as NMIs */
 	char *error_text;
 	int error_origin;			   /* an enum stp_origin */
 	u32 error_place, error_script_place;	   /* "place" entries of the manifest; 0 for none */
@@ -125,6 +129,10 @@ int stp_start_error(int code, const char *format, ...) STP_PRINTF_LIKE(2, 3);
 /* Call this before each registration or allocation that is not stp_alloc(), and fail with what it
  * returns unless that is 0.  The module parameter spile_fail_at=N makes the Nth call fail. */
 int stp_injected_fault(const char *purpose);
+
+u32 stp_cpus_online(void);
+u64 stp_random_seed(void);
+void stp_let_others_run(void);
 
 /* Nonzero once the run has been told to end.  A slow arm() should then return 0 early. */
 int stp_stopping(void);

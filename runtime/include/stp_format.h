@@ -58,6 +58,10 @@ const union stp_value *stp_format_conversion(struct stp_sink *sink, struct stp_p
 /* Formats into a string of `size` bytes, cutting it to fit.  Returns out. */
 const char *stp_format_string(char *out, u32 size, const char *format, const union stp_value *args);
 
+/* From 4 and 16 bytes, in the order of the network. */
+void stp_format_ipv4(struct stp_sink *sink, const u8 *bytes);
+void stp_format_ipv6(struct stp_sink *sink, const u8 *bytes);
+
 enum stp_shape_kind {
 	STP_SHAPE_NONE,
 	STP_SHAPE_LOG,

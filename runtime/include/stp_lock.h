@@ -1,4 +1,4 @@
-/* The locks that make a handler atomic.  Context: a handler, so interrupts are off.
+/* The locks that make a handler atomic.  Context: a handler.
  *
  * The script's lock has a share on each CPU, c->lock.  A hot handler takes its own CPU's share; a
  * handler that must see every CPU's data at rest takes them all.  After that come the locks of
@@ -7,6 +7,18 @@
 #define STP_LOCK_H
 
 #include "stp_context.h"
+
+/* In BPF, a holder can be interrupted: see bpf/waits.c. */
+#ifdef STP_BPF
+#include "stp_bpf_hit.h"
+#define STP_COUNT_LOCKS(c, change) (*(volatile u32 *)&stp_hit_of(c)->locks += (change))
+#define STP_HOLDERS_RUN_ON 0
+int stp_holder_seems_stuck(const struct stp_context *c, u64 now, u64 *last_seen_running);
+#else
+#define STP_COUNT_LOCKS(c, change) ((void)0)
+#define STP_HOLDERS_RUN_ON 1
+#define stp_holder_seems_stuck(c, now, last_seen_running) ((void)(last_seen_running), 0)
+#endif
 
 /* These return 0, with the hit counted as skipped, if the wait passes MAXTRYLOCK. */
 int stp_lock_wait(struct stp_context *c, u32 *lock);
@@ -22,22 +34,38 @@ STP_INLINE int stp_try_lock(u32 *lock)
 
 STP_INLINE int stp_lock(struct stp_context *c, u32 *lock)
 {
+	STP_COUNT_LOCKS(c, 1);
 	return stp_likely(stp_try_lock(lock)) || stp_lock_wait(c, lock);
 }
 
-/* For the runtime's own locks, which are held for a moment.  Their holder has interrupts off, and a
- * hit that interrupts it by NMI is skipped, so it always gets to the unlock. */
-void stp_spin_for(u32 *lock);
+/* For the runtime's own locks, which are held for a moment.  In a module nothing stops their
+ * holder, so taking one cannot fail.  In BPF it can, and the caller does without or skips the hit.
+ */
+int stp_spin_for(u32 *lock);
 
-STP_INLINE void stp_lock_briefly(u32 *lock)
+STP_INLINE int stp_lock_briefly(u32 *lock)
 {
-	if (stp_unlikely(!stp_try_lock(lock)))
-		stp_spin_for(lock);
+	STP_COUNT_LOCKS(stp_running_context(), 1);
+	return stp_likely(stp_try_lock(lock)) || stp_spin_for(lock) || STP_HOLDERS_RUN_ON;
+}
+
+STP_INLINE int stp_lock_briefly_or_skip(u32 *lock)
+{
+	if (stp_lock_briefly(lock))
+		return 1;
+	stp_skip_hit(stp_running_context(), STP_SKIP_NMI);
+	return 0;
 }
 
 STP_INLINE void stp_unlock(u32 *lock)
 {
 	__atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+}
+
+STP_INLINE void stp_end_brief_lock(u32 *lock)
+{
+	stp_unlock(lock);
+	STP_COUNT_LOCKS(stp_running_context(), -1);
 }
 
 #endif

@@ -50,6 +50,7 @@ struct stp_shard {
 	struct stp_row *emptied; /* as spare, but still with their strings and sums */
 	u64 clock;
 	u32 segments, rows_made;
+	struct stp_row *unlisted; /* as spare, but freed while spare_lock could not be had */
 };
 
 struct stp_key {
@@ -78,6 +79,7 @@ struct stp_map {
 	u32 rows_made;				   /* the most that it has held at once */
 	char *rows;				   /* room for all, unless it grows */
 	u64 times_emptied;
+	u64 removals; /* if split: a row that was found is still there until this changes */
 	struct stp_walk_entry **walk_pages;
 	u32 walk_page_count, walk_entries_used;
 	u8 has_dropped;
@@ -132,13 +134,13 @@ STP_INLINE struct stp_row *stp_take_listed(struct stp_shard *shard, struct stp_r
 {
 	struct stp_row *row;
 
-	if (lends)
-		stp_lock_briefly(&shard->spare_lock);
+	if (lends && !stp_lock_briefly_or_skip(&shard->spare_lock))
+		return STP_NULL;
 	row = *list;
 	if (row)
 		*list = row->newer;
 	if (lends)
-		stp_unlock(&shard->spare_lock);
+		stp_end_brief_lock(&shard->spare_lock);
 	return row;
 }
 
@@ -156,10 +158,9 @@ STP_INLINE struct stp_row *stp_take_row(struct stp_context *c, struct stp_map *m
 }
 
 /* The release pairs with stp_split_chain(): whoever finds the row sees its keys. */
-STP_INLINE void stp_link_row(struct stp_shard *shard, struct stp_row *row, u32 hash, int is_sharded)
+STP_INLINE void stp_link_row_at(struct stp_shard *shard, struct stp_row **bucket,
+				struct stp_row *row, u32 hash, int is_sharded)
 {
-	struct stp_row **bucket = stp_bucket(shard, hash);
-
 	row->hash = hash;
 	row->stamp = is_sharded ? stp_ticks() : ++shard->clock;
 	row->older = shard->newest;
@@ -170,6 +171,17 @@ STP_INLINE void stp_link_row(struct stp_shard *shard, struct stp_row *row, u32 h
 	__atomic_store_n(bucket, row, __ATOMIC_RELEASE);
 }
 
+STP_INLINE void stp_link_row(struct stp_shard *shard, struct stp_row *row, u32 hash, int is_sharded)
+{
+	stp_link_row_at(shard, stp_bucket(shard, hash), row, hash, is_sharded);
+}
+
+STP_INLINE void stp_forget_age(struct stp_shard *shard, struct stp_row *row)
+{
+	*(row->older ? &row->older->newer : &shard->oldest) = row->newer;
+	*(row->newer ? &row->newer->older : &shard->newest) = row->older;
+}
+
 STP_INLINE void stp_unlink_row(struct stp_shard *shard, struct stp_row *row, u32 hash)
 {
 	struct stp_row **link = stp_bucket(shard, hash);
@@ -177,18 +189,20 @@ STP_INLINE void stp_unlink_row(struct stp_shard *shard, struct stp_row *row, u32
 	while (*link != row)
 		link = &(*link)->chain;
 	*link = row->chain;
-	*(row->older ? &row->older->newer : &shard->oldest) = row->newer;
-	*(row->newer ? &row->newer->older : &shard->newest) = row->older;
+	stp_forget_age(shard, row);
 }
 
 STP_INLINE void stp_spare_row(struct stp_shard *shard, struct stp_row *row, int lends)
 {
-	if (lends)
-		stp_lock_briefly(&shard->spare_lock);
+	if (lends && !stp_lock_briefly(&shard->spare_lock)) {
+		row->newer = shard->unlisted;
+		shard->unlisted = row;
+		return;
+	}
 	row->newer = shard->spare;
 	shard->spare = row;
 	if (lends)
-		stp_unlock(&shard->spare_lock);
+		stp_end_brief_lock(&shard->spare_lock);
 }
 
 /* Each adds a row for keys that were not found, or fails as stp_take_rarely() does. */

@@ -118,6 +118,7 @@ struct stp_status {
 	u64 overwritten; /* records that were written, and made way for newer ones while detached */
 	u64 rows_dropped; /* by wrapping arrays whose size the script did not choose */
 	u64 cut_strings;
+	u64 unread_pages; /* reads of user memory that failed as it was not resident; only in BPF */
 };
 
 enum stp_message_kind {

@@ -22,6 +22,9 @@ int stp_save_text(struct stp_context *c, struct stp_saved_text *saved, const cha
 
 void stp_release_claim(struct stp_context *c, struct stp_saved_text *saved);
 
+/* The same, for each that is in the data of a call which will not return. */
+void stp_release_long_texts(struct stp_context *c, void *data, u32 size);
+
 /* A copy of a call's data needs long strings of its own.  The first may be asked in any context.
  * The second is a handler, with the original in c->args[0] and the copy in c->saved. */
 int stp_has_long_texts(const void *data, u32 size);

@@ -61,6 +61,17 @@ STP_INLINE u32 stp_histogram_bucket(const struct stp_shape *shape, s64 value)
 	return steps < shape->buckets - 2 ? (u32)steps + 1 : shape->buckets - 1;
 }
 
+/* The part of adding a sample that depends on what the script asks of the statistic. */
+STP_INLINE void stp_stat_add_shapes(s64 *stat, const struct stp_stat_layout *layout, s64 value)
+{
+	if (layout->squares)
+		stp_stat_add_square(stat + layout->squares, value);
+	if (layout->histogram)
+		stat[layout->histogram + stp_histogram_bucket(&layout->shape, value)]++;
+	if (layout->quantiles)
+		stat[layout->quantiles + stp_quantile_bucket(value)]++;
+}
+
 STP_INLINE void stp_stat_add(s64 *stat, const struct stp_stat_layout *layout, s64 value)
 {
 	if (stp_unlikely(!stat[STP_STAT_COUNT]++))
@@ -70,12 +81,7 @@ STP_INLINE void stp_stat_add(s64 *stat, const struct stp_stat_layout *layout, s6
 		stat[STP_STAT_MIN] = value;
 	if (value > stat[STP_STAT_MAX])
 		stat[STP_STAT_MAX] = value;
-	if (layout->squares)
-		stp_stat_add_square(stat + layout->squares, value);
-	if (layout->histogram)
-		stat[layout->histogram + stp_histogram_bucket(&layout->shape, value)]++;
-	if (layout->quantiles)
-		stat[layout->quantiles + stp_quantile_bucket(value)]++;
+	stp_stat_add_shapes(stat, layout, value);
 }
 
 /* Moves a CPU's share of a value into the whole.  With no layout, the value is a counter. */

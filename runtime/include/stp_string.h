@@ -60,7 +60,11 @@ STP_INLINE u64 stp_word_at(const stp_word *word)
 
 STP_INLINE int stp_is_aligned(const char *text)
 {
+#ifdef STP_BPF
+	return 1; /* its heap has no pages, so a word can be read anywhere */
+#else
 	return !((unsigned long)text % sizeof(stp_word));
+#endif
 }
 
 /* Nonzero if the word has a NUL; then its lowest set bit is the top bit of the first one. */

@@ -13,6 +13,9 @@ void stp_copy_memory(struct stp_context *c, void *to, s64 address, s64 length, i
 int stp_try_read(void *to, s64 address, s64 length, int user);
 int stp_try_write(s64 address, const void *from, s64 length, int user);
 
+/* The same, from memory of the runtime's own that may have been freed. */
+int stp_try_read_own(void *to, const void *from, s64 length);
+
 /* What stp_try_read() falls back on.  A handler cannot fault a page in, but where the task has just
  * come from user mode, one of a mapped file can be read from the page cache. */
 int stp_read_untouched(void *to, u64 address, u64 length);
@@ -21,8 +24,14 @@ int stp_read_untouched(void *to, u64 address, u64 length);
  * the length, or -1 on a bad address.  Context: any. */
 s64 stp_try_read_string(char *to, s64 size, s64 address, int user);
 
+int stp_is_user_address(u64 address);
+int stp_may_be_kernels(u64 address);
+
 void stp_read_fault(struct stp_context *c, s64 address, int user);
 void stp_write_fault(struct stp_context *c, s64 address, int user);
+
+/* Where the current process has its arguments or its environment; 0 in a kernel thread. */
+void stp_find_arguments(int of_environment, u64 *start, u64 *end);
 
 /* The current task's struct pt_regs in user mode; NULL in a kernel thread. */
 void *stp_user_registers(struct stp_context *c);

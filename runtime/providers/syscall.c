@@ -52,7 +52,7 @@ static __always_inline u32 slot_of(struct pt_regs *regs, u32 number, bool compat
 	u32 slot = likely(number < STP_SYSCALL_NUMBERS) ? number : STP_SLOT_UNKNOWN;
 
 	if (unlikely(compat))
-		slot = arch_compat_call(regs, number, args);
+		slot = arch_compat_call((const u64 *)regs, number, args);
 	return array_index_nospec(slot, (u32)STP_SYSCALL_SLOTS);
 }
 

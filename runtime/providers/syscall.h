@@ -21,7 +21,7 @@ enum stp_syscall_slot {
 enum stp_syscall_row {
 	STP_ROW_UNKNOWN,
 #define CALL(name) STP_ROW_##name,
-#include "providers/syscall_table.h"
+#include "syscall_table.h"
 	STP_SYSCALL_ROWS
 };
 

@@ -1,59 +1,20 @@
 /* Kernel stacks and symbols, and the record that carries any stack: tapsets/stacks.stp. */
-#include <linux/hash.h>
-#include <linux/kallsyms.h>
-#include <linux/module.h>
-#include <linux/sched/task_stack.h>
-#include <linux/uaccess.h>
-
-#include "arch/stack.h"
-#include "core/namespace.h"
-#include "core/task.h"
+#include "compat/basics.h"
+#include "stp_event.h"
 #include "stp_operations.h"
 #include "stp_out.h"
 #include "stp_probes.h"
 #include "stp_string.h"
-#include "symbols/arch/x86_64/kernel.h"
 #include "symbols/stack.h"
 
 /* Of a name in a record.  Only Rust's are longer, and those are cut. */
 #define NAME_ROOM 256
 
-/* NULL if the probe has no registers, or has those of user code. */
-static struct pt_regs *kernel_registers(const struct stp_context *c)
-{
-	return c->regs && !user_mode((struct pt_regs *)c->regs) ? c->regs : NULL;
-}
-
 STP_OPERATION(s64, stp_user_mode, struct stp_context *c)
 {
 	if (c->site->flags & STP_SITE_SYSCALL)
 		return 0;
-	return c->regs && !kernel_registers(c);
-}
-
-STP_OPERATION(s64, stp_addr, struct stp_context *c)
-{
-	struct pt_regs *regs = kernel_registers(c);
-
-	return regs ? instruction_pointer(regs) : 0;
-}
-
-static bool take_frame(void *trace, unsigned long address, bool after_call)
-{
-	return (!arch_is_in_image(address) && within_module(address, THIS_MODULE)) ||
-	       stp_trace_add(trace, address, STP_FRAME_KERNEL,
-			     after_call ? STP_FRAME_AFTER_CALL : 0);
-}
-
-static void unwind(struct stp_context *c, struct stp_trace *trace, struct task_struct *task,
-		   struct pt_regs *regs)
-{
-	struct stp_stack_room *room = stp_stack_room(c);
-
-	BUILD_BUG_ON(sizeof(struct unwind_state) > sizeof(room->unwinder));
-	if (!arch_walk_kernel((struct unwind_state *)room->unwinder, &room->bare, task, regs,
-			      c->site->flags & STP_SITE_ENTRY, take_frame, trace))
-		trace->cut = trace->cut ?: STP_CUT_NO_RULE;
+	return c->regs && !stp_addr(c);
 }
 
 struct stp_trace *stp_kernel_trace(struct stp_context *c)
@@ -61,7 +22,7 @@ struct stp_trace *stp_kernel_trace(struct stp_context *c)
 	struct stp_trace *trace = &stp_stack_room(c)->kernel;
 
 	if (stp_trace_renew(c, trace) && !stp_user_mode(c))
-		unwind(c, trace, current, kernel_registers(c));
+		stp_unwind_kernel(c, trace);
 	return trace;
 }
 
@@ -80,9 +41,9 @@ STP_OPERATION(s64, stp_stack_level, struct stp_context *c, s64 level)
 	return stp_trace_level(c, stp_kernel_trace(c), level, "stack");
 }
 
-static bool is_returning(const struct stp_context *c)
+static bool is_returning(struct stp_context *c)
 {
-	return c->site->flags & STP_SITE_RETURN && kernel_registers(c);
+	return c->site->flags & STP_SITE_RETURN && stp_addr(c);
 }
 
 STP_OPERATION(s64, stp_caller_addr, struct stp_context *c)
@@ -93,39 +54,11 @@ STP_OPERATION(s64, stp_caller_addr, struct stp_context *c)
 	return level < trace->count ? trace->frames[level].address : 0;
 }
 
-static bool is_live_task(struct task_struct *task)
-{
-	pid_t id;
-
-	if (copy_from_kernel_nofault(&id, &task->pid, sizeof(id)))
-		return false;
-	return task && pid_task(find_pid_ns(id, &init_pid_ns), PIDTYPE_PID) == task;
-}
-
-STP_OPERATION(const char *, stp_task_backtrace, struct stp_context *c, char *out, s64 pointer)
-{
-	struct stp_trace *trace = stp_trace_reset(&stp_stack_room(c)->given);
-	struct task_struct *task = (struct task_struct *)pointer;
-
-	if (task == stp_task())
-		return stp_backtrace(c, out);
-
-	/* RCU keeps both the task and its stack. */
-	rcu_read_lock();
-	if (!is_live_task(task))
-		stp_fail(c, "task_backtrace: 0x%llx is not the address of a live task", pointer);
-	else if (refcount_read(&task->stack_refcount))
-		unwind(c, trace, task, NULL);
-	rcu_read_unlock();
-	return stp_trace_hex(out, trace, -1, true);
-}
-
 static char *look_up(struct stp_context *c, const struct stp_frame *frame)
 {
 	char *text = stp_stack_room(c)->symbol;
 
-	BUILD_BUG_ON(KSYM_SYMBOL_LEN > STP_SYMBOL_TEXT);
-	sprint_symbol(text, stp_frame_code(frame));
+	stp_look_up_symbol(text, stp_frame_code(frame));
 	return text;
 }
 
@@ -165,11 +98,9 @@ STP_OPERATION(const char *, stp_sprint_backtrace, struct stp_context *c, char *o
 static struct stp_trace *parse(struct stp_context *c, const char *text)
 {
 	struct stp_trace *trace = stp_trace_parse(c, text, STP_FRAME_KERNEL);
-	struct stp_bare_frame *bare = &stp_stack_room(c)->bare;
 
-	bare->is_user = false;
 	for (u32 i = 1; i < trace->count; i++)
-		if (arch_judge_kernel_slot(bare, (unsigned long)&trace->frames[i].address))
+		if (stp_follows_call(c, &trace->frames[i].address))
 			trace->frames[i].flags |= STP_FRAME_AFTER_CALL;
 	return trace;
 }
@@ -195,12 +126,12 @@ STP_OPERATION(const char *, stp_probemod, struct stp_context *c, char *out)
 	const struct stp_trace *trace = stp_kernel_trace(c);
 	const char *point = c->site->point ?: "";
 	static const char module[] = "module(\"";
-	const char *name = strstr(point, module);
+	s64 at = stp_strpos(c, point, module);
 
 	/* At a return, the registers are the caller's already. */
-	if (name) {
-		name += sizeof(module) - 1;
-		return result_prefix(out, name, strchrnul(name, '"') - name);
+	if (at >= 0) {
+		point += at + sizeof(module) - 1;
+		return result_prefix(out, point, stp_strpos(c, point, "\""));
 	}
 	if (returning_function(c->site))
 		return "kernel";
@@ -210,30 +141,11 @@ STP_OPERATION(const char *, stp_probemod, struct stp_context *c, char *out)
 	return "";
 }
 
-STP_OPERATION(s64, stp_stack_size, struct stp_context *c)
-{
-	return THREAD_SIZE;
-}
-
-/* In an interrupt, what counts is the stack of the task that was interrupted. */
-STP_OPERATION(s64, stp_stack_unused, struct stp_context *c)
-{
-	struct pt_regs *regs = kernel_registers(c);
-	unsigned long left = regs ? kernel_stack_pointer(regs) - (unsigned long)current->stack
-				  : stp_task_stack_left();
-
-	if (stp_user_mode(c))
-		return THREAD_SIZE;
-	return left < THREAD_SIZE
-		       ? left
-		       : (regs ? kernel_stack_pointer(regs) : stp_stack_pointer()) % THREAD_SIZE;
-}
-
 /* The record. */
 
 static u64 *named_slot(struct stp_stack_room *room, const struct stp_frame *frame)
 {
-	return &room->named[hash_64(stp_frame_code(frame), STP_NAMED_BITS)];
+	return &room->named[stp_hash_long(0, stp_frame_code(frame)) >> (64 - STP_NAMED_BITS)];
 }
 
 u32 stp_stack_choose(struct stp_context *c, struct stp_trace *kernel, struct stp_trace *user,
@@ -271,9 +183,9 @@ char *stp_stack_put(struct stp_context *c, char *at)
 	struct stp_stack *stack = (struct stp_stack *)at;
 
 	*stack = (struct stp_stack){ .version = STP_STACK_VERSION,
-				     .pid = stp_visible_pid(stp_task()),
-				     .tid = stp_visible_tid(stp_task()) };
-	stp_string_copy(stack->command, stp_task()->comm, sizeof(stack->command));
+				     .pid = stp_pid(c),
+				     .tid = stp_tid(c) };
+	stp_put_procname(stack->command);
 	at = put_frames(at + sizeof(*stack), room->kernel_half, &stack->kernel_count,
 			&stack->kernel_cut);
 	at = put_frames(at, room->user_half, &stack->user_count, &stack->user_cut);

@@ -104,6 +104,17 @@ const char *stp_symname(struct stp_context *c, char *out, s64 address);
 s64 stp_addr(struct stp_context *c);
 s64 stp_user_mode(struct stp_context *c);
 
+/* unwinder.c, or in BPF stacks.c */
+
+/* Adds the frames of the hit, which is in the kernel, to an empty trace. */
+void stp_unwind_kernel(struct stp_context *c, struct stp_trace *trace);
+
+/* Writes what the kernel's sprint_symbol() does, in up to STP_SYMBOL_TEXT bytes. */
+void stp_look_up_symbol(char *text, u64 address);
+
+/* Whether the word there is an address in the kernel that a call returns to. */
+int stp_follows_call(struct stp_context *c, const u64 *address);
+
 /* user.c */
 
 struct stp_trace *stp_user_trace(struct stp_context *c);

@@ -1,6 +1,5 @@
 /* The part "stacks", and stacks as strings. */
-#include <linux/errno.h>
-
+#include "compat/basics.h"
 #include "symbols/objects.h"
 
 struct stp_scratch stp_stack_rooms;

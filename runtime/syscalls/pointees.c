@@ -1,6 +1,4 @@
 /* Shows what a system call's pointers lead to: text, structs and socket addresses. */
-#include <linux/kernel.h>
-
 #include "syscalls/show.h"
 
 #define CHUNK 64
@@ -191,13 +189,10 @@ static s64 big_endian(const u8 *bytes, u32 count)
 
 static void show_host(struct stp_showing *s, const struct socket_address *a)
 {
-	char text[sizeof("ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255")];
-
 	if (a->family == FAMILY_INET)
-		snprintf(text, sizeof(text), "%pI4", a->host);
+		stp_format_ipv4(&s->sink, a->host);
 	else
-		snprintf(text, sizeof(text), "%pI6c", a->host6);
-	sink_text(&s->sink, text);
+		stp_format_ipv6(&s->sink, a->host6);
 }
 
 static int has_host(const struct socket_address *a, s32 length)

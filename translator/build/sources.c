@@ -42,7 +42,7 @@ void sources_open(struct sources *s, struct arena *arena, const char *folder, bo
 		    folder);
 	list_files(arena, folder, "", &all);
 	vec_each(path, &all)
-		if (is_source(path))
+		if (is_source(path) && !starts_with(path + strlen(folder), "/bpf/"))
 			vec_push(arena, &s->paths, path);
 
 	const char *path = cache_entry(arena, CACHE_SOURCES, hash_of_times(s), "");

@@ -452,6 +452,11 @@ bool btf_has_function(const struct btf_index *btf, const char *name)
 	return find_id(btf, name, KIND(FUNC), 0) != 0;
 }
 
+uint32_t btf_id_of(const struct btf_index *btf, const char *name, int kind)
+{
+	return find_id(btf, name, 1U << kind, 0);
+}
+
 static const struct dbg_type *type_of_named(struct btf_index *btf, const char *name, uint32_t kinds)
 {
 	uint32_t id = find_id(btf, name, kinds, 0);

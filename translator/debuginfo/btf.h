@@ -26,6 +26,7 @@ struct btf_index *btf_open(struct object *o, struct btf_index *base);
 const struct dbg_type *btf_find_type(struct btf_index *btf, const char *name, enum type_tag tag);
 bool btf_find_enumerator(struct btf_index *btf, const char *name, int64_t *value);
 void btf_type_names(struct btf_index *btf, text_list *out);
+uint32_t btf_id_of(const struct btf_index *btf, const char *name, int kind);
 bool btf_has_function(const struct btf_index *btf, const char *name);
 const struct dbg_type *btf_find_function(struct btf_index *btf, const char *name);
 const struct dbg_type *btf_find_variable(struct btf_index *btf, const char *name);

@@ -146,7 +146,8 @@ static const char *read_running_kernel(struct object *o, const char *id)
 	symbols_finish(&writer, DBG_KERNEL, &view);
 	if (!kernel_facts(&view, &facts)) {
 		pack_discard(&writer);
-		return "/proc/kallsyms shows no addresses; run as root, with kernel.kptr_restrict "
+		return "/proc/kallsyms shows no addresses; run as root or with CAP_SYSLOG, with "
+		       "kernel.kptr_restrict "
 		       "below 2";
 	}
 	add_running_systems(&writer);

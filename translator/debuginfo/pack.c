@@ -88,11 +88,11 @@ bool pack_open(struct dbg *dbg, const char *name, struct pack *pack)
 	if (fd < 0 || fstat(fd, &status) != 0 ||
 	    status.st_size < (off_t)sizeof(struct pack_header) + SEAL_SIZE)
 		return false;
-	void *base = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+	void *base = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 
 	if (base == MAP_FAILED)
 		return false;
-	if (seal_check(base, status.st_size) != SEAL_SOUND ||
+	if (seal_check_mapped(base, status.st_size) != SEAL_SOUND ||
 	    !view_parts(base, status.st_size - SEAL_SIZE, pack)) {
 		munmap(base, status.st_size);
 		return false;

@@ -316,6 +316,13 @@ const struct dbg_type *dbg_find_type(struct dbg_object *object, const char *name
 	return NULL;
 }
 
+uint32_t dbg_btf_id(struct dbg_object *object, const char *name, int kind)
+{
+	struct object *o = object_of(object);
+
+	return object_load(o, NULL) && o->btf ? btf_id_of(o->btf, name, kind) : 0;
+}
+
 bool dbg_find_enumerator(struct dbg_object *object, const char *name, int64_t *value)
 {
 	for (struct object *o = object_of(object); o && object_load(o, NULL); o = fallback_of(o))

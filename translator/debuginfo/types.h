@@ -69,6 +69,9 @@ void dbg_type_names(struct dbg_object *object, text_list *out);
 
 bool dbg_find_enumerator(struct dbg_object *object, const char *name, int64_t *value);
 
+/* The number by which the kernel knows a thing of a kind such as BTF_KIND_FUNC; or 0. */
+uint32_t dbg_btf_id(struct dbg_object *object, const char *name, int kind);
+
 /* What a pointer, array, typedef or qualifier is of, or what a function returns. */
 const struct dbg_type *dbg_type_target(const struct dbg_type *type);
 

@@ -132,8 +132,9 @@ struct ir_native {
 	enum ir_type result;
 	const char *operands;
 	unsigned effects;
-	bool is_steady; /* the same operands give the same result throughout a hit */
-	bool is_inline; /* the runtime's headers define it */
+	bool is_steady;	      /* the same operands give the same result throughout a hit */
+	bool is_inline;	      /* the runtime's headers define it */
+	bool reads_arguments; /* of the hit, or asks what registers it has */
 };
 
 /* C from the script, which only the C back end can run. */
@@ -221,6 +222,10 @@ struct ir_site {
 	ir_operand_list constants;
 	struct stp_at at;
 	const char *point, *name, *function;
+
+	/* Of a site in code: the symbol that it is in, if no other has that name. */
+	const char *symbol;
+	uint64_t symbol_offset;
 };
 
 /* A field of a struct stp_at, named as C would name it: "timer.period". */

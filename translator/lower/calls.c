@@ -45,6 +45,7 @@ static const struct ir_native *native_of(struct lowerer *l, enum runtime_row row
 			     runtime->result == TYPE_LONG &&
 			     !strchr(runtime->parameters, IR_STRING),
 		.is_inline = runtime->marks & MARK_INLINE,
+		.reads_arguments = runtime->marks & MARK_ARGUMENTS,
 	};
 	table_put(l->arena, &l->natives, runtime->name, native);
 	vec_push(l->arena, &l->program->natives, native);

@@ -1,4 +1,5 @@
 /* The parts of the runtime that a program opens, and the sites that each of them arms. */
+#include "translator/debuginfo/debuginfo.h"
 #include "translator/lower/lowerer.h"
 
 #include <stdlib.h>
@@ -126,6 +127,10 @@ static struct ir_site lower_site(struct lowerer *l, const struct row *row)
 		.function = site->function,
 	};
 
+	if (site->code && !(site->code->flags & DBG_SHARED_NAME)) {
+		out.symbol = site->code->symbol;
+		out.symbol_offset = site->code->symbol_offset;
+	}
 	vec_each(constant, &site->constants)
 		vec_push(l->arena, &out.constants,
 			 constant->kind == EXPR_STRING ? text_that_fits(l, constant->text)

@@ -76,6 +76,7 @@ void unit_open(struct unit *u, struct arena *arena, struct diagnostics *diag, st
 		.arena = arena,
 		.diag = diag,
 		.kernel = kernel,
+		.is_for_bpf = settings->is_for_bpf,
 		.compatible = settings->compatible ? settings->compatible : SYSTEMTAP_VERSION,
 		.guru = settings->guru,
 		.arguments = settings->arguments,

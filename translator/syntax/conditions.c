@@ -36,7 +36,7 @@ static bool read_name(struct preprocessor *pp, const char *name, struct operand 
 		{ "kernel_vr", BY_VERSION, release },
 		{ "systemtap_v", BY_VERSION, env->compatible },
 		{ "systemtap_privilege", BY_PATTERN, "stapdev" },
-		{ "runtime", BY_PATTERN, "kernel" },
+		{ "runtime", BY_PATTERN, env->is_for_bpf ? "bpf" : "kernel" },
 		{ "arch", BY_PATTERN,
 		  same_text(name, "arch") ? kernel_cpu(env->kernel)->name : NULL },
 		{ "guru_mode", BY_NUMBER, NULL },

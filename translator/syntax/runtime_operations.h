@@ -7,16 +7,18 @@
 
 /* What is known of an operation. */
 enum mark {
-	MARK_PURE = 1 << 0,	 /* no effect: an unused call can go */
-	MARK_STABLE = 1 << 1,	 /* the same arguments give the same value throughout a hit */
-	MARK_FAILS = 1 << 2,	 /* may raise a run-time error */
-	MARK_GURU = 1 << 3,	 /* a script may call it only under -g */
-	MARK_PRINTS = 1 << 4,	 /* writes a record */
-	MARK_REGISTERS = 1 << 5, /* needs all of the registers of the probed code */
-	MARK_INLINE = 1 << 6,	 /* a load or a store, which a back end makes in place */
-	MARK_NAMES = 1 << 7,	 /* reads the names of the probe point from the site */
-	MARK_SLOW = 1 << 8,	 /* may take long enough that each hit should be timed */
-	MARK_USER = 1 << 9,	 /* reads user memory */
+	MARK_PURE = 1 << 0,	  /* no effect: an unused call can go */
+	MARK_STABLE = 1 << 1,	  /* the same arguments give the same value throughout a hit */
+	MARK_FAILS = 1 << 2,	  /* may raise a run-time error */
+	MARK_GURU = 1 << 3,	  /* a script may call it only under -g */
+	MARK_PRINTS = 1 << 4,	  /* writes a record */
+	MARK_REGISTERS = 1 << 5,  /* needs all of the registers of the probed code */
+	MARK_INLINE = 1 << 6,	  /* a load or a store, which a back end makes in place */
+	MARK_NAMES = 1 << 7,	  /* reads the names of the probe point from the site */
+	MARK_SLOW = 1 << 8,	  /* may take long enough that each hit should be timed */
+	MARK_USER = 1 << 9,	  /* reads user memory */
+	MARK_ARGUMENTS = 1 << 12, /* reads the hit's arguments, or asks what registers it has */
+	MARK_WRITES = 1 << 13,	  /* changes the probed code's data, for an assignment under -g */
 
 	/* What it gives is taken to be traced data, unless: */
 	MARK_COPIES = 1 << 10, /* it is made of its string arguments, or those that its part kept */

@@ -25,6 +25,7 @@ struct syntax_env {
 	struct diagnostics *diag;
 	struct kernel *kernel;	/* for kernel_v, kernel_vr and CONFIG_* */
 	const char *compatible; /* systemtap_v */
+	bool is_for_bpf;
 	bool guru;
 	text_list arguments; /* $1 is the first */
 	bool *argument_used; /* one for each argument, set as they are pasted */

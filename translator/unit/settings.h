@@ -18,6 +18,7 @@ struct recording {
 
 struct settings {
 	const struct recording *recording; /* NULL if events are printed as text */
+	bool is_for_bpf;		   /* only for conditionals to test */
 	const char *compatible;		   /* --compatible, or SYSTEMTAP_VERSION */
 	text_list arguments;		   /* the script's */
 	text_list tapset_folders;	   /* -I */

@@ -1,5 +1,4 @@
 libloader_a_SOURCES += \
-	%D%/addresses.c \
 	%D%/buffers.c \
 	%D%/control.c \
 	%D%/control.h \

@@ -36,15 +36,24 @@ static bool reach_rings(struct program *program)
 	return madvise(memory, size, MADV_DONTFORK) == 0;
 }
 
-const char *module_open_buffers(struct program *program)
+bool module_open_buffers(struct program *program)
 {
-	if (reach_rings(program))
-		return module_of(program)->rings;
+	if (reach_rings(program)) {
+		program->ring_count = program->cpu_limit;
+		program->rings =
+			arena_array(program->arena, struct ring_memory, program->ring_count);
+		for (uint32_t cpu = 0; cpu < program->cpu_limit; cpu++)
+			program->rings[cpu] =
+				(struct ring_memory){ module_of(program)->rings +
+							      (size_t)cpu * program->buffer_size,
+						      program->buffer_size, cpu };
+		return true;
+	}
 	int error = errno;
 
 	module_close_buffers(program);
 	errno = error;
-	return NULL;
+	return false;
 }
 
 void module_close_buffers(struct program *program)

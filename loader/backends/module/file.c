@@ -5,49 +5,20 @@
 #include "common/files/inputs.h"
 #include "common/formats/module_image.h"
 #include "common/system/signatures.h"
-#include "common/target/kernel.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 static bool check_kernel(const struct program *program)
 {
 	const char *magic = module_image_info(&module_of(program)->image, "vermagic=") ?: "";
-	const char *release = arena_strndup(program->arena, magic, strcspn(magic, " "));
-	const char *build_id = "";
-	struct utsname system;
 
-	vec_each(entry, &program->manifest.entries) {
-		if (same_text(manifest_field(&entry, 0), "kernel")) {
-			release = manifest_field(&entry, 1);
-			build_id = manifest_field(&entry, 2);
-		}
-	}
-	if (uname(&system) == 0 && !same_text(release, system.release))
-		return complain(
-			"%s was built for kernel %s, but %s is running; build it again with "
-			"stap -r %s, or run it in a guest with stap --vm",
-			program->path, release, system.release, system.release);
-	if (!*build_id)
-		return true;
-	const char *running = kernel_running_build_id(program->arena);
-
-	if (!*running)
-		return complain("cannot tell whether %s was built for this very kernel, as "
-				"/sys/kernel/notes shows no build id; mount -t sysfs sysfs /sys",
-				program->path);
-	if (!same_text(running, build_id))
-		return complain(
-			"%s was built for another build of kernel %s (build id %s, but %s "
-			"is running); reboot if the kernel was updated, or build the module "
-			"again from the running kernel's own files",
-			program->path, release, build_id, running);
-	return true;
+	return program_suits_kernel(program,
+				    arena_strndup(program->arena, magic, strcspn(magic, " ")));
 }
 
 static bool refuse_damaged(const struct program *program)
@@ -136,13 +107,6 @@ static void remove_orphans(void)
 		if (read_file(path, &orphaned) && buffer_text(&orphaned)[0] == 'Y')
 			syscall(SYS_delete_module, name, O_NONBLOCK);
 	}
-}
-
-static bool file_has(const char *path, const char *text)
-{
-	AUTO_BUFFER struct buffer contents = { 0 };
-
-	return read_file(path, &contents) && strstr(buffer_text(&contents), text);
 }
 
 static const char *why_refused(const struct program *program, int error)

@@ -45,7 +45,7 @@ static bool configure(struct program *program, const text_list *settings)
 {
 	const struct module *module = module_of(program);
 	uint32_t count;
-	uint64_t *addresses = module_addresses(program, &count);
+	uint64_t *addresses = program_addresses(program, &count);
 
 	if (count != module->layout.address_count)
 		return complain("cannot run %s: its manifest is damaged; build it again",
@@ -141,6 +141,7 @@ void module_close(struct program *program)
 
 const struct backend module_backend = {
 	.suffix = ".ko",
+	.noun = "module",
 
 	.read = module_read,
 	.load = module_load,

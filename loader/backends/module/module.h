@@ -40,12 +40,8 @@ bool module_unload(struct program *program);
 /* Whether "name=value" is for a parameter that the kernel sets, and not for a script's global. */
 bool module_has_parameter(const struct program *program, const char *setting);
 
-/* addresses.c: the run-time value of each "address" entry, or 0 for one whose kernel module is not
- * loaded. */
-uint64_t *module_addresses(const struct program *program, uint32_t *count);
-
 /* buffers.c */
-const char *module_open_buffers(struct program *program);
+bool module_open_buffers(struct program *program);
 void module_close_buffers(struct program *program);
 bool module_exchange(struct program *program, struct stp_exchange *exchange);
 bool module_flush(struct program *program, uint64_t *now);

@@ -63,7 +63,7 @@ static void add_function(struct request *q, const struct dbg_site *code)
 	if (code->kind != DBG_SITE_ENTRY)
 		options |= STP_CODE_OPTIONAL;
 	else if (q->is_wild && !u->settings->guru &&
-		 *kernel_config(u->kernel, "CONFIG_DYNAMIC_FTRACE"))
+		 (*kernel_config(u->kernel, "CONFIG_DYNAMIC_FTRACE") || !u->kernel->is_configured))
 		options |= STP_CODE_FTRACE_ONLY;
 	site = add_code_site(q->r, code, options,
 			     arena_printf(u->arena, "function(%s)%s", label, modifiers(q)));

@@ -75,6 +75,16 @@ const struct cpu x86_64_cpu = {
 
 	.registers = { slots, ARRAY_SIZE(slots) },
 	.registers_32 = { slots_32, ARRAY_SIZE(slots_32) },
+	.hooks = { .slot_count = STP_SLOTS,
+		   .arguments = (const int[]){ STP_ARGUMENT_SLOTS },
+		   .syscall_arguments = (const int[]){ STP_SYSCALL_REGISTERS },
+		   .argument_count = STP_REGISTER_ARGUMENTS,
+		   .result = STP_AX,
+		   .syscall_number = STP_ORIG_AX,
+		   .ip = STP_IP,
+		   .sp = STP_SP,
+		   .breakpoint_size = 1,
+		   .call_size = 8 },
 	.is_always_saved = is_always_saved,
 	.parse_operand = x86_64_parse_operand,
 

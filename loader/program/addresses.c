@@ -1,7 +1,7 @@
-/* Finds where the kernel and its modules have put the symbols that a module's manifest names. */
+/* Finds where the kernel and its modules have put the symbols that a manifest names. */
 #include "common/base/table.h"
 #include "common/files/files.h"
-#include "loader/backends/module/module.h"
+#include "loader/program/program.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +38,7 @@ static void find_module_symbols(const struct table *wanted)
 	}
 }
 
-uint64_t *module_addresses(const struct program *program, uint32_t *count)
+uint64_t *program_addresses(const struct program *program, uint32_t *count)
 {
 	struct arena *arena = program->arena;
 	VEC(const uint64_t *) bases = { 0 };

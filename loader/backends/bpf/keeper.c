@@ -1,0 +1,140 @@
+/* The thread that grows the heap, follows CPUs and the target, and passes news on. */
+#include "loader/backends/bpf/run.h"
+
+#include <errno.h>
+#include <linux/netlink.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LONGEST_SLEEP_MS 1000 /* a hit that was given up rings no bell */
+
+enum watched {
+	WATCH_NEWS,
+	WATCH_END,
+	WATCH_TARGET,
+	WATCH_CPUS,
+	WATCHED,
+};
+
+struct keeper {
+	struct bpf_run *run;
+	pthread_t thread;
+	_Atomic bool is_ending;
+	struct pollfd watched[WATCHED];
+};
+
+/* A CPU that goes offline takes its perf events along. */
+static int watch_cpus(struct bpf_run *run)
+{
+	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
+	int fd = program_of_type(run, PROGRAM_PERF)
+			 ? keep_descriptor(run, socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC,
+						       NETLINK_KOBJECT_UEVENT))
+			 : -1;
+
+	return fd >= 0 && bind(fd, (struct sockaddr *)&kernel, sizeof(kernel)) == 0 ? fd : -1;
+}
+
+static void follow_cpu(struct keeper *k)
+{
+	static const char online[] = "online@/devices/system/cpu/cpu";
+	char event[256] = "";
+
+	if (recv(k->watched[WATCH_CPUS].fd, event, sizeof(event) - 1, MSG_DONTWAIT) > 0 &&
+	    starts_with(event, online) &&
+	    !attach_samples(k->run, (int)strtol(event + sizeof(online) - 1, NULL, 10)))
+		ask(k->run, STP_BPF_STOP, STP_FAILED_BY_ERROR, 0);
+}
+
+void heed_failures(struct bpf_run *run)
+{
+	if (run->has_failed || (!header_of(run)->overran && !run->timer_error))
+		return;
+	if (run->timer_error)
+		post_notice(run, STP_MESSAGE_ERROR,
+			    "the kernel would not run a timer's handler: %s",
+			    strerror(run->timer_error));
+	else
+		post_notice(run, STP_MESSAGE_ERROR,
+			    "one hit turned its loops more often than BPF allows, and was given up "
+			    "halfway, so no report can be made; do the work in an end probe, or "
+			    "run the "
+			    "script as a module");
+	run->has_failed = run->is_stopping = true;
+	ask(run, STP_BPF_STOP, STP_FAILED_BY_ERROR, 0);
+}
+
+static void heed(struct keeper *k)
+{
+	struct bpf_run *run = k->run;
+
+	if (k->watched[WATCH_TARGET].revents) {
+		header_of(run)->target_has_ended = 1;
+		k->watched[WATCH_TARGET].fd = -1;
+	}
+	if (k->watched[WATCH_CPUS].revents)
+		follow_cpu(k);
+	if (k->watched[WATCH_NEWS].revents) {
+		silence_bell(&run->news_bell);
+		eventfd_write(run->news, 1);
+	}
+	heed_failures(run);
+	if (!run->is_stopping)
+		grow_heap(run);
+}
+
+void hurry_thread(void)
+{
+	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+}
+
+static void *keep(void *argument)
+{
+	struct keeper *k = argument;
+
+	hurry_thread();
+	while (!k->is_ending)
+		if (poll(k->watched, WATCHED, LONGEST_SLEEP_MS) >= 0)
+			heed(k);
+	return NULL;
+}
+
+bool start_keeper(struct bpf_run *run)
+{
+	struct keeper *k = arena_new(&run->arena, struct keeper);
+	int64_t target = header_of(run)->target;
+	int descriptors[WATCHED] = {
+		[WATCH_NEWS] = run->maps[STP_BPF_NEWS_BELL],
+		[WATCH_END] = run->news_bell.event,
+		[WATCH_TARGET] =
+			target ? keep_descriptor(run, (int)syscall(SYS_pidfd_open, target, 0)) : -1,
+		[WATCH_CPUS] = watch_cpus(run),
+	};
+
+	k->run = run;
+	header_of(run)->target_has_ended = target && descriptors[WATCH_TARGET] < 0;
+	for (int i = 0; i < WATCHED; i++)
+		k->watched[i] = (struct pollfd){ descriptors[i], POLLIN, 0 };
+	if (!start_timers(run))
+		return false;
+	errno = pthread_create(&k->thread, NULL, keep, k);
+	run->keeper = errno ? NULL : k;
+	return run->keeper || complain("cannot start a thread for %s: %m", run->program->name);
+}
+
+void end_keeper(struct bpf_run *run)
+{
+	end_timers(run);
+	if (!run->keeper)
+		return;
+	run->keeper->is_ending = true;
+	ring_bell(&run->news_bell);
+	pthread_join(run->keeper->thread, NULL);
+	run->keeper = NULL;
+}

@@ -1,0 +1,139 @@
+/* What holds the programs to their hooks, the hits that those miss, and their removal. */
+#include "loader/backends/bpf/run.h"
+
+#include "common/system/bpf_rights.h"
+#include "common/target/kernel.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Closing a kprobe waits for every CPU, so a run does not wait for more than these. */
+#define MOST_CLOSED_AT_ONCE 64
+
+void add_link(struct bpf_run *run, struct link link)
+{
+	vec_push(&run->arena, &run->links, link);
+}
+
+/* /proc/kallsyms shows addresses only to CAP_SYSLOG, but a tracer may read the kernel's pointers.
+ */
+static uint64_t anchor_by_landmark(const struct bpf_run *run)
+{
+	each_planned(entry, run, "landmark")
+		return header_of(run)->landmark - plan_number(&entry, "offset");
+	return 0;
+}
+
+uint64_t address_at(struct bpf_run *run, uint64_t index)
+{
+	struct program *program = run->program;
+
+	if (!run->addresses) {
+		program->anchor = kernel_symbol_address(STP_ANCHOR) ?: anchor_by_landmark(run);
+		run->addresses = program_addresses(program, &run->address_count);
+	}
+	return index < run->address_count ? run->addresses[index] : 0;
+}
+
+/* 0 if it is not loaded.  Each loading gets another. */
+static ino_t inode_of_module(struct bpf_run *run, const char *module)
+{
+	struct stat status;
+
+	return stat(arena_printf(&run->arena, "/sys/module/%s/initstate", module), &status)
+		       ? 0
+		       : status.st_ino;
+}
+
+const char *fault_of_module(struct bpf_run *run, const text_list *entry)
+{
+	const char *module = plan_text(entry, "module"), *wanted = plan_text(entry, "build_id");
+
+	if (!*module)
+		return NULL;
+	ino_t inode = inode_of_module(run, module);
+
+	if (!inode)
+		return arena_printf(&run->arena,
+				    "BPF cannot wait for the module %s to be loaded; load it first",
+				    module);
+	if (*wanted && !same_text(wanted, kernel_module_build_id(&run->arena, module)))
+		return arena_printf(
+			&run->arena,
+			"the module %s that is loaded is another build than the script was "
+			"translated for; reload the module, or translate the script again",
+			module);
+	table_put(&run->arena, &run->modules, module,
+		  arena_copy(&run->arena, &inode, sizeof(inode)));
+	return NULL;
+}
+
+bool cannot_attach(const text_list *entry, const char *why)
+{
+	return complain("cannot arm %s: %s", plan_text(entry, "point"),
+			why ?: bpf_event_refusal(errno));
+}
+
+/* The kernel will not run a program inside itself, and gives a return probe only so many calls. */
+struct misses count_missed(struct bpf_run *run)
+{
+	struct misses missed = { 0 };
+
+	vec_each(loaded, &run->loaded) {
+		struct bpf_prog_info info = { 0 };
+
+		if (!bpf_obj_get_info_by_fd(loaded->first, &info, &(uint32_t){ sizeof(info) }))
+			missed.nested += info.recursion_misses;
+	}
+	vec_each(link, &run->links) {
+		int fd = link.kind == LINK_MANY_KPROBES ? -link.fd : link.fd;
+
+		for (int for_room = 0; link.kind != LINK_PLAIN && for_room <= 1; for_room++) {
+			int64_t count = ask(run, STP_BPF_MISSED, fd, for_room);
+
+			*(for_room ? &missed.for_room : &missed.nested) += count > 0 ? count : 0;
+		}
+	}
+	return missed;
+}
+
+uint32_t count_unloaded_modules(struct bpf_run *run)
+{
+	uint32_t count = 0;
+
+	vec_each(module, &run->modules.entries) {
+		if (inode_of_module(run, module.key) == *(const ino_t *)module.value)
+			continue;
+		post_notice(
+			run, STP_MESSAGE_WARNING,
+			"the module %s was unloaded, and BPF does not probe it when it is loaded "
+			"again; run the script as a module to follow it",
+			module.key);
+		count++;
+	}
+	return count;
+}
+
+void hand_slow_links_over(struct bpf_run *run)
+{
+	VEC(int) all = { 0 };
+	uint32_t slow = 0;
+
+	vec_each(link, &run->links) {
+		vec_push(&run->arena, &all, link.fd);
+		slow += link.kind == LINK_KPROBE_EVENT;
+	}
+	run->has_link_janitor =
+		slow > MOST_CLOSED_AT_ONCE && start_janitor(run, all.items, all.count, NULL);
+}
+
+void close_links(struct bpf_run *run)
+{
+	while (run->links.count)
+		close(run->links.items[--run->links.count].fd);
+	if (run->event_count && !run->has_link_janitor)
+		remove_return_events(run);
+	run->event_count = 0;
+}

@@ -1,0 +1,118 @@
+/* The thread that runs a script's timers.  It does nothing else, so that nothing holds them up. */
+#include "loader/backends/bpf/run.h"
+
+#include "stp_probes.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#define SECOND INT64_C(1000000000)
+
+struct timer {
+	uint64_t group;
+	int64_t period, spread, due;
+};
+
+struct timers {
+	struct bpf_run *run;
+	pthread_t thread;
+	int end; /* an eventfd */
+	VEC(struct timer) all;
+};
+
+static int64_t next_period(const struct timer *timer)
+{
+	uint64_t chance;
+
+	if (!timer->spread)
+		return timer->period;
+	arc4random_buf(&chance, sizeof(chance));
+	return MAX(timer->period - timer->spread + (int64_t)(chance % (2 * timer->spread + 1)),
+		   STP_TIMER_LEAST_NS);
+}
+
+static struct timer *first_due(const struct timers *t)
+{
+	struct timer *first = t->all.items;
+
+	for (struct timer *timer = first; timer < t->all.items + t->all.count; timer++)
+		first = timer->due < first->due ? timer : first;
+	return first;
+}
+
+/* The program gives 1 if it has interrupted a hit or a move, which will soon be over.  As in the
+ * kernel, ticks that are missed are not made up. */
+static void fire(struct bpf_run *run, struct timer *timer)
+{
+	int64_t period = next_period(timer);
+	int result;
+
+	while ((result = run_undisturbed(run, __atomic_load_n(&run->timer->fd, __ATOMIC_RELAXED),
+					 timer->group, 0)) == 1 &&
+	       !run->is_stopping && !header_of(run)->overran)
+		sched_yield();
+	if (result < 0) {
+		run->timer_error = errno;
+		ring_bell(&run->news_bell);
+	}
+	timer->due += ((clock_ns(CLOCK_MONOTONIC) - timer->due) / period + 1) * period;
+}
+
+static void *run_timers(void *argument)
+{
+	struct timers *t = argument;
+	struct pollfd end = { t->end, POLLIN, 0 };
+
+	prctl(PR_SET_TIMERSLACK, 1);
+	hurry_thread();
+	while (!end.revents && !t->run->is_stopping) {
+		struct timer *timer = first_due(t);
+		int64_t wait = MAX(timer->due - clock_ns(CLOCK_MONOTONIC), 0);
+
+		if (!wait)
+			fire(t->run, timer);
+		ppoll(&end, 1, &(struct timespec){ wait / SECOND, wait % SECOND }, NULL);
+	}
+	return NULL;
+}
+
+/* A nanosecond between timers keeps the script's order whenever their ticks coincide. */
+bool start_timers(struct bpf_run *run)
+{
+	struct timers *t = arena_new(&run->arena, struct timers);
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	each_planned(entry, run, "timer") {
+		int64_t unit = plan_number(&entry, "in_ticks") ? SECOND / header_of(run)->hz : 1;
+		struct timer timer = {
+			.group = plan_number(&entry, "group"),
+			.period = MAX(plan_number(&entry, "period") * unit, STP_TIMER_LEAST_NS),
+			.spread = plan_number(&entry, "spread") * unit,
+		};
+
+		timer.due = now + next_period(&timer) + t->all.count;
+		vec_push(&run->arena, &t->all, timer);
+	}
+	if (!t->all.count)
+		return true;
+	t->run = run;
+	t->end = keep_descriptor(run, eventfd(0, EFD_CLOEXEC));
+	if (t->end >= 0 && !(errno = pthread_create(&t->thread, NULL, run_timers, t)))
+		run->timers = t;
+	return run->timers || complain("cannot start the timers of %s: %m", run->program->name);
+}
+
+void end_timers(struct bpf_run *run)
+{
+	if (!run->timers)
+		return;
+	eventfd_write(run->timers->end, 1);
+	pthread_join(run->timers->thread, NULL);
+	run->timers = NULL;
+}

@@ -1,0 +1,53 @@
+/* What the loader must know about kprobes, and cannot ask the kernel. */
+#include "bpf/arch/x86_64/task.h"
+#include "symbols/stack.h"
+
+#define NOP5 0x0000441f0fULL
+#define BREAKPOINT 0xcc
+
+/* An endbr64, or the no-op that the kernel has sealed one with. */
+static bool is_landing_pad(u32 word)
+{
+	return ~word == ~0xfa1e0ff3U || word == 0x001f0f66U || word == 0xd6401f0fU;
+}
+
+/* Setting a breakpoint has the kernel decode the whole function, and it takes a module's last one
+ * to reach the end of the page.  Decoding that padding can run into a page that is not mapped. */
+s64 stp_examine_code(u64 address)
+{
+	u64 code =
+		stp_peek(address + (is_landing_pad(stp_peek(address, 0, 4)) ? 4 : 0), 0, CALL_SIZE);
+	struct stp_description it;
+	char *text = (char *)(u64)HEADER->mail, byte;
+
+	stp_look_up_symbol(text, address);
+	stp_describe_kernel(&(struct stp_frame){ .address = address }, text, &it);
+	if (!it.offset && (code == NOP5 || (u8)code == CALL_OPCODE || (u8)code == BREAKPOINT))
+		return STP_BPF_TRACEABLE;
+	return it.name && bpf_probe_read_kernel(&byte, 1, address - it.offset + it.size)
+		       ? STP_BPF_FRAGILE
+		       : STP_BPF_BREAKABLE;
+}
+
+static u64 missed_by_event(u64 event, bool for_room)
+{
+	u64 kind = PEEK(perf_event, tp_event, event) - OFFSET_OF(trace_probe_event, call);
+	u64 probe = PEEK(trace_probe_event, probes.next, kind) - OFFSET_OF(trace_kprobe, tp.list);
+
+	return for_room ? PEEK(trace_kprobe, rp.nmissed, probe)
+			: PEEK(trace_kprobe, rp.kp.nmissed, probe);
+}
+
+/* The descriptor is negated if it is a link of many kprobes.  Context: the loader's own thread. */
+s64 stp_missed_by(s64 descriptor, bool for_room)
+{
+	u64 files = PEEK(fdtable, fd, PEEK(files_struct, fdt, OF_TASK(files)));
+	u64 object = PEEK(file, private_data,
+			  stp_peek(files, (descriptor < 0 ? -descriptor : descriptor) * 8, 8));
+
+	if (descriptor < 0)
+		return for_room || OFFSET_OF(bpf_kprobe_multi_link, fp.nmissed) < 0
+			       ? 0
+			       : (s64)PEEK(bpf_kprobe_multi_link, fp.nmissed, object);
+	return OFFSET_OF(trace_kprobe, rp) < 0 ? 0 : (s64)missed_by_event(object, for_room);
+}

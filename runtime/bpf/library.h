@@ -1,0 +1,158 @@
+/* What the files of BPF's library ask of the kernel and of each other.
+ *
+ * The library is ordinary C: it may loop, recurse and take any arguments.  The translator links
+ * what a script needs of it, and makes that acceptable to the verifier (docs/architecture.md).  A
+ * pointer is an address in the script's heap, and an address in the kernel is only a number.
+ * Context, for all: any.  Nothing can sleep, but a request at the slow desk can pause. */
+#ifndef STP_BPF_LIBRARY_H
+#define STP_BPF_LIBRARY_H
+
+#include "compat/basics.h"
+#include "core/buffers.h"
+#include "stp_bpf.h"
+#include "stp_bpf_hit.h"
+#include "stp_operations.h"
+#include "stp_string.h"
+
+/* The translator knows these functions by their link names: see its bytecode/imports.c. */
+
+/* A helper's number, and a letter for each argument: a number, a pointer, a pointer in the next
+ * heap, a size below STP_BPF_GUARD, or the format's map.  A digit is an enum stp_bpf_map, and a
+ * lone `t` passes the current task. */
+#define HELPER(number, arguments) __asm__("helper:" #number ":" arguments)
+
+u64 bpf_ktime_get_ns(void) HELPER(5, "");
+u32 bpf_get_prandom_u32(void) HELPER(7, "");
+u32 bpf_get_smp_processor_id(void) HELPER(8, "");
+u64 bpf_get_current_task(void) HELPER(35, "");
+s64 bpf_probe_read_user(void *to, u64 size, u64 from) HELPER(112, "psn");
+s64 bpf_probe_read_kernel(void *to, u64 size, u64 from) HELPER(113, "psn");
+s64 bpf_copy(void *to, u64 size, const void *from) HELPER(113, "psp");
+s64 bpf_copy_to_next_heap(void *to, u64 size, const void *from) HELPER(113, "qsp");
+u64 bpf_jiffies64(void) HELPER(118, "");
+s64 bpf_ring_data_bell(u64, const void *data, u64 size, u64 flags) HELPER(130, "2psn");
+s64 bpf_ring_news_bell(u64, const void *data, u64 size, u64 flags) HELPER(130, "3psn");
+s64 bpf_name_symbol(char *to, u64 room, u64, const u64 *address, u64 size) HELPER(165, "psfps");
+u64 bpf_ktime_get_tai_ns(void) HELPER(208, "");
+
+/* The address of the current task's registers in user mode. */
+u64 bpf_task_pt_regs(void) HELPER(175, "t");
+
+/* The caller's frame, on its context's stack. */
+u64 stp_frame_address(void) __asm__("frame:") __attribute__((__const__));
+
+/* Gives control to whatever is running this code.  In a hit, that fetches the kernel's stack; at a
+ * desk, it is the loader. */
+void stp_pause_for_outside(void) __asm__("pause:");
+
+#define STP_JOIN_(a, b) a##b
+#define STP_JOIN(a, b) STP_JOIN_(a, b)
+#define STP_IMPORT_(function, name, ...)                                                           \
+	({                                                                                         \
+		extern s64 function(void) __asm__(name) __VA_ARGS__;                               \
+		function();                                                                        \
+	})
+#define STP_IMPORT(name, ...) STP_IMPORT_(STP_JOIN(import, __COUNTER__), name, __VA_ARGS__)
+#define STP_FACT(name) STP_IMPORT(name, __attribute__((__const__)))
+
+/* From the kernel's BTF, and -1 if it has no such thing.  A member may be a path, such as a.b. */
+#define OFFSET_OF(type, member) STP_FACT("offset:" #type "." #member)
+#define SIZE_OF(type) STP_FACT("size:" #type)
+#define SIZE_OF_MEMBER(type, member) STP_FACT("size:" #type "." #member)
+#define ENUMERATOR(name) STP_FACT("enumerator:" #name)
+
+/* Where a symbol of the kernel's is; 0 if that is not known. */
+#define ADDRESS_OF(symbol)                                                                         \
+	(STP_FACT("address:" #symbol) < 0 ? 0 : stp_module.addresses[STP_FACT("address:" #symbol)])
+
+/* What to add to a CPU's entry of __per_cpu_offset.  Newer kernels link these at addresses. */
+#define PER_CPU_OFFSET_OF(symbol)                                                                  \
+	(STP_FACT("per_cpu:" #symbol) < 0 ? ADDRESS_OF(symbol) : STP_FACT("per_cpu:" #symbol))
+
+/* A member of the current task, or a word of one that is an array.  This costs far less than PEEK.
+ */
+#define OF_TASK(member) STP_IMPORT("task:" #member ":0")
+#define WORD_OF_TASK(member, offset) STP_IMPORT("task:" #member ":" #offset)
+
+/* A member of the kernel's struct at an address, or 0 if it cannot be read. */
+#define PEEK(type, member, address)                                                                \
+	stp_peek(address, OFFSET_OF(type, member), SIZE_OF_MEMBER(type, member))
+
+#define HEADER ((struct stp_bpf_header *)STP_BPF_HEADER)
+#define PAGE_SIZE 4096
+
+/* contexts.c */
+
+STP_INLINE struct stp_context *stp_context_number(u64 number)
+{
+	return (struct stp_context *)(stp_bpf_plan.contexts + number * stp_bpf_plan.context_size);
+}
+
+STP_INLINE struct stp_context *stp_first_context_of(u64 cpu)
+{
+	return stp_context_number(STP_BPF_DESKS + cpu * STP_BPF_LEVELS);
+}
+
+int stp_bpf_set_up(void);
+void stp_bpf_count_records(struct stp_status *status);
+void stp_pause_for(enum stp_bpf_need need); /* only at the slow desk */
+
+/* hits.c */
+s64 stp_bpf_finish_hit(struct stp_context *c);
+
+/* heap.c */
+extern u64 stp_heap_next; /* its first free byte */
+void stp_heap_start(u64 first);
+u64 stp_heap_used(void);
+
+/* memory.c */
+extern u64 stp_unread_pages;
+u64 stp_peek(u64 address, s64 offset, s64 size);
+
+STP_INLINE u64 stp_peek_word(u64 address)
+{
+	return stp_peek(address, 0, sizeof(u64));
+}
+
+/* trees.c.  Each gives an entry of the kernel's tree at that address, or 0. */
+u64 stp_xarray_load(u64 array, u64 index);
+u64 stp_maple_load(u64 tree, u64 index);
+
+/* identity.c */
+extern u64 stp_pid_namespace; /* as in core/namespace.h */
+int stp_meet_loader(void);
+s64 stp_visible_id(u64 task, int of_process);
+
+/* pending.c.  These give NULL if there is no room, or no such call. */
+extern char *stp_pending_entries;
+
+/* The calls on one stack are near each other, so that they can be found when its task ends. */
+#define STP_STACK_BITS 14
+#define STP_PENDING_SPREAD 32
+
+STP_INLINE struct stp_pending *stp_pending_at(u64 key, u64 step)
+{
+	u64 index = stp_hash_long(0, (u32)(key >> STP_STACK_BITS)) >> 40 &
+		    (stp_bpf_plan.pending_count - 1);
+
+	return (struct stp_pending *)(stp_pending_entries +
+				      (index + step) * stp_bpf_plan.pending_size);
+}
+
+STP_INLINE struct stp_pending *stp_pending_home(u64 key)
+{
+	return stp_pending_at(key, ((key >> 4) + (key >> 48)) % STP_PENDING_SPREAD);
+}
+
+int stp_pending_open(void);
+struct stp_pending *stp_pending_take(struct stp_context *c, u64 key, s64 handlers);
+struct stp_pending *stp_pending_find(u64 key);
+
+/* syscalls.c */
+const struct stp_group *stp_settle_return(struct stp_context *c, const u32 *groups);
+
+/* kprobes.c */
+s64 stp_examine_code(u64 address);
+s64 stp_missed_by(s64 descriptor, bool for_room);
+
+#endif

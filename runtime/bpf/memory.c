@@ -1,0 +1,159 @@
+/* Loads that cannot fault. */
+#include "bpf/arch/x86_64/task.h"
+
+#define VM_READ 0x1
+#define VM_UNUSUAL 0x10404600 /* I/O, raw or mixed frames, hugetlbfs, or userfaultfd */
+#define S_IFMT 0170000
+#define S_IFREG 0100000
+#define PF_KTHREAD 0x00200000
+
+u64 stp_unread_pages;
+
+noinline u64 stp_peek(u64 address, s64 offset, s64 size)
+{
+	u64 value = 0;
+
+	if (offset < 0)
+		stp_fail(stp_running_context(),
+			 "this kernel's structures have changed, and spile cannot read one of them "
+			 "as BPF; use a newer spile, or a module");
+	else if (address)
+		bpf_probe_read_kernel(&value, size, address + offset);
+	return value;
+}
+
+int stp_is_user_address(u64 address)
+{
+	return address < USER_END;
+}
+
+int stp_may_be_kernels(u64 address)
+{
+	return (s64)address >> 56 == -1;
+}
+
+static s64 cached_frame(u64 area, u64 address)
+{
+	u64 mapping = PEEK(file, f_mapping, PEEK(vm_area_struct, vm_file, area));
+	u64 index = PEEK(vm_area_struct, vm_pgoff, area) +
+		    (address - PEEK(vm_area_struct, vm_start, area)) / PAGE_SIZE;
+	u64 folio = stp_xarray_load(mapping + OFFSET_OF(address_space, i_pages), index);
+
+	if ((PEEK(inode, i_mode, PEEK(address_space, host, mapping)) & S_IFMT) != S_IFREG ||
+	    !folio || !(stp_peek_word(folio) >> ENUMERATOR(PG_uptodate) & 1) ||
+	    PEEK(folio, mapping, folio) != mapping)
+		return STP_FRAME_ELSEWHERE;
+	return stp_frame_of_page(folio + (index - PEEK(folio, index, folio)) * SIZE_OF(page));
+}
+
+/* What a fault would map there.  A page that is only being watched for its NUMA node has a frame
+ * all along, and untouched memory with no file is zeros. */
+static noinline s64 frame_for(u64 area, u64 address)
+{
+	s64 frame = PEEK(vm_area_struct, vm_flags, area) & VM_UNUSUAL
+			    ? STP_FRAME_ELSEWHERE
+			    : stp_walk_tables(PEEK(mm_struct, pgd, OF_TASK(mm)), address);
+
+	return frame == STP_FRAME_UNTOUCHED && PEEK(vm_area_struct, vm_ops, area)
+		       ? cached_frame(area, address)
+		       : frame;
+}
+
+/* Nothing holds the page meanwhile, so it is looked up again afterwards. */
+static bool read_absent_page(void *to, u64 address, u64 length)
+{
+	u64 area = stp_maple_load(OF_TASK(mm) + OFFSET_OF(mm_struct, mm_mt), address);
+	s64 frame;
+
+	if (address < PEEK(vm_area_struct, vm_start, area) ||
+	    address >= PEEK(vm_area_struct, vm_end, area) ||
+	    !(PEEK(vm_area_struct, vm_flags, area) & VM_READ))
+		return false;
+	frame = frame_for(area, address);
+	if (frame == STP_FRAME_UNTOUCHED)
+		return memset(to, 0, length);
+	if (frame >= 0 &&
+	    !bpf_probe_read_kernel(to, length,
+				   stp_direct_map() + frame * PAGE_SIZE + address % PAGE_SIZE) &&
+	    frame_for(area, address) == frame)
+		return true;
+	__atomic_fetch_add(&stp_unread_pages, 1, __ATOMIC_RELAXED);
+	return false;
+}
+
+/* A kernel thread may be borrowing the page tables of whichever process ran before it. */
+int stp_try_read(void *to, s64 address, s64 length, int user)
+{
+	if (user && length > 0 && (!OF_TASK(mm) || !stp_is_user_address(address)))
+		return 0;
+	for (s64 step; length > 0; to += step, address += step, length -= step) {
+		step = min_t(s64, length, PAGE_SIZE - (u64)address % PAGE_SIZE);
+		if (user ? bpf_probe_read_user(to, step, address) &&
+				    !read_absent_page(to, address, step)
+			 : bpf_probe_read_kernel(to, step, address))
+			return 0;
+	}
+	return 1;
+}
+
+int stp_try_read_own(void *to, const void *from, s64 length)
+{
+	memcpy(to, from, length);
+	return 1;
+}
+
+#define DEFINE_LOAD(type)                                                                          \
+	STP_OPERATION(s64, stp_kernel_##type, struct stp_context *c, s64 address)                  \
+	{                                                                                          \
+		type value;                                                                        \
+		if (bpf_probe_read_kernel(&value, sizeof(value), address))                         \
+			stp_read_fault(c, address, 0);                                             \
+		return value;                                                                      \
+	}
+
+DEFINE_LOAD(s8)
+DEFINE_LOAD(u8)
+DEFINE_LOAD(s16)
+DEFINE_LOAD(u16)
+DEFINE_LOAD(s32)
+DEFINE_LOAD(u32)
+DEFINE_LOAD(s64)
+
+void stp_find_arguments(int of_environment, u64 *start, u64 *end)
+{
+	u64 mm = OF_TASK(flags) & PF_KTHREAD ? 0 : OF_TASK(mm);
+
+	*start = of_environment ? PEEK(mm_struct, env_start, mm) : PEEK(mm_struct, arg_start, mm);
+	*end = of_environment ? PEEK(mm_struct, env_end, mm) : PEEK(mm_struct, arg_end, mm);
+}
+
+void *stp_user_registers(struct stp_context *c)
+{
+	u64 *copy = stp_hit_of(c)->user_regs;
+
+	if (c->regs && !(c->site->flags & STP_SITE_SYSCALL) && stp_are_users(c->regs))
+		return c->regs;
+	if (OF_TASK(flags) & PF_KTHREAD)
+		return NULL;
+	bpf_probe_read_kernel(copy, STP_SLOTS * sizeof(u64), bpf_task_pt_regs());
+	return copy;
+}
+
+STP_OPERATION(s64, stp_user_is_32_bit, struct stp_context *c)
+{
+	const u64 *regs = stp_user_registers(c);
+
+	return regs && (stp_call_is_compat() || (u16)regs[STP_CS] == USER32_CS);
+}
+
+STP_OPERATION(s64, stp_user_ip, struct stp_context *c)
+{
+	const u64 *regs = stp_user_registers(c);
+
+	return regs ? (s64)regs[STP_IP] : 0;
+}
+
+STP_OPERATION(s64, stp_thread_pointer, struct stp_context *c)
+{
+	return OF_TASK(thread.fsbase);
+}

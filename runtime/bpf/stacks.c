@@ -1,0 +1,107 @@
+/* What symbols/kernel.c asks of the kernel. */
+#include "bpf/arch/x86_64/task.h"
+#include "symbols/stack.h"
+
+#define MOST_OWN_FRAMES 6
+
+static const u64 *kernel_registers(const struct stp_context *c)
+{
+	if (!c->regs || c->site->flags & STP_SITE_SYSCALL || stp_are_users(c->regs))
+		return NULL;
+	return c->regs;
+}
+
+STP_OPERATION(s64, stp_addr, struct stp_context *c)
+{
+	const u64 *regs = kernel_registers(c);
+
+	return regs ? (s64)regs[STP_IP] : 0;
+}
+
+void stp_look_up_symbol(char *text, u64 address)
+{
+	bpf_name_symbol(text, STP_SYMBOL_TEXT, 0, &address, sizeof(address));
+}
+
+int stp_follows_call(struct stp_context *c, const u64 *address)
+{
+	return stp_peek(*address - CALL_SIZE, 0, 1) == CALL_OPCODE;
+}
+
+/* Whether a frame is one of those between a tracepoint and its program.  A name costs a search, so
+ * the addresses that are not are remembered. */
+static bool is_of_tracing(struct stp_context *c, u64 address)
+{
+	static const char *const prefixes[] = {
+		"0x", "bpf_prog_", "bpf_get_stack", "bpf_trace_run", "__bpf_trace_", "bpf_test_run"
+	};
+	static u64 verdicts[256];
+	u64 *verdict = &verdicts[stp_hash_long(0, (s64)address) >> 56];
+	char *text = stp_stack_room(c)->symbol;
+	bool is_ours = false;
+
+	if ((READ_ONCE(*verdict) | 1ULL << 63) == address)
+		return READ_ONCE(*verdict) != address;
+	stp_look_up_symbol(text, address);
+	for (u32 i = 0; i < ARRAY_SIZE(prefixes); i++)
+		is_ours |= !stp_strpos(c, text, prefixes[i]);
+	WRITE_ONCE(*verdict, is_ours ? address & ~(1ULL << 63) : address);
+	return is_ours;
+}
+
+/* With registers, the first frame is where they point; the kernel's may be a little past that. */
+void stp_unwind_kernel(struct stp_context *c, struct stp_trace *trace)
+{
+	struct stp_bpf_hit *hit = stp_hit_of(c);
+	u64 wanted = min_t(u64, trace->room + MOST_OWN_FRAMES + 1, STP_BPF_MOST_FRAMES);
+	u64 first = 0, count;
+
+	if (!c->may_sleep && !hit->stack_size) {
+		hit->stack_size = (s64)(wanted * sizeof(u64));
+		stp_pause_for_outside();
+		hit->stack_size = hit->stack_size ?: -1;
+	}
+	count = max_t(s64, hit->stack_size, 0) / sizeof(u64);
+	if (stp_addr(c)) {
+		stp_trace_add(trace, stp_addr(c), STP_FRAME_KERNEL,
+			      c->site->flags & STP_SITE_RETURN ? STP_FRAME_AFTER_CALL : 0);
+		first++;
+	}
+	while (!trace->count && first < min_t(u64, count, MOST_OWN_FRAMES) &&
+	       is_of_tracing(c, hit->stack[first]))
+		first++;
+	while (first < count &&
+	       stp_trace_add(trace, hit->stack[first], STP_FRAME_KERNEL, STP_FRAME_AFTER_CALL))
+		first++;
+	if (!trace->cut && (count == wanted || !count))
+		trace->cut = count ? STP_CUT_DEPTH : STP_CUT_NO_RULE;
+}
+
+STP_OPERATION(const char *, stp_probefunc, struct stp_context *c, char *out)
+{
+	const struct stp_site *site = c->site;
+	int has_returned = (site->flags & (STP_SITE_RETURN | STP_SITE_SYSCALL)) == STP_SITE_RETURN;
+
+	if (site->function && (!has_returned || !c->regs))
+		return result_text(out, site->function);
+	if (stp_user_mode(c))
+		return stp_hex_result(out, stp_user_ip(c));
+	return stp_addr(c) ? stp_symname(c, out, stp_addr(c)) : "";
+}
+
+STP_OPERATION(s64, stp_stack_size, struct stp_context *c)
+{
+	return (s64)stp_thread_size();
+}
+
+STP_OPERATION(s64, stp_stack_unused, struct stp_context *c)
+{
+	const u64 *regs = kernel_registers(c);
+	u64 size = stp_thread_size();
+
+	if (stp_user_mode(c))
+		return (s64)size;
+	if (!regs)
+		stp_fail(c, "BPF has no stack pointer at %s; probe a function", c->site->point);
+	return regs ? (s64)(regs[STP_SP] % size) : 0;
+}

@@ -1,0 +1,24 @@
+libtranslator_a_SOURCES += \
+	%D%/allocate.c \
+	%D%/assembly.h \
+	%D%/code.c \
+	%D%/code.h \
+	%D%/flow.c \
+	%D%/flow.h \
+	%D%/fold.c \
+	%D%/functions.c \
+	%D%/image.c \
+	%D%/image.h \
+	%D%/imports.c \
+	%D%/instructions.c \
+	%D%/lift.c \
+	%D%/machine.h \
+	%D%/optimise.c \
+	%D%/optimise.h \
+	%D%/programs.c \
+	%D%/steps.c \
+	%D%/wasm.c \
+	%D%/wasm.h \
+	%D%/wipes.c
+
+%D%/wasm.$(OBJEXT): bpf-library/all.wasm
