@@ -15,8 +15,11 @@ wants_debuginfo() {
 count() { cat "${@:2}" 2>/dev/null | grep -cE "$1" || true; }
 
 dev_test() {
-	local status=0 debug='' all='' choice cases=() results passed failed
-	[[ ${1:-} != --all ]] || { all=1; shift; }
+	local status=0 debug='' all='' runtimes='' choice cases=() results passed failed
+	while [[ ${1:-} == --all || ${1:-} == --bpf ]]; do
+		if [[ $1 == --all ]]; then all=1; else runtimes=bpf; fi
+		shift
+	done
 	need_packages build guest test
 	if wants_debuginfo "$@"; then debug=--debug; fi
 	# shellcheck disable=SC2086
@@ -33,7 +36,8 @@ dev_test() {
 		VERBOSE=1 make -s -j"$JOBS" -C "$build" check-units || status=1
 	fi
 	if (($# == 0 || ${#cases[@]})); then
-		as_root env PATH="$PATH" ALL="$all" "$top/testsuite/run" "$build" "${cases[@]}" || status=1
+		as_root env PATH="$PATH" ALL="$all" RUNTIMES="$runtimes" \
+			"$top/testsuite/run" "$build" "${cases[@]}" || status=1
 	fi
 
 	mapfile -t results < <(find "$build" -name '*.trs')
@@ -42,6 +46,29 @@ dev_test() {
 	failed=$(count '^(FAIL:|ERROR:|UNRESOLVED:|:test-result: (FAIL|ERROR))' "${results[@]}")
 	echo "$passed passed, $((failed > status ? failed : status)) failed"
 	return "$status"
+}
+
+# dev_generated [COUNT [FIRST-SEED]]: each guest gets 250, in files of 25.
+dev_generated() {
+	local count=${1:-5000} first=${2:-1} kernel work
+	need_packages build guest test
+	# shellcheck disable=SC2086
+	need_kernels $KERNELS
+	need_newer_qemu
+	need_build
+	mkdir -p "$build/testsuite/bin"
+	cc -O2 -o "$build/testsuite/bin/scripts" "$top/testsuite/programs/scripts.c"
+	for kernel in $KERNELS; do
+		work=$build/generated/$(release_of "$kernel")
+		as_root rm -rf "$work"
+		mkdir -p "$work"
+		# shellcheck disable=SC2016 # for the inner shell
+		seq "$first" 250 $((first + count - 1)) |
+			as_root env -C "$work" PATH="$build:$build/testsuite/bin:$PATH" RELEASE="${work##*/}" \
+				xargs -P "$JOBS" -n 1 bash -c '"$0" build "$1" 10 25 &&
+				stap -r "$RELEASE" --vm-share=. --vm-shell "PATH=$PATH $0 run $1 10 25" </dev/null' \
+				"$top/testsuite/bpf/compare-runs"
+	done
 }
 
 # gcc's two libraries share the path of their reports only if they are linked statically.

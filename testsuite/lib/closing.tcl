@@ -5,7 +5,8 @@ proc closing_for {release} {
     if {![kernel_has $release CONFIG_DEBUG_KMEMLEAK] && ![kernel_has $release CONFIG_LOCKDEP]} {
         return {}
     }
-    set closing [dict create number closing[incr ::closings] release $release timeout 60]
+    set closing [dict create number closing[incr ::closings] release $release \
+                     runtime kernel timeout 60]
     write_bytes [step_of $closing guest] \
         "#!/bin/sh\nexec [shell_path $::srcdir/lib/check-kernel]\n" 0755
     return [list $closing]

@@ -67,7 +67,8 @@ proc show {title lines} {
 }
 
 proc title_of {case} {
-    return "[dict get $case name] on [dict get $case release]"
+    set how [expr {[dict get $case runtime] eq "bpf" ? " as BPF" : ""}]
+    return "[dict get $case name] on [dict get $case release]$how"
 }
 
 # A guest that stap had to boot again is no fault of the case, but whoever runs the suite is told.

@@ -3,9 +3,9 @@
 
 set directives {
     args stop-after command run host expect expect-match expect-error expect-stderr expect-status
-    needs timeout vm each-kernel env example record
+    needs timeout vm short-set env example record prepare module-only bpf-only
 }
-set file_directives {needs timeout vm each-kernel env}
+set file_directives {needs timeout vm short-set env module-only bpf-only}
 
 # The directive's name and value, or nothing if the line is not in that form.
 proc split_directive {line} {
@@ -45,6 +45,11 @@ proc check_case {case_name} {
     }]
     if {[llength $ways] > 1} {
         dict lappend case problems "[join $ways { and }] exclude each other"
+    }
+    foreach directive {module-only bpf-only} {
+        if {[has $case $directive] && [value_of $case $directive] eq ""} {
+            dict lappend case problems "$directive takes the reason"
+        }
     }
     foreach directive {stop-after timeout expect-status} {
         if {![string is integer -strict [value_of $case $directive 0]]} {

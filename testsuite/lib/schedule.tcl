@@ -8,6 +8,7 @@ set home $build/testsuite
 set work [file normalize $outdir]/work
 set torture $env(SPILE_TEST_TORTURE)
 set whole_matrix $env(SPILE_TEST_ALL)
+set runtimes $env(SPILE_TEST_RUNTIMES)
 
 set default_seconds 60
 set build_seconds 300
@@ -23,13 +24,15 @@ proc step_of {case kind} {
 proc write_step {case kind shell lines} {
     set release [dict get $case release]
     set folder [dict get $case folder]
+    set runtime [dict get $case runtime]
+    set built $folder/spile_test.[expr {$runtime eq "bpf" ? "bo" : "ko"}]
     set fixtures $::home/fixtures/[dict get $case area]
     set script "#!$shell\ncd [shell_path $folder] || exit\n"
     append script "export PATH=[shell_path $::build:$::home/bin:$fixtures]:\"\$PATH\"\n"
     foreach {name value} [list RELEASE $release TESTSUITE $::srcdir FIXTURES $fixtures \
                               TORTURE $::torture SLOWDOWN [slowdown $release] \
                               SANITIZED [kernel_has $release sanitizers] \
-                              MODULES $::home/modules/$release MODULE $folder/spile_test.ko] {
+                              MODULES $::home/modules/$release MODULE $built RUNTIME $runtime] {
         append script "export $name=[shell_path $value]\n"
     }
     foreach setting [dict get $case env] {
@@ -73,6 +76,9 @@ proc slow_kernel_flags {case} {
 }
 
 proc stap_line {case flags} {
+    if {[dict get $case runtime] eq "bpf"} {
+        append flags " --bpf"
+    }
     return [list "stap -r \"\$RELEASE\" $flags \$STAP_FLAGS test.stp [join [dict get $case args]]"]
 }
 
@@ -107,8 +113,13 @@ proc await_guest {case} {
     dict lappend ::awaiting [guest_kind $case] $case
 }
 
-proc start_case {case release} {
+proc has_script {case} {
+    return [expr {![regexp {^(\s|//[^\n]*\n)*$} [dict get $case script]]}]
+}
+
+proc start_case {case release runtime} {
     dict set case release $release
+    dict set case runtime $runtime
     if {[passed_before $case]} {
         return [untested "[title_of $case] (passed before)"]
     }
@@ -134,7 +145,9 @@ proc start_case {case release} {
         add_host_step $case host $seconds [stap_line $case -p[value_of $case stop-after]] conclude
     } elseif {[has $case record]} {
         add_host_step $case build $::build_seconds [record_lines $case] module_built
-    } elseif {[has $case run] && [regexp {^(\s|//[^\n]*\n)*$} [dict get $case script]]} {
+    } elseif {[has $case prepare]} {
+        add_host_step $case build $::build_seconds [dict get $case prepare] module_built
+    } elseif {[has $case run] && ![has_script $case]} {
         await_guest $case
     } else {
         add_host_step $case build $::build_seconds \
@@ -152,19 +165,38 @@ proc is_wanted {case} {
                   [dict get $case area] eq "hazards" || [string match *TORTURE* $case]}]
 }
 
-# A case runs once, on the first kernel that suits it.  Those of the short set run on each kernel,
-# and so does every case that needs a guest if the whole matrix is wanted.
-proc releases_for {case releases} {
-    set usual [expr {$::whole_matrix ne "" && ![stays_here $case] ? "yes" : "no"}]
-    if {[value_of $case each-kernel $usual] eq "yes"} {
-        return $releases
+# Only a script that the driver builds for a guest can go to either back end.
+proc runtimes_for {case} {
+    if {[has $case bpf-only]} {
+        set suited bpf
+    } elseif {[has $case module-only] || [has $case record] || [stays_here $case] ||
+              ![has_script $case]} {
+        set suited kernel
+    } else {
+        set suited {kernel bpf}
     }
+    return [lmap runtime $::runtimes {if {$runtime in $suited} {set runtime} else continue}]
+}
+
+# A list of kernels and back ends.  A case runs once, on the first of each that suits it.  Those of
+# the short set run on all, and so does every case that needs a guest if the whole matrix is wanted.
+proc runs_of {case releases} {
+    set runtimes [runtimes_for $case]
+    set usual [expr {$::whole_matrix ne "" && ![stays_here $case] ? "yes" : "no"}]
+    if {[value_of $case short-set $usual] ne "yes"} {
+        set suited [lmap release $releases {
+            if {[llength [unmet_needs $case $release]]} continue else {set release}
+        }]
+        set releases [lrange [concat $suited $releases] 0 0]
+        set runtimes [lrange $runtimes 0 0]
+    }
+    set runs {}
     foreach release $releases {
-        if {![llength [unmet_needs $case $release]]} {
-            return [list $release]
+        foreach runtime $runtimes {
+            lappend runs $release $runtime
         }
     }
-    return [lrange $releases 0 0]
+    return $runs
 }
 
 proc run_cases {cases releases width} {
@@ -174,8 +206,8 @@ proc run_cases {cases releases width} {
     add_fixtures $cases $releases
     pool::drain $width
     foreach case $cases {
-        foreach release [releases_for $case $releases] {
-            start_case $case $release
+        foreach {release runtime} [runs_of $case $releases] {
+            start_case $case $release $runtime
         }
     }
     pool::drain $width

@@ -44,14 +44,20 @@ is_stopped() {
 	! grep -q '^State:.[^T]' /proc/"$1"/task/*/status
 }
 
+# As BPF, the loader has three threads besides that of its timers, and they all poll.
+waits_for_records() {
+	waits_in '\[spile_test\|\[stap_' "$1" ||
+		(($(grep -l do_sys_poll /proc/"$1"/task/*/stack | wc -l) >= 3))
+}
+
 # pause_loader, resume_loader: the second returns once the loader has made room in the buffers, and
-# waits in the module for more.
+# waits for more.
 pause_loader() {
 	kill -STOP "$loader" && await is_stopped "$loader"
 }
 
 resume_loader() {
-	kill -CONT "$loader" && await waits_in '\[spile_test\|\[stap_' "$loader"
+	kill -CONT "$loader" && await waits_for_records "$loader"
 }
 
 # Two processes on different CPUs, each making that many reads of one byte.

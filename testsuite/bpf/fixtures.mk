@@ -1,0 +1,4 @@
+all: bpf-objects absent-pages
+
+%: %.c
+	$(CC) -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra -o $@ $<
