@@ -13,7 +13,7 @@ setting() {
 	echo "${value:-$3}"
 }
 
-source_of() { if has_modules "$1"; then echo "$bench/$2.stp"; else echo "$bench/$2.bt"; fi; }
+source_of() { if compiles "$1"; then echo "$bench/$2.stp"; else echo "$bench/$2.bt"; fi; }
 reads_of() { setting "$bench/$1.stp" reads "$default_reads"; }
 instructions_in() { sed -n 's/^ns_per_read //p' "$1" 2>/dev/null || true; }
 
@@ -21,7 +21,7 @@ instructions_in() { sed -n 's/^ns_per_read //p' "$1" 2>/dev/null || true; }
 plan_run() {
 	local tool=$1 job=$2 flags
 	[[ -f $(source_of "$tool" "$job") ]] || return 0
-	if has_modules "$tool"; then
+	if compiles "$tool"; then
 		read -ra flags <<<"$(setting "$bench/$job.stp" flags '')"
 		"compile_$tool" "$bench/$job.stp" "${tool}_$job" "${flags[@]}" >"$tool-$job.err" 2>&1 ||
 			return 0
@@ -38,6 +38,8 @@ fill_cell() {
 	cost=$(instructions_in "$tool-$job.err")
 	if [[ ! -f $source ]]; then
 		cell=-
+	elif grep -qs 'error: BPF cannot' "$tool-$job.err"; then
+		cell=refused
 	elif [[ -z $cost ]]; then
 		cell=failed
 		note_failure "$tool" "$tool-$job.err"
