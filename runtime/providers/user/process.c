@@ -69,6 +69,9 @@ static void fire_end(enum stp_process_event event)
 {
 	unsigned long flags;
 
+	/* Asked first, lest the run start between the beginning and the end. */
+	if (READ_ONCE(stp_state) != STP_STATE_RUNNING)
+		return;
 	if (begun && READ_ONCE(greeted_at) == U64_MAX) {
 		raw_spin_lock_irqsave(&greeting_lock, flags);
 		if (claim_begin(current))
