@@ -134,10 +134,11 @@ static void kill_children(void)
 	globfree(&found);
 }
 
-/* We adopt the step's orphans, so killing our children until there are none ends them all. */
+/* We adopt the step's orphans, so killing our children until there are none ends them all.  One
+ * that holds many kprobes takes seconds to go. */
 static void end_descendants(void)
 {
-	for (int tries = 0; tries < 300; tries++) {
+	for (int tries = 0; tries < 1000; tries++) {
 		pid_t reaped;
 
 		while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)

@@ -29,7 +29,7 @@ try_loading() {
 	refused staprun "$MODULE"
 	refused staprun foreign.ko
 	mountpoint -q /sys/kernel/security || mount -t securityfs securityfs /sys/kernel/security
-	refused stap -e 'probe begin { exit() }'
+	refused stap --runtime=kernel -e 'probe begin { exit() }'
 	umount /sys/kernel/security
 }
 
