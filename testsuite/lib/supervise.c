@@ -117,6 +117,15 @@ static int await(pid_t child, long seconds)
 	}
 }
 
+/* It ends by itself once it has removed a run's kprobes, which the next case must not meet. */
+static bool is_janitor(pid_t pid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/comm", pid);
+	AUTO_BUFFER struct buffer name = { 0 };
+
+	return read_file(path, &name) && same_text(buffer_text(&name), "spile-janitor\n");
+}
+
 /* Not every kernel has /proc/PID/task/TID/children. */
 static void kill_children(void)
 {
@@ -128,17 +137,17 @@ static void kill_children(void)
 		siginfo_t info;
 
 		/* This succeeds only for a child of ours. */
-		if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
+		if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && !is_janitor(pid))
 			kill(pid, SIGKILL);
 	}
 	globfree(&found);
 }
 
 /* We adopt the step's orphans, so killing our children until there are none ends them all.  One
- * that holds many kprobes takes seconds to go. */
+ * that holds many kprobes takes a minute to go. */
 static void end_descendants(void)
 {
-	for (int tries = 0; tries < 1000; tries++) {
+	for (int tries = 0; tries < 12000; tries++) {
 		pid_t reaped;
 
 		while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static int by_number(const void *left, const void *right)
@@ -18,6 +19,7 @@ static void wait_for_loader(int pipe_end, const int *kept, uint32_t count)
 	char byte;
 
 	setsid();
+	prctl(PR_SET_NAME, "spile-janitor");
 	for (uint32_t i = 0; i < count; first = kept[i++] + 1)
 		if ((int)first < kept[i])
 			close_range(first, kept[i] - 1, 0);
