@@ -72,6 +72,7 @@ include commands/vm_init/Makefile.inc
 include commands/tool/Makefile.inc
 include commands/profile/Makefile.inc
 include commands/record/Makefile.inc
+include commands/spile/Makefile.inc
 include man/Makefile.inc
 include packaging/Makefile.inc
 include tapsets/Makefile.inc

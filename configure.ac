@@ -87,5 +87,13 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+dnl ./dev static gives this, with the libraries that it needs.
+AC_ARG_ENABLE([one-file],
+	[AS_HELP_STRING([--enable-one-file], [for "make one-file", which ./dev static runs])])
+AS_IF([test "$enable_one_file" = yes], [one_file=1], [one_file=0])
+AC_DEFINE_UNQUOTED([ONE_FILE], [$one_file], [1 if all of spile is linked into one static file.])
+AM_CONDITIONAL([ONE_FILE], [test $one_file = 1])
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

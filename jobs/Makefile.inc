@@ -5,6 +5,8 @@ libhosts_a_SOURCES += \
 	%D%/launch.h \
 	%D%/remote.c \
 	%D%/remote.h \
+	%D%/remote_choice.c \
+	%D%/remote_choice.h \
 	%D%/runtime.c \
 	%D%/runtime.h \
 	%D%/service.c \

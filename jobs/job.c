@@ -54,6 +54,11 @@ bool job_choose_kernel(const struct job *job, struct kernel *kernel)
 	/* A guest boots the installed image, which may be a later build than the one that runs
 	 * here.  It is also the one that a user can choose to suit a host. */
 	kernel->is_running &= !job->vm.wanted && !(job->remote.hosts.count && kernel_image(kernel));
+	if (job->host.kernel) {
+		kernel->is_running = false;
+		kernel->ask_host = job->host.kernel->ask;
+		kernel->host_build_id = job->host.kernel->build_id;
+	}
 	if (job->release || !job->vm.wanted ||
 	    (kernel_image(kernel) && is_folder(kernel->build_folder)))
 		return true;
@@ -324,6 +329,10 @@ static bool up_to_module(struct run *run)
 	const struct job *job = run->job;
 	bool runs_here = job_runs_here(job);
 
+	/* Said first and alone: with no BTF or no symbols, every probe would fail too. */
+	if (runs_here && run->kernel->is_running && job->runtime != RUNTIME_MODULE &&
+	    !host_is_traceable(job->arena, run->kernel, &job->build, job->runtime == RUNTIME_BPF))
+		return false;
 	run->runtime = choose_runtime(job, run->kernel);
 	run->job->settings.is_for_bpf = run->runtime.is_bpf;
 	if (job->query == QUERY_NONE && job->last_pass >= PASS_BUILD && job->verbosity[PASS_BUILD])

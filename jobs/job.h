@@ -64,6 +64,13 @@ struct job {
 	struct build_options build;
 	struct vm_options vm;
 	struct remote_options remote;
+
+	/* While it is built for a host of --remote */
+	struct {
+		const struct remote_kernel *kernel; /* if that is to be asked for its types */
+		const char *why; /* it has its runtime, unless that was asked for */
+		const char *module_obstacle;
+	} host;
 };
 
 /* Sets the defaults. */

@@ -29,7 +29,10 @@ static bool loader_command(struct job *job, const char *module, struct gate *gat
 								 .is_rotated = job->is_rotated,
 								 .kept_files = job->kept_files })))
 		return false;
-	command_add(arena, loader, is_remote ? "staprun" : sibling_program(arena, "staprun"), NULL);
+	if (is_remote)
+		command_add(arena, loader, "staprun", NULL);
+	else
+		loader->words = own_program(arena, "staprun");
 	for (unsigned i = 0; i < job->verbosity[PASS_RUN]; i++)
 		command_add(arena, loader, "-v", NULL);
 	if (job->hide_warnings)

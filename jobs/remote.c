@@ -2,6 +2,7 @@
 
 #include "common/files/inputs.h"
 #include "common/formats/module_image.h"
+#include "jobs/remote_choice.h"
 
 struct order {
 	struct job job;
@@ -25,7 +26,8 @@ static const char *choice_for(const struct job *job, const char *release)
 	return same_text(named.release, release) ? job->release : release;
 }
 
-static bool build(void *data, const char *release, unsigned earlier, struct buffer *module)
+static bool build(void *data, const struct remote_kernel *host, unsigned earlier,
+		  struct buffer *module)
 {
 	struct order *order = data;
 	struct job *job = &order->job;
@@ -37,14 +39,9 @@ static bool build(void *data, const char *release, unsigned earlier, struct buff
 	if (earlier && job->module_name && job->last_pass == PASS_BUILD)
 		return complain("-m keeps one file, and the hosts need several modules; leave it "
 				"out, or build for one host at a time");
-	job->release = choice_for(job, release);
-	kernel_open(&kernel, job->arena, job->release);
-
-	/* Said first, since every probe of the script would fail too. */
-	const char *missing = build_missing_headers(job->arena, &kernel);
-
-	if (missing && job->query == QUERY_NONE && job->last_pass >= PASS_BUILD)
-		return complain("on this machine, which builds the modules, %s", missing);
+	job->release = choice_for(job, host->release);
+	if (!choose_for_host(job, host))
+		return false;
 	bool done = job_build(job, &kernel, &path) && (!path || read_module(path, module));
 
 	job_close();

@@ -18,10 +18,10 @@ struct runtime_choice choose_runtime(const struct job *job, struct kernel *kerne
 {
 	const char *obstacle = job_runs_here(job) && kernel->is_running
 				       ? host_module_obstacle(job->arena, kernel, &job->build)
-				       : NULL;
+				       : job->host.module_obstacle;
 	struct runtime_choice choice = {
 		.is_bpf = job->runtime == RUNTIME_BPF,
-		.why = "as was asked",
+		.why = job->host.why ?: "as was asked",
 		.remedy =
 			obstacle ? arena_printf(job->arena, "that takes a module, but %s", obstacle)
 				 : "run it as a module, with --runtime=kernel",
@@ -42,9 +42,8 @@ struct runtime_choice choose_runtime(const struct job *job, struct kernel *kerne
 
 bool job_suits_bpf(const struct job *job, const char *remedy)
 {
-	const char *lacking = job->hand_written		? "run a file of C"
-			      : job->remote.hosts.count ? "run on the hosts of --remote"
-			      : job->metrics		? "serve --metrics"
+	const char *lacking = job->hand_written ? "run a file of C"
+			      : job->metrics	? "serve --metrics"
 			      : job->flight_recorder && !job->output
 				      ? "go on with no loader, as -F without -o asks"
 			      : job->settings.cgroup ? "keep to the cgroup of --cgroup"

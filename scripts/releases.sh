@@ -45,11 +45,11 @@ debian_mirror() {
 	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n '1s|/$||p'
 }
 
-# apt_of SUITE: sets `apt` to the options with which apt-get sees only that suite, and keeps its
-# files in the current folder.  This machine's own sources stay as they are.
+# apt_of SUITE [deb-src]: sets `apt` to the options with which apt-get sees only that suite, and
+# keeps its files in the current folder.  This machine's own sources stay as they are.
 apt_of() {
 	mkdir -p lists/partial archives/partial
-	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+	echo "${2:-deb} [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
 		"$(debian_mirror Debian) $1 main" >sources.list
 	apt=(-qq -o APT::Sandbox::User=root -o "Dir::Etc::SourceList=$PWD/sources.list"
 		-o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD"

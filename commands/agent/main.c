@@ -2,12 +2,15 @@
  * back what that writes, and ends it if the other end goes away or falls silent. */
 #include "common/files/files.h"
 #include "common/target/kernel.h"
-#include "common/formats/manifest.h"
+#include "common/formats/bpf_object.h"
 #include "common/files/own_files.h"
+#include "common/system/bpf_rights.h"
 #include "common/system/process.h"
+#include "common/system/signatures.h"
 #include "config.h"
 #include "common/system/terminal.h"
 #include "commands/agent/mirror.h"
+#include "hosts/local/host.h"
 #include "hosts/remote/questions.h"
 
 #include <errno.h>
@@ -18,6 +21,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -64,17 +68,24 @@ static void say(const struct buffer *line)
 		exit(1);
 }
 
-static _Noreturn void become_root(void)
+static _Noreturn void become_root(struct arena *arena)
 {
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
 	const struct passwd *user = getpwuid(geteuid());
+	struct command sudo = { 0 };
+	text_list self = own_program(arena, "stap-agent");
 	AUTO_BUFFER struct buffer line = { 0 };
 
-	if (!self)
-		die("cannot find this program's own file: %m");
-	manifest_add(&line, WIRE_SUDO, user ? user->pw_name : "USER", self, NULL);
+	/* A file that was sent has no name, but for the one in /proc that it was started by. */
+	if (starts_with(self.items[0], "/proc/self/"))
+		self.items[0] = (const char *)getauxval(AT_EXECFN);
+	manifest_add(&line, WIRE_SUDO, user ? user->pw_name : "USER", self.items[0], NULL);
 	say(&line);
-	execlp("sudo", "sudo", "-n", "--", self, "--no-sudo", NULL);
+	command_add(arena, &sudo, "sudo", "-n", "--", self.items[0], NULL);
+	if (self.count > 1)
+		command_add(arena, &sudo, self.items[1], NULL);
+	command_add(arena, &sudo, "--no-sudo", NULL);
+	vec_push(arena, &sudo.words, NULL);
+	execvp("sudo", (char *const *)sudo.words.items);
 	die("cannot run sudo: %m");
 }
 
@@ -86,7 +97,7 @@ static void greet(struct arena *arena)
 	uname(&system);
 	manifest_add(&line, WIRE_GREETING, arena_printf(arena, "%d", WIRE_OLDEST_VERSION),
 		     arena_printf(arena, "%d", WIRE_VERSION), system.machine, system.release,
-		     kernel_running_build_id(arena), NULL);
+		     kernel_running_build_id(arena), arena_printf(arena, "%d", BPF_OBJECT_VERSION), bpf_lacking() ?: "", host_lacks_modules() ?: host_lacks_rights() ?: "", signatures_required() ?: "", NULL);
 	say(&line);
 }
 
@@ -204,14 +215,18 @@ static void pass_signal(struct agent *a, int number)
 		kill(a->child, number);
 }
 
-static const char *word_of(struct agent *a, const struct wire_message *message)
+static void take_word(struct agent *a, const struct wire_message *message)
 {
+	text_list *words = &a->command.words;
+
 	if (message->kind == WIRE_MODULE_WORD)
-		return place_module(a, plain_name(a, message));
-	if (message->kind == WIRE_OUTPUT_WORD)
-		return place_output(a, message->value, plain_name(a, message));
-	return a->command.words.count ? wire_text(&a->arena, message)
-				      : sibling_program(&a->arena, plain_name(a, message));
+		vec_push(&a->arena, words, place_module(a, plain_name(a, message)));
+	else if (message->kind == WIRE_OUTPUT_WORD)
+		vec_push(&a->arena, words, place_output(a, message->value, plain_name(a, message)));
+	else if (words->count)
+		vec_push(&a->arena, words, wire_text(&a->arena, message));
+	else
+		*words = own_program(&a->arena, plain_name(a, message));
 }
 
 static void obey(struct agent *a, const struct wire_message *message)
@@ -228,6 +243,7 @@ static void obey(struct agent *a, const struct wire_message *message)
 		break;
 	case WIRE_QUESTION:
 	case WIRE_READ:
+	case WIRE_FACT:
 		questions_answer(&a->wire, message);
 		break;
 	case WIRE_MODULE:
@@ -236,7 +252,7 @@ static void obey(struct agent *a, const struct wire_message *message)
 	case WIRE_WORD:
 	case WIRE_MODULE_WORD:
 	case WIRE_OUTPUT_WORD:
-		vec_push(&a->arena, &a->command.words, word_of(a, message));
+		take_word(a, message);
 		break;
 	case WIRE_SETTING:
 		vec_push(&a->arena, &a->command.environment, wire_text(&a->arena, message));
@@ -423,7 +439,7 @@ int main(int argc, char **argv)
 {
 	static const char usage[] =
 		"Usage: stap-agent [--no-sudo]\n"
-		"Runs a module for 'stap --remote' on another machine, which starts it by ssh.\n"
+		"Runs a script for 'stap --remote' on another machine, which starts it by ssh.\n"
 		"Unless it is root or has --no-sudo, it starts itself again with sudo -n.";
 	const char *flag = argc > 1 ? argv[1] : "";
 
@@ -436,7 +452,7 @@ int main(int argc, char **argv)
 	if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
 		die("this program is for stap --remote to start, and cannot work on a terminal");
 	if (argc == 1 && geteuid() != 0)
-		become_root();
+		become_root(&agent.arena);
 	agent.signals = take_signals();
 	atexit(remove_folder);
 	greet(&agent.arena);

@@ -67,7 +67,7 @@ static void check_compiler(struct checkup *c)
 
 static void check_building(struct checkup *c)
 {
-	const char *loader = sibling_program(c->arena, "staprun");
+	const char *loader = own_program(c->arena, "staprun").items[0];
 	const char *missing = build_missing_headers(c->arena, c->kernel);
 	const char *cache, *exposed = cache_trouble(c->arena, &cache);
 
@@ -168,7 +168,10 @@ static void check_loading(struct checkup *c, const struct job *job)
 	report(c, "rights", c->needs_module, "may load modules", host_lacks_rights());
 	report(c, "lockdown", c->needs_module && !job->build.signing_key,
 	       "unsigned modules are taken", host_wants_signatures());
-	report(c, "BPF", !c->needs_module, "may load it", bpf_lacking());
+
+	/* Where a module will not do either, this may well be the easier one to mend. */
+	report(c, "BPF", !c->needs_module || (job->runtime == RUNTIME_ANY && c->faults),
+	       "may load it", bpf_lacking());
 }
 
 static void check_guest(struct checkup *c, bool essential)

@@ -2,6 +2,7 @@
 #include "commands/tool/tool.h"
 
 #include "common/files/outputs.h"
+#include "common/files/own_files.h"
 #include "common/system/process.h"
 #include "jobs/remote.h"
 #include "loader/services/table.h"
@@ -40,12 +41,11 @@ static bool is_for_building(const struct tool_flag *flag)
 }
 
 /* The command that does our work on another machine, with the module built. */
-static bool repeat_command(struct tool *tool, const char *program, const char *module,
-			   struct command *command)
+static bool repeat_command(struct tool *tool, const char *module, struct command *command)
 {
 	struct arena *arena = tool->job.arena;
 
-	command_add(arena, command, program, "--module", module, NULL);
+	command_add(arena, command, "--module", module, NULL);
 	vec_each(choice, &tool->choices) {
 		const char *value = choice.value;
 
@@ -64,12 +64,9 @@ static bool repeat_command(struct tool *tool, const char *program, const char *m
 
 static int run_in_guest(struct tool *tool, struct kernel *kernel, const char *module)
 {
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	struct command guest = { 0 };
+	struct command guest = { .words = own_program(tool->job.arena, tool->name) };
 
-	if (!self)
-		return !complain("cannot find this program's own file, for the guest to run: %m");
-	if (!repeat_command(tool, self, module, &guest))
+	if (!repeat_command(tool, module, &guest))
 		return 1;
 	return vm_run(kernel, &tool->job.vm, &guest.words);
 }
@@ -78,7 +75,8 @@ static int run_on_hosts(struct tool *tool)
 {
 	struct command command = { 0 };
 
-	if (!repeat_command(tool, tool->name, remote_module_word, &command))
+	command_add(tool->job.arena, &command, tool->name, NULL);
+	if (!repeat_command(tool, remote_module_word, &command))
 		return 1;
 	return job_run_remote(&tool->job, &command.words, tool->module, tool->run.seconds > 0);
 }

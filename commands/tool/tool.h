@@ -42,7 +42,7 @@ struct tool {
 	const char *module;	    /* --module: it is built already, so no script is needed */
 	text_list operands;	    /* the words that are not flags */
 
-	/* For --remote: what the program is called on a host, and what kind its outputs are. */
+	/* For --vm and --remote: what the program is called, and what kind its outputs are. */
 	const char *name;
 	struct remote_output output_kind;
 

@@ -1,4 +1,6 @@
 libcommon_a_SOURCES += \
+	%D%/carried.c \
+	%D%/carried.h \
 	%D%/digest.c \
 	%D%/digest.h \
 	%D%/exposure.c \

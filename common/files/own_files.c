@@ -1,44 +1,84 @@
 #include "common/files/own_files.h"
 
+#include "common/files/carried.h"
 #include "common/files/exposure.h"
 #include "common/files/files.h"
+#include "config.h"
 
 #include <libgen.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 /* A package makes this, and fills it whenever a kernel's headers are installed. */
 #define SYSTEM_CACHE "/var/cache/spile"
 
-static const char *own_folder(struct arena *arena)
-{
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+#define SELF "/proc/self/exe"
 
-	return self ? arena_strdup(arena, dirname(self)) : BINDIR;
+const char *own_file(struct arena *arena)
+{
+	AUTO_FREE char *self = realpath(SELF, NULL);
+
+	return self && same_file(self, SELF) ? arena_strdup(arena, self) : SELF;
 }
 
-const char *sibling_program(struct arena *arena, const char *name)
+static const char *beside_us(struct arena *arena, const char *name)
 {
-	return arena_printf(arena, "%s/%s", own_folder(arena), name);
+	AUTO_FREE char *self = realpath(SELF, NULL);
+
+	return arena_printf(arena, "%s/%s", self ? dirname(self) : BINDIR, name);
+}
+
+text_list own_program(struct arena *arena, const char *name)
+{
+	text_list words = { 0 };
+
+	if (ONE_FILE)
+		vec_push(arena, &words, own_file(arena));
+	vec_push(arena, &words, ONE_FILE ? name : beside_us(arena, name));
+	return words;
 }
 
 const char *data_path(struct arena *arena, const char *name)
 {
 	/* make leaves the link spile-data, to the source tree, beside the programs it builds. */
 	static const char *const relatives[] = { "spile-data", "../share/spile" };
-	const char *own = own_folder(arena);
 
+	if (ONE_FILE)
+		return carried_path(arena, cache_folder(arena, CACHE_CARRIED), name);
 	for (size_t i = 0; i < ARRAY_SIZE(relatives); i++) {
-		AUTO_FREE char *found =
-			realpath(arena_printf(arena, "%s/%s", own, relatives[i]), NULL);
+		AUTO_FREE char *found = realpath(beside_us(arena, relatives[i]), NULL);
 
 		if (found)
 			return arena_printf(arena, "%s/%s", found, name);
 	}
 	return arena_printf(arena, "%s/%s", PKGDATADIR, name);
+}
+
+const char *guest_init_path(struct arena *arena)
+{
+	return (ONE_FILE ? data_path : beside_us)(arena, "stap-vm-init");
+}
+
+const char *one_file_for(struct arena *arena, const char *machine)
+{
+	/* Where ./dev static leaves it, and where make installs it. */
+	static const char *const relatives[] = { "static", "../libexec/spile/static" };
+	struct utsname self;
+
+	if (ONE_FILE && uname(&self) == 0 && same_text(machine, self.machine))
+		return SELF;
+	for (size_t i = 0; i < ARRAY_SIZE(relatives); i++) {
+		const char *path =
+			beside_us(arena, arena_printf(arena, "%s/%s/spile", relatives[i], machine));
+
+		if (file_exists(path))
+			return path;
+	}
+	return NULL;
 }
 
 static const char *setting(const char *name)
@@ -63,6 +103,26 @@ const char *own_home(struct arena *arena)
 	return user ? arena_strdup(arena, user->pw_dir) : setting("HOME");
 }
 
+/* Whether the folder could be written in, once it was made. */
+static bool is_writable(struct arena *arena, const char *folder)
+{
+	char *path = arena_strdup(arena, folder);
+
+	while (!file_exists(path) && strlen(path) > 1)
+		path = dirname(path);
+	return is_folder(path) && access(path, W_OK) == 0;
+}
+
+static const char *temporary_cache(struct arena *arena)
+{
+	const char *parents[] = { setting("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parents); i++)
+		if (parents[i] && is_folder(parents[i]) && is_writable(arena, parents[i]))
+			return arena_printf(arena, "%s/spile-%u", parents[i], geteuid());
+	return NULL;
+}
+
 static const char *cache_root(struct arena *arena)
 {
 	const char *shared = setting("XDG_CACHE_HOME");
@@ -77,8 +137,9 @@ static const char *cache_root(struct arena *arena)
 	if (geteuid() == 0 && is_ours(SYSTEM_CACHE))
 		return SYSTEM_CACHE;
 	const char *home = own_home(arena);
+	const char *usual = home ? arena_printf(arena, "%s/.cache/spile", home) : NULL;
 
-	return home ? arena_printf(arena, "%s/.cache/spile", home) : NULL;
+	return usual && is_writable(arena, usual) ? usual : temporary_cache(arena);
 }
 
 const char *cache_if_present(struct arena *arena)
@@ -105,7 +166,8 @@ const char *cache_trouble(struct arena *arena, const char **root)
 {
 	*root = cache_root(arena);
 	return *root ? why_exposed(arena, *root)
-		     : "there is no home folder to keep the cache in; set SPILE_CACHE to a folder";
+		     : "the cache needs a home folder or a /tmp that can be written in; set "
+		       "SPILE_CACHE to another folder";
 }
 
 const char *cache_folder(struct arena *arena, const char *name)

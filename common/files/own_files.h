@@ -5,18 +5,30 @@
 #include "common/base/arena.h"
 
 /* `name` under the folder that holds runtime/, tapsets/ and examples/: the source tree for a
- * program that runs from where it was built, the installed copy for any other. */
+ * program that runs from where it was built, and the installed copy for any other.  The single file
+ * unpacks its own into the cache. */
 const char *data_path(struct arena *arena, const char *name);
 
-/* A program such as "staprun" that stands beside the running one. */
-const char *sibling_program(struct arena *arena, const char *name);
+/* The running program.  If its file has gone, the path works only in this process and its forks. */
+const char *own_file(struct arena *arena);
+
+/* The words that start one of spile's programs, such as "staprun".  It stands beside the running
+ * one, or is inside the single file. */
+text_list own_program(struct arena *arena, const char *name);
+
+/* The first process of a guest. */
+const char *guest_init_path(struct arena *arena);
+
+/* The single file for a `uname -m`, if this is it or was installed with it; or NULL. */
+const char *one_file_for(struct arena *arena, const char *machine);
 
 /* $HOME if it is our own, else the home folder of our user; or NULL. */
 const char *own_home(struct arena *arena);
 
 /* A folder of the cache, made if need be.  The cache is $SPILE_CACHE, $SYSTEMTAP_DIR/spile,
- * $XDG_CACHE_HOME/spile, for root /var/cache/spile if that exists, or ~/.cache/spile.  Root loads
- * what is in it, so this exits with the reason if another user could write to it. */
+ * $XDG_CACHE_HOME/spile, for root /var/cache/spile if that exists, or ~/.cache/spile.  With no home
+ * to write in, it is spile-UID in a temporary folder.  Root loads what is in it, so this exits with
+ * the reason if another user could write to it. */
 const char *cache_folder(struct arena *arena, const char *name);
 
 /* NULL, or the reason that cache_folder() would exit with.  This makes nothing. */

@@ -5,6 +5,8 @@ libcommon_a_SOURCES += \
 	%D%/command_text.h \
 	%D%/endpoint.c \
 	%D%/endpoint.h \
+	%D%/mounts.c \
+	%D%/mounts.h \
 	%D%/process.c \
 	%D%/process.h \
 	%D%/procfs.c \

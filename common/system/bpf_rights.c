@@ -1,9 +1,11 @@
 #include "common/system/bpf_rights.h"
 
 #include "common/files/files.h"
+#include "common/system/signatures.h"
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -34,6 +36,9 @@ static const char *lacking_rights(void)
 		return "root of a user namespace cannot load BPF; run this on the host";
 	if (has_capability(CAP_SYS_ADMIN) || (has_bpf && has_perfmon))
 		return NULL;
+	if (geteuid() == 0)
+		return "root here lacks CAP_BPF or CAP_PERFMON, as in most containers; start the "
+		       "container with --privileged, or run this on the host";
 	if (has_bpf)
 		return "this process lacks CAP_PERFMON; give it that, or run this with sudo";
 	return has_perfmon
@@ -44,17 +49,24 @@ static const char *lacking_rights(void)
 
 const char *bpf_lacking(void)
 {
+	static char too_old[160];
 	struct utsname system;
 
-	if (uname(&system) == 0 && strverscmp(system.release, "6.1") < 0)
-		return "spile needs Linux 6.1 or later for BPF; boot a newer kernel";
+	if (uname(&system) == 0 && strverscmp(system.release, "6.1") < 0) {
+		snprintf(too_old, sizeof(too_old),
+			 "Linux %s is too old, as spile's BPF needs 6.1 or later; boot a newer "
+			 "kernel",
+			 system.release);
+		return too_old;
+	}
 	if (!file_exists(KERNEL_BTF))
-		return "there is no " KERNEL_BTF "; mount /sys, or boot a kernel built with "
-		       "CONFIG_DEBUG_INFO_BTF";
-	if (file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
-		return "the kernel's lockdown for confidentiality keeps BPF from reading its "
-		       "memory; "
-		       "boot with lockdown=integrity";
+		return file_exists("/sys/kernel") ? "the kernel has no BTF (" KERNEL_BTF
+						    "); boot one built with CONFIG_DEBUG_INFO_BTF"
+						  : "/sys is not mounted, so the kernel's BTF "
+						    "cannot be read; mount it";
+	if (is_locked_down("confidentiality"))
+		return "lockdown=confidentiality keeps BPF from reading the kernel's memory; boot "
+		       "with lockdown=integrity";
 	return lacking_rights();
 }
 

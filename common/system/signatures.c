@@ -1,15 +1,10 @@
 #include "common/system/signatures.h"
 
 #include "common/files/files.h"
+#include "common/system/mounts.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/mount.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#define SECURITY_FOLDER "/sys/kernel/security"
 
 const char signatures_steps[] =
 	"\n  1. Make a key:  openssl req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=spile"
@@ -20,31 +15,20 @@ const char signatures_steps[] =
 	"\n  A key that the kernel trusts already will do, such as DKMS's if that is enrolled, or"
 	" certs/signing_key.pem in the tree of a kernel that you built.";
 
-/* Containers and small systems leave securityfs out.  This mount has no name, so nobody sees it. */
-static int open_lockdown_unmounted(void)
+bool is_locked_down(const char *mode)
 {
-	AUTO_CLOSE int system = (int)syscall(SYS_fsopen, "securityfs", FSOPEN_CLOEXEC);
+	AUTO_BUFFER struct buffer modes = { 0 };
+	AUTO_FREE char *chosen = xasprintf("[%s]", mode);
 
-	if (system < 0 || syscall(SYS_fsconfig, system, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
-		return -1;
-	AUTO_CLOSE int root = (int)syscall(SYS_fsmount, system, FSMOUNT_CLOEXEC, 0);
-
-	return root < 0 ? -1 : openat(root, "lockdown", O_RDONLY | O_CLOEXEC);
+	return read_kernel_file_system("securityfs", "/sys/kernel/security", "lockdown", &modes) &&
+	       strstr(buffer_text(&modes), chosen);
 }
 
 static const char *lockdown(void)
 {
-	AUTO_BUFFER struct buffer modes = { 0 };
-
-	if (!read_file(SECURITY_FOLDER "/lockdown", &modes)) {
-		AUTO_CLOSE int fd = open_lockdown_unmounted();
-
-		if (fd >= 0)
-			read_to_end(fd, &modes);
-	}
-	if (strstr(buffer_text(&modes), "[integrity]"))
+	if (is_locked_down("integrity"))
 		return "it is locked down (lockdown=integrity, as under Secure Boot)";
-	if (strstr(buffer_text(&modes), "[confidentiality]"))
+	if (is_locked_down("confidentiality"))
 		return "it is locked down (lockdown=confidentiality)";
 	return NULL;
 }

@@ -4,6 +4,9 @@
 
 #include "common/base/arena.h"
 
+/* The mode is "integrity" or "confidentiality". */
+bool is_locked_down(const char *mode);
+
 /* The setting that makes it insist, as a clause such as "it is locked down (...)"; or NULL. */
 const char *signatures_required(void);
 

@@ -37,13 +37,27 @@ void kernel_open(struct kernel *kernel, struct arena *arena, const char *choice)
 	kernel->is_running = same_text(kernel->release, self.release);
 }
 
+fact_reader *kernel_facts_reader(const struct kernel *kernel)
+{
+	return kernel->ask_host ?: kernel->is_running ? read_fact_here : NULL;
+}
+
+static bool find_config(const struct kernel *kernel, struct buffer *text)
+{
+	struct arena *arena = kernel->arena;
+
+	return (kernel->ask_host && kernel->ask_host(FACT_CONFIG, text)) ||
+	       read_file(arena_printf(arena, "%s/.config", kernel->build_folder), text) ||
+	       read_file(arena_printf(arena, "/boot/config-%s", kernel->release), text) ||
+	       (kernel->is_running && read_fact_here(FACT_CONFIG, text));
+}
+
 static void read_config(struct kernel *kernel)
 {
 	struct arena *arena = kernel->arena;
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	if (!read_file(arena_printf(arena, "%s/.config", kernel->build_folder), &text) &&
-	    !read_file(arena_printf(arena, "/boot/config-%s", kernel->release), &text))
+	if (!find_config(kernel, &text))
 		return;
 	kernel->is_configured = strstr(buffer_text(&text), " Kernel Configuration\n");
 	for (char *rest = arena_strdup(arena, buffer_text(&text)); rest;) {

@@ -3,6 +3,7 @@
 #define COMMON_TARGET_KERNEL_H
 
 #include "common/base/table.h"
+#include "common/target/facts.h"
 
 struct kernel {
 	struct arena *arena;
@@ -10,6 +11,11 @@ struct kernel {
 	const char *modules_folder; /* /lib/modules/RELEASE */
 	const char *build_folder;   /* the headers; may not exist */
 	bool is_running;	    /* the release is that of this machine's kernel */
+
+	/* Set for a kernel that runs on another machine, and is known by what it tells. */
+	fact_reader *ask_host;
+	const char *host_build_id;
+
 	bool config_read;
 	bool is_configured; /* `config` is from a whole file, as kbuild wrote it */
 	struct table config;
@@ -18,6 +24,9 @@ struct kernel {
 /* `choice` is a release, the absolute path of a build tree, or NULL for the running kernel.
  * Missing headers are no fault here: only compiling needs them. */
 void kernel_open(struct kernel *kernel, struct arena *arena, const char *choice);
+
+/* NULL unless the kernel is running, here or on a host that can be asked. */
+fact_reader *kernel_facts_reader(const struct kernel *kernel);
 
 /* The value of an option such as "CONFIG_SMP", without quotes; "" if it is not set. */
 const char *kernel_config(struct kernel *kernel, const char *option);

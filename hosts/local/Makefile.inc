@@ -1,3 +1,4 @@
 libhosts_a_SOURCES += \
 	%D%/host.c \
-	%D%/host.h
+	%D%/host.h \
+	%D%/rights.c

@@ -6,33 +6,9 @@
 #include "common/system/signatures.h"
 #include "common/target/cpu.h"
 
-#include <linux/capability.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
-
-const char *host_lacks_modules(void)
-{
-	if (file_exists("/proc/version") && !file_exists("/proc/modules"))
-		return "the running kernel cannot load modules; boot one built with CONFIG_MODULES";
-	if (file_has("/proc/sys/kernel/modules_disabled", "1"))
-		return "loading modules is switched off until the next boot (sysctl "
-		       "kernel.modules_disabled)";
-	return NULL;
-}
-
-const char *host_lacks_rights(void)
-{
-	if (!has_capability(CAP_SYS_MODULE))
-		return geteuid() != 0
-			       ? "only root can load a module; run this with sudo"
-			       : "root here lacks CAP_SYS_MODULE, as in most containers; run "
-				 "this on the host, or in a privileged container";
-	if (is_in_user_namespace())
-		return "root of a user namespace cannot load a module; run this on the host";
-	return NULL;
-}
 
 const char *host_wants_signatures(void)
 {
@@ -117,7 +93,7 @@ bool host_takes_modules(struct arena *arena, const struct kernel *kernel)
 	return can;
 }
 
-static const char *missing_tool(struct arena *arena, struct kernel *kernel)
+const char *host_lacks_tools(struct arena *arena, struct kernel *kernel)
 {
 	if (!build_compiler(arena, kernel))
 		return "there is no C compiler; install gcc";
@@ -137,8 +113,24 @@ const char *host_module_obstacle(struct arena *arena, struct kernel *kernel,
 				    "the kernel loads only signed modules, as %s; stap --doctor "
 				    "shows how to sign them",
 				    rule);
-	obstacle = obstacle ?: build_missing_headers(arena, kernel) ?: missing_tool(arena, kernel);
+	obstacle = obstacle ?: build_missing_headers(arena, kernel) ?: host_lacks_tools(arena, kernel);
 	if (obstacle || *kernel_config(kernel, "CONFIG_MODVERSIONS"))
 		return obstacle;
 	return host_stale_headers(arena, kernel);
+}
+
+bool host_is_traceable(struct arena *arena, struct kernel *kernel,
+		       const struct build_options *build, bool wants_bpf)
+{
+	const char *of_bpf = bpf_lacking();
+	const char *of_module =
+		of_bpf && !wants_bpf ? host_module_obstacle(arena, kernel, build) : NULL;
+
+	if (!of_bpf || (!wants_bpf && !of_module))
+		return true;
+	return complain("cannot trace the running kernel with BPF: %s%s%s%s", of_bpf,
+			of_module ? ".  Nor will a module do: " : "", of_module ?: "",
+			host_guest_release(arena) && find_program(arena, "qemu-system-x86_64")
+				? ".  With --vm, this runs in a throw-away guest instead"
+				: "");
 }

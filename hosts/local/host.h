@@ -8,6 +8,7 @@
 const char *host_lacks_modules(void);
 const char *host_lacks_rights(void);
 const char *host_wants_signatures(void);
+const char *host_lacks_tools(struct arena *arena, struct kernel *kernel);
 
 /* NULL, unless the headers are from another build of the running kernel's release. */
 const char *host_stale_headers(struct arena *arena, const struct kernel *kernel);
@@ -23,6 +24,10 @@ bool host_takes_modules(struct arena *arena, const struct kernel *kernel);
 /* The first thing that keeps a module from being built and loaded here, and its remedy; or NULL. */
 const char *host_module_obstacle(struct arena *arena, struct kernel *kernel,
 				 const struct build_options *build);
+
+/* False if BPF cannot run here, and a module cannot either or is not wanted.  One line says why. */
+bool host_is_traceable(struct arena *arena, struct kernel *kernel,
+		       const struct build_options *build, bool wants_bpf);
 
 /* The newest release that has both headers and an image to boot; or NULL.  One with KASAN is
  * many times slower, and comes last. */

@@ -10,5 +10,6 @@ libhosts_a_SOURCES += \
 	%D%/questions.c \
 	%D%/questions.h \
 	%D%/remote.h \
+	%D%/sending.c \
 	%D%/wire.c \
 	%D%/wire.h

@@ -1,6 +1,6 @@
 /* One build for each kernel.  It runs in a child, so that the hosts are served meanwhile and a
  * fault that ends it ends nothing else. */
-#include "common/formats/manifest.h"
+#include "common/formats/bpf_object.h"
 #include "common/formats/module_image.h"
 #include "common/system/process.h"
 #include "hosts/remote/fleet.h"
@@ -18,6 +18,7 @@ static _Noreturn void build_in_child(const struct fleet *fleet, const struct hos
 {
 	const struct remote_task *task = fleet->task;
 	struct buffer module = { 0 };
+	struct remote_kernel kernel = host->kernel;
 	struct wire wire;
 
 	/* A pipe to ssh that stayed open here would hide from a host that we have hung up. */
@@ -28,7 +29,8 @@ static _Noreturn void build_in_child(const struct fleet *fleet, const struct hos
 	fleet_restore_signals();
 	wire_open(&wire, link, link);
 	questions_ask_over(&wire);
-	bool built = task->build(task->data, host->release, fleet->builds_started, &module);
+	kernel.ask = questions_ask_fact;
+	bool built = task->build(task->data, &kernel, fleet->builds_started, &module);
 
 	wire_send_chunks(&wire, WIRE_MODULE, &module);
 	wire_drain(&wire, -1);
@@ -58,7 +60,7 @@ static void start_build(struct fleet *fleet, struct host *host)
 	}
 	struct build *build = fleet->building = arena_new(fleet->arena, struct build);
 
-	*build = (struct build){ .release = host->release,
+	*build = (struct build){ .kernel = host->kernel,
 				 .host = host,
 				 .pid = pid,
 				 .errors = errors[0],
@@ -72,9 +74,14 @@ static void start_build(struct fleet *fleet, struct host *host)
 static text_list kernel_of(struct arena *arena, const struct buffer *module)
 {
 	struct manifest manifest = { 0 };
+	struct bpf_object_file object;
 	size_t size;
 	const char *text = module_image_section(module, MANIFEST_SECTION, &size);
 
+	if (!text && !bpf_object_read(module, &object)) {
+		text = object.sections[SECTION_MANIFEST].data;
+		size = object.sections[SECTION_MANIFEST].size;
+	}
 	if (text)
 		manifest_parse(arena, text, size, &manifest);
 	vec_each(entry, &manifest.entries)
@@ -91,23 +98,25 @@ static void deliver(struct fleet *fleet, struct host *host, const struct build *
 	const char *release = manifest_field(&kernel, 1), *id = manifest_field(&kernel, 2);
 
 	if (!build->succeeded && build->has_asked)
-		host_fail(fleet, host,
-			  "there is no module for its kernel and its programs, as is said above; "
-			  "the paths of user-space probes are the host's");
+		host_fail(
+			fleet, host,
+			"nothing could be built for its kernel and its programs, as is said above; "
+			"the paths of user-space probes are the host's");
 	else if (!build->succeeded)
-		host_fail(fleet, host, "there is no module for its kernel, %s, as is said above",
-			  host->release);
-	else if (*release && !same_text(release, host->release))
+		host_fail(fleet, host,
+			  "nothing could be built for its kernel, %s, as is said above",
+			  host->kernel.release);
+	else if (*release && !same_text(release, host->kernel.release))
 		host_fail(fleet, host,
 			  "it runs kernel %s, and the module is for %s; leave out --module, to "
 			  "build one for each kernel",
-			  host->release, release);
-	else if (*id && *host->build_id && !same_text(id, host->build_id))
+			  host->kernel.release, release);
+	else if (*id && *host->kernel.build_id && !same_text(id, host->kernel.build_id))
 		host_fail(fleet, host,
 			  "it runs another build of kernel %s (build id %s) than this machine has "
 			  "(%s); install the same version of the kernel's image and headers here, "
 			  "or name its build tree with -r, or reboot the host if it was updated",
-			  host->release, host->build_id, id);
+			  host->kernel.release, host->kernel.build_id, id);
 	else if (fleet->task->words.count)
 		host_start(fleet, host, &build->module);
 	else
@@ -121,7 +130,8 @@ static void finish_build(struct fleet *fleet, struct build *build)
 	build->succeeded = command_wait(build->pid) == 0;
 	lines_end(&fleet->console, &build->error_lines);
 	fleet->building = NULL;
-	if (!build->has_asked) {
+	/* If its host went away in the middle, another of the same kind starts afresh. */
+	if (!build->has_asked && !build->awaits_answer) {
 		vec_push(fleet->arena, &fleet->builds, build);
 		return;
 	}
@@ -141,12 +151,13 @@ static void serve_build(struct fleet *fleet, struct build *build)
 			buffer_add(&build->module, message.data, message.length);
 			continue;
 		}
-		build->has_asked = true;
+		build->has_asked |= message.kind != WIRE_FACT;
+		build->awaits_answer = true;
 		wire_send(&build->host->wire, message.kind, message.value, message.data,
 			  message.length);
 	}
 	wire_flush(&build->wire);
-	if (build->has_asked && build->host->state != HOST_KNOWN)
+	if (build->awaits_answer && build->host->state != HOST_KNOWN)
 		shutdown(build->wire.out, SHUT_WR);
 	if (build->wire.ended && build->errors < 0)
 		finish_build(fleet, build);
@@ -155,9 +166,23 @@ static void serve_build(struct fleet *fleet, struct build *build)
 void builds_take_answer(struct fleet *fleet, const struct host *host,
 			const struct wire_message *answer)
 {
-	if (fleet->building && fleet->building->host == host)
-		wire_send(&fleet->building->wire, WIRE_ANSWER, answer->value, answer->data,
-			  answer->length);
+	struct build *build = fleet->building;
+
+	if (!build || build->host != host)
+		return;
+	build->awaits_answer = false;
+	wire_send(&build->wire, WIRE_ANSWER, answer->value, answer->data, answer->length);
+}
+
+/* BPF is built from what one host tells, so only a build id can show that it suits another. */
+static bool are_alike(const struct remote_kernel *a, const struct remote_kernel *b)
+{
+	return same_text(a->release, b->release) && a->bpf_version == b->bpf_version &&
+	       a->was_sent_spile == b->was_sent_spile &&
+	       (!a->bpf_version || (*a->build_id && same_text(a->build_id, b->build_id))) &&
+	       same_text(a->bpf_obstacle, b->bpf_obstacle) &&
+	       same_text(a->module_obstacle, b->module_obstacle) &&
+	       same_text(a->signature_rule, b->signature_rule);
 }
 
 void builds_serve(struct fleet *fleet)
@@ -166,7 +191,8 @@ void builds_serve(struct fleet *fleet)
 		serve_build(fleet, fleet->building);
 	for (struct host *host = fleet->hosts; host < fleet->hosts + fleet->count; host++) {
 		vec_each(build, &fleet->builds)
-			if (host->state == HOST_KNOWN && same_text(build->release, host->release))
+			if (host->state == HOST_KNOWN &&
+			    (build->host == host || are_alike(&build->kernel, &host->kernel)))
 				deliver(fleet, host, build);
 		if (host->state == HOST_KNOWN && !fleet->building)
 			start_build(fleet, host);

@@ -33,7 +33,7 @@ struct host {
 	int kills;
 
 	const char *sudo_user, *sudo_path;
-	const char *release, *build_id;
+	struct remote_kernel kernel;
 	bool wants_input;
 	uint32_t cleared; /* a bit for each output */
 	bool drops_files;
@@ -42,13 +42,13 @@ struct host {
 };
 
 struct build {
-	const char *release;
+	struct remote_kernel kernel;
 	struct buffer module;
 	bool succeeded;
 
-	/* While it runs.  It belongs to `host` alone once it has asked that a question. */
+	/* While it runs.  It belongs to `host` alone once it has asked about that one's files. */
 	struct host *host;
-	bool has_asked;
+	bool has_asked, awaits_answer;
 	pid_t pid;
 	struct wire wire;
 	int errors;
@@ -85,6 +85,15 @@ void host_fail(struct fleet *fleet, struct host *host, const char *format, ...) 
 
 /* Reads what a non-blocking pipe has into `lines`.  At its end, closes it and sets *fd to -1. */
 void relay_pipe(struct fleet *fleet, int *fd, struct lines *lines);
+
+/* sending.c */
+
+/* What a host's shell is to run. */
+const char *sending_login(const struct remote_options *options);
+
+/* For the lines WIRE_ABSENT and WIRE_NO_ROOM. */
+void sending_start(struct fleet *fleet, struct host *host, const char *machine);
+void sending_refused(struct fleet *fleet, struct host *host, const char *lack);
 
 /* builds.c: gets each known host its module. */
 void builds_serve(struct fleet *fleet);

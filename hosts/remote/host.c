@@ -1,6 +1,6 @@
 /* One host: its ssh, the talk with its agent, and the verdict on it. */
 #include "common/files/own_files.h"
-#include "common/formats/manifest.h"
+#include "common/formats/bpf_object.h"
 #include "common/system/process.h"
 #include "common/system/terminal.h"
 #include "hosts/remote/fleet.h"
@@ -80,7 +80,7 @@ static struct command ssh_command(const struct fleet *fleet, const struct remote
 	struct command ssh = { 0 };
 
 	if (!address->host) {
-		command_add(arena, &ssh, sibling_program(arena, AGENT), NULL);
+		ssh.words = own_program(arena, AGENT);
 		return ssh;
 	}
 	vec_each(word, &options->ssh)
@@ -100,7 +100,7 @@ static struct command ssh_command(const struct fleet *fleet, const struct remote
 		command_add(arena, &ssh, "-p", address->port, NULL);
 
 	/* The host's shell sees nothing else: all arguments go through the link, unquoted. */
-	command_add(arena, &ssh, "--", address->host, options->agent ?: AGENT, NULL);
+	command_add(arena, &ssh, "--", address->host, sending_login(options), NULL);
 	return ssh;
 }
 
@@ -170,7 +170,7 @@ void host_connect(struct fleet *fleet, struct host *host)
 	host->ssh_errors = -1;
 }
 
-static void send_word(const struct fleet *fleet, struct host *host, const char *word)
+static void send_word(const struct fleet *fleet, struct host *host, const char *word, bool is_bpf)
 {
 	const struct remote_options *options = fleet->options;
 	struct arena *arena = fleet->arena;
@@ -188,7 +188,8 @@ static void send_word(const struct fleet *fleet, struct host *host, const char *
 		return;
 	}
 	if (word == remote_module_word)
-		wire_send_text(&host->wire, WIRE_MODULE_WORD, 0, "module.ko");
+		wire_send_text(&host->wire, WIRE_MODULE_WORD, 0,
+			       is_bpf ? "module" BPF_OBJECT_SUFFIX : "module.ko");
 	else
 		wire_send_text(&host->wire, WIRE_WORD, 0, word);
 }
@@ -199,7 +200,7 @@ void host_start(struct fleet *fleet, struct host *host, const struct buffer *mod
 
 	wire_send_chunks(wire, WIRE_MODULE, module);
 	vec_each(word, &fleet->task->words)
-		send_word(fleet, host, word);
+		send_word(fleet, host, word, starts_with(buffer_text(module), BPF_OBJECT_MAGIC));
 	wire_send_text(wire, WIRE_SETTING, 0,
 		       arena_printf(fleet->arena, REMOTE_ID_VARIABLE "=%u", host->index));
 	wire_send_text(wire, WIRE_SETTING, 0,
@@ -225,14 +226,21 @@ static bool is_release(const char *text)
 static void take_greeting(struct fleet *fleet, struct host *host, const text_list *fields)
 {
 	const char *machine = manifest_field(fields, 3);
+	struct remote_kernel *kernel = &host->kernel;
 	int64_t oldest, newest;
 	struct utsname self;
 
 	uname(&self);
-	host->release = manifest_field(fields, 4);
-	host->build_id = manifest_field(fields, 5);
+	kernel->release = manifest_field(fields, 4);
+	kernel->build_id = manifest_field(fields, 5);
+	if (!parse_integer(manifest_field(fields, 6), &kernel->bpf_version))
+		kernel->bpf_version = 0;
+	kernel->bpf_obstacle = manifest_field(fields, 7);
+	kernel->module_obstacle = manifest_field(fields, 8);
+	kernel->signature_rule = manifest_field(fields, 9);
 	if (!parse_integer(manifest_field(fields, 1), &oldest) ||
-	    !parse_integer(manifest_field(fields, 2), &newest)) {
+	    !parse_integer(manifest_field(fields, 2), &newest) ||
+	    kernel->build_id[strspn(kernel->build_id, "0123456789abcdef")]) {
 		host_fail(fleet, host, "its " AGENT " makes no sense; install spile-runtime again");
 	} else if (oldest > WIRE_VERSION || newest < WIRE_OLDEST_VERSION) {
 		host_fail(fleet, host,
@@ -243,14 +251,14 @@ static void take_greeting(struct fleet *fleet, struct host *host, const text_lis
 			  oldest > WIRE_VERSION ? "this machine" : "that host");
 	} else if (!same_text(machine, self.machine)) {
 		host_fail(fleet, host,
-			  "it is %s, and modules can be built here only for %s; run stap on a "
+			  "it is %s, and scripts can be built here only for %s; run stap on a "
 			  "machine of its kind",
 			  machine, self.machine);
-	} else if (!is_release(host->release)) {
+	} else if (!is_release(kernel->release)) {
 		host_fail(fleet, host,
 			  "its kernel's release, '%s', cannot name a folder of headers; run stap "
 			  "on that host",
-			  host->release);
+			  kernel->release);
 	} else {
 		wire_send(&host->wire, WIRE_HELLO, MIN(newest, WIRE_VERSION), NULL, 0);
 		wire_send(&host->wire, WIRE_TIME_LIMIT, fleet->time_limit, NULL, 0);
@@ -262,15 +270,21 @@ static void take_line(struct fleet *fleet, struct host *host, const char *line)
 {
 	text_list fields = { 0 };
 
-	if (!starts_with(line, WIRE_GREETING " ") && !starts_with(line, WIRE_SUDO " "))
+	if (!starts_with(line, "spile-"))
 		return;
 	for (char *rest = arena_strdup(fleet->arena, line); rest;)
 		vec_push(fleet->arena, &fields, manifest_unescape(strsep(&rest, " ")));
-	if (starts_with(line, WIRE_GREETING)) {
+	const char *kind = manifest_field(&fields, 0), *first = manifest_field(&fields, 1);
+
+	if (same_text(kind, WIRE_GREETING)) {
 		take_greeting(fleet, host, &fields);
-	} else {
-		host->sudo_user = manifest_field(&fields, 1);
+	} else if (same_text(kind, WIRE_SUDO)) {
+		host->sudo_user = first;
 		host->sudo_path = manifest_field(&fields, 2);
+	} else if (same_text(kind, WIRE_ABSENT) && !host->kernel.was_sent_spile) {
+		sending_start(fleet, host, is_release(first) ? first : "unknown");
+	} else if (same_text(kind, WIRE_NO_ROOM)) {
+		sending_refused(fleet, host, first);
 	}
 }
 
@@ -343,6 +357,16 @@ static void explain_no_greeting(struct fleet *fleet, struct host *host, int stat
 			  host->address->port ? " " : "", host->address->user ?: "",
 			  host->address->user ? "@" : "", host->address->host ?: "",
 			  fleet->count > 1 ? ", which must ask no questions" : "");
+	else if (host->sudo_user && host->kernel.was_sent_spile)
+		host_fail(fleet, host,
+			  "%s is not root there, and sudo -n failed; log in as root, or as a user "
+			  "who may run any command with sudo -n, or install spile-runtime there",
+			  host->sudo_user);
+	else if (host->kernel.was_sent_spile)
+		host_fail(fleet, host,
+			  "the file that was sent to it ended with status %d, and did not answer; "
+			  "check that it is spile's, for that processor, and that /proc is mounted",
+			  status);
 	else if (host->sudo_user)
 		host_fail(fleet, host,
 			  "%s is not root there, and sudo -n failed; log in as root, or add to its "
@@ -435,6 +459,13 @@ void host_serve(struct fleet *fleet, struct host *host)
 	}
 	notice_exit(fleet, host);
 	keep_time(fleet, host);
-	if (host_is_open(host))
-		wire_flush(&host->wire);
+	if (!host_is_open(host))
+		return;
+	size_t before = wire_backlog(&host->wire);
+
+	wire_flush(&host->wire);
+
+	/* A host says nothing while it takes the single file. */
+	if (host->state == HOST_CONNECTING && wire_backlog(&host->wire) < before)
+		host->heard_at = seconds_now();
 }

@@ -1,4 +1,5 @@
 /* The --remote options. */
+#include "common/files/files.h"
 #include "common/files/inputs.h"
 #include "hosts/remote/remote.h"
 
@@ -6,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <wordexp.h>
 
 #define MOST_FILE_BYTES (4 << 20)
@@ -21,6 +23,7 @@ static const struct flag flags[] = {
 	{ 0, "remote-timeout", "SECONDS", "give up on a host that is silent so long (30)", NULL },
 	{ 0, "remote-ssh", "COMMAND", "use this for ssh, as in 'ssh -F FILE'", NULL },
 	{ 0, "remote-agent", "COMMAND", "run this on the hosts for stap-agent", NULL },
+	{ 0, "remote-send", "[=FILE]", "send the single file even to hosts that have spile", NULL },
 };
 
 /* ssh puts names into the shell commands of its configuration, so only harmless ones get there. */
@@ -180,6 +183,11 @@ static const char *apply(struct arena *arena, struct remote_options *options, co
 		options->agent = arena_strdup(arena, value);
 		if (!*value || *value == '-')
 			return "a command, such as /opt/spile/bin/stap-agent";
+	} else if (same_text(name, "remote-send")) {
+		options->always_sends = true;
+		options->file_to_send = value ? arena_strdup(arena, value) : NULL;
+		if (value && (access(value, R_OK) != 0 || is_folder(value)))
+			return "the path of spile's single file";
 	}
 	return NULL;
 }
@@ -195,6 +203,9 @@ static bool take_flag(struct arena *arena, void *target, const struct flag *flag
 		return add_file(arena, options, value);
 	const char *wanted = apply(arena, options, name, value);
 
+	if (options->agent && options->always_sends)
+		return complain("--remote-agent and --remote-send each say what a host runs; give "
+				"only one");
 	return !wanted || complain("--%s takes %s, not '%s'", name, wanted, value);
 }
 

@@ -5,6 +5,7 @@
 #include "common/files/own_files.h"
 #include "common/locate/locate.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,6 +14,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
+
+#define MOST_FACT_BYTES (256 << 20)
 
 static struct wire *asked;
 
@@ -42,13 +46,31 @@ static int look_up(struct arena *arena, uint32_t question, const char *text, str
 	return 0;
 }
 
+static int pack_fact(uint32_t fact, struct buffer *bytes)
+{
+	AUTO_BUFFER struct buffer plain = { 0 };
+
+	if (!read_fact_here(fact, &plain))
+		return errno ?: EIO;
+	uint32_t size = htole32(plain.length);
+	uLongf length = WIRE_MOST - sizeof(size);
+
+	buffer_add(bytes, &size, sizeof(size));
+	if (compress2((Bytef *)buffer_reserve(bytes, length), &length,
+		      (const Bytef *)buffer_text(&plain), plain.length, Z_BEST_SPEED) != Z_OK)
+		return EFBIG;
+	bytes->length += length;
+	return 0;
+}
+
 void questions_answer(struct wire *wire, const struct wire_message *message)
 {
 	AUTO_BUFFER struct buffer bytes = { 0 };
 	struct arena arena = { 0 };
 	const char *text = wire_text(&arena, message);
-	int error = message->kind == WIRE_READ ? read_chunk(text, message->value, &bytes)
-					       : look_up(&arena, message->value, text, &bytes);
+	int error = message->kind == WIRE_FACT	 ? pack_fact(message->value, &bytes)
+		    : message->kind == WIRE_READ ? read_chunk(text, message->value, &bytes)
+						 : look_up(&arena, message->value, text, &bytes);
 
 	wire_send(wire, WIRE_ANSWER, error, bytes.data, bytes.length);
 	arena_free(&arena);
@@ -69,6 +91,28 @@ static struct wire_message ask(enum wire_kind kind, uint32_t value, const char *
 	}
 	errno = (int)answer.value;
 	return answer;
+}
+
+bool questions_ask_fact(enum kernel_fact fact, struct buffer *out)
+{
+	struct wire_message answer = ask(WIRE_FACT, fact, "");
+	uint32_t size;
+
+	if (answer.value)
+		return false;
+	errno = EPROTO;
+	if (answer.length < sizeof(size))
+		return false;
+	memcpy(&size, answer.data, sizeof(size));
+	uLongf length = le32toh(size);
+
+	if (length > MOST_FACT_BYTES || uncompress((Bytef *)buffer_reserve(out, length), &length,
+						   (const Bytef *)answer.data + sizeof(size),
+						   answer.length - sizeof(size)) != Z_OK)
+		return false;
+	out->length += length;
+	out->data[out->length] = '\0';
+	return true;
 }
 
 static text_list locate_there(struct arena *arena, enum locate_question question,

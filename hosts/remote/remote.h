@@ -1,9 +1,10 @@
-/* Runs a module on other machines, through ssh and stap-agent. */
+/* Runs a module or BPF on other machines, through ssh and stap-agent. */
 #ifndef HOSTS_REMOTE_REMOTE_H
 #define HOSTS_REMOTE_REMOTE_H
 
 #include "common/base/arena.h"
 #include "common/base/buffer.h"
+#include "common/target/facts.h"
 #include "common/text/flags.h"
 
 struct remote_address {
@@ -40,6 +41,8 @@ struct remote_options {
 	unsigned jobs, time_limit; /* 0 for the defaults */
 	text_list ssh;
 	const char *agent;
+	bool always_sends;	  /* the single file, even to a host that has spile */
+	const char *file_to_send; /* NULL for our own */
 
 	/* For the program to set */
 	VEC(struct remote_output) outputs;
@@ -64,6 +67,15 @@ const char *remote_output_path(struct arena *arena, const struct remote_options 
 /* Stands for the module's path in the command. */
 extern const char remote_module_word[];
 
+/* What a host says of its kernel: see the greeting in wire.h.  No text is NULL. */
+struct remote_kernel {
+	const char *release, *build_id;
+	int64_t bpf_version; /* 0 from an agent that runs only modules */
+	const char *bpf_obstacle, *module_obstacle, *signature_rule;
+	bool was_sent_spile;
+	fact_reader *ask; /* only within build() */
+};
+
 struct remote_task {
 	/* A program that stands beside the agent, and its arguments.  With none, the hosts are
 	 * only asked for their kernels, and build() is all that happens. */
@@ -72,8 +84,9 @@ struct remote_task {
 
 	/* Called in a process of its own: for each kernel, or for each host if it looks for one of
 	 * the host's files (common/locate/locate.h).  `earlier` counts the calls before.  It reads
-	 * the module into `module`, or says why not and returns false. */
-	bool (*build)(void *data, const char *release, unsigned earlier, struct buffer *module);
+	 * the module or the BPF object into `module`, or says why not and returns false. */
+	bool (*build)(void *data, const struct remote_kernel *kernel, unsigned earlier,
+		      struct buffer *module);
 	void *data;
 };
 

@@ -4,8 +4,17 @@
  * The agent starts with lines in the format of common/formats/manifest.h.  Any other line before
  * them is the noise of a login script, and is skipped.
  *
- *   spile-sudo USER PATH                              it is about to try sudo
- *   spile-agent OLDEST NEWEST MACHINE RELEASE BUILD-ID  the versions that it speaks, and its kernel
+ *   spile-sudo USER PATH    it is about to try sudo
+ *   spile-agent OLDEST NEWEST MACHINE RELEASE BUILD-ID [BPF NO-BPF NO-MODULE SIGNATURES]
+ *
+ * The second gives the versions that it speaks, and its kernel.  BPF is the newest version of BPF
+ * object that it runs; an agent that gives one also answers WIRE_FACT.  The last three are empty,
+ * or say why BPF cannot run there, why no module can, and why one must be signed.
+ *
+ * Where there is no agent, the login's shell speaks first (sending.c).
+ *
+ *   spile-absent MACHINE         it waits for a line with the single file's size, and for the file
+ *   spile-no-room folder|bytes   it could not take the file, for want of that
  *
  * From there on both send messages: the kind, a value and a length, each 32 bits and little-endian,
  * and then that many bytes.  Texts have no NUL.  Readers skip kinds and trailing fields that they
@@ -21,6 +30,8 @@
 
 #define WIRE_GREETING "spile-agent"
 #define WIRE_SUDO "spile-sudo"
+#define WIRE_ABSENT "spile-absent"
+#define WIRE_NO_ROOM "spile-no-room"
 
 #define WIRE_CHUNK ((size_t)256 << 10) /* of a file or a stream, in one message */
 #define WIRE_MOST ((size_t)16 << 20)   /* a longer message means that the link is damaged */
@@ -42,6 +53,8 @@ enum wire_kind {
 	WIRE_START = 10,
 	WIRE_STDIN = 11,  /* empty at the end of the input */
 	WIRE_SIGNAL = 12, /* value: its number on x86-64 */
+	WIRE_FACT =
+		13, /* value: an enum kernel_fact.  The answer is its size in 32 bits, and zlib */
 
 	/* From the agent */
 	WIRE_ANSWER = 32, /* value: 0 or an errno.  A file's bytes, or texts that end with a NUL */

@@ -153,7 +153,7 @@ static bool build(struct kernel *kernel, const struct buffer *init, const char *
 const char *vm_initrd(struct kernel *kernel)
 {
 	struct arena *arena = kernel->arena;
-	const char *program = sibling_program(arena, "stap-vm-init");
+	const char *program = guest_init_path(arena);
 	AUTO_BUFFER struct buffer init = { 0 };
 	struct stat image = { 0 };
 

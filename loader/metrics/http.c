@@ -1,5 +1,7 @@
 #include "loader/metrics/http.h"
 
+#include "config.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <microhttpd.h>
@@ -32,10 +34,11 @@ struct http {
 
 static bool load_library(struct http *http)
 {
-	void *library = dlopen(LIBRARY, RTLD_LAZY);
-	bool found = library != NULL;
+	void *library = ONE_FILE ? NULL : dlopen(LIBRARY, RTLD_LAZY);
+	bool found = ONE_FILE || library;
 
-#define FIND(name) found = found && (http->name = dlsym(library, "MHD_" #name));
+#define FIND(name)                                                                                 \
+	found = found && (http->name = ONE_FILE ? MHD_##name : dlsym(library, "MHD_" #name));
 	FUNCTIONS(FIND)
 	return found || complain("--metrics needs libmicrohttpd (Debian: apt install "
 				 "libmicrohttpd12): %s",

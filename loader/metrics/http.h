@@ -1,5 +1,5 @@
 /* A read-only web server, on libmicrohttpd.  That brings a TLS library with it, so it is loaded
- * only when a server is asked for.  Whatever fails says why. */
+ * only when a server is asked for; the single file links one without.  Whatever fails says why. */
 #ifndef LOADER_METRICS_HTTP_H
 #define LOADER_METRICS_HTTP_H
 

@@ -1,5 +1,6 @@
 #include "translator/build/cache.h"
 
+#include "common/files/carried.h"
 #include "common/files/files.h"
 #include "common/files/own_files.h"
 #include "translator/build/scratch.h"
@@ -29,7 +30,7 @@ static const struct kind {
 } kinds[] = {
 	{ CACHE_MODULES, "stap_*" }, { CACHE_RUNTIMES, "stap_*" }, { CACHE_OBJECTS, "stap_*" },
 	{ CACHE_SOURCES, "stap_*" }, { "debuginfo", "*.[0-9]" },   { "vm", "initrd-*" },
-	{ "programs", "*-[0-9]*" },
+	{ "programs", "*-[0-9]*" },  { CACHE_CARRIED, "stap_*" },
 };
 
 struct entry {

@@ -1,5 +1,6 @@
 /* Finds the file that holds an object's DWARF, checks that it belongs, and starts libdw on it. */
 #include "common/files/files.h"
+#include "config.h"
 #include "translator/debuginfo/dwarf_reader.h"
 
 #include <dlfcn.h>
@@ -129,14 +130,18 @@ static struct elf_file *try_path(struct hunt *h, const char *path)
 /* The client is loaded only now, as it brings an HTTP library that would slow every start. */
 static const char *ask_debuginfod(struct hunt *h)
 {
-	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+	void *library = ONE_FILE ? NULL : dlopen("libdebuginfod.so.1", RTLD_LAZY);
 	void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
 	void *client = begin ? begin() : NULL;
 	AUTO_FREE char *path = NULL;
 
 	if (!client) {
-		vec_push(h->o->arena, &h->faults,
-			 "DEBUGINFOD_URLS is of no use without libdebuginfod1");
+		vec_push(
+			h->o->arena, &h->faults,
+			ONE_FILE
+				? "the single file has no debuginfod client, so DEBUGINFOD_URLS is "
+				  "of no use; install spile, or fetch the file with debuginfod-find"
+				: "DEBUGINFOD_URLS is of no use without libdebuginfod1");
 		return NULL;
 	}
 	int (*find)(void *, const char *, int, char **) =

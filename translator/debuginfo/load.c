@@ -1,12 +1,11 @@
 /* Gathers an object's symbols and BTF into a pack.  Those of the kernel and its modules are cached:
  * the kernel's by build id, so a guest that runs it finds what was read from its image. */
 #include "common/files/files.h"
+#include "common/system/bpf_rights.h"
 #include "translator/debuginfo/btf.h"
 #include "translator/debuginfo/dwarf.h"
 #include "translator/debuginfo/symbols.h"
 
-#include <glob.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +36,8 @@ static const char *running_build_id(struct dbg *dbg)
 {
 	AUTO_BUFFER struct buffer notes = { 0 };
 
+	if (dbg->kernel->ask_host)
+		return dbg->kernel->host_build_id;
 	if (!dbg->kernel->is_running || !read_file("/sys/kernel/notes", &notes))
 		return "";
 	return build_id_in_notes(dbg->arena, notes.data, notes.length);
@@ -52,6 +53,14 @@ const char *dbg_kernel_build_id(struct dbg *dbg)
 static const char *kernel_pack_name(struct arena *arena, const char *build_id)
 {
 	return *build_id ? arena_printf(arena, "kernel-%s", build_id) : NULL;
+}
+
+/* What another machine tells is kept apart, and is never used for this one or for a module. */
+static const char *told_pack_name(const struct object *o, const char *build_id)
+{
+	const char *name = kernel_pack_name(o->arena, build_id);
+
+	return name && o->dbg->kernel->ask_host ? arena_printf(o->arena, "remote-%s", name) : name;
 }
 
 /* False if they are not a kernel's symbols.  One with no kprobes still has types and tracepoints.
@@ -117,30 +126,27 @@ static void add_running_symbols(struct object *o, struct pack_writer *writer, ch
 	}
 }
 
-static void add_running_systems(struct pack_writer *writer)
+static void add_running_systems(struct pack_writer *writer, fact_reader *ask)
 {
-	glob_t found;
+	AUTO_BUFFER struct buffer text = { 0 };
 
-	if (glob("/sys/kernel/tracing/events/*/*/id", 0, NULL, &found) != 0)
-		return;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		char *event = dirname(found.gl_pathv[i]), *slash = strrchr(event, '/');
+	ask(FACT_EVENTS, &text);
+	for (char *rest = text.data, *name; (name = strsep(&rest, "\n"));) {
+		const char *system = strsep(&name, ":");
 
-		*slash = '\0';
-		add_tracepoint_system(writer, slash + 1, strrchr(event, '/') + 1);
+		if (name)
+			add_tracepoint_system(writer, name, system);
 	}
-	globfree(&found);
 }
 
-static const char *read_running_kernel(struct object *o, const char *id)
+static const char *read_running_kernel(struct object *o, const char *id, fact_reader *ask)
 {
-	static const char btf_path[] = "/sys/kernel/btf/vmlinux";
 	AUTO_BUFFER struct buffer text = { 0 }, btf = { 0 };
 	struct pack_writer writer = { 0 };
 	struct object_facts facts;
 	struct pack view;
 
-	if (!read_file("/proc/kallsyms", &text) || !text.length)
+	if (!ask(FACT_SYMBOLS, &text) || !text.length)
 		return "/proc/kallsyms cannot be read";
 	add_running_symbols(o, &writer, text.data);
 	symbols_finish(&writer, DBG_KERNEL, &view);
@@ -150,11 +156,11 @@ static const char *read_running_kernel(struct object *o, const char *id)
 		       "kernel.kptr_restrict "
 		       "below 2";
 	}
-	add_running_systems(&writer);
-	if (read_file(btf_path, &btf) &&
+	add_running_systems(&writer, ask);
+	if (ask(FACT_TYPES, &btf) &&
 	    !btf_write(&writer, (struct btf_blob){ btf.data, btf.length }, NULL))
-		drop_btf(&writer, btf_path);
-	finish(o, &writer, facts, id, kernel_pack_name(o->arena, id));
+		drop_btf(&writer, KERNEL_BTF);
+	finish(o, &writer, facts, id, told_pack_name(o, id));
 	return NULL;
 }
 
@@ -166,7 +172,8 @@ const char *load_kernel(struct object *o)
 	const char *running_id = running_build_id(dbg), *image = kernel_image(dbg->kernel);
 	text_list paths = vmlinux_paths(dbg, false), faults = { 0 };
 
-	if (pack_open(dbg, kernel_pack_name(o->arena, running_id), &o->pack))
+	if (pack_open(dbg, kernel_pack_name(o->arena, running_id), &o->pack) ||
+	    (dbg->kernel->ask_host && pack_open(dbg, told_pack_name(o, running_id), &o->pack)))
 		return NULL;
 	if (image)
 		vec_push(o->arena, &paths, image);
@@ -192,8 +199,9 @@ const char *load_kernel(struct object *o)
 			return NULL;
 		vec_push(o->arena, &faults, arena_printf(o->arena, "%s %s", path, why));
 	}
-	if (dbg->kernel->is_running) {
-		const char *why = read_running_kernel(o, running_id);
+	if (kernel_facts_reader(dbg->kernel)) {
+		const char *why =
+			read_running_kernel(o, running_id, kernel_facts_reader(dbg->kernel));
 
 		if (!why)
 			return NULL;

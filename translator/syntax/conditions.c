@@ -46,6 +46,12 @@ static bool read_name(struct preprocessor *pp, const char *name, struct operand 
 	if (starts_with(name, "CONFIG_")) {
 		operand->comparison = BY_OPTION;
 		operand->text = kernel_config(env->kernel, name);
+		if (!env->kernel->config.entries.count && operand->span.source &&
+		    operand->span.source->origin == SOURCE_USER)
+			diag(env->diag, DIAG_WARNING, operand->span,
+			     "%s counts as unset, since the configuration of kernel %s was not "
+			     "found; put it in /boot/config-%s",
+			     name, release, release);
 		return true;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
