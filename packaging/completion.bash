@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Bash completion for stap, staprun, stap-profile and stap-record.  Flags come from the command's
-# --help-all and probe points from stap's listings, so nothing here names either.
+# Bash completion for spile, stap, staprun, stap-profile and stap-record.  Commands and flags come
+# from each one's help and probe points from stap's listings, so nothing here names any.
 #
 # The helpers share the local variables of _spile().
 
@@ -36,7 +36,7 @@ _spile_read_flags() {
 		[[ $line =~ $row ]] || continue
 		values[${BASH_REMATCH[2]}]=${BASH_REMATCH[3]# }
 		[[ ${BASH_REMATCH[1]} != -* ]] || values[${BASH_REMATCH[1]%,}]=${BASH_REMATCH[3]# }
-	done < <("$program" --help-all 2>/dev/null)
+	done < <("${program[@]}" --help-all 2>/dev/null)
 }
 
 # Prints the name of the value that has to follow the word $1, which may be a run of letters.
@@ -57,7 +57,7 @@ _spile_ask() {
 		-r?* | --release=* | -I?* | --include=* | --vm) choices+=("${words[i]}") ;;
 		esac
 	done
-	"${program%stap*}stap" "${choices[@]}" "$@" </dev/null 2>/dev/null
+	"${stap[@]}" "${choices[@]}" "$@" </dev/null 2>/dev/null
 }
 
 # Offers the lines of standard input that start with $1, the end of the current word.
@@ -166,10 +166,18 @@ _spile_value() {
 }
 
 _spile() {
-	local program=${1/#\~\//$HOME/} replaced=$2 words=() quote='' word kind
+	local path=${1/#\~\//$HOME/} program stap replaced=$2 words=() quote='' word kind
 	local -A values=()
 	COMPREPLY=()
 	_spile_split
+	program=("$path") stap=("${path%stap*}stap")
+	if [[ ${path##*/} == spile ]]; then
+		if ((${#words[@]} == 2)); then
+			_spile_offer "${words[1]}" < <("$path" 2>/dev/null | sed -nE 's/^  (\S+)  .*/\1/p')
+			return
+		fi
+		program=("$path" "${words[1]}") stap=("$path" stap)
+	fi
 	_spile_read_flags
 	word=${words[-1]}
 	kind=$(_spile_value_after "${words[-2]}")
@@ -183,7 +191,7 @@ _spile() {
 		_spile_value "$kind" "${word#*=}"
 	elif [[ $word == -* ]]; then
 		_spile_offer "$word" < <(printf '%s\n' "${!values[@]}")
-	elif [[ $program == *staprun ]]; then
+	elif [[ ${program[-1]} == *staprun ]]; then
 		compopt -o filenames -o plusdirs
 		mapfile -t COMPREPLY < <(compgen -f -X '!*.[kb]o' -- "$word")
 	else
@@ -191,4 +199,4 @@ _spile() {
 	fi
 }
 
-complete -F _spile stap staprun stap-profile stap-record
+complete -F _spile spile stap staprun stap-profile stap-record

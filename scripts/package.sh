@@ -5,6 +5,7 @@
 dev_deb() {
 	local folder=$build/deb
 	need_packages build deb
+	"$top/dev" static >/dev/null || say "the packages will lack the file that --remote sends"
 	rm -rf "$folder"
 	mkdir -p "$folder/work"
 	say "building the packages; the log is $folder/log"
@@ -13,7 +14,7 @@ dev_deb() {
 		cd "$top" && { [[ -x configure ]] || autoreconf -i; } &&
 			cd "$folder/work" && "$top/configure" -q && make -s dist &&
 			tar -xf spile-*.tar.gz && cd spile-*/ &&
-			DEB_BUILD_OPTIONS=${DEB_BUILD_OPTIONS-nocheck noautodbgsym} \
+			STATIC_FILES=$build/static DEB_BUILD_OPTIONS=${DEB_BUILD_OPTIONS-nocheck noautodbgsym} \
 				dpkg-buildpackage --build=binary --no-sign --jobs="$JOBS"
 	) >"$folder/log" 2>&1 || fail "the packages did not build:"$'\n'"$(tail -n 30 "$folder/log")"
 	mv "$folder"/work/*.{deb,changes,buildinfo} "$folder"
@@ -22,7 +23,9 @@ dev_deb() {
 }
 
 dev_packaging() {
-	need_packages build guest test deb chroot packaging
-	need_kernels "${KERNELS%% *}"
-	as_root "$top/testsuite/packaging/run" "$@"
+	need_packages build guest test deb chroot static packaging
+	# shellcheck disable=SC2086
+	need_kernels $KERNELS
+	need_newer_qemu
+	as_root env PATH="$PATH" "$top/testsuite/packaging/run" "$@"
 }

@@ -46,9 +46,9 @@ static void print_help(void)
 	puts("Usage: spile COMMAND [ARGUMENTS]");
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
 		if (subcommands[i].summary)
-			printf("  %-9s %s\n", subcommands[i].name, subcommands[i].summary);
+			printf("  %-8s  %s\n", subcommands[i].name, subcommands[i].summary);
 	if (ONE_FILE)
-		printf("  %-9s %s\n", "licences", "print those of this file and its libraries");
+		printf("  %-8s  %s\n", "licences", "print those of this file and its libraries");
 	fputs(examples, stdout);
 }
 
@@ -96,8 +96,9 @@ static int run(struct arena *arena, const struct subcommand *command, char **arg
 	const char *path = own_program(arena, command->program).items[0];
 
 	/* A link to this program may have taken the other's place. */
-	errno = ENOENT;
-	if (!same_file(path, own_file(arena)))
+	if (same_file(path, own_file(arena)))
+		errno = ENOENT;
+	else
 		execv(path, (char **)words.items);
 	die("cannot run %s: %m; install the whole of spile (spile-runtime alone has no stap)",
 	    path);

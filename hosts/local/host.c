@@ -128,9 +128,12 @@ bool host_is_traceable(struct arena *arena, struct kernel *kernel,
 
 	if (!of_bpf || (!wants_bpf && !of_module))
 		return true;
-	return complain("cannot trace the running kernel with BPF: %s%s%s%s", of_bpf,
-			of_module ? ".  Nor will a module do: " : "", of_module ?: "",
-			host_guest_release(arena) && find_program(arena, "qemu-system-x86_64")
-				? ".  With --vm, this runs in a throw-away guest instead"
-				: "");
+	bool has_guest = host_guest_release(arena) && find_program(arena, "qemu-system-x86_64");
+	const char *nor =
+		of_module ? arena_printf(arena, ".  Nor will a module do: %.*s; see stap --doctor",
+					 (int)strcspn(of_module, ";"), of_module)
+			  : "";
+
+	return complain("cannot trace the running kernel with BPF: %s%s%s", of_bpf, nor,
+			has_guest ? ".  With --vm, this runs in a guest instead" : "");
 }

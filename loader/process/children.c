@@ -94,6 +94,10 @@ bool children_prepare_target(struct children *children, struct arena *arena, con
 		if (access(program, X_OK) != 0)
 			return complain("cannot run %s: %m", program);
 		note_input(program);
+	} else if (!file_exists(program)) {
+		return complain("the command needs a shell, and there is no %s; give a program and "
+				"its arguments",
+				program);
 	} else {
 		vec_push(arena, &words, "sh");
 		vec_push(arena, &words, "-c");

@@ -15,6 +15,17 @@ on() { ssh -n -F config "$@"; }
 # shellcheck disable=SC2016 # for the host's shell
 is_clean() { on "$1" '! grep -q ^stap_ /proc/modules && ! ls "$TMPDIR" | grep -q .'; }
 
+# without_kernels COMMAND...: on this machine, with no kernel's image or headers, and a new cache.
+without_kernels() {
+	mkdir -p nothing
+	# shellcheck disable=SC2016 # for the inner shell
+	SPILE_CACHE=$PWD/cache unshare -m bash -c '
+		for folder in /usr/src /lib/modules /boot /usr/lib/debug; do
+			[[ ! -d $folder ]] || mount --bind nothing $folder
+		done
+		exec "$@"' - "$@"
+}
+
 # Opens the connection that all later logins to that name share, and leaves its pid in $!.
 connect() {
 	ssh -n -N -M -F config "$1" 2>>ssh.log 3>&- 4>&- &

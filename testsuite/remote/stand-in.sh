@@ -2,11 +2,11 @@
 # Stands in for ssh, and dials nothing.  A host is the folder hosts/NAME, where a copy of the real
 # stap-agent runs beside a staprun and tools that only run bash on the case's files.
 #
-#   calls         gets our arguments, a line for each call
+#   calls         gets our arguments, a line for each call; LOGIN is the usual command
 #   NAME.login    if it exists, is run first, as the login would be
 #   NAME.facts    if it exists, is the greeting's words; the default is for $RELEASE
 #   NAME.run, run the first that exists is the program, with its arguments and $HOST
-echo "$*" >>calls
+echo "${*/#sh -c */LOGIN}" >>calls
 export HOST=${*: -2:1}
 home=$PWD/hosts/$HOST.$$
 mkdir -p "$home/tmp"
