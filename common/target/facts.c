@@ -27,10 +27,10 @@ static bool read_config(struct buffer *out)
 
 	uname(&self);
 	AUTO_FREE char *in_boot = xasprintf("/boot/config-%s", self.release);
-	AUTO_FREE char *with_modules = xasprintf("/lib/modules/%s/config", self.release);
+	AUTO_FREE char *in_headers = xasprintf("/lib/modules/%s/build/.config", self.release);
 
 	return read_gzipped("/proc/config.gz", out) || read_file(in_boot, out) ||
-	       read_file(with_modules, out);
+	       read_file(in_headers, out);
 }
 
 bool read_fact_here(enum kernel_fact fact, struct buffer *out)

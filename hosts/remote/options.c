@@ -23,7 +23,7 @@ static const struct flag flags[] = {
 	{ 0, "remote-timeout", "SECONDS", "give up on a host that is silent so long (30)", NULL },
 	{ 0, "remote-ssh", "COMMAND", "use this for ssh, as in 'ssh -F FILE'", NULL },
 	{ 0, "remote-agent", "COMMAND", "run this on the hosts for stap-agent", NULL },
-	{ 0, "remote-send", "[=FILE]", "send the single file even to hosts that have spile", NULL },
+	{ 0, "remote-send", "[=FILE]", "send spile even to hosts that have it", NULL },
 };
 
 /* ssh puts names into the shell commands of its configuration, so only harmless ones get there. */
