@@ -9,8 +9,8 @@ bare_host() {
 		ln -s "$(command -v "$program")" "$1.bin"
 	done
 	# shellcheck disable=SC2016 # for the stand-in
-	printf '%s\n' '[[ -n ${OUTER_PATH:-} ]] || OUTER_PATH=$PATH PATH=$PWD/$HOST.bin TMPDIR=$PWD/$HOST.tmp \' \
-		'	exec /bin/sh -c "${@: -1}"' >"$1.login"
+	printf '%s %s\n' '[[ -n ${OUTER_PATH:-} ]] || OUTER_PATH=$PATH PATH=$PWD/$HOST.bin TMPDIR=$PWD/$HOST.tmp' \
+		'exec /bin/sh -c "${@: -1}"' >"$1.login"
 }
 
 # stand_in_file PATH: in place of the single file, it notes how it was run and is the usual host.
