@@ -338,8 +338,8 @@ static bool up_to_module(struct run *run)
 	if (job->query == QUERY_NONE && job->last_pass >= PASS_BUILD && job->verbosity[PASS_BUILD])
 		fprintf(stderr, "Using %s, %s.\n", run->runtime.is_bpf ? "BPF" : "a kernel module",
 			run->runtime.why);
-	if (run->runtime.is_bpf && !job_suits_bpf(job, run->runtime.remedy))
-		return false;
+	if (run->runtime.is_bpf && job->hand_written)
+		return complain("BPF cannot run a file of C; %s", run->runtime.remedy);
 	if (!translate(run)) {
 		/* Mending the script to suit a kernel that cannot be traced would be in vain. */
 		if (runs_here && run->unit.lacks_probed_code)

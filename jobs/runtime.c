@@ -40,29 +40,10 @@ struct runtime_choice choose_runtime(const struct job *job, struct kernel *kerne
 	return choice;
 }
 
-bool job_suits_bpf(const struct job *job, const char *remedy)
+static bool takes_module(const struct job *job, const struct kernel *kernel)
 {
-	const char *lacking = job->hand_written ? "run a file of C"
-			      : job->metrics	? "serve --metrics"
-			      : job->flight_recorder && !job->output
-				      ? "go on with no loader, as -F without -o asks"
-			      : job->settings.cgroup ? "keep to the cgroup of --cgroup"
-						     : NULL;
-
-	return !lacking || complain("BPF cannot %s; %s", lacking, remedy);
-}
-
-static bool can_trace(const struct job *job, const struct kernel *kernel, bool is_bpf)
-{
-	const char *of_bpf = job->runtime == RUNTIME_MODULE ? NULL : bpf_lacking();
-
-	if (!is_bpf && host_takes_modules(job->arena, kernel))
-		return true;
-	if (of_bpf)
-		complain("cannot %s BPF: %s",
-			 is_bpf ? "trace the running kernel with" : "fall back on", of_bpf);
-	else if (is_bpf)
-		return true;
+	if (host_takes_modules(job->arena, kernel))
+		return signing_suits_host(&job->build);
 	fprintf(stderr, "%s: note: with --vm, this runs in a throw-away guest instead\n",
 		program_invocation_short_name);
 	return false;
@@ -76,5 +57,5 @@ bool runtime_suits_host(const struct job *job, struct kernel *kernel, bool is_bp
 		return complain("%s for kernel %s cannot run on this one, which is %s; add --vm to "
 				"run it in a guest, or -p4 only to build it",
 				is_bpf ? "BPF" : "a module", kernel->release, self.release);
-	return can_trace(job, kernel, is_bpf) && (is_bpf || signing_suits_host(&job->build));
+	return is_bpf || takes_module(job, kernel);
 }

@@ -15,9 +15,6 @@ bool job_runs_here(const struct job *job);
 
 struct runtime_choice choose_runtime(const struct job *job, struct kernel *kernel);
 
-/* Complains if the job, apart from its script, asks for something that BPF cannot do. */
-bool job_suits_bpf(const struct job *job, const char *remedy);
-
 /* Whether the running kernel will take what was chosen.  If not, prints every reason. */
 bool runtime_suits_host(const struct job *job, struct kernel *kernel, bool is_bpf);
 

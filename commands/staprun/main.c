@@ -2,6 +2,7 @@
 #include "common/files/files.h"
 #include "common/text/flags.h"
 #include "config.h"
+#include "loader/backends/bpf/bpf.h"
 #include "loader/metrics/metrics.h"
 #include "loader/output/json.h"
 #include "loader/process/daemon.h"
@@ -338,15 +339,58 @@ static int run_module(struct request *request)
 						 : text_sink_init(&text, &request->output));
 }
 
-int main(int argc, char **argv)
+/* The detached runs of BPF objects that the command names.  Each is in a process of its own. */
+static text_list held_runs(struct request *request)
+{
+	char *name = arena_strdup(&request->arena, basename(request->run.module_path));
+
+	if (bpf_is_holder() || (!request->given['A'] && !request->given['d']))
+		return (text_list){ 0 };
+	if (ends_with(name, bpf_backend.suffix))
+		name[strlen(name) - strlen(bpf_backend.suffix)] = '\0';
+	return bpf_held_runs(&request->arena, name);
+}
+
+static int obey(struct request *request, char **argv)
+{
+	const char *word = request->run.module_path;
+	text_list held = held_runs(request);
+	int status = 0;
+
+	if (!request->given['d']) {
+		if (held.count && request->given['D'])
+			die("%s is in the background already; leave out -D, and end the command "
+			    "with &",
+			    word);
+		return held.count ? bpf_visit(held.items[0], argv) : run_module(request);
+	}
+	vec_each(name, &held)
+		status |= bpf_visit(name, argv);
+	return held.count && !strpbrk(word, "*?[") ? status : status | !detach_delete(word);
+}
+
+static int carry_out(char **argv)
 {
 	struct request request = { 0 };
+	int argc = 0;
 
+	while (argv[argc])
+		argc++;
 	read_words(&request, argc, argv);
 	check(&request);
-	int status =
-		request.given['d'] ? !detach_delete(request.run.module_path) : run_module(&request);
+	int status = obey(&request, argv);
 
 	arena_free(&request.arena);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	(void)argc;
+	do
+		status = carry_out(argv);
+	while ((argv = bpf_hold(status)));
 	return status;
 }

@@ -91,6 +91,13 @@ static bool set_module(struct tool *tool, const char *value)
 	return true;
 }
 
+static bool set_runtime(struct tool *tool, const char *value)
+{
+	tool->job.runtime = same_text(value, "kernel") ? RUNTIME_MODULE : RUNTIME_BPF;
+	return !value || same_text(value, "kernel") || same_text(value, "bpf") ||
+	       complain("--runtime takes kernel or bpf, not '%s'", value);
+}
+
 static bool set_signing(struct tool *tool, const char *value)
 {
 	return signing_choose_key(tool->job.arena, &tool->job.build, value);
@@ -164,10 +171,12 @@ static const struct tool_flag common_flags[] = {
 	{ 0, "cgroup", "PATH", "follow the tasks in a cgroup and below it", set_cgroup, false },
 	{ 'T', "timeout", "SECONDS", "stop after that long", set_seconds, false },
 	{ 'b', "buffer-size", "SIZE", "of each CPU's buffer, such as 8M", set_buffer_size, false },
+	{ 0, "runtime", "kernel|bpf", "run as a kernel module, or as BPF", set_runtime, false },
+	{ 0, "bpf", NULL, "the same as --runtime=bpf", set_runtime, false },
 	{ 'r', "release", "RELEASE", "build for another kernel", set_release, false },
 	{ 'p', "pass", "1|2|3|4|5", "stop after that pass; 4 builds the module", set_last_pass,
 	  false },
-	{ 0, "module", "FILE", "run a module that -p4 built", set_module, false },
+	{ 0, "module", "FILE", "run what -p4 built", set_module, false },
 	{ 0, "sign-module", "KEY,CERT", "sign the module, as Secure Boot needs", set_signing,
 	  false },
 	{ 'D', "define", "NAME=VALUE", "set a limit, as for stap", add_define, false },

@@ -37,7 +37,8 @@ static const char *output_word(struct tool *tool, const char *path)
 static bool is_for_building(const struct tool_flag *flag)
 {
 	return same_text(flag->name, "module") || same_text(flag->name, "release") ||
-	       same_text(flag->name, "sign-module");
+	       same_text(flag->name, "sign-module") || same_text(flag->name, "runtime") ||
+	       same_text(flag->name, "bpf");
 }
 
 /* The command that does our work on another machine, with the module built. */
@@ -97,7 +98,6 @@ int tool_run(struct tool *tool, const char *script, struct record_sink *sink)
 	const char *module;
 
 	tool->sink = sink;
-	job->runtime = RUNTIME_MODULE;
 	job->script_text = script;
 	job->script_length = strlen(script ?: "");
 	if (job->remote.hosts.count)

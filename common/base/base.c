@@ -133,13 +133,17 @@ bool ends_with(const char *text, const char *suffix)
 
 bool parse_integer(const char *text, int64_t *value)
 {
+	int error = errno;
 	char *end;
 
 	if (!isdigit((unsigned char)text[*text == '-' || *text == '+']))
 		return false;
 	errno = 0;
 	*value = (int64_t)strtoull(text, &end, 0);
-	return !errno && !*end;
+	bool is_whole = !errno && !*end;
+
+	errno = error;
+	return is_whole;
 }
 
 int64_t clock_ns(int clock)

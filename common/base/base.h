@@ -35,7 +35,8 @@ bool same_text(const char *a, const char *b); /* either may be NULL */
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 
-/* Reads all of text as a decimal, octal or hexadecimal number, with an optional sign. */
+/* Reads all of text as a decimal, octal or hexadecimal number, with an optional sign.  It leaves
+ * errno as it was. */
 bool parse_integer(const char *text, int64_t *value);
 
 int64_t clock_ns(int clock); /* a clockid_t */

@@ -6,15 +6,23 @@
  * The plan has the syntax of a manifest, and each field after an entry's kind is NAME=VALUE.  A
  * field that is left out is 0 or empty.  `group` is what the program takes as its cookie.
  *
- *   program type size start          the nth is program n + 1, and is next in the code.  A type is
- * an enum bpf_program_type, and the size is in instructions timer program group period spread
- * in_ticks profile program group point period in_ticks perf program group point type config rate
+ *   program type size start      the nth is program n + 1, and is next in the code.  A type is an
+ *                                enum bpf_program_type, and the size is in instructions
+ *   timer program group period spread in_ticks
+ *   profile program group point period in_ticks
+ *   perf program group point type config rate
  *   watchpoint program group point address is_absolute length reads
  *   tracepoint program point name btf_id module build_id is_optional
  *   landmark offset              of STP_BPF_LANDMARK from the anchor, if that is known
  *   preemption address           of the variable that has the kernel's mode, if it has one
  *   code point module build_id symbol offset address btf_id options is_optional maxactive mark
  *        entry_group return_group entry_program return_program fentry_program fexit_program
+ *        is_relay
+ *   scope file pid               those of the file's are wanted in that process, or with 0 in any
+ *   layer file cookie point      one event, with the spots that follow
+ *   spot offset semaphore
+ *   procfs path mode writes size the nth is the part's nth site
+ *   greeting                     tasks that began before the run are to be greeted
  *
  * The other fields are those of stp_at.h, but an `address` is always an index into the manifest's
  * unless it is absolute.  A `mark` is the offset in each context of a byte that is
@@ -39,8 +47,10 @@ enum bpf_section {
 
 enum bpf_program_type {
 	PROGRAM_CONTROL = 1,
-	PROGRAM_MOVER, /* it is run as the control program is, at the quick desk, from `start` */
-	PROGRAM_TIMER, /* it is run with a group as its context */
+	PROGRAM_MOVER,	/* it is run as the control program is, at the quick desk, from `start` */
+	PROGRAM_COPIER, /* so is this, which copies globals */
+	PROGRAM_ERRAND, /* see enum stp_bpf_errand */
+	PROGRAM_TIMER,	/* it is run with a group as its context */
 	PROGRAM_TRACEPOINT,
 	PROGRAM_TYPED_TRACEPOINT,
 	PROGRAM_SHARED, /* it is attached to nothing, and is called by stubs */
@@ -48,6 +58,9 @@ enum bpf_program_type {
 	PROGRAM_KPROBE,
 	PROGRAM_FENTRY,
 	PROGRAM_FEXIT,
+	PROGRAM_UPROBE,
+	PROGRAM_RELAY, /* these two are the way round that: see stp_bpf_user.h */
+	PROGRAM_USHER,
 	PROGRAM_PERF,
 };
 

@@ -96,6 +96,9 @@ const char *bpf_event_refusal(int error)
 {
 	AUTO_BUFFER struct buffer level = { 0 };
 
+	if (error == EMFILE)
+		return "each probe point takes two descriptors, and they have run out; raise the "
+		       "limit with ulimit -n, or probe fewer points";
 	if (error != EACCES && error != EPERM)
 		return strerror(error);
 	if (has_capability(CAP_SYS_ADMIN))

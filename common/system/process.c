@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -102,4 +103,23 @@ int command_run(const struct command *command, struct buffer *output)
 		return 127;
 	read_to_end(from_child, output);
 	return command_wait(pid);
+}
+
+static struct rlimit first_file_limit;
+
+void allow_many_files(void)
+{
+	const rlim_t most = 1 << 20; /* the kernel's default for fs.nr_open */
+	struct rlimit *first = &first_file_limit;
+
+	if (first->rlim_max || getrlimit(RLIMIT_NOFILE, first) != 0)
+		return;
+	if (first->rlim_max >= most || setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most }))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ first->rlim_max, first->rlim_max });
+}
+
+void restore_file_limit(void)
+{
+	if (first_file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &first_file_limit);
 }

@@ -52,6 +52,8 @@ struct cpu_constant {
 struct cpu_hooks {
 	int slot_count;
 	const int *arguments, *syscall_arguments;
+	const int
+		*pointers; /* where a program's function is likely to be passed one; ended by -1 */
 	int argument_count;
 	int result, syscall_number, ip, sp;
 	int breakpoint_size; /* how far the instruction pointer has moved past one */

@@ -1,6 +1,7 @@
 #include "loader/process/children.h"
 
 #include "common/files/files.h"
+#include "common/system/process.h"
 #include "common/files/inputs.h"
 
 #include <errno.h>
@@ -109,6 +110,7 @@ bool children_prepare_target(struct children *children, struct arena *arena, con
 	children->target = fork();
 	if (children->target == 0) {
 		close(gate[1]);
+		restore_file_limit();
 		wait_and_run(gate[0], program, (char *const *)words.items);
 	}
 	close(gate[0]);

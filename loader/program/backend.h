@@ -57,7 +57,7 @@ struct backend {
 	 */
 	bool (*flush)(struct program *program, uint64_t *now);
 
-	/* Reading globals, from any thread.  A back end that cannot has neither hook. */
+	/* Reading globals, from any thread. */
 
 	bool (*snapshot)(struct program *program, struct stp_snapshot *request);
 
@@ -76,7 +76,7 @@ struct backend {
 	/* Disconnects, and frees what read() or rejoin() made, even if that failed. */
 	void (*close)(struct program *program);
 
-	/* Runs that go on with no loader.  A back end that has none has no hook for them. */
+	/* Runs that go on with no loader. */
 
 	/* The note is a manifest, which rejoin() gives to the next loader. */
 	bool (*detach)(struct program *program, const struct buffer *note);

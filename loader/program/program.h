@@ -27,10 +27,9 @@ struct program {
 	uint32_t cpu_limit;   /* every CPU's number is below it */
 	uint32_t buffer_size; /* of each CPU; a power of two */
 	uint64_t anchor;      /* the address of STP_ANCHOR */
+	uint32_t ring_count;  /* a CPU may have several */
 
-	/* Set by open_buffers().  A CPU may have several. */
-	struct ring_memory *rings;
-	uint32_t ring_count;
+	struct ring_memory *rings; /* set by open_buffers() */
 
 	const char *failed_step; /* see program_failed_to() */
 };

@@ -2,6 +2,7 @@
  * script needs, and prints stacks. */
 #include "common/base/table.h"
 #include "common/files/files.h"
+#include "common/system/process.h"
 #include "common/locate/libraries.h"
 #include "common/system/command_text.h"
 #include "common/system/procfs.h"
@@ -19,7 +20,6 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* Of the kernel's memory, for all tables; and what the running processes may cost a start. */
@@ -221,18 +221,6 @@ static void prepare_kernel_lines(struct stacks *stacks)
 			"install the debug package of this kernel");
 }
 
-/* Each object holds a descriptor or two. */
-static void allow_many_files(void)
-{
-	const rlim_t wanted = 4 * STP_MOST_OBJECTS;
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
-		return;
-	limit.rlim_cur = limit.rlim_max < wanted ? limit.rlim_max : wanted;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 /* The module gives each file to one loader only, so the next has to find it by its path. */
 static void leave_stacks(struct session *session, void *state, struct buffer *note)
 {
@@ -297,7 +285,7 @@ static bool open_stacks(struct session *session, void **state)
 			 stacks->needs[STP_TABLE_LINES];
 
 	stacks->needs[STP_TABLE_NAMES] |= text_list_has(&parts, "probed_names");
-	allow_many_files();
+	allow_many_files(); /* each object holds a descriptor or two */
 	if (session->was_detached) {
 		reopen_objects(stacks);
 		return true;

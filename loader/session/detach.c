@@ -29,8 +29,7 @@ bool detach_leave(struct session *session)
 	services_leave(session, &note);
 	session->was_detached = true;
 	session->detached = session->program.backend->detach(&session->program, &note);
-	return session->detached ||
-	       complain("cannot detach from module %s: %m", session->program.name);
+	return session->detached || complain("cannot detach from %s: %m", session->program.name);
 }
 
 static uint64_t number_in(const text_list *entry, uint32_t index)
@@ -57,7 +56,7 @@ bool detach_rejoin(struct session *session)
 
 bool detach_resume(struct session *session)
 {
-	size_t size = sizeof(struct stp_exchange) + session->program.cpu_limit * sizeof(u64);
+	size_t size = sizeof(struct stp_exchange) + session->program.ring_count * sizeof(u64);
 	struct stp_exchange *tails = arena_alloc(&session->arena, size);
 	uint64_t known = session->status.overwritten;
 
@@ -74,17 +73,13 @@ void detach_announce(const struct session *session)
 {
 	const char *name = session->program.name;
 
-	fprintf(stderr, "Module %s goes on alone. To attach to it, type \"staprun -A %s\"\n", name,
-		name);
+	fprintf(stderr, "The %s %s goes on alone. To attach to it, type \"staprun -A %s\"\n",
+		session->program.backend->noun, name, name);
 	if (session->options->mode == SESSION_LOAD)
 		puts(name);
 }
 
 bool detach_delete(const char *pattern)
 {
-	const struct backend *backend = backend_for(pattern);
-
-	return backend->remove
-		       ? backend->remove(pattern)
-		       : complain("a %s goes when its loader does; end that", backend->noun);
+	return backend_for(pattern)->remove(pattern);
 }

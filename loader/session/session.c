@@ -202,8 +202,7 @@ static void follow(struct session *session)
 {
 	const struct session_options *options = session->options;
 
-	session->can_detach =
-		options->may_detach && !options->command && session->program.backend->detach;
+	session->can_detach = options->may_detach && !options->command;
 	if (options->server && !options->server->serve(options->server))
 		session_fail(session);
 	report_messages(session);
@@ -292,17 +291,7 @@ static bool load_and_run(struct session *session)
 static bool prepare(struct session *session)
 {
 	const struct session_options *options = session->options;
-	const struct backend *backend = session->program.backend;
 
-	if (options->mode != SESSION_RUN && !backend->detach)
-		return complain(
-			"a %s cannot run with no loader; leave the loader running with -D or -F "
-			"and -o FILE, or build a module",
-			backend->noun);
-	if (options->server && !backend->snapshot)
-		return complain(
-			"the globals of a %s cannot be served; build a module for --metrics",
-			backend->noun);
 	if (options->mode == SESSION_ATTACH) {
 		session->can_detach = options->may_detach;
 		return detach_rejoin(session);

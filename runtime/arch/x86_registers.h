@@ -41,4 +41,20 @@ enum stp_slot {
 		STP_R11, STP_R12, STP_R13, STP_R14, STP_R15, STP_IP
 #define STP_DWARF_SLOTS_32 STP_AX, STP_CX, STP_DX, STP_BX, STP_SP, STP_BP, STP_SI, STP_DI, STP_IP
 
+/* Those that pass arguments, in C or in Go, and the one that carries results and most markers'
+ * first argument. */
+#define STP_POINTER_SLOTS(in_go)                                                                   \
+	STP_DI, STP_SI, (in_go) ? STP_BX : STP_DX, STP_CX, STP_R8, STP_R9, STP_AX
+
+static inline int stp_are_users(const unsigned long long *regs)
+{
+	return regs[STP_CS] & 3;
+}
+
+/* Of a program's registers.  The second segment is Xen's. */
+static inline int stp_runs_64_bit(const unsigned long long *regs)
+{
+	return (unsigned short)regs[STP_CS] == 0x33 || (unsigned short)regs[STP_CS] == 0xe033;
+}
+
 #endif

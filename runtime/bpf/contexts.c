@@ -5,6 +5,7 @@
 
 struct stp_context **stp_contexts;
 u32 stp_cpu_limit;
+int stp_detached;
 
 static u32 hot_count(void)
 {
@@ -30,6 +31,7 @@ static void furnish(struct stp_context *c, u32 number, struct stp_writer *writer
 int stp_bpf_set_up(void)
 {
 	struct stp_context *alone = stp_context_number(STP_BPF_SLOW_DESK);
+	struct stp_context *quick = stp_context_number(STP_BPF_QUICK_DESK);
 	u64 next = (u64)stp_first_context_of(HEADER->cpus);
 
 	HEADER->writers = next;
@@ -50,6 +52,7 @@ int stp_bpf_set_up(void)
 	}
 	furnish(alone, hot_count(), writers());
 	alone->may_sleep = 1;
+	quick->error_text = (char *)quick + stp_bpf_plan.error_offset;
 	stp_cpu_limit = hot_count() + 1;
 	stp_heap_start(next);
 	stp_state = STP_STATE_STARTING;
@@ -68,6 +71,7 @@ void stp_bpf_count_records(struct stp_status *status)
 		status->records += writer->written + writer->dropped_full + writer->dropped_large;
 		status->dropped_full += writer->dropped_full;
 		status->dropped_large += writer->dropped_large;
+		status->overwritten += writer->overwritten;
 	}
 }
 
@@ -78,11 +82,16 @@ void stp_pause_for(enum stp_bpf_need need)
 }
 
 /* A bell that is full has been rung already. */
+void stp_ring_news_bell(void)
+{
+	bpf_ring_news_bell(0, HEADER, 0, FORCE_WAKEUP);
+}
+
 void stp_wake_loader(void)
 {
 	bpf_ring_data_bell(0, HEADER, 0, FORCE_WAKEUP);
 	if (stp_stopping() || stp_message_size() || HEADER->wanted_size > HEADER->size)
-		bpf_ring_news_bell(0, HEADER, 0, FORCE_WAKEUP);
+		stp_ring_news_bell();
 }
 
 int stp_wait_for_reader(struct stp_writer *writer, u64 tail)

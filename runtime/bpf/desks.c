@@ -1,10 +1,7 @@
 /* Serves the loader's requests: see enum stp_bpf_request. */
 #include "bpf/library.h"
-
-static char *mail(void)
-{
-	return (char *)(u64)HEADER->mail;
-}
+#include "core/hit.h"
+#include "data/heap.h"
 
 static int open_parts(void)
 {
@@ -27,13 +24,21 @@ static int begin(struct stp_context *c)
 		if (error)
 			return error;
 	}
+	if (stp_heap_spare)
+		stp_heap_stock();
 	stp_run_first_probes(c);
 	stp_start_handling();
+	for (u32 i = 0; i < stp_module.use_count; i++)
+		if (stp_module.uses[i].part->start)
+			stp_module.uses[i].part->start();
 	return 0;
 }
 
 static int end(struct stp_context *c, bool with_probes)
 {
+	for (u32 i = 0; with_probes && i < stp_module.use_count; i++)
+		if (stp_module.uses[i].part->disarm)
+			stp_module.uses[i].part->disarm();
 	if (with_probes)
 		stp_run_last_probes(c);
 	__atomic_store_n(&stp_state, STP_STATE_FINISHED, __ATOMIC_RELEASE);
@@ -84,7 +89,7 @@ static s64 give_message(void)
 	u32 size = stp_message_size();
 
 	if (size) {
-		memcpy(mail(), stp_message_peek(), size);
+		memcpy(stp_mail(), stp_message_peek(), size);
 		stp_message_drop();
 	}
 	return size;
@@ -95,8 +100,8 @@ static s64 upload(u32 size, u32 offset)
 	for (u32 i = 0; i < stp_module.use_count; i++) {
 		const struct stp_part *part = stp_module.uses[i].part;
 
-		if (part->receive && !strcmp(part->name, mail()))
-			return part->receive(mail() + offset, size);
+		if (part->receive && !strcmp(part->name, stp_mail()))
+			return part->receive(stp_mail() + offset, size);
 	}
 	return -ENOENT;
 }
@@ -116,22 +121,28 @@ static s64 serve_quickly(u32 request, s64 first, s64 second)
 		stp_session_stop(first);
 		return 0;
 	case STP_BPF_STATUS:
-		return give_status((struct stp_status *)mail());
+		return give_status((struct stp_status *)stp_mail());
 	case STP_BPF_MESSAGE:
 		return give_message();
 	case STP_BPF_SET:
-		return stp_set_parameter(mail(), mail() + strlen(mail()) + 1,
+		return stp_set_parameter(stp_mail(), stp_mail() + strlen(stp_mail()) + 1,
 					 first ? &second : NULL);
 	case STP_BPF_UPLOAD:
 		return upload(first, second);
 	case STP_BPF_PEEK:
-		return bpf_probe_read_kernel(mail(), sizeof(u64), first) ?: (s64)sizeof(u64);
+		return bpf_probe_read_kernel(stp_mail(), second, first) ?: second;
 	case STP_BPF_EXAMINE:
 		return stp_examine_code(first);
 	case STP_BPF_MISSED:
 		return stp_missed_by(first, second);
 	case STP_BPF_FIND_HIT:
 		return find_hit(first);
+	case STP_BPF_DETACH:
+		__atomic_store_n(&stp_detached, first, __ATOMIC_SEQ_CST);
+		return 0;
+	case STP_BPF_LOSE:
+		stp_count_skipped(first, 1);
+		return 0;
 	}
 	return -EINVAL;
 }

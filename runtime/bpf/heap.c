@@ -8,7 +8,7 @@
 #define MOST_BUSY_CPUS 8
 #define PART_FOR_REPORT 8 /* of the last heap, one part in so many is kept for the end probes */
 
-u64 stp_heap_next;
+u64 stp_heap_next, stp_heap_spare;
 
 static u64 first_byte, opening_bytes;
 static struct stp_heap_plan plan;
@@ -102,6 +102,16 @@ void *stp_alloc(u64 size, int cpu, const char *purpose)
 	return cut(round_up(size, 64));
 }
 
+void *stp_heap_take(u64 size)
+{
+	void *memory = passes_limit(size) ? NULL : cut(round_up(size, 8));
+
+	if (!memory && !passes_limit(size))
+		HEADER->wanted_size =
+			max_t(u64, stp_heap_next + size + STP_BPF_GUARD, HEADER->size * 2);
+	return memory;
+}
+
 void stp_free(void *memory)
 {
 }
@@ -163,7 +173,7 @@ int stp_heap_open(const struct stp_heap_plan *given)
 /* A stock that falls short is no failure, since the script may never need it. */
 int stp_heap_stock(void)
 {
-	wait_for_room(plan.first_stock);
+	wait_for_room(plan.first_stock + stp_heap_spare);
 	opening_bytes = stp_heap_next;
 	return 0;
 }

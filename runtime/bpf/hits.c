@@ -1,18 +1,22 @@
 /* What a handler asks of the place that it runs in, and the slow way out of it. */
 #include "bpf/library.h"
+#include "core/hit.h"
 
 #define LONGEST_WAIT_NS 10000000
 
 /* The most stack that the calls between two checks can take.  The translator sets it. */
 extern u64 stp_stack_margin;
 
-/* The wait ends as soon as the move can begin.  A timer's would only hold up the loader. */
+/* The wait ends as soon as the move can begin.  A hit that the loader runs would only hold it
+ * up, so the loader makes the move before it runs another. */
 static void give_heap_time(struct stp_context *c)
 {
 	u64 end = bpf_ktime_get_ns() + min_t(u64, stp_hit_of(c)->owed_ns, LONGEST_WAIT_NS);
 
 	stp_hit_of(c)->owed_ns = 0;
-	if (c->site->at.kind != STP_AT_TIMER && !stp_in_nmi())
+	if (stp_is_loaders(c->site))
+		HEADER->loader_owes_time = 1;
+	else if (!stp_in_nmi())
 		while (bpf_ktime_get_ns() < end && !READ_ONCE(HEADER->mover))
 			;
 }
@@ -29,6 +33,30 @@ s64 stp_bpf_finish_hit(struct stp_context *c)
 		give_heap_time(c);
 	c->is_owing = 0;
 	return is_complete;
+}
+
+/* The translator gives these handlers a result, so that a call of one links no begin or end probe.
+ */
+bool stp_hit(const struct stp_site *site, stp_handler *handler, void *regs, const u64 *args,
+	     void *saved)
+{
+	struct stp_context *c = stp_running_context();
+
+	if (!stp_quick_enter(c, site, site->flags))
+		return false;
+	c->regs = regs;
+	c->saved = saved;
+	stp_hit_of(c)->args[0] = args ? *args : 0;
+	((s64(*)(struct stp_context *))(u64)handler)(c);
+	stp_hit_of(c)->locks = 0;
+	return stp_quick_leave(c);
+}
+
+/* The quick desk's context is not among those that are added up. */
+void stp_count_skipped(enum stp_skip cause, u64 count)
+{
+	if (count)
+		stp_count_skips(stp_context_number(STP_BPF_SLOW_DESK), cause, count);
 }
 
 u64 stp_clock_ns(void)

@@ -3,7 +3,6 @@
 #include "data/result.h"
 #include "stp_event.h"
 
-#define PID_MAX_LIMIT (4 << 20)
 #define OVERFLOW_ID 65534
 
 u64 stp_pid_namespace;
@@ -58,10 +57,15 @@ STP_OPERATION(s64, stp_task_of_id, struct stp_context *c, s64 id)
 	return link ? (s64)link - OFFSET_OF(task_struct, pid_links) : 0;
 }
 
+u64 stp_next_thread(u64 after)
+{
+	return stp_xarray_next(first_namespace + OFFSET_OF(pid_namespace, idr.idr_rt), after + 1);
+}
+
 /* Context: the loader's own thread. */
 int stp_meet_loader(void)
 {
-	u64 task = bpf_get_current_task(), namespace = namespace_of(task);
+	u64 task = stp_task(), namespace = namespace_of(task);
 
 	first_namespace = PEEK(upid, ns, number_at(OF_TASK(thread_pid), 0));
 	HEADER->landmark = first_namespace;
@@ -78,12 +82,12 @@ int stp_meet_loader(void)
 
 STP_OPERATION(s64, stp_pid, struct stp_context *c)
 {
-	return stp_pid_namespace ? stp_visible_id(bpf_get_current_task(), 1) : OF_TASK(tgid);
+	return stp_pid_namespace ? stp_visible_id(stp_task(), 1) : OF_TASK(tgid);
 }
 
 STP_OPERATION(s64, stp_tid, struct stp_context *c)
 {
-	return stp_pid_namespace ? stp_visible_id(bpf_get_current_task(), 0) : OF_TASK(pid);
+	return stp_pid_namespace ? stp_visible_id(stp_task(), 0) : OF_TASK(pid);
 }
 
 STP_OPERATION(s64, stp_cpu, struct stp_context *c)
@@ -93,7 +97,7 @@ STP_OPERATION(s64, stp_cpu, struct stp_context *c)
 
 STP_OPERATION(s64, stp_task_current, struct stp_context *c)
 {
-	return (s64)bpf_get_current_task();
+	return (s64)stp_task();
 }
 
 STP_OPERATION(s64, stp_visible_namespace, struct stp_context *c)
@@ -110,7 +114,11 @@ STP_INLINE char *put_own_name(char *at)
 
 char *stp_put_procname(char *at)
 {
-	return at + stp_string_length(put_own_name(at)) + 1;
+	u64 ends = stp_word_ends(*(stp_word *)put_own_name(at));
+
+	if (!ends)
+		ends = stp_word_ends(*(stp_word *)(at += sizeof(stp_word)));
+	return stp_past_end(at, ends);
 }
 
 STP_OPERATION(const char *, stp_execname, struct stp_context *c, char *out)
@@ -145,7 +153,7 @@ STP_OPERATION(s64, stp_ppid, struct stp_context *c)
 
 static s64 visible_group(s64 type)
 {
-	u64 task = bpf_get_current_task();
+	u64 task = stp_task();
 	s64 first = id_in(first_namespace, task, type);
 
 	return stp_pid_namespace ? id_in(stp_pid_namespace, task, type) ?: -first : first;
@@ -164,13 +172,13 @@ STP_OPERATION(s64, stp_sid, struct stp_context *c)
 #define OWN_ID(name, task, type)                                                                   \
 	STP_OPERATION(s64, stp_ns_##name, struct stp_context *c)                                   \
 	{                                                                                          \
-		return id_in(namespace_of(bpf_get_current_task()), task, ENUMERATOR(type));        \
+		return id_in(namespace_of(stp_task()), task, ENUMERATOR(type));                    \
 	}
 
-OWN_ID(pid, bpf_get_current_task(), PIDTYPE_TGID)
-OWN_ID(tid, bpf_get_current_task(), PIDTYPE_PID)
-OWN_ID(pgrp, bpf_get_current_task(), PIDTYPE_PGID)
-OWN_ID(sid, bpf_get_current_task(), PIDTYPE_SID)
+OWN_ID(pid, stp_task(), PIDTYPE_TGID)
+OWN_ID(tid, stp_task(), PIDTYPE_PID)
+OWN_ID(pgrp, stp_task(), PIDTYPE_PGID)
+OWN_ID(sid, stp_task(), PIDTYPE_SID)
 OWN_ID(ppid, parent(), PIDTYPE_TGID)
 
 /* What an id of the first user namespace is in the task's own.  A long map is kept apart. */
@@ -229,8 +237,8 @@ static noinline s64 id_of_ended_target(void)
 		stp_notice(
 			"process %lld has ended and another has its id, so meanwhile target() is "
 			"%d, which is no process",
-			HEADER->target, PID_MAX_LIMIT);
-	return PID_MAX_LIMIT;
+			HEADER->target, STP_PID_LIMIT);
+	return STP_PID_LIMIT;
 }
 
 STP_OPERATION(s64, stp_target, struct stp_context *c)

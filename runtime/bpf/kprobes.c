@@ -18,7 +18,7 @@ s64 stp_examine_code(u64 address)
 	u64 code =
 		stp_peek(address + (is_landing_pad(stp_peek(address, 0, 4)) ? 4 : 0), 0, CALL_SIZE);
 	struct stp_description it;
-	char *text = (char *)(u64)HEADER->mail, byte;
+	char *text = stp_mail(), byte;
 
 	stp_look_up_symbol(text, address);
 	stp_describe_kernel(&(struct stp_frame){ .address = address }, text, &it);
@@ -41,9 +41,8 @@ static u64 missed_by_event(u64 event, bool for_room)
 /* The descriptor is negated if it is a link of many kprobes.  Context: the loader's own thread. */
 s64 stp_missed_by(s64 descriptor, bool for_room)
 {
-	u64 files = PEEK(fdtable, fd, PEEK(files_struct, fdt, OF_TASK(files)));
-	u64 object = PEEK(file, private_data,
-			  stp_peek(files, (descriptor < 0 ? -descriptor : descriptor) * 8, 8));
+	u64 object =
+		PEEK(file, private_data, stp_file_at(descriptor < 0 ? -descriptor : descriptor));
 
 	if (descriptor < 0)
 		return for_room || OFFSET_OF(bpf_kprobe_multi_link, fp.nmissed) < 0

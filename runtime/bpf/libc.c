@@ -4,18 +4,36 @@
 #include "stp_string.h"
 
 #define PIECE (STP_BPF_GUARD / 2)
-#define FEW_BYTES 16 /* a helper's call costs as much as copying these */
+
+typedef u32 __attribute__((__may_alias__, __aligned__(1))) half_word;
+
+/* A turn of a loop costs as much as thirty loads and stores, so short copies have none. */
+#define COPY_ENDS(type, to, from, size)                                                            \
+	do {                                                                                       \
+		type first = *(const type *)(from);                                                \
+		type last = *(const type *)((const char *)(from) + (size) - sizeof(type));         \
+                                                                                                   \
+		*(type *)(to) = first;                                                             \
+		*(type *)((char *)(to) + (size) - sizeof(type)) = last;                            \
+	} while (0)
 
 /* The helper copies from the start to the end, a word at a time. */
 void *memcpy(void *to, const void *from, size_t size)
 {
-	if (size <= FEW_BYTES) {
-		for (size_t at = 0; at < size; at++)
-			((char *)to)[at] = ((const char *)from)[at];
-		return to;
+	if (size > 2 * sizeof(stp_word)) {
+		for (size_t at = 0; at < size; at += PIECE)
+			bpf_copy((char *)to + at, min_t(u64, size - at, PIECE),
+				 (const char *)from + at);
+	} else if (size >= sizeof(stp_word)) {
+		COPY_ENDS(stp_word, to, from, size);
+	} else if (size >= sizeof(half_word)) {
+		COPY_ENDS(half_word, to, from, size);
+	} else if (size) {
+		char middle = ((const char *)from)[size / 2];
+
+		COPY_ENDS(char, to, from, size);
+		((char *)to)[size / 2] = middle;
 	}
-	for (size_t at = 0; at < size; at += PIECE)
-		bpf_copy((char *)to + at, min_t(u64, size - at, PIECE), (const char *)from + at);
 	return to;
 }
 
@@ -28,16 +46,30 @@ void *memmove(void *to, const void *from, size_t size)
 	return to;
 }
 
+STP_INLINE char *fill_words(char *at, u64 word, u32 count)
+{
+#pragma unroll
+	for (u32 i = 0; i < count; i++)
+		((stp_word *)at)[i] = word;
+	return at + count * sizeof(word);
+}
+
 void *memset(void *to, int byte, size_t size)
 {
 	u64 word = (u8)byte * 0x0101010101010101ULL;
 	char *at = to;
 
-	for (; size >= 4 * sizeof(word); size -= 4 * sizeof(word), at += 4 * sizeof(word))
-		((stp_word *)at)[0] = ((stp_word *)at)[1] = ((stp_word *)at)[2] =
-			((stp_word *)at)[3] = word;
-	while (size--)
-		*at++ = (char)byte;
+	if (size < sizeof(word)) {
+		while (size--)
+			*at++ = (char)byte;
+		return to;
+	}
+	for (; size >= 8 * sizeof(word); size -= 8 * sizeof(word), at += 8 * sizeof(word))
+		fill_words(fill_words(at, word, 4), word, 4);
+	at = size & 4 * sizeof(word) ? fill_words(at, word, 4) : at;
+	at = size & 2 * sizeof(word) ? fill_words(at, word, 2) : at;
+	at = size & sizeof(word) ? fill_words(at, word, 1) : at;
+	fill_words(at + size % sizeof(word) - sizeof(word), word, 1);
 	return to;
 }
 

@@ -1,11 +1,8 @@
 /* Loads that cannot fault. */
 #include "bpf/arch/x86_64/task.h"
+#include "bpf/areas.h"
 
-#define VM_READ 0x1
 #define VM_UNUSUAL 0x10404600 /* I/O, raw or mixed frames, hugetlbfs, or userfaultfd */
-#define S_IFMT 0170000
-#define S_IFREG 0100000
-#define PF_KTHREAD 0x00200000
 
 u64 stp_unread_pages;
 
@@ -20,6 +17,12 @@ noinline u64 stp_peek(u64 address, s64 offset, s64 size)
 	else if (address)
 		bpf_probe_read_kernel(&value, size, address + offset);
 	return value;
+}
+
+u64 stp_file_at(s64 descriptor)
+{
+	return stp_peek(PEEK(fdtable, fd, PEEK(files_struct, fdt, OF_TASK(files))), descriptor * 8,
+			8);
 }
 
 int stp_is_user_address(u64 address)
@@ -62,12 +65,11 @@ static noinline s64 frame_for(u64 area, u64 address)
 /* Nothing holds the page meanwhile, so it is looked up again afterwards. */
 static bool read_absent_page(void *to, u64 address, u64 length)
 {
-	u64 area = stp_maple_load(OF_TASK(mm) + OFFSET_OF(mm_struct, mm_mt), address);
+	struct stp_area found;
+	u64 area = stp_find_area(address, &found) ? found.address : 0;
 	s64 frame;
 
-	if (address < PEEK(vm_area_struct, vm_start, area) ||
-	    address >= PEEK(vm_area_struct, vm_end, area) ||
-	    !(PEEK(vm_area_struct, vm_flags, area) & VM_READ))
+	if (!area || !(found.flags & VM_READ))
 		return false;
 	frame = frame_for(area, address);
 	if (frame == STP_FRAME_UNTOUCHED)
@@ -88,7 +90,7 @@ int stp_try_read(void *to, s64 address, s64 length, int user)
 		return 0;
 	for (s64 step; length > 0; to += step, address += step, length -= step) {
 		step = min_t(s64, length, PAGE_SIZE - (u64)address % PAGE_SIZE);
-		if (user ? bpf_probe_read_user(to, step, address) &&
+		if (user ? (stp_absent_task() || bpf_probe_read_user(to, step, address)) &&
 				    !read_absent_page(to, address, step)
 			 : bpf_probe_read_kernel(to, step, address))
 			return 0;
@@ -129,13 +131,15 @@ void stp_find_arguments(int of_environment, u64 *start, u64 *end)
 
 void *stp_user_registers(struct stp_context *c)
 {
-	u64 *copy = stp_hit_of(c)->user_regs;
+	u64 *copy = stp_hit_of(c)->user_regs, address = bpf_task_pt_regs();
 
 	if (c->regs && !(c->site->flags & STP_SITE_SYSCALL) && stp_are_users(c->regs))
 		return c->regs;
 	if (OF_TASK(flags) & PF_KTHREAD)
 		return NULL;
-	bpf_probe_read_kernel(copy, STP_SLOTS * sizeof(u64), bpf_task_pt_regs());
+	if (stp_absent_task()) /* they are as far up its stack as ours are */
+		address += OF_TASK(stack) - PEEK(task_struct, stack, bpf_get_current_task());
+	bpf_probe_read_kernel(copy, STP_SLOTS * sizeof(u64), address);
 	return copy;
 }
 

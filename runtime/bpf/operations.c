@@ -2,6 +2,7 @@
  */
 #include "bpf/lookups.h"
 #include "stp_checks.h"
+#include "stp_event.h"
 #include "stp_marks.h"
 #include "stp_out.h"
 #include "stp_saved.h"
@@ -31,15 +32,24 @@ static u64 record_size(const char *fields, const union stp_value *value)
 	return size;
 }
 
+static u32 most_size(const char *fields, const union stp_value *values)
+{
+	return min_t(u64, record_size(fields, values), STP_MOST_BUFFER);
+}
+
+/* An event's reservation.  Its context, of up to `more` bytes, comes before the fields. */
+char *stp_reserve_event(struct stp_context *c, const char *fields, const union stp_value *values,
+			u32 more, u32 halves)
+{
+	return stp_event_reserve(c, most_size(fields, values) + more, USES(unwind) ? halves : 0);
+}
+
 /* A reservation has 7 bytes to spare, so any number can be written as a word. */
-void stp_put_record(struct stp_context *c, u32 kind, const char *fields,
+void stp_put_fields(struct stp_context *c, u32 kind, char *at, const char *fields,
 		    const union stp_value *values)
 {
-	char *at = stp_out_reserve(c, min_t(u64, record_size(fields, values), STP_MOST_BUFFER));
 	const union stp_value *value = values;
 
-	if (!at)
-		return;
 	for (const char *field = fields; *field; field++, value++) {
 		if (*field == 's' || *field == 'm') {
 			at = stp_put_text(at, value->text);
@@ -56,6 +66,15 @@ void stp_put_record(struct stp_context *c, u32 kind, const char *fields,
 		if (*fields == 'm')
 			at = stp_put_marks(at, values->text);
 	stp_out_commit(c, kind, at);
+}
+
+void stp_put_record(struct stp_context *c, u32 kind, const char *fields,
+		    const union stp_value *values)
+{
+	char *at = stp_out_reserve(c, most_size(fields, values));
+
+	if (at)
+		stp_put_fields(c, kind, at, fields, values);
 }
 
 void stp_add_sample(s64 *stat, const struct stp_stat_layout *layout, s64 value)

@@ -2,7 +2,9 @@
  * their arguments.  None has a loop: what needs one is left to a call. */
 #include "bpf/arch/x86_64/task.h"
 #include "bpf/lookups.h"
+#include "providers/user/user.h"
 #include "stp_checks.h"
+#include "stp_event.h"
 #include "stp_out.h"
 
 /* Hits */
@@ -23,6 +25,14 @@ s64 stp_quick_enter(struct stp_context *c, const struct stp_site *site, s64 flag
 s64 stp_quick_leave(struct stp_context *c)
 {
 	return !c->unfinished || stp_bpf_finish_hit(c);
+}
+
+/* For a site in a program, whose task is sure to have one. */
+s64 stp_quick_wants(struct stp_context *c, s64 process)
+{
+	if (process)
+		return stp_user_wants_own(process);
+	return !stp_target_set || stp_is_member(stp_pid(c));
 }
 
 u64 stp_quick_is_compat_call(void)
@@ -219,5 +229,5 @@ char *stp_quick_put_text(char *at, const stp_word *text)
 		if (!ends)
 			return stp_put_text(at, (const char *)(text + 1));
 	}
-	return at + ((((ends & -ends) >> 7) * 0x0102030405060708ULL) >> 56);
+	return stp_past_end(at, ends);
 }

@@ -70,23 +70,17 @@ void stp_unwind_kernel(struct stp_context *c, struct stp_trace *trace)
 	while (!trace->count && first < min_t(u64, count, MOST_OWN_FRAMES) &&
 	       is_of_tracing(c, hit->stack[first]))
 		first++;
-	while (first < count &&
-	       stp_trace_add(trace, hit->stack[first], STP_FRAME_KERNEL, STP_FRAME_AFTER_CALL))
-		first++;
+	u64 taken = min_t(u64, first < count ? count - first : 0, trace->room - trace->count);
+
+	for (struct stp_frame *frame = trace->frames + trace->count, *end = frame + taken;
+	     frame < end; frame++)
+		*frame = (struct stp_frame){ .address = hit->stack[first++],
+					     .flags = STP_FRAME_AFTER_CALL };
+	trace->count += taken;
+	if (first < count)
+		trace->cut = STP_CUT_DEPTH;
 	if (!trace->cut && (count == wanted || !count))
 		trace->cut = count ? STP_CUT_DEPTH : STP_CUT_NO_RULE;
-}
-
-STP_OPERATION(const char *, stp_probefunc, struct stp_context *c, char *out)
-{
-	const struct stp_site *site = c->site;
-	int has_returned = (site->flags & (STP_SITE_RETURN | STP_SITE_SYSCALL)) == STP_SITE_RETURN;
-
-	if (site->function && (!has_returned || !c->regs))
-		return result_text(out, site->function);
-	if (stp_user_mode(c))
-		return stp_hex_result(out, stp_user_ip(c));
-	return stp_addr(c) ? stp_symname(c, out, stp_addr(c)) : "";
 }
 
 STP_OPERATION(s64, stp_stack_size, struct stp_context *c)

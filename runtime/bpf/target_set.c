@@ -2,33 +2,31 @@
  * the ids are those that scripts see, since a process outside their namespace can be no member. */
 #include "bpf/library.h"
 
-#define PID_MAX_LIMIT (4 << 20)
-
-static u64 *members;
+u64 *stp_target_set;
 static u32 is_complete;
 
 STP_OPERATION(s64, stp_target_set_has, struct stp_context *c, s64 pid)
 {
-	return members && (u64)pid < PID_MAX_LIMIT && members[(u64)pid / 64] >> (u64)pid % 64 & 1;
+	return stp_target_set && stp_is_member(pid);
 }
 
 /* The least member above `pid`, or 0. */
 STP_OPERATION(s64, stp_target_set_next, struct stp_context *c, s64 pid)
 {
-	for (u64 id = pid + 1; members && id < PID_MAX_LIMIT; id = (id | 63) + 1)
-		if (members[id / 64] >> id % 64)
-			return (s64)id + __builtin_ctzll(members[id / 64] >> id % 64);
+	for (u64 id = pid + 1; stp_target_set && id < STP_PID_LIMIT; id = (id | 63) + 1)
+		if (stp_target_set[id / 64] >> id % 64)
+			return (s64)id + __builtin_ctzll(stp_target_set[id / 64] >> id % 64);
 	return 0;
 }
 
 static void mark(u64 id, bool is_member)
 {
-	if (id >= PID_MAX_LIMIT)
+	if (id >= STP_PID_LIMIT)
 		return;
 	if (is_member)
-		__atomic_fetch_or(&members[id / 64], 1ULL << id % 64, __ATOMIC_RELAXED);
+		__atomic_fetch_or(&stp_target_set[id / 64], 1ULL << id % 64, __ATOMIC_RELAXED);
 	else
-		__atomic_fetch_and(&members[id / 64], ~(1ULL << id % 64), __ATOMIC_RELAXED);
+		__atomic_fetch_and(&stp_target_set[id / 64], ~(1ULL << id % 64), __ATOMIC_RELAXED);
 }
 
 /* Context: the tracepoint sched_process_fork. */
@@ -39,7 +37,8 @@ void stp_target_set_fork(struct stp_context *c)
 	bool is_member = stp_target_set_has(c, stp_visible_id(c->args[0], 1));
 	u64 child = c->args[1];
 
-	if (members && PEEK(task_struct, group_leader, child) == child && (is_member || may_clear))
+	if (stp_target_set && PEEK(task_struct, group_leader, child) == child &&
+	    (is_member || may_clear))
 		mark(stp_visible_id(child, 1), is_member);
 }
 
@@ -57,14 +56,15 @@ static int open_set(const struct stp_site *sites, u32 count)
 {
 	if (!HEADER->target)
 		return 0;
-	members = stp_alloc(PID_MAX_LIMIT / 8, -1, "the target's descendants");
-	return members ? 0 : -ENOMEM;
+	stp_target_set = stp_alloc(STP_PID_LIMIT / 8, -1, "the target's descendants");
+	return stp_target_set ? 0 : -ENOMEM;
 }
 
 /* A list of tasks could change while the desk pauses, so the loader sends the ids to look at. */
 static int receive_ids(const void *data, u32 size)
 {
-	for (const s32 *id = data; members && id < (const s32 *)data + size / sizeof(*id); id++)
+	for (const s32 *id = data; stp_target_set && id < (const s32 *)data + size / sizeof(*id);
+	     id++)
 		if (descends_from_target(stp_task_of_id(NULL, *id)))
 			mark(*id, true);
 	return 0;
@@ -72,7 +72,7 @@ static int receive_ids(const void *data, u32 size)
 
 static int arm_set(void)
 {
-	if (members)
+	if (stp_target_set)
 		mark(HEADER->target, true);
 	__atomic_store_n(&is_complete, true, __ATOMIC_RELEASE);
 	return 0;

@@ -31,11 +31,34 @@ u64 stp_xarray_load(u64 array, u64 index)
 	return entry & 3 ? 0 : entry;
 }
 
-/* A node has its type in its pointer.  A pivot is the last index of its slot, and 0 ends them. */
-u64 stp_maple_load(u64 tree, u64 index)
+u64 stp_xarray_next(u64 array, u64 index)
 {
-	u64 entry = PEEK(maple_tree, ma_root, tree), pivots[15];
+	u64 slots = SIZE_OF_MEMBER(xa_node, slots) / sizeof(u64);
+	u64 head = PEEK(xarray, xa_head, array), node = head;
 
+	while (is_node(node)) {
+		u64 shift = PEEK(xa_node, shift, node - 2), entry = 0;
+
+		if (node == head && index >> shift >= slots)
+			break;
+		do {
+			entry = stp_peek(node - 2 + (index >> shift) % slots * 8,
+					 OFFSET_OF(xa_node, slots), 8);
+			index = entry ? index : ((index >> shift) + 1) << shift;
+		} while (!entry && (index >> shift) % slots);
+		if (entry && !is_node(entry))
+			return index;
+		node = entry ?: head;
+	}
+	return 0;
+}
+
+/* A node has its type in its pointer.  A pivot is the last index of its slot, and 0 ends them. */
+u64 stp_maple_load(u64 tree, u64 index, u64 *last)
+{
+	u64 entry = stp_peek_word(tree + OFFSET_OF(maple_tree, ma_root)), pivots[15];
+
+	*last = ~0ULL;
 	for (u32 level = 0; level < MOST_LEVELS && (level || is_node(entry)); level++) {
 		s64 type = entry >> 3 & 15;
 		bool has_gaps = type == ENUMERATOR(maple_arange_64);
@@ -47,8 +70,13 @@ u64 stp_maple_load(u64 tree, u64 index)
 		if (count > ARRAY_SIZE(pivots) ||
 		    bpf_probe_read_kernel(pivots, count * sizeof(u64), node + sizeof(u64)))
 			return 0;
-		while (at < count && pivots[at] < index && (pivots[at] || !at))
-			at++;
+#pragma unroll
+		for (u32 step = 8; step; step /= 2)
+			if (at + step <= count && pivots[at + step - 1] < index &&
+			    (pivots[at + step - 1] || at + step == 1))
+				at += step;
+		if (at < count && pivots[at] >= index)
+			*last = pivots[at];
 		entry = stp_peek_word(node + (1 + count + at) * sizeof(u64));
 		if (type == ENUMERATOR(maple_leaf_64))
 			return entry;

@@ -44,7 +44,7 @@ int stp_in_true_nmi(void)
 }
 
 /* The worst is assumed if it cannot be read. */
-static noinline u32 preempt_count_of(u64 cpu)
+noinline u32 stp_preempt_count_of(u64 cpu)
 {
 	u64 offset = stp_peek(ADDRESS_OF(__per_cpu_offset), (s64)cpu * 8, 8);
 	u64 count = stp_preempt_count_offset();
@@ -56,9 +56,11 @@ static noinline u32 preempt_count_of(u64 cpu)
 /* Such a hit runs with interrupts off, but has come where they were on. */
 static bool is_by_interrupt(const struct stp_context *c)
 {
-	u32 kind = c->site->at.kind;
+	u32 kind = c->site ? c->site->at.kind : STP_AT_NOTHING;
 
-	return kind == STP_AT_TIMER || kind == STP_AT_PROFILE || kind == STP_AT_PERF;
+	if (!kind)
+		return false;
+	return stp_is_loaders(c->site) || kind == STP_AT_PROFILE || kind == STP_AT_PERF;
 }
 
 /* Gives 0 if there is none, and else a number that changes as they go through long loops. */
@@ -70,7 +72,7 @@ static u64 interrupted_holders(const struct stp_context *waiter)
 		const struct stp_context *c = stp_contexts[hot];
 
 		if (c->writer->cpu != waiter->writer->cpu && holds_locks(c) &&
-		    !is_by_interrupt(c) && preempt_count_of(c->writer->cpu) & IN_INTERRUPT)
+		    !is_by_interrupt(c) && stp_preempt_count_of(c->writer->cpu) & IN_INTERRUPT)
 			sign += 2 * READ_ONCE(c->budget) + 1;
 	}
 	return sign;
@@ -79,7 +81,7 @@ static u64 interrupted_holders(const struct stp_context *waiter)
 /* The kernel itself adds one to the count for most hooks. */
 static bool seems_to_hold_locks(const struct stp_context *c)
 {
-	u32 count = preempt_count_of(c->writer->cpu);
+	u32 count = stp_preempt_count_of(c->writer->cpu);
 
 	return is_by_interrupt(c) ? count & SOFTIRQS_OFF : count > 1;
 }
@@ -88,7 +90,8 @@ int stp_holder_seems_stuck(const struct stp_context *c, u64 now, u64 *last_seen_
 {
 	u64 waited = now - *last_seen_running, *last_sign = &stp_hit_of(c)->holders, sign;
 
-	if (waited < LOCKED_PATIENCE_NS / 4 || c->site->flags & STP_SITE_SYSCALL)
+	if (waited < LOCKED_PATIENCE_NS / 4 ||
+	    (c->site && c->site->flags & (STP_SITE_SYSCALL | STP_SITE_USER)))
 		return 0;
 	sign = interrupted_holders(c);
 	if (sign && sign == *last_sign)

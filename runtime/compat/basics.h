@@ -26,8 +26,10 @@ enum {
 	ESRCH = 3,
 	EIO = 5,
 	E2BIG = 7,
+	EAGAIN = 11,
 	ENOMEM = 12,
 	EBUSY = 16,
+	EEXIST = 17,
 	EINVAL = 22,
 	EDOM = 33,
 };
@@ -44,6 +46,7 @@ enum {
 #define min_t(type, a, b) min((type)(a), (type)(b))
 #define max_t(type, a, b) max((type)(a), (type)(b))
 #define clamp_t(type, value, least, most) min_t(type, max_t(type, value, least), most)
+#define BIT(number) (1ULL << (number))
 #define hweight64 __builtin_popcountll
 #define round_up(number, power) (((number) + (power)-1) & -(u64)(power))
 #define roundup_pow_of_two(number) (1ULL << (64 - __builtin_clzll(((number)-1) | 1)))

@@ -43,11 +43,7 @@ extern int stp_detached;
 
 STP_INLINE int stp_is_detached(void)
 {
-#ifdef STP_BPF
-	return 0;
-#else
 	return __atomic_load_n(&stp_detached, __ATOMIC_ACQUIRE);
-#endif
 }
 
 void stp_detach(void);

@@ -2,14 +2,26 @@
 #ifndef STP_CORE_HIT_H
 #define STP_CORE_HIT_H
 
+#include "compat/basics.h"
+#include "core/session.h"
+
+/* Counts hits that never reached stp_hit().  Context: any. */
+void stp_count_skipped(enum stp_skip cause, u64 count);
+
+#ifdef STP_BPF
+
+/* As below, for a program that has claimed a context.  `args` is one word, and `regs` is NULL or
+ * the context's own copy. */
+bool stp_hit(const struct stp_site *site, stp_handler *handler, void *regs, const u64 *args,
+	     void *saved);
+
+#else
+
 #include <linux/irqflags.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
 #include "arch/stack.h"
-#include "core/session.h"
-
-struct pt_regs;
 
 /* The rest of stp_hit(), and of no use to anything else. */
 DECLARE_PER_CPU(struct stp_context *, stp_this_context);
@@ -25,7 +37,7 @@ void stp_run_timed(struct stp_context *c, stp_handler *handler);
  * CPU is in no other handler.  It accounts for the hit, reports an error and publishes records.
  * Returns true if the handler ran to its end: it was not skipped, and raised no error.
  * Context: any, NMI included, with RCU watching; preemption and interrupts may be on. */
-STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, struct pt_regs *regs,
+STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, void *regs,
 			const u64 *args, void *saved)
 {
 	struct stp_context *c;
@@ -69,7 +81,5 @@ STP_INLINE void stp_count_trap(int change)
 		raw_cpu_read(stp_this_context)->traps += change;
 }
 
-/* Counts hits that never reached stp_hit().  Context: any. */
-void stp_count_skipped(enum stp_skip cause, u64 count);
-
+#endif
 #endif

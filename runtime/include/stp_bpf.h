@@ -28,6 +28,7 @@ enum stp_bpf_map {
 			    */
 	STP_BPF_SENDERS,   /* a word for each CPU: which stubs have tail calls under way */
 	STP_BPF_SHARED,	   /* has the program that those stubs call */
+	STP_BPF_USHERS,	   /* a struct stp_bpf_ushers */
 	STP_BPF_MAPS,
 };
 
@@ -62,15 +63,30 @@ enum stp_bpf_request {
 	STP_BPF_STATUS,	 /* ; the size of the struct stp_status in the mail */
 	STP_BPF_MESSAGE, /* ; the size of the oldest struct stp_message, in the mail; or 0 */
 	STP_BPF_SET,	 /* whether it is a number, and that; the mail has a name and a text */
-	STP_BPF_UPLOAD,	 /* the size and offset of data in the mail, which starts with a part's name
+
+	/* The size and offset of data in the mail, which starts with a part's name; the size of any
+	 * reply, which takes the name's place */
+	STP_BPF_UPLOAD,
+	STP_BPF_PEEK,	 /* an address in the kernel, and a size; the size, and the bytes as mail */
+	STP_BPF_EXAMINE, /* the address of code; an enum stp_bpf_code */
+	STP_BPF_MISSED,	 /* a kprobe's event or link, and whether for lack of room; its missed hits
 			  */
-	STP_BPF_PEEK, /* an address in the kernel; the size of the word there, which is in the mail
-		       */
-	STP_BPF_EXAMINE,  /* the address of code; an enum stp_bpf_code */
-	STP_BPF_MISSED,	  /* a kprobe's event or link, and whether for lack of room; its missed hits
-			   */
 	STP_BPF_FIND_HIT, /* the number of a context; the first from there on that is in use */
+	STP_BPF_DETACH,	  /* whether there is to be no reader */
+	STP_BPF_LOSE,	  /* an enum stp_skip, for a loss that the loader has seen */
 };
+
+/* An errand runs handlers for the loader.  Its program takes one of these and a number, and finds
+ * any data in the errand's room. */
+enum stp_bpf_errand {
+	STP_BPF_INPUT,	/* the size of the data of stp_input.h */
+	STP_BPF_PROCFS, /* with a struct stp_procfs_value */
+	STP_BPF_GREET,	/* the last thread that was greeted; it gives the next, or 0 */
+};
+
+/* The copier finds a struct stp_snapshot in that room, and then a byte for each global that says
+ * whether it is wanted.  It puts the data after those. */
+#define STP_BPF_SNAPSHOT_ROOM (128 << 10)
 
 enum stp_bpf_code {
 	STP_BPF_TRACEABLE,
@@ -99,6 +115,8 @@ struct stp_bpf_header {
 	u32 contexts, context_size; /* the first, and the distance between them */
 	u32 stack_size;		    /* below each */
 	u32 mail, mail_size;
+	u32 errand_room, errand_size;
+	u32 exports;	 /* globals that a snapshot can have */
 	u32 flags;	 /* enum stp_module_flag */
 	u32 string_size; /* MAXSTRINGLEN */
 	u32 may_grow;	 /* while hits are handled */
@@ -118,14 +136,19 @@ struct stp_bpf_header {
 	s64 target, loader_pid, loader_uid;
 	s64 tai_offset; /* in nanoseconds */
 	char name[64];
+	u64 token; /* as in struct stp_bpf_ushers */
+	u32 reach; /* an enum stp_bpf_reach */
 
 	/* From the program */
 	u64 wanted_size;
 	u32 writers; /* STP_BPF_LEVELS of struct stp_writer for each CPU */
 	u32 overran; /* a hit was given up after STP_BPF_MOST_TURNS */
 	u64 refused; /* hits that found no context; a move starts the count again */
-	u32 mover;   /* 1 + the CPU that is moving the script to another heap, or has done so */
+	u32 mover;   /* 1 + the CPU that holds every context, to copy globals or move the script */
 	u32 has_moved;
+	u32 wants_wider_reach;
+	u32 loader_owes_time; /* a hit that it ran took memory that is running short */
+	s64 errand_result;
 
 	struct stp_bpf_order orders[STP_BPF_DESKS];
 	u64 landmark; /* from the program: the address of STP_BPF_LANDMARK */

@@ -19,6 +19,7 @@ struct stp_bpf_hit {
 	u64 owed_ns; /* to wait once it holds no lock, as the heap is running low */
 	u64 holders; /* see bpf/waits.c */
 	struct stp_pending *pending;
+	u64 absent; /* the task that the handler is about, if that is not the current one */
 	u64 args[STP_TRACEPOINT_MOST_ARGUMENTS];
 	u64 regs[STP_BPF_REGISTERS], user_regs[STP_BPF_REGISTERS];
 	s64 stack_size; /* in bytes: 0, then asked for, and then given; negative for none */
@@ -50,7 +51,10 @@ struct stp_group {
 	u32 shape; /* groups of one shape run the same code */
 	u16 flags;
 	u16 mark; /* 0, or 1 + the byte after the struct stp_bpf_hit that says it has fired */
-	u64 key;  /* tells apart the functions that a call passes through with one stack pointer */
+
+	/* Tells apart the functions that a call passes through with one stack pointer.  For a perf
+	 * event, it is STP_PERF_SITE. */
+	u64 key;
 	struct stp_member {
 		const struct stp_site *site;
 		const union stp_value *constants;

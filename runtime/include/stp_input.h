@@ -8,4 +8,6 @@ enum stp_input_kind {
 	STP_INPUT_END,
 };
 
+int stp_receive_input(const void *data, unsigned int size);
+
 #endif

@@ -15,6 +15,9 @@ struct stp_global {
 
 struct stp_snapshot;
 
+/* Fills in `data` and the request's results.  It stops once it has touched so many cache lines. */
+void stp_copy_globals(struct stp_snapshot *request, const u8 *wanted, char *data, u32 most_lines);
+
 /* Context: process, between the begin probes and the end probes.  Returns a negative errno. */
 int stp_take_snapshot(struct stp_snapshot *request);
 

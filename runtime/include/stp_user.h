@@ -27,6 +27,9 @@ enum stp_user_role {
 	STP_USER_RETURNED, /* the spot returned to; only the runtime makes these */
 };
 
+/* A register that holds less is not taken for a pointer whose page should be brought in. */
+#define STP_LEAST_POINTER 65536
+
 /* The slots of struct pt_regs that no longer hold what they did at a uprobe's own spot. */
 STP_INLINE u64 stp_user_lost_slots(const struct stp_site *site)
 {

@@ -1,7 +1,4 @@
 /* The loader's standard input.  Uploads come one at a time, so nothing here is locked. */
-#include <linux/errno.h>
-#include <linux/sched.h>
-
 #include "core/hit.h"
 #include "data/result.h"
 #include "stp_input.h"
@@ -54,7 +51,7 @@ static void take_byte(char byte)
 		end_line();
 }
 
-static int receive_input(const void *data, u32 size)
+int stp_receive_input(const void *data, u32 size)
 {
 	const char *bytes = data;
 
@@ -62,7 +59,7 @@ static int receive_input(const void *data, u32 size)
 		return stp_stopping() ? -EBUSY : -EAGAIN;
 	for (u32 at = 1; at < size && !stp_stopping(); at++) {
 		take_byte(bytes[at]);
-		cond_resched();
+		stp_let_others_run();
 	}
 	if (bytes[0] == STP_INPUT_END && line_length)
 		end_line();
@@ -91,12 +88,12 @@ static void close_lines(void)
 STP_PART(input_char) = {
 	.name = "input_char",
 	.open = open_bytes,
-	.receive = receive_input,
+	.receive = stp_receive_input,
 };
 
 STP_PART(input_line) = {
 	.name = "input_line",
 	.open = open_lines,
 	.close = close_lines,
-	.receive = receive_input,
+	.receive = stp_receive_input,
 };

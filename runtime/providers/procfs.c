@@ -8,71 +8,28 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "core/hit.h"
 #include "providers/attach.h"
-#include "stp_operations.h"
-#include "stp_probes.h"
-#include "stp_string.h"
+#include "providers/procfs_value.h"
+#include "stp_context.h"
+#include "stp_module.h"
 
 #define TOP "systemtap"
 
 /* The data of a top folder that one of our modules made.  It is part of what they agree on. */
 #define OUR_MARK ((void *)0x7370696c65UL)
 
-/* $value.  Handlers get it as c->args[0]. */
 struct value {
-	u32 length, size; /* the size counts the NUL */
-	bool filled, cut;
+	bool filled;
 	struct mutex lock;
-	char text[];
+	struct stp_procfs_value it;
 };
 
-static const struct stp_site *first_site, *end_site;
 static const struct stp_site *end_made; /* the sites before this have their files */
 static struct proc_dir_entry *folder;
 static struct path top; /* kept, since a loader that is dying can look up no path */
-static int told_of_cut;
 
 /* Files exist before the begin probes have run, but wait for this. */
 static DECLARE_COMPLETION(begun);
-
-static struct value *value_of(struct stp_context *c)
-{
-	return (struct value *)c->args[0];
-}
-
-STP_OPERATION(const char *, stp_procfs_value, struct stp_context *c, char *out)
-{
-	return stp_string_take(out, value_of(c)->text);
-}
-
-STP_OPERATION(s64, stp_procfs_append, struct stp_context *c, const char *text)
-{
-	struct value *value = value_of(c);
-
-	while (*text && value->length + 1 < value->size)
-		value->text[value->length++] = *text++;
-	value->text[value->length] = '\0';
-	value->cut |= *text != '\0';
-	return 1;
-}
-
-/* `before` is there only to be worked out first. */
-STP_OPERATION(s64, stp_procfs_append_next, struct stp_context *c, s64 before, const char *text)
-{
-	return stp_procfs_append(c, text);
-}
-
-STP_OPERATION(s64, stp_procfs_set, struct stp_context *c, const char *text)
-{
-	value_of(c)->length = 0;
-	return stp_procfs_append(c, text);
-}
-
-static bool is_for(const struct stp_site *site, const char *path, bool writes)
-{
-	return site->at.procfs.writes == writes && !strcmp(site->at.procfs.path, path);
-}
 
 /* The size of $value, or 0 if the file has no such probe. */
 static u32 value_size(const char *path, bool writes)
@@ -80,8 +37,8 @@ static u32 value_size(const char *path, bool writes)
 	s64 usual = (writes ? 0 : stp_module.limits.procfs_bytes) ?: stp_module.limits.string_size;
 	u32 size = 0;
 
-	for (const struct stp_site *site = first_site; site < end_site; site++)
-		if (is_for(site, path, writes))
+	for (const struct stp_site *site = stp_procfs_first; site < stp_procfs_end; site++)
+		if (stp_procfs_is_for(site, path, writes))
 			size = max_t(u32, size, site->at.procfs.size ?: usual);
 	return size;
 }
@@ -91,7 +48,7 @@ static struct value *new_value(u32 size)
 	struct value *value = kvzalloc(sizeof(*value) + size, GFP_KERNEL_ACCOUNT);
 
 	if (value) {
-		value->size = size;
+		value->it.size = size;
 		mutex_init(&value->lock);
 	}
 	return value;
@@ -99,14 +56,9 @@ static struct value *new_value(u32 size)
 
 static int run_handlers(const char *path, bool writes, struct value *value)
 {
-	const u64 args[] = { (unsigned long)value };
-
 	if (wait_for_completion_interruptible(&begun))
 		return -ERESTARTSYS;
-	for (const struct stp_site *site = first_site; site < end_site; site++)
-		if (is_for(site, path, writes) && !stp_hit(site, site->handler, NULL, args, NULL))
-			return -EIO;
-	return 0;
+	return stp_procfs_run(path, writes, &value->it);
 }
 
 static int open_file(struct inode *inode, struct file *file)
@@ -137,19 +89,12 @@ static ssize_t read_file(struct file *file, char __user *to, size_t count, loff_
 	if (mutex_lock_interruptible(&value->lock))
 		return -ERESTARTSYS;
 	if (!*position || !value->filled) {
-		value->length = 0;
-		value->cut = false;
-		value->text[0] = '\0';
 		result = run_handlers(path, false, value);
 		value->filled = !result;
-		if (value->cut && !xchg(&told_of_cut, 1))
-			stp_notice("the procfs file \"%s\" was cut to %u bytes; raise its .maxsize",
-				   path, value->length);
-		if (value->cut && value->size == stp_module.limits.string_size)
-			stp_count_cut_at(NULL);
 	}
 	if (!result)
-		result = simple_read_from_buffer(to, count, position, value->text, value->length);
+		result = simple_read_from_buffer(to, count, position, value->it.text,
+						 value->it.length);
 	mutex_unlock(&value->lock);
 	return result;
 }
@@ -163,16 +108,16 @@ static ssize_t write_file(struct file *file, const char __user *from, size_t cou
 	int error = value ? 0 : -ENOMEM;
 
 	while (done < count && !error) {
-		value->length = min_t(size_t, count - done, value->size - 1);
-		value->text[value->length] = '\0';
-		if (copy_from_user(value->text, from + done, value->length))
+		value->it.length = min_t(size_t, count - done, value->it.size - 1);
+		value->it.text[value->it.length] = '\0';
+		if (copy_from_user(value->it.text, from + done, value->it.length))
 			error = -EFAULT;
 		else if (done && signal_pending(current))
 			error = -EINTR;
 		else
 			error = run_handlers(pde_data(file_inode(file)), true, value);
 		if (!error)
-			done += value->length;
+			done += value->it.length;
 		cond_resched();
 	}
 	kvfree(value);
@@ -224,7 +169,7 @@ static int make_folder(void)
 	struct path other;
 
 	if (!find_in_procfs("/proc/fs", &other))
-		return stp_attach_error(-ENOENT, first_site,
+		return stp_attach_error(-ENOENT, stp_procfs_first,
 					"/proc is not mounted in full; mount it");
 	path_put(&other);
 	snprintf(name, sizeof(name), TOP "/%s", THIS_MODULE->name);
@@ -235,12 +180,12 @@ static int make_folder(void)
 	if (!folder)
 		leave_top_folder();
 	kernel_param_unlock(NULL);
-	return folder ? 0 : stp_attach_error(-ENOMEM, first_site, "cannot make its folder");
+	return folder ? 0 : stp_attach_error(-ENOMEM, stp_procfs_first, "cannot make its folder");
 }
 
 static bool earlier_path_starts_with(const struct stp_site *site, size_t length)
 {
-	for (const struct stp_site *other = first_site; other < site; other++)
+	for (const struct stp_site *other = stp_procfs_first; other < site; other++)
 		if (!strncmp(other->at.procfs.path, site->at.procfs.path, length))
 			return true;
 	return false;
@@ -266,25 +211,11 @@ static bool make_file(const struct stp_site *site)
 	}
 	if (earlier_path_starts_with(site, strlen(path) + 1))
 		return true;
-	for (const struct stp_site *other = site; other < end_site; other++)
+	for (const struct stp_site *other = site; other < stp_procfs_end; other++)
 		if (!strcmp(other->at.procfs.path, path))
 			mode |= other->at.procfs.mode;
 	/* procfs takes a mode with no permissions to mean readable by all. */
 	return proc_create_data(path, mode ?: 0400, folder, &file_ops, (void *)path);
-}
-
-static int open_procfs(const struct stp_site *sites, u32 count)
-{
-	first_site = sites;
-	end_site = sites + count;
-	for (const struct stp_site *file = first_site; file < end_site; file++)
-		for (const struct stp_site *site = first_site; site < end_site; site++)
-			if (str_has_prefix(site->at.procfs.path, file->at.procfs.path) &&
-			    site->at.procfs.path[strlen(file->at.procfs.path)] == '/')
-				return stp_attach_error(-ENOTDIR, site,
-							"another probe makes a file of its folder; "
-							"rename one of them");
-	return 0;
 }
 
 static int arm_procfs(void)
@@ -293,7 +224,7 @@ static int arm_procfs(void)
 
 	if (error)
 		return error;
-	for (end_made = first_site; end_made < end_site; end_made++)
+	for (end_made = stp_procfs_first; end_made < stp_procfs_end; end_made++)
 		if (stp_injected_fault("a procfs file") || !make_file(end_made))
 			return stp_attach_error(-ENOMEM, end_made, "cannot make its file");
 	return 0;
@@ -312,7 +243,7 @@ static void disarm_procfs(void)
 		complete_all(&begun);
 	if (!folder)
 		return;
-	for (const struct stp_site *site = first_site; site < end_made; site++)
+	for (const struct stp_site *site = stp_procfs_first; site < end_made; site++)
 		remove_proc_subtree(site->at.procfs.path, folder);
 	kernel_param_lock(NULL);
 	proc_remove(folder);
@@ -323,7 +254,7 @@ static void disarm_procfs(void)
 
 STP_PART(procfs) = {
 	.name = "procfs",
-	.open = open_procfs,
+	.open = stp_procfs_open,
 	.arm = arm_procfs,
 	.start = start_procfs,
 	.disarm = disarm_procfs,

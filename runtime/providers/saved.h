@@ -12,8 +12,8 @@ static inline u32 stp_saved_share(const struct stp_site *site)
 
 /* Each runs one site's half, and returns the next site's share.  Context: as for stp_hit(). */
 
-static __always_inline u64 *stp_run_entry_half(const struct stp_site *site, struct pt_regs *regs,
-					       const u64 *args, u64 *share)
+STP_INLINE u64 *stp_run_entry_half(const struct stp_site *site, void *regs, const u64 *args,
+				   u64 *share)
 {
 	if (!site->entry)
 		return share;
@@ -25,8 +25,8 @@ static __always_inline u64 *stp_run_entry_half(const struct stp_site *site, stru
 /* `share` is NULL if the entry was not seen.  A handler whose @entry values were never set does
  * not run: either the call began before the script did, or its entry has been counted as skipped.
  */
-static __always_inline u64 *stp_run_return_half(const struct stp_site *site, struct pt_regs *regs,
-						const u64 *args, u64 *share)
+STP_INLINE u64 *stp_run_return_half(const struct stp_site *site, void *regs, const u64 *args,
+				    u64 *share)
 {
 	u64 *saved = NULL;
 

@@ -153,18 +153,19 @@ u32 stp_stack_choose(struct stp_context *c, struct stp_trace *kernel, struct stp
 {
 	struct stp_stack_room *room = stp_stack_room(c);
 	u32 size = sizeof(struct stp_stack) + (user ? user->count * sizeof(struct stp_frame) : 0);
+	u32 count = kernel ? kernel->count : 0, names = 0;
 
 	room->kernel_half = kernel;
 	room->user_half = user;
-	for (u32 i = 0; kernel && i < kernel->count; i++) {
-		struct stp_frame *frame = &kernel->frames[i];
+	for (struct stp_frame *frame = count ? kernel->frames : NULL, *end = frame + count;
+	     frame < end; frame++) {
+		bool is_named = all_names || *named_slot(room, frame) != stp_frame_code(frame);
 
-		frame->flags &= ~STP_FRAME_NAMED;
-		if (all_names || *named_slot(room, frame) != stp_frame_code(frame))
-			frame->flags |= STP_FRAME_NAMED;
-		size += sizeof(*frame) + (frame->flags & STP_FRAME_NAMED ? NAME_ROOM : 0);
+		frame->flags = (frame->flags & ~STP_FRAME_NAMED) | is_named * STP_FRAME_NAMED;
+		names += is_named;
 	}
-	return size;
+	room->names_to_put = names;
+	return size + count * sizeof(struct stp_frame) + names * NAME_ROOM;
 }
 
 static char *put_frames(char *at, const struct stp_trace *trace, u16 *count, u8 *cut)
@@ -189,7 +190,7 @@ char *stp_stack_put(struct stp_context *c, char *at)
 	at = put_frames(at + sizeof(*stack), room->kernel_half, &stack->kernel_count,
 			&stack->kernel_cut);
 	at = put_frames(at, room->user_half, &stack->user_count, &stack->user_cut);
-	for (u32 i = 0; i < stack->kernel_count; i++) {
+	for (u32 i = 0; room->names_to_put && i < stack->kernel_count; i++) {
 		const struct stp_frame *frame = &room->kernel_half->frames[i];
 		const char *name;
 

@@ -2,8 +2,6 @@
 #include "stp_string.h"
 #include "symbols/objects.h"
 
-/* A mapping is filed under each 2 MB region of it that was asked about. */
-#define REGION_SHIFT 21
 #define SETS 2048
 #define WAYS 8
 #define HINT_SETS 32768
@@ -89,7 +87,7 @@ u32 stp_recall_text(const char *text)
 
 u32 stp_recall_neighbour(u64 address)
 {
-	return get_hint(HINT_REGION, address >> REGION_SHIFT);
+	return get_hint(HINT_REGION, address >> STP_REGION_SHIFT);
 }
 
 /* A reader never waits: an entry that is being written is not there.  The acquire pairs with the
@@ -120,7 +118,7 @@ static void write_entry(struct entry *entry, u32 process, const struct stp_mappi
 
 void stp_remember_mapping(u32 process, u64 address, const struct stp_mapping *mapping)
 {
-	u32 index = hash_of(process, address >> REGION_SHIFT) % SETS;
+	u32 index = hash_of(process, address >> STP_REGION_SHIFT) % SETS;
 	struct entry *set = store->entries[index];
 	int placed = 0;
 
@@ -138,12 +136,13 @@ void stp_remember_mapping(u32 process, u64 address, const struct stp_mapping *ma
 	}
 	if (!placed)
 		write_entry(&set[store->next_way[index]++ % WAYS], process, mapping);
-	put_hint(HINT_REGION, address >> REGION_SHIFT, process);
+	put_hint(HINT_REGION, address >> STP_REGION_SHIFT, process);
 }
 
 int stp_recall_mapping(u32 process, u64 address, struct stp_mapping *mapping)
 {
-	const struct entry *set = store->entries[hash_of(process, address >> REGION_SHIFT) % SETS];
+	const struct entry *set =
+		store->entries[hash_of(process, address >> STP_REGION_SHIFT) % SETS];
 
 	for (u32 way = 0; process && way < WAYS; way++)
 		if (read_entry(&set[way], process, mapping) && mapping->start <= address &&

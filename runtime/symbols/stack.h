@@ -18,15 +18,23 @@ struct stp_trace {
 /* Room for anything that sprint_symbol() writes. */
 #define STP_SYMBOL_TEXT 1152
 #define STP_NAMED_BITS 11
+#define STP_RULE_BITS 10
+
+struct stp_known_rule {
+	u64 key; /* an object, and an offset in it */
+	const struct stp_unwind_rule *rule;
+};
 
 /* What each CPU has of the part "stacks". */
 struct stp_stack_room {
 	struct stp_trace kernel, user;		   /* of the hit */
 	struct stp_trace given;			   /* from a string, or another task */
 	struct stp_trace *kernel_half, *user_half; /* what stp_stack_put() is to write */
-	u64 named[1 << STP_NAMED_BITS];		   /* kernel addresses that the loader knows */
+	u32 names_to_put;
+	u64 named[1 << STP_NAMED_BITS]; /* kernel addresses that the loader knows */
+	struct stp_known_rule rules[1 << STP_RULE_BITS];
 	char symbol[STP_SYMBOL_TEXT];
-	u64 unwinder[48]; /* these two are kept off a stack that may be nearly full */
+	u64 unwinder[56]; /* these two are kept off a stack that may be nearly full */
 	struct stp_bare_frame bare;
 };
 
@@ -54,10 +62,19 @@ STP_INLINE int stp_trace_renew(const struct stp_context *c, struct stp_trace *tr
 	return 1;
 }
 
-/* text.c */
-
 /* NULL, with the trace marked as cut, if it is full. */
-struct stp_frame *stp_trace_add(struct stp_trace *trace, u64 address, u8 kind, u8 flags);
+STP_INLINE struct stp_frame *stp_trace_add(struct stp_trace *trace, u64 address, u8 kind, u8 flags)
+{
+	if (trace->count == trace->room) {
+		trace->cut = STP_CUT_DEPTH;
+		return STP_NULL;
+	}
+	trace->frames[trace->count] =
+		(struct stp_frame){ .address = address, .kind = kind, .flags = flags };
+	return &trace->frames[trace->count++];
+}
+
+/* text.c */
 
 /* The addresses of a string, as frames of one kind. */
 struct stp_trace *stp_trace_parse(struct stp_context *c, const char *text, u8 kind);

@@ -4,17 +4,6 @@
 
 struct stp_scratch stp_stack_rooms;
 
-struct stp_frame *stp_trace_add(struct stp_trace *trace, u64 address, u8 kind, u8 flags)
-{
-	if (trace->count == trace->room) {
-		trace->cut = STP_CUT_DEPTH;
-		return STP_NULL;
-	}
-	trace->frames[trace->count] =
-		(struct stp_frame){ .address = address, .kind = kind, .flags = flags };
-	return &trace->frames[trace->count++];
-}
-
 struct stp_trace *stp_trace_parse(struct stp_context *c, const char *text, u8 kind)
 {
 	struct stp_trace *trace = stp_trace_reset(&stp_stack_room(c)->given);

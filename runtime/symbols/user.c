@@ -1,19 +1,16 @@
 /* Unwinds the current task's user stack in place: tapsets/stacks_user.stp. */
-#include <linux/sched/task_stack.h>
-#include <linux/uprobes.h>
-
-#include "core/task.h"
 #include "stp_operations.h"
 #include "stp_out.h"
+#include "stp_string.h"
 #include "symbols/arch/x86_64/user.h"
 #include "symbols/objects.h"
 
-#define MOST_RETURN_PROBES 64 /* the kernel's limit for a task */
 #define STACK_ALIGNMENT 16
 
 struct cursor {
 	u64 registers[ARCH_REGISTERS];
-	u32 known; /* a bit for each register */
+	u32 known;  /* a bit for each register */
+	u32 stored; /* the same, for those of which only the address on the stack is known yet */
 	u32 word;
 	enum stp_cut cut;
 	struct stp_unwind_rule plain;
@@ -21,67 +18,28 @@ struct cursor {
 	struct stp_bare_frame *bare;
 };
 
-/* NULL for a task with no user side. */
-static struct pt_regs *user_registers(const struct stp_context *c)
-{
-	struct pt_regs *regs = c->regs;
-
-	if (!stp_current_process())
-		return NULL;
-	if (!regs || !user_mode(regs))
-		regs = task_pt_regs(stp_task());
-	return user_mode(regs) && instruction_pointer(regs) ? regs : NULL;
-}
-
-#ifdef CONFIG_UPROBES
-
-/* A probed instruction runs from a copy. */
-static u64 undo_step(u64 address)
-{
-	const struct uprobe_task *task = current->utask;
-
-	if (task && task->active_uprobe && address - task->xol_vaddr < UPROBE_XOL_SLOT_BYTES)
-		return task->vaddr;
-	return address;
-}
-
-/* A return probe puts its trampoline, which starts a page, in place of a return address.  The
- * list is read with care, since an interrupt may find it half changed. */
-static u64 undo_return_probe(u64 address, u64 slot)
-{
-	struct return_instance instance;
-
-	if (!PAGE_ALIGNED(address) || !current->utask)
-		return address;
-	instance.next = current->utask->return_instances;
-	for (int i = 0; instance.next && i < MOST_RETURN_PROBES; i++) {
-		if (copy_from_kernel_nofault(&instance, instance.next, sizeof(instance)))
-			break;
-		if (instance.stack == slot)
-			return instance.orig_ret_vaddr;
-	}
-	return address;
-}
-
-#else
-#define undo_step(address) (address)
-#define undo_return_probe(address, slot) (address)
-#endif
-
-static bool is_known(const struct cursor *cursor, u32 reg)
-{
-	return reg < ARCH_REGISTERS && cursor->known & BIT(reg);
-}
-
 static bool read_word(struct cursor *cursor, u64 address, u64 *value)
 {
-	if (arch_read_user_word(address, cursor->word, value))
+	if (stp_read_user_word(address, cursor->word, value))
 		return true;
 	cursor->cut = STP_CUT_UNREADABLE;
 	return false;
 }
 
-static bool evaluate(struct cursor *cursor, const struct stp_location *at, u64 frame, u64 *value)
+/* Most frames store registers that no later one is based on, so they are read only when needed. */
+static bool is_known(struct cursor *cursor, u32 reg)
+{
+	if (reg >= ARCH_REGISTERS)
+		return false;
+	if (cursor->stored & BIT(reg) &&
+	    read_word(cursor, cursor->registers[reg], &cursor->registers[reg]))
+		cursor->known |= BIT(reg);
+	cursor->stored &= ~BIT(reg);
+	return cursor->known & BIT(reg);
+}
+
+STP_INLINE bool evaluate(struct cursor *cursor, const struct stp_location *at, u64 frame,
+			 u64 *value)
 {
 	if (at->kind == STP_AT_FRAME)
 		return read_word(cursor, frame + at->offset, value);
@@ -109,6 +67,7 @@ static bool evaluate(struct cursor *cursor, const struct stp_location *at, u64 f
 static bool step(struct cursor *cursor, const struct stp_unwind_rule *rule)
 {
 	u32 known = BIT(ARCH_STACK_POINTER) | BIT(ARCH_INSTRUCTION_POINTER);
+	u32 stored = 0;
 	u64 frame, address, kept[STP_KEPT_REGISTERS] = { 0 };
 
 	cursor->cut = STP_CUT_NO_RULE;
@@ -120,54 +79,73 @@ static bool step(struct cursor *cursor, const struct stp_unwind_rule *rule)
 		return false;
 	if (!evaluate(cursor, &rule->return_address, frame, &address))
 		return false;
-	for (int i = 0; i < STP_KEPT_REGISTERS; i++) {
+	_Pragma("GCC unroll 2") for (int i = 0; i < STP_KEPT_REGISTERS; i++)
+	{
 		u32 reg = ARCH_KEPT_REGISTER(i);
 
 		if (rule->kept[i].kind == STP_AT_SAME) {
 			kept[i] = cursor->registers[reg];
 			known |= cursor->known & BIT(reg);
+			stored |= cursor->stored & BIT(reg);
+		} else if (rule->kept[i].kind == STP_AT_FRAME) {
+			kept[i] = frame + rule->kept[i].offset;
+			stored |= BIT(reg);
 		} else if (evaluate(cursor, &rule->kept[i], frame, &kept[i])) {
 			known |= BIT(reg);
 		}
 	}
-	for (int i = 0; i < STP_KEPT_REGISTERS; i++)
+	_Pragma("GCC unroll 2") for (int i = 0; i < STP_KEPT_REGISTERS; i++)
 		cursor->registers[ARCH_KEPT_REGISTER(i)] = kept[i];
 	cursor->registers[ARCH_STACK_POINTER] = frame;
 	cursor->registers[ARCH_INSTRUCTION_POINTER] =
-		rule->is_signal ? undo_step(address)
-				: undo_return_probe(address, frame + rule->return_address.offset);
+		rule->is_signal
+			? stp_undo_step(address)
+			: stp_undo_return_probe(address, frame + rule->return_address.offset);
 	cursor->known = known;
+	cursor->stored = stored;
 	cursor->cut = STP_CUT_NONE;
 	return true;
 }
 
-static const struct stp_unwind_rule *find_rule(const struct stp_table *table,
+/* Most frames have been seen before, and a search of the table is the dearest part of a step. */
+static const struct stp_unwind_rule *find_rule(struct stp_context *c, const struct stp_table *table,
 					       const struct stp_frame *frame)
 {
-	const struct stp_unwind_row *row =
-		stp_table_row(table, frame->offset - (frame->address - stp_frame_code(frame)));
+	u64 offset = frame->offset - (frame->address - stp_frame_code(frame));
+	u64 key = offset * (STP_MOST_OBJECTS + 1) + frame->object;
+	struct stp_known_rule *known =
+		&stp_stack_room(c)->rules[stp_hash_long(0, (s64)key) >> (64 - STP_RULE_BITS)];
 	const struct stp_unwind_rule *rules = (const void *)stp_table_extra(table);
+	const struct stp_unwind_row *row;
 
-	return row && row->rule < table->extra_size / sizeof(*rules) ? &rules[row->rule] : NULL;
+	if (known->key != key) {
+		row = stp_table_row(table, offset);
+		known->key = key;
+		known->rule = row && row->rule < table->extra_size / sizeof(*rules)
+				      ? &rules[row->rule]
+				      : NULL;
+	}
+	return known->rule;
 }
 
 /* For code with no table: the dynamic linker's entry, which is where the stack began, or the end of
  * a chain of frame pointers. */
-static bool is_outermost(const struct cursor *cursor, bool in_chain)
+static bool is_outermost(struct cursor *cursor, bool in_chain)
 {
-	if (current->mm->start_stack - cursor->registers[ARCH_STACK_POINTER] <= STACK_ALIGNMENT)
+	if (stp_stack_start() - cursor->registers[ARCH_STACK_POINTER] <= STACK_ALIGNMENT)
 		return true;
-	return in_chain && !cursor->registers[ARCH_FRAME_POINTER];
+	return in_chain && is_known(cursor, ARCH_FRAME_POINTER) &&
+	       !cursor->registers[ARCH_FRAME_POINTER];
 }
 
-static __always_inline enum stp_call judge_slot(void *data, u64 slot)
+STP_INLINE enum stp_call judge_slot(void *data, u64 slot)
 {
 	struct cursor *cursor = data;
 	u64 word, address;
 
-	if (!arch_read_user_word(slot, cursor->word, &word))
+	if (!stp_read_user_word(slot, cursor->word, &word))
 		return STP_CALL_NONE;
-	address = undo_return_probe(word, slot);
+	address = stp_undo_return_probe(word, slot);
 	if (!stp_space_may_run(&cursor->space, address))
 		return STP_CALL_NONE;
 
@@ -235,7 +213,7 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 		if (frame.kind == STP_FRAME_FILE)
 			table = stp_object_table(frame.object, STP_TABLE_UNWIND);
 		if (table)
-			rule = find_rule(table, &frame);
+			rule = find_rule(c, table, &frame);
 
 		/* A handler returns to the start of the code that ends a signal, not past a call.
 		 */
@@ -268,16 +246,17 @@ static void unwind(struct stp_context *c, struct stp_trace *trace, const u64 *st
 {
 	struct cursor *cursor = (struct cursor *)stp_stack_room(c)->unwinder;
 	const u32 entry = STP_SITE_USER | STP_SITE_ENTRY;
-	struct pt_regs *regs = user_registers(c);
+	const u64 *regs = stp_user_frame(c);
 	u64 *registers = cursor->registers;
 
-	BUILD_BUG_ON(sizeof(*cursor) > sizeof(stp_stack_room(c)->unwinder));
+	_Static_assert(sizeof(*cursor) <= sizeof(stp_stack_room(c)->unwinder), "it has room");
 	if (!regs)
 		return;
 	cursor->word = arch_load_registers(registers, regs);
 	cursor->known = BIT(ARCH_REGISTERS) - 1;
+	cursor->stored = 0;
 	cursor->bare = &stp_stack_room(c)->bare;
-	registers[ARCH_INSTRUCTION_POINTER] = undo_step(registers[ARCH_INSTRUCTION_POINTER]);
+	registers[ARCH_INSTRUCTION_POINTER] = stp_undo_step(registers[ARCH_INSTRUCTION_POINTER]);
 	if (start) {
 		registers[ARCH_INSTRUCTION_POINTER] = start[0];
 		registers[ARCH_STACK_POINTER] = start[1];
@@ -333,13 +312,13 @@ STP_OPERATION(s64, stp_ustack, struct stp_context *c, s64 level)
 
 STP_OPERATION(s64, stp_uaddr, struct stp_context *c)
 {
-	struct pt_regs *regs = user_registers(c);
+	const u64 *regs = stp_user_frame(c);
 	struct stp_frame frame = { 0 };
 	struct stp_space space;
 
 	if (!regs)
 		return 0;
-	frame.address = undo_step(instruction_pointer(regs));
+	frame.address = stp_undo_step(arch_user_ip(regs));
 	stp_space_open(c, &space, stp_current_process());
 	stp_space_place(c, &space, &frame);
 	stp_space_close(c, &space);

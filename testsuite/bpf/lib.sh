@@ -25,7 +25,7 @@ with_rights() { as_user --inh-caps "$1" --ambient-caps "$1" "${@:2}"; }
 # Nothing of any script is left in the kernel.
 is_gone() {
 	is_disarmed && [[ -z $(bpf-objects) ]] &&
-		[[ -z $(</sys/kernel/debug/tracing/kprobe_events) ]]
+		[[ -z $(</sys/kernel/debug/tracing/dynamic_events) ]]
 }
 
 # reseal FILE: gives a file that was changed the checksum of what it now holds.

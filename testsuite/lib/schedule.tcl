@@ -32,7 +32,8 @@ proc write_step {case kind shell lines} {
     foreach {name value} [list RELEASE $release TESTSUITE $::srcdir FIXTURES $fixtures \
                               TORTURE $::torture SLOWDOWN [slowdown $release] \
                               SANITIZED [kernel_has $release sanitizers] \
-                              MODULES $::home/modules/$release MODULE $built RUNTIME $runtime] {
+                              MODULES $::home/modules/$release MODULE $built RUNTIME $runtime \
+                              PROCFS [expr {$runtime eq "bpf" ? "/run/spile" : "/proc/systemtap"}]] {
         append script "export $name=[shell_path $value]\n"
     }
     foreach setting [dict get $case env] {
@@ -87,7 +88,7 @@ proc record_lines {case} {
     if {[dict get $case script] ne ""} {
         append flags " -s test.stp"
     }
-    return [list "built=\$(stap-record -r \"\$RELEASE\" -p4 $flags) && cp \"\$built\" \"\$MODULE\""]
+    return [list "built=\$(stap-record -r \"\$RELEASE\" --runtime=\$RUNTIME -p4 $flags) && cp \"\$built\" \"\$MODULE\""]
 }
 
 proc module_built {case outcome} {
@@ -169,8 +170,8 @@ proc is_wanted {case} {
 proc runtimes_for {case} {
     if {[has $case bpf-only]} {
         set suited bpf
-    } elseif {[has $case module-only] || [has $case record] || [stays_here $case] ||
-              ![has_script $case]} {
+    } elseif {[has $case module-only] || [stays_here $case] ||
+              !([has_script $case] || [has $case record])} {
         set suited kernel
     } else {
         set suited {kernel bpf}

@@ -17,9 +17,14 @@ detach() {
 	wait "$loader"
 }
 
+# The process in which the attached loader runs.
+tracer_pid() {
+	if [[ $RUNTIME == bpf ]]; then pgrep -o -x staprun; else echo "$loader"; fi
+}
+
 # poke TEXT: fires the case's procfs("poke").write probe.
 poke() {
-	printf %s "$1" >/proc/systemtap/spile_test/poke
+	printf %s "$1" >"$PROCFS/spile_test/poke"
 }
 
 # request METHOD PATH: the whole answer of the loader, which was given --metrics 0.  curl takes a

@@ -17,6 +17,7 @@ libtranslator_a_SOURCES += \
 	%D%/optimise.h \
 	%D%/programs.c \
 	%D%/steps.c \
+	%D%/usher.c \
 	%D%/wasm.c \
 	%D%/wasm.h \
 	%D%/wipes.c

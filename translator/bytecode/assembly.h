@@ -118,6 +118,9 @@ void put_masked_pointer(struct writer *w, int to, int number, int alignment);
 void put_sender_lookup(struct writer *w, uint32_t failed);
 void put_sender(struct writer *w);
 
+/* usher.c: turns a thread's id into a pointer to its usher's wait.  It overwrites R_VALUE. */
+void put_wait_of(struct writer *w, int reg);
+
 uint32_t new_target(struct writer *w);
 void put_target(struct writer *w, uint32_t label);
 void put_jump(struct writer *w, uint32_t label);

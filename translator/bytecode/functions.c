@@ -17,6 +17,8 @@ enum {
 	MOST_WALK = 8000000,
 	MOST_CALLED_DIRECTLY = 120,
 
+	USUAL_STACK_BYTES = 32 * 8,
+
 	PATIENT_DRIVES = 6, /* by then the overload guard has usually ended a report */
 };
 
@@ -233,17 +235,32 @@ static void put_drive(struct function_writer *fw)
 	put_call(fw, NULL);
 }
 
-/* Only main has the hook's context, which the kernel needs to unwind its stack. */
-static void put_stack_fetch(struct writer *w)
+static void put_get_stack(struct writer *w)
 {
-	put_store(w, 8, R_STACK, SPARE_SLOT, BPF_REG_0);
 	put_load(w, 8, BPF_REG_1, R_STACK, CONTEXT_SLOT);
 	put_move(w, BPF_REG_2, R_FRAME);
 	put_with(w, BPF_ADD, BPF_REG_2, HIT_OFFSET(stack));
-	put_load(w, 8, BPF_REG_3, R_FRAME, HIT_OFFSET(stack_size));
-	put_with(w, BPF_AND, BPF_REG_3, STP_BPF_MOST_FRAMES * 8);
 	put_number(w, BPF_REG_4, 0);
 	put_helper(w, BPF_FUNC_get_stack);
+}
+
+/* Only main has the hook's context, which the kernel needs to unwind its stack.  The kernel clears
+ * all the room that is left over, so it is first given only what most stacks need. */
+static void put_stack_fetch(struct writer *w)
+{
+	uint32_t whole = new_target(w), done = new_target(w);
+
+	put_store(w, 8, R_STACK, SPARE_SLOT, BPF_REG_0);
+	put_load(w, 8, BPF_REG_3, R_FRAME, HIT_OFFSET(stack_size));
+	put_if(w, BPF_JLE, BPF_REG_3, USUAL_STACK_BYTES, whole);
+	put_number(w, BPF_REG_3, USUAL_STACK_BYTES);
+	put_get_stack(w);
+	put_if(w, BPF_JSLT, BPF_REG_0, USUAL_STACK_BYTES, done);
+	put_target(w, whole);
+	put_load(w, 8, BPF_REG_3, R_FRAME, HIT_OFFSET(stack_size));
+	put_with(w, BPF_AND, BPF_REG_3, STP_BPF_MOST_FRAMES * 8);
+	put_get_stack(w);
+	put_target(w, done);
 	put_store(w, 8, R_FRAME, HIT_OFFSET(stack_size), BPF_REG_0);
 	put_load(w, 8, BPF_REG_0, R_STACK, SPARE_SLOT);
 }

@@ -4,6 +4,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+#define LONGEST_IN_LINE 128
+#define WORDS_AT_ONCE 3
 
 /* The subject is MEMBER:OFFSET.  An array is read a word at a time. */
 static struct code_value read_task(struct image *image, struct builder *b, const char *subject)
@@ -27,13 +31,37 @@ static struct code_value read_task(struct image *image, struct builder *b, const
 		NULL, 0);
 }
 
+/* The compiler calls these for any struct of more than a few words, and a call costs far more. */
+static bool copy_in_line(struct builder *b, const char *name, const struct code_value *values)
+{
+	bool clears = same_text(name, "memset") && !values[1].reg && !values[1].number;
+	struct code_value words[WORDS_AT_ONCE] = { 0 };
+
+	if ((!clears && !same_text(name, "memcpy")) || values[2].reg || values[2].number % 8 ||
+	    (uint64_t)values[2].number > LONGEST_IN_LINE)
+		return false;
+	for (int64_t at = 0; at < values[2].number; at += 8L * WORDS_AT_ONCE) {
+		int64_t count = MIN((values[2].number - at) / 8, WORDS_AT_ONCE);
+
+		for (int64_t i = 0; i < count && !clears; i++)
+			words[i] = code_load(b, 8, values[1], at + 8 * i);
+		for (int64_t i = 0; i < count; i++)
+			code_store(b, 8, values[0], at + 8 * i, words[i]);
+	}
+	return true;
+}
+
 bool wasm_call_import(struct image *image, struct builder *b, const char *name,
 		      const code_value_list *arguments, struct code_value *result)
 {
 	const char *subject = strchr(name, ':');
 
-	if (!subject)
-		return false;
+	if (!subject) {
+		if (arguments->count != 3 || !copy_in_line(b, name, arguments->items))
+			return false;
+		*result = arguments->items[0];
+		return true;
+	}
 	const char *question = arena_strndup(image->arena, name, subject++ - name);
 
 	if (same_text(question, "helper"))

@@ -42,6 +42,7 @@ enum opcode {
 
 /* After ATOMIC, each kind has an opcode for each of seven widths. */
 enum {
+	FENCE = 0x03,
 	FIRST_ATOMIC = 0x10,
 	ATOMIC_WIDTHS = 7,
 };
@@ -156,6 +157,18 @@ static void lift_access(struct lifter *l, int opcode)
 }
 
 /* The processors that spile knows keep loads and stores in the order that C asks for. */
+/* BPF has none, but an exchange is as good. */
+static void lift_fence(struct lifter *l)
+{
+	l->at += 2;
+	code_add(&l->b,
+		 (struct code_step){ .kind = CODE_ATOMIC,
+				     .op = BPF_XCHG,
+				     .size = 8,
+				     .offset = CODE_RESULT_OFFSET },
+		 CODE_VALUES(code_read(CODE_FRAME), code_number(0)));
+}
+
 static void lift_atomic(struct lifter *l)
 {
 	static const uint8_t sizes[ATOMIC_WIDTHS] = { 4, 8, 1, 2, 1, 2, 4 };
@@ -407,7 +420,7 @@ static void lift_instruction(struct lifter *l, int opcode)
 	case I64_EXTEND_SIGNED:
 		return push(l, code_signed(&l->b, pop(l), 4, false));
 	case ATOMIC:
-		return lift_atomic(l);
+		return *l->at == FENCE ? lift_fence(l) : lift_atomic(l);
 	default:
 		return lift_by_range(l, opcode);
 	}

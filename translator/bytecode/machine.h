@@ -53,4 +53,14 @@ uint64_t machine_continuation(const struct code_function *f, uint32_t context);
 /* A program that has the shared one handle its hit. */
 instruction_list machine_stub(struct machine *m, uint32_t number);
 
+/* A program that may sleep, and has a uprobe's hit handled at STP_BPF_RELAY. */
+struct usher {
+	code_register_list pointers; /* slots of the registers whose pages it brings in */
+	int ip;			     /* the instruction pointer's slot */
+	int flags_offset;	     /* in a struct vm_area_struct */
+	bool may_wait;
+};
+
+instruction_list machine_usher(struct machine *m, const struct usher *usher);
+
 #endif

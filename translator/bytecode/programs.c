@@ -247,62 +247,90 @@ static void put_claim(const struct machine *m, struct writer *w)
 	put_atomic(w, BPF_XCHG, 4, R_FRAME, HIT_OFFSET(is_claimed), BPF_REG_1);
 }
 
-static void write_waiter(struct writer *w)
+static void put_first_context(const struct machine *m, struct writer *w)
 {
-	put_address(w, BPF_REG_0, STP_BPF_HEADER);
-	put_load(w, 4, BPF_REG_0, BPF_REG_0, HEADER_OFFSET(has_moved));
-	put_with(w, BPF_AND, BPF_REG_0, 1);
-	put(w, BPF_JMP | BPF_EXIT, 0, 0, 0, 0);
+	put_helper(w, BPF_FUNC_get_smp_processor_id);
+	put_with(w, BPF_MUL, BPF_REG_0, (int32_t)(STP_BPF_LEVELS * m->context_size));
+	put_with(w, BPF_ADD, BPF_REG_0, (int32_t)(m->contexts + STP_BPF_DESKS * m->context_size));
+	put_claim(m, w);
 }
 
-/* See runtime/bpf/move.c.  R_FRAME points to the header.  A hit cannot wait for a mover that it has
- * interrupted. */
-static void put_forwarding(struct program *p, struct subprogram *s, uint32_t refuse)
+/* A hit that has interrupted another takes the CPU's next context.  If there is none, R_FRAME
+ * points to the header. */
+static void put_nesting(const struct machine *m, struct writer *w, uint32_t claimed)
 {
-	struct writer *w = &s->w;
-	uint32_t moved = new_target(w);
-
-	for (int wait = 0; wait <= WAITS_FOR_MOVE; wait++) {
-		put_load(w, 4, BPF_REG_1, R_FRAME, HEADER_OFFSET(has_moved));
-		put_if(w, BPF_JNE, BPF_REG_1, 0, moved);
-		if (!wait) {
-			put_helper(w, BPF_FUNC_get_smp_processor_id);
-			put_load(w, 4, BPF_REG_1, R_FRAME, HEADER_OFFSET(mover));
-			put_if(w, BPF_JEQ, BPF_REG_1, 0, refuse);
-			put_with(w, BPF_ADD, BPF_REG_0, 1);
-			put_branch(w, BPF_JMP32 | BPF_JEQ | BPF_X, BPF_REG_0, BPF_REG_1, 0, refuse);
-		}
-		if (wait == WAITS_FOR_MOVE)
-			break;
-		put_number(w, BPF_REG_1, STP_BPF_MOST_TURNS);
-		put_number(w, BPF_REG_3, 0);
-		put_loop(s, WAITER);
-	}
-	put_jump(w, refuse);
-	put_target(w, moved);
-	put_load(w, 8, BPF_REG_1, R_STACK, CONTEXT_SLOT);
-	put_map(w, BPF_REG_2, STP_BPF_SUCCESSOR);
-	put_number(w, BPF_REG_3, 0);
-	put_helper(w, BPF_FUNC_tail_call);
-	write_waiter(&p->subprograms.items[WAITER]->w);
-}
-
-/* A hit that has interrupted another takes the CPU's next context. */
-static void put_nesting(struct program *p, struct subprogram *s, enum machine_entry entry,
-			uint32_t claimed)
-{
-	const struct machine *m = p->machine;
-	struct writer *w = &s->w;
-	uint32_t refuse = new_target(w), done = new_target(w);
-
 	for (int level = 1; level < STP_BPF_LEVELS; level++) {
 		put_with(w, BPF_ADD, BPF_REG_0, (int32_t)m->context_size);
 		put_claim(m, w);
 		put_if(w, BPF_JEQ, BPF_REG_1, 0, claimed);
 	}
 	put_address(w, R_FRAME, STP_BPF_HEADER);
-	if (m->may_grow)
-		put_forwarding(p, s, refuse);
+}
+
+static void put_end_of_wait(struct writer *w, int header, uint32_t moved, uint32_t let_go)
+{
+	put_load(w, 4, BPF_REG_1, header, HEADER_OFFSET(has_moved));
+	put_if(w, BPF_JNE, BPF_REG_1, 0, moved);
+	put_load(w, 4, BPF_REG_1, header, HEADER_OFFSET(mover));
+	put_if(w, BPF_JEQ, BPF_REG_1, 0, let_go);
+}
+
+static void write_waiter(struct writer *w)
+{
+	uint32_t over = new_target(w);
+
+	put_address(w, BPF_REG_0, STP_BPF_HEADER);
+	put_end_of_wait(w, BPF_REG_0, over, over);
+	put_exit(w, 0);
+	put_target(w, over);
+	put_exit(w, 1);
+}
+
+/* See runtime/bpf/move.c.  A hit cannot wait for a mover that it has interrupted. */
+static void put_waiting(struct program *p, struct subprogram *s, uint32_t claimed, uint32_t refuse)
+{
+	const struct machine *m = p->machine;
+	struct writer *w = &s->w;
+	uint32_t moved = m->may_grow ? new_target(w) : refuse, let_go = new_target(w);
+
+	for (int wait = 0; wait < (m->may_grow ? WAITS_FOR_MOVE : 1); wait++) {
+		put_end_of_wait(w, R_FRAME, moved, let_go);
+		if (!wait) {
+			put_move(w, BPF_REG_6, BPF_REG_1);
+			put_helper(w, BPF_FUNC_get_smp_processor_id);
+			put_with(w, BPF_ADD, BPF_REG_0, 1);
+			put_branch(w, BPF_JMP32 | BPF_JEQ | BPF_X, BPF_REG_0, BPF_REG_6, 0, refuse);
+		}
+		put_number(w, BPF_REG_1, STP_BPF_MOST_TURNS);
+		put_number(w, BPF_REG_3, 0);
+		put_loop(s, WAITER);
+	}
+	put_target(w, let_go);
+	put_first_context(m, w);
+	put_if(w, BPF_JEQ, BPF_REG_1, 0, claimed);
+	put_nesting(m, w, claimed);
+	write_waiter(&p->subprograms.items[WAITER]->w);
+	if (!m->may_grow)
+		return;
+	put_load(w, 4, BPF_REG_1, R_FRAME, HEADER_OFFSET(has_moved));
+	put_if(w, BPF_JEQ, BPF_REG_1, 0, refuse);
+	put_target(w, moved);
+	put_load(w, 8, BPF_REG_1, R_STACK, CONTEXT_SLOT);
+	put_map(w, BPF_REG_2, STP_BPF_SUCCESSOR);
+	put_number(w, BPF_REG_3, 0);
+	put_helper(w, BPF_FUNC_tail_call);
+}
+
+/* For a hit whose CPU's first context is taken. */
+static void put_other_ways_in(struct program *p, struct subprogram *s, enum machine_entry entry,
+			      uint32_t claimed)
+{
+	const struct machine *m = p->machine;
+	struct writer *w = &s->w;
+	uint32_t refuse = new_target(w), done = new_target(w);
+
+	put_nesting(m, w, claimed);
+	put_waiting(p, s, claimed, refuse);
 	put_target(w, refuse);
 	if (entry == ENTRY_SHARED)
 		put_sender(w);
@@ -324,10 +352,7 @@ instruction_list machine_hook(struct machine *m, struct code_function *main,
 	uint32_t claimed = new_target(w), taken = new_target(w);
 
 	put_store(w, 8, R_STACK, CONTEXT_SLOT, BPF_REG_1);
-	put_helper(w, BPF_FUNC_get_smp_processor_id);
-	put_with(w, BPF_MUL, BPF_REG_0, (int32_t)(STP_BPF_LEVELS * m->context_size));
-	put_with(w, BPF_ADD, BPF_REG_0, (int32_t)(m->contexts + STP_BPF_DESKS * m->context_size));
-	put_claim(m, w);
+	put_first_context(m, w);
 	put_if(w, BPF_JNE, BPF_REG_1, 0, taken);
 	put_target(w, claimed);
 	put_piece(&p, s, main->assembly->front);
@@ -335,7 +360,7 @@ instruction_list machine_hook(struct machine *m, struct code_function *main,
 	if (entry == ENTRY_TIMER)
 		put_exit(w, 1);
 	else
-		put_nesting(&p, s, entry, claimed);
+		put_other_ways_in(&p, s, entry, claimed);
 	return finish_program(&p, main->name);
 }
 

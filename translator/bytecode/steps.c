@@ -274,6 +274,8 @@ static void emit_helper(struct emitter *e, const struct code_step *step)
 			put(w, BPF_ALU64 | BPF_ADD | BPF_X, reg, R_VALUE, 0, 0);
 		} else if (letter == 's' && step->values[i].reg) {
 			put_with(w, BPF_AND, reg, STP_BPF_GUARD - 1);
+		} else if (letter == 'w') {
+			put_wait_of(w, reg);
 		} else if (letter == 'f') {
 			put_pointer(w, reg, STP_BPF_FORMAT, 0);
 		} else if (letter == 't') {

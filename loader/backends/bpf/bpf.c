@@ -2,6 +2,7 @@
 #include "loader/backends/bpf/bpf.h"
 
 #include "common/files/inputs.h"
+#include "common/system/process.h"
 #include "loader/backends/bpf/run.h"
 #include "stp_context.h"
 
@@ -12,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define IDS_AT_A_TIME 256
@@ -31,6 +31,7 @@ void post_notice(struct bpf_run *run, enum stp_message_kind kind, const char *fo
 	va_start(args, format);
 	AUTO_FREE char *text = xvasprintf(format, args);
 	va_end(args);
+	HOLD_LOCK(run);
 	struct stp_message *message = arena_alloc(&run->arena, sizeof(*message) + strlen(text) + 1);
 
 	message->kind = kind;
@@ -38,6 +39,7 @@ void post_notice(struct bpf_run *run, enum stp_message_kind kind, const char *fo
 	pthread_mutex_lock(&run->quick_lock);
 	vec_push(&run->arena, &run->notices, message);
 	pthread_mutex_unlock(&run->quick_lock);
+	eventfd_write(run->news, 1);
 }
 
 static const char *read_plan(struct bpf_run *run)
@@ -65,15 +67,14 @@ static const char *read_plan(struct bpf_run *run)
 	return NULL;
 }
 
-/* Nothing in the kernel goes by its name, so it needs no unique one. */
 static bool read_object(struct program *program, bool wants_unique_name)
 {
-	struct bpf_run *run = program->state = arena_new(program->arena, struct bpf_run);
+	struct bpf_run *run = program->state = xcalloc(1, sizeof(*run));
 	const char *name = basename(program->path), *fault;
 
-	(void)wants_unique_name;
 	run->program = program;
 	run->btf = run->tracefs = -1;
+	run->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 	pthread_mutex_init(&run->quick_lock, NULL);
 	pthread_mutex_init(&run->ring_lock, NULL);
 	pthread_cond_init(&run->room_made, NULL);
@@ -81,6 +82,8 @@ static bool read_object(struct program *program, bool wants_unique_name)
 		return complain("cannot read %s: %s", program->path, input_fault());
 	program->name =
 		arena_strndup(program->arena, name, strlen(name) - strlen(BPF_OBJECT_SUFFIX));
+	if (wants_unique_name)
+		program->name = arena_printf(program->arena, "%.40s_%d", program->name, getpid());
 	fault = bpf_object_read(&run->file, &run->object) ?: read_plan(run);
 	fault = fault
 			?: program_set_manifest(program,
@@ -93,12 +96,9 @@ static bool read_object(struct program *program, bool wants_unique_name)
 /* Each hook takes a descriptor or two.  The heap cannot be made until its settings are known. */
 static bool prepare_to_load(struct program *program, const text_list *settings)
 {
-	struct rlimit files;
-
 	(void)program, (void)settings;
 	libbpf_set_print(NULL);
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	allow_many_files();
 	return true;
 }
 
@@ -120,6 +120,7 @@ static bool connect_to(struct program *program, const struct stp_settings *setti
 	if (!run->control)
 		return explain_load(run, how);
 	program->cpu_limit = header_of(run)->cpus;
+	program->ring_count = program->cpu_limit * STP_BPF_LEVELS;
 	program->buffer_size = header_of(run)->buffer_size;
 	int64_t result = ask_slowly(run, STP_BPF_SET_UP, 0);
 
@@ -158,21 +159,6 @@ static bool open_parts(struct program *program)
 	return succeeds(program, ask_slowly(run_of(program), STP_BPF_OPEN, 0), "set up");
 }
 
-static bool upload(struct program *program, const char *part, const void *data, size_t size)
-{
-	AUTO_BUFFER struct buffer mail = { 0 };
-
-	buffer_add_text(&mail, part);
-	do
-		buffer_add_char(&mail, '\0');
-	while (mail.length % 8);
-	int64_t arguments[] = { (int64_t)size, (int64_t)mail.length };
-
-	buffer_add(&mail, data, size);
-	errno = (int)-ask_with_mail(run_of(program), STP_BPF_UPLOAD, arguments, &mail, NULL);
-	return !errno;
-}
-
 /* The hook on forks is attached by now, so no child is missed. */
 static void offer_processes(struct bpf_run *run)
 {
@@ -187,7 +173,7 @@ static void offer_processes(struct bpf_run *run)
 		entry = readdir(folder);
 		count += entry && (ids[count] = (int32_t)strtol(entry->d_name, NULL, 10)) > 0;
 		if (count == IDS_AT_A_TIME || !entry) {
-			upload(run->program, "target_set", ids, count * sizeof(*ids));
+			tell_part(run, "target_set", ids, count * sizeof(*ids), NULL);
 			count = 0;
 		}
 		if (!entry) {
@@ -197,19 +183,42 @@ static void offer_processes(struct bpf_run *run)
 	}
 }
 
+static bool load_ahead(struct bpf_run *run, enum bpf_program_type type, struct loaded **out)
+{
+	struct loading how = { .number = program_of_type(run, type) };
+
+	return !how.number || (*out = load_program(run, how)) || explain_load(run, how);
+}
+
 static bool attach_all(struct bpf_run *run)
 {
-	struct loading timer = { .number = program_of_type(run, PROGRAM_TIMER) };
+	HOLD_LOCK(run);
 
-	if (timer.number && !(run->timer = load_program(run, timer)))
-		return explain_load(run, timer);
-	if (!attach_functions(run) || !attach_tracepoints(run))
+	run->has_relay = program_of_type(run, PROGRAM_USHER) &&
+			 (!program_of_type(run, PROGRAM_UPROBE) || kernel_preempts(run));
+	if (!load_ahead(run, PROGRAM_TIMER, &run->timer) ||
+	    !load_ahead(run, PROGRAM_ERRAND, &(struct loaded *){ NULL }) || !make_pipes(run) ||
+	    !attach_functions(run) || !attach_tracepoints(run))
 		return false;
+	offer_processes(run);
 	for (uint32_t cpu = 0; cpu < header_of(run)->cpus && program_of_type(run, PROGRAM_PERF);
 	     cpu++)
 		if (!attach_samples(run, (int)cpu))
 			return false;
-	return true;
+	return attach_uprobes(run);
+}
+
+static void greet_earlier_tasks(struct bpf_run *run)
+{
+	each_planned(entry, run, "greeting") {
+		for (int64_t thread = 0; !run->is_stopping;) {
+			HOLD_LOCK(run);
+
+			thread = run_errand(run, STP_BPF_GREET, thread);
+			if (thread <= 0)
+				break;
+		}
+	}
 }
 
 static bool arm(struct program *program)
@@ -217,15 +226,19 @@ static bool arm(struct program *program)
 	struct bpf_run *run = run_of(program);
 	bool is_attached = run->is_stopping || attach_all(run);
 
-	hand_slow_links_over(run);
 	if (!is_attached)
 		ask(run, STP_BPF_STOP, STP_FAILED_BY_ERROR, 0);
 	if (!is_attached || run->is_stopping)
 		return is_attached;
-	offer_processes(run);
 	run->missed_before = count_missed(run);
 	run->has_begun = true;
-	return succeeds(program, ask_slowly(run, STP_BPF_BEGIN, 0), "start") && start_keeper(run);
+	if (!succeeds(program, ask_slowly(run, STP_BPF_BEGIN, 0), "start"))
+		return false;
+	run_samples(run, true);
+	if (!start_keeper(run))
+		return false;
+	greet_earlier_tasks(run);
+	return true;
 }
 
 static void stop(struct program *program)
@@ -234,6 +247,7 @@ static void stop(struct program *program)
 
 	if (!run->is_connected)
 		return;
+	drain_pipes(run);
 	run->is_stopping = true;
 	ask(run, STP_BPF_STOP, 0, 0);
 }
@@ -293,13 +307,30 @@ static void wait_for_news(struct program *program, int milliseconds)
 		eventfd_read(news.fd, &(eventfd_t){ 0 });
 }
 
-static void wait_for_last_hits(struct bpf_run *run)
+void wait_for_hits(struct bpf_run *run)
 {
 	for (int64_t context = 0; (context = ask(run, STP_BPF_FIND_HIT, context, 0)) >= 0;) {
 		if (header_of(run)->overran)
 			return;
 		usleep(100);
 	}
+}
+
+void settle_hooks(struct bpf_run *run)
+{
+	HOLD_LOCK(run);
+
+	if (run->is_settled)
+		return;
+	run->is_settled = true;
+	run_samples(run, false);
+	struct misses all = count_missed(run), before = run->missed_before;
+	uint32_t modules = count_unloaded_modules(run);
+
+	pthread_mutex_lock(&run->quick_lock);
+	run->missed = (struct misses){ all.nested - before.nested, all.for_room - before.for_room,
+				       modules };
+	pthread_mutex_unlock(&run->quick_lock);
 }
 
 /* The hooks stay until the end probes have run, since they do nothing now and take time to remove.
@@ -310,29 +341,34 @@ static bool finish(struct program *program)
 
 	stop(program);
 	end_keeper(run);
+	remove_pipes(run);
 	if (run->has_begun) {
-		struct misses all = count_missed(run), before = run->missed_before;
-		uint32_t modules = count_unloaded_modules(run);
+		HOLD_LOCK(run);
 
-		pthread_mutex_lock(&run->quick_lock);
-		run->missed = (struct misses){ all.nested - before.nested,
-					       all.for_room - before.for_room, modules };
-		pthread_mutex_unlock(&run->quick_lock);
-		wait_for_last_hits(run);
+		settle_hooks(run);
+		wait_for_hits(run);
 		heed_failures(run);
 		note_silent_functions(run);
 	}
 	run->is_stopping = false; /* the heap may have to grow */
 	errno = (int)-ask_slowly(run, STP_BPF_END, run->has_begun && !header_of(run)->overran);
 	run->is_finished = true;
+	run->is_detached = false;
 	ring_bell(&run->data_bell);
 	return !errno;
 }
 
 static void disconnect(struct program *program)
 {
-	end_keeper(run_of(program));
-	close_links(run_of(program));
+	struct bpf_run *run = run_of(program);
+
+	end_keeper(run);
+	if (run->is_detached)
+		return;
+	remove_pipes(run);
+	remove_run_folder(run);
+	hand_slow_links_over(run);
+	close_links(run);
 }
 
 static bool unload(struct program *program)
@@ -351,13 +387,17 @@ static void close_run(struct program *program)
 	struct bpf_run *run = run_of(program);
 
 	disconnect(program);
+	if (run->is_detached)
+		return keep_run(run);
 	close_heap(run);
+	close_uprobes(run);
 	ring_buffer__free(run->data_bell.ring);
 	ring_buffer__free(run->news_bell.ring);
 	vec_each(fd, &run->descriptors)
 		close(fd);
 	buffer_free(&run->file);
 	arena_free(&run->arena);
+	free(run);
 }
 
 const struct backend bpf_backend = {
@@ -375,15 +415,23 @@ const struct backend bpf_backend = {
 	.status = get_status,
 	.message = take_message,
 	.wait = wait_for_news,
-	.upload = upload,
+	.upload = upload_to_part,
 
 	.open_buffers = open_rings,
 	.close_buffers = close_buffers,
 	.exchange = exchange_rings,
 	.flush = flush_rings,
 
+	.snapshot = take_snapshot,
+	.read_probe = read_procfs_probe,
+
 	.finish = finish,
 	.disconnect = disconnect,
 	.unload = unload,
 	.close = close_run,
+
+	.detach = detach_run,
+	.rejoin = rejoin_run,
+	.resume = resume_run,
+	.remove = remove_run,
 };

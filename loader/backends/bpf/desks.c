@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Nothing can preempt a program, so the slow desk takes about a millisecond at a time. */
 #define TURNS_AT_A_TIME 10000
@@ -44,21 +45,67 @@ static struct stp_bpf_order *place_order(struct bpf_run *run, enum stp_bpf_desk 
 	return order;
 }
 
+/* One stretch of a request.  The heap may move between two. */
+static int64_t step_slowly(struct bpf_run *run, struct stp_bpf_order *order)
+{
+	HOLD_LOCK(run);
+
+	order->need = STP_BPF_NEEDS_NOTHING;
+	if (run_program(run->control->fd, STP_BPF_SLOW_DESK, TURNS_AT_A_TIME, -1) < 0)
+		return -errno;
+	if (order->need == STP_BPF_NEEDS_HEAP)
+		grow_heap(run);
+	return 0;
+}
+
 int64_t ask_slowly(struct bpf_run *run, enum stp_bpf_request request, int64_t argument)
 {
+	pthread_mutex_lock(&run->lock);
 	struct stp_bpf_order *order =
 		place_order(run, STP_BPF_SLOW_DESK, request, (int64_t[]){ argument, 0 });
+	int64_t error = 0;
 
-	while (order->next) {
-		order->need = STP_BPF_NEEDS_NOTHING;
-		if (run_program(run->control->fd, STP_BPF_SLOW_DESK, TURNS_AT_A_TIME, -1) < 0)
-			return -errno;
+	pthread_mutex_unlock(&run->lock);
+	while (order->next && !error) {
+		error = step_slowly(run, order);
 		if (order->need == STP_BPF_NEEDS_READER)
 			wait_for_reader(run);
-		else if (order->need == STP_BPF_NEEDS_HEAP)
-			grow_heap(run);
 	}
-	return order->result;
+	return error ?: order->result;
+}
+
+bool run_holder(struct bpf_run *run, int program, uint64_t start, int64_t argument)
+{
+	struct stp_bpf_order *order = &header_of(run)->orders[STP_BPF_QUICK_DESK];
+
+	for (;; usleep(100)) {
+		order->arguments[0] = argument;
+		for (order->next = start; order->next;)
+			if (run_undisturbed(run, program, STP_BPF_QUICK_DESK, STP_BPF_MOST_TURNS) <
+				    0 ||
+			    header_of(run)->overran)
+				return false;
+		if (order->result != -EBUSY)
+			return true;
+	}
+}
+
+/* The program gives 1 if it has interrupted a hit, which will soon be over. */
+int64_t run_errand(struct bpf_run *run, enum stp_bpf_errand errand, uint64_t number)
+{
+	const struct loaded *loaded = load_program(
+		run, (struct loading){ .number = program_of_type(run, PROGRAM_ERRAND) });
+	int result = -1;
+
+	while (loaded && (result = run_undisturbed(run, loaded->fd, errand, number)) == 1) {
+		if (header_of(run)->overran)
+			return -EBUSY;
+		sched_yield();
+	}
+	int64_t outcome = result ? -errno : header_of(run)->errand_result;
+
+	give_heap_time(run);
+	return outcome;
 }
 
 static int64_t ask_locked(struct bpf_run *run, enum stp_bpf_request request,

@@ -59,7 +59,7 @@ static bool has_option(const struct function *f, enum stp_code_option option)
 }
 
 /* A kernel that can change its mode says which it has in a variable. */
-static bool kernel_preempts(struct bpf_run *run)
+bool kernel_preempts(struct bpf_run *run)
 {
 	enum {
 		MODE_FULL = 2
@@ -73,8 +73,9 @@ static bool kernel_preempts(struct bpf_run *run)
 	each_planned(entry, run, "preemption") {
 		uint64_t address = address_at(run, plan_number(&entry, "address"));
 
-		if (address && ask_with_mail(run, STP_BPF_PEEK, (int64_t[]){ (int64_t)address, 0 },
-					     NULL, &word) > 0) {
+		if (address &&
+		    ask_with_mail(run, STP_BPF_PEEK, (int64_t[]){ (int64_t)address, sizeof(mode) },
+				  NULL, &word) > 0) {
 			memcpy(&mode, word.data, sizeof(mode));
 			return mode >= MODE_FULL;
 		}
@@ -99,7 +100,7 @@ static void try_trampoline(struct bpf_run *run, struct function *f)
 	}
 	for (int half = RETURN; half >= ENTRY; half--) {
 		if (is_attached && links[half] >= 0)
-			add_link(run, (struct link){ links[half], LINK_PLAIN, -1 });
+			add_link(run, (struct link){ links[half], LINK_PLAIN, NULL });
 		else
 			close_indirect(&links[half]);
 		f->is_wanted[half] &= !is_attached;
@@ -149,7 +150,7 @@ static void attach_together(struct bpf_run *run, int program, struct function **
 	int fd = bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &options);
 
 	if (fd >= 0) {
-		add_link(run, (struct link){ fd, LINK_MANY_KPROBES, -1 });
+		add_link(run, (struct link){ fd, LINK_MANY_KPROBES, NULL });
 		for (uint32_t i = 0; i < count; i++)
 			functions[i]->is_wanted[half] = false;
 	} else if (count > 1 && (errno == EINVAL || errno == ENOENT || errno == ESRCH)) {
@@ -180,6 +181,8 @@ static void try_together(struct attacher *a, enum half half, uint32_t least)
 	}
 }
 
+/* A kretprobe that perf makes can follow only ten calls at a time, and misses the rest; only an
+ * event of tracefs can ask for more. */
 static bool describe_kprobe(struct attacher *a, const struct function *f, enum half half,
 			    struct perf_event_attr *out)
 {
@@ -191,10 +194,12 @@ static bool describe_kprobe(struct attacher *a, const struct function *f, enum h
 	if (half == RETURN) {
 		const char *place =
 			f->address ? arena_printf(&run->arena, "%#" PRIx64, f->address) : f->name;
-		int id = new_return_event(
-			run, place,
-			MIN(calls ?: MAX(CALLS_IN_ALL / a->functions.count, LEAST_CALLS),
-			    MOST_CALLS));
+		uint64_t most = MIN(calls ?: MAX(CALLS_IN_ALL / a->functions.count, LEAST_CALLS),
+				    MOST_CALLS);
+		int id = new_trace_event(run, "kprobe_events",
+					 arena_printf(&run->arena, "r%" PRIu64, most),
+					 &(text_list){ &place, 1, 1 })
+				 .id;
 
 		*out = (struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT, .config = id };
 		if (id >= 0)
@@ -248,11 +253,14 @@ static int attach_alone(struct attacher *a, struct function *f, enum half half)
 		return ERANGE;
 	if (!f->address && !*f->name)
 		return EADDRNOTAVAIL;
-	if (!describe_kprobe(a, f, half, &attributes) ||
-	    !link_perf_event(a->run, &attributes, loaded->fd,
-			     plan_number(f->entry, group_fields[half]),
-			     (struct link){ -1, LINK_KPROBE_EVENT, -1 }))
-		return errno;
+	int event = describe_kprobe(a, f, half, &attributes)
+			    ? open_perf_event(a->run, &attributes, -1, 0,
+					      (struct link){ .kind = LINK_KPROBE_EVENT })
+			    : -1;
+
+	if (!link_perf_event(a->run, event, loaded->fd, plan_number(f->entry, group_fields[half]),
+			     NULL))
+		return errno ?: EIO;
 	f->is_wanted[half] = false;
 	return 0;
 }
@@ -292,6 +300,8 @@ static bool list_functions(struct attacher *a)
 	struct arena *arena = &a->run->arena;
 
 	each_planned(entry, a->run, "code") {
+		if (plan_number(&entry, "is_relay") && !a->run->has_relay)
+			continue;
 		struct function *f = arena_new(arena, struct function);
 		const char *module = plan_text(&entry, "module"),
 			   *fault = fault_of_module(a->run, &entry);

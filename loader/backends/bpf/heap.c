@@ -7,6 +7,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -15,6 +16,7 @@
 
 #define MB (UINT64_C(1) << 20)
 #define MOST_IN_RINGS (96 * MB)
+#define OLD_MAPPING (3 * (size_t)STP_BPF_GUARD) /* as far as the header */
 #define SECOND INT64_C(1000000000)
 
 static uint64_t power_above(uint64_t size)
@@ -85,6 +87,19 @@ static enum stp_bpf_bound bound_at(const struct bpf_run *run, uint64_t size)
 	return size < STP_BPF_MOST_HEAP ? STP_BPF_BY_SHARE : STP_BPF_BY_BPF;
 }
 
+static bool open_ushers(struct bpf_run *run)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+	int map = run->maps[STP_BPF_USHERS] =
+		keep_descriptor(run, bpf_map_create(BPF_MAP_TYPE_ARRAY, "spile_ushers", 4,
+						    sizeof(*run->ushers), 1, &options));
+
+	run->ushers = map < 0 ? NULL : map_heap(map, NULL, sizeof(*run->ushers));
+	if (run->ushers)
+		arc4random_buf(&run->ushers->token, sizeof(run->ushers->token));
+	return run->ushers;
+}
+
 static bool open_small_maps(struct bpf_run *run)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, read_only, .map_flags = BPF_F_RDONLY_PROG);
@@ -102,7 +117,8 @@ static bool open_small_maps(struct bpf_run *run)
 			keep_descriptor(run, bpf_map_create(BPF_MAP_TYPE_PERCPU_ARRAY,
 							    "spile_senders", 4, 8, 1, NULL));
 	}
-	return open_bell(run, &run->data_bell, STP_BPF_DATA_BELL) &&
+	return (!program_of_type(run, PROGRAM_USHER) || open_ushers(run)) &&
+	       open_bell(run, &run->data_bell, STP_BPF_DATA_BELL) &&
 	       open_bell(run, &run->news_bell, STP_BPF_NEWS_BELL);
 }
 
@@ -134,16 +150,30 @@ bool open_heap(struct bpf_run *run, const struct stp_settings *settings)
 		return complain("cannot load %s as BPF: %s", run->program->name,
 				bpf_refusal(errno));
 	memcpy(header_of(run), image, run->object.sections[SECTION_IMAGE].size);
+	header.token = run->ushers ? run->ushers->token : 0;
 	*header_of(run) = header;
 	return true;
+}
+
+void let_child_have_heap(struct bpf_run *run, bool may_have)
+{
+	int advice = may_have ? MADV_DOFORK : MADV_DONTFORK;
+
+	madvise(run->mapping, run->mapped, advice);
+	if (run->ushers)
+		madvise(run->ushers, sizeof(*run->ushers), advice);
+	vec_each(header, &run->old_headers)
+		madvise((char *)header - STP_BPF_GUARD - STP_BPF_HEADER, OLD_MAPPING, advice);
 }
 
 void close_heap(struct bpf_run *run)
 {
 	if (run->mapping)
 		munmap(run->mapping, run->mapped);
+	if (run->ushers)
+		munmap(run->ushers, sizeof(*run->ushers));
 	vec_each(header, &run->old_headers)
-		munmap((char *)header - STP_BPF_GUARD - STP_BPF_HEADER, 3 * (size_t)STP_BPF_GUARD);
+		munmap((char *)header - STP_BPF_GUARD - STP_BPF_HEADER, OLD_MAPPING);
 }
 
 /* Gives the copy of each program that is for the new heap, and names it as its successor. */
@@ -158,7 +188,7 @@ static struct loaded *load_successors(struct bpf_run *run, int heap, uint64_t si
 		struct loaded *new = &next[old_index];
 
 		*new = *old;
-		if (run->programs.items[old->how.number - 1].type == PROGRAM_STUB)
+		if (!uses_heap(run->programs.items[old->how.number - 1].type))
 			continue;
 		if (old->successor >= 0)
 			maps[STP_BPF_SUCCESSOR] = new->successor = new_program_array(run);
@@ -171,21 +201,6 @@ static struct loaded *load_successors(struct bpf_run *run, int heap, uint64_t si
 	return next;
 }
 
-static bool run_mover(struct bpf_run *run, int mover, uint64_t start, uint64_t size)
-{
-	struct stp_bpf_order *order = &header_of(run)->orders[STP_BPF_QUICK_DESK];
-
-	do {
-		order->arguments[0] = (int64_t)size;
-		for (order->next = start; order->next;)
-			if (run_undisturbed(run, mover, STP_BPF_QUICK_DESK, STP_BPF_MOST_TURNS) <
-				    0 ||
-			    header_of(run)->overran)
-				return false;
-	} while (order->result == -EBUSY);
-	return true;
-}
-
 /* Hits that find no context are still counted in the old header. */
 static bool move_to(struct bpf_run *run, uint64_t size)
 {
@@ -193,14 +208,13 @@ static bool move_to(struct bpf_run *run, uint64_t size)
 	int heap = run->maps[STP_BPF_NEXT_HEAP] = keep_descriptor(run, new_heap(size));
 	struct loaded *next = heap < 0 ? NULL : load_successors(run, heap, size);
 	int mover = next ? load_code(run, how, run->maps, header_of(run)->size, size) : -1;
-	char *old = mover < 0 ? NULL
-			      : map_heap(run->maps[STP_BPF_HEAP], NULL, 3 * (size_t)STP_BPF_GUARD);
+	char *old = mover < 0 ? NULL : map_heap(run->maps[STP_BPF_HEAP], NULL, OLD_MAPPING);
 
 	if (!old)
 		return false;
 	pthread_mutex_lock(&run->quick_lock);
 	pthread_mutex_lock(&run->ring_lock);
-	if (!run_mover(run, mover, run->programs.items[how.number - 1].start, size) ||
+	if (!run_holder(run, mover, run->programs.items[how.number - 1].start, (int64_t)size) ||
 	    !map_heap(heap, run->mapping, run->mapped))
 		die("cannot move %s to a larger heap: %m", run->program->name);
 	vec_push(&run->arena, &run->old_headers, (void *)(old + STP_BPF_GUARD + STP_BPF_HEADER));
@@ -212,12 +226,23 @@ static bool move_to(struct bpf_run *run, uint64_t size)
 	return true;
 }
 
-void grow_heap(struct bpf_run *run)
+bool grow_heap(struct bpf_run *run)
 {
+	HOLD_LOCK(run);
 	uint64_t size = MIN(power_above(header_of(run)->wanted_size), run->most_size);
 
 	if (size <= header_of(run)->size || header_of(run)->is_full_grown)
-		return;
-	header_of(run)->is_full_grown =
-		move_to(run, size) ? bound_at(run, size) : STP_BPF_BY_KERNEL;
+		return false;
+	bool has_moved = move_to(run, size);
+
+	header_of(run)->is_full_grown = has_moved ? bound_at(run, size) : STP_BPF_BY_KERNEL;
+	return has_moved;
+}
+
+bool give_heap_time(struct bpf_run *run)
+{
+	if (!__atomic_exchange_n(&header_of(run)->loader_owes_time, 0, __ATOMIC_RELAXED))
+		return false;
+	grow_heap(run);
+	return true;
 }

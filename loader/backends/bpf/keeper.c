@@ -1,12 +1,14 @@
-/* The thread that grows the heap, follows CPUs and the target, and passes news on. */
+/* The thread that grows the heap, follows CPUs, files and the target, and passes news on. */
 #include "loader/backends/bpf/run.h"
 
 #include <errno.h>
 #include <linux/netlink.h>
 #include <poll.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -19,6 +21,7 @@ enum watched {
 	WATCH_END,
 	WATCH_TARGET,
 	WATCH_CPUS,
+	WATCH_FILES,
 	WATCHED,
 };
 
@@ -27,6 +30,8 @@ struct keeper {
 	pthread_t thread;
 	_Atomic bool is_ending;
 	struct pollfd watched[WATCHED];
+	double review_at;
+	sem_t is_ready;
 };
 
 /* A CPU that goes offline takes its perf events along. */
@@ -70,9 +75,11 @@ void heed_failures(struct bpf_run *run)
 	ask(run, STP_BPF_STOP, STP_FAILED_BY_ERROR, 0);
 }
 
-static void heed(struct keeper *k)
+/* Returns how long it may sleep. */
+static int heed(struct keeper *k)
 {
 	struct bpf_run *run = k->run;
+	HOLD_LOCK(run);
 
 	if (k->watched[WATCH_TARGET].revents) {
 		header_of(run)->target_has_ended = 1;
@@ -80,13 +87,21 @@ static void heed(struct keeper *k)
 	}
 	if (k->watched[WATCH_CPUS].revents)
 		follow_cpu(k);
-	if (k->watched[WATCH_NEWS].revents) {
+	if (k->watched[WATCH_NEWS].revents || k->watched[WATCH_END].revents) {
 		silence_bell(&run->news_bell);
 		eventfd_write(run->news, 1);
+		tend_uprobes(run);
+	}
+	if (k->watched[WATCH_FILES].revents || seconds_now() >= k->review_at) {
+		k->review_at = seconds_now() + LONGEST_SLEEP_MS / 1000.0;
+		review_versions(run);
 	}
 	heed_failures(run);
 	if (!run->is_stopping)
 		grow_heap(run);
+	int turn = take_turns(run);
+
+	return turn < 0 ? LONGEST_SLEEP_MS : MIN(turn, LONGEST_SLEEP_MS);
 }
 
 void hurry_thread(void)
@@ -94,19 +109,55 @@ void hurry_thread(void)
 	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 }
 
+/* A run that ends with no loader should cost nothing while it waits for one. */
+static bool is_abandoned(struct bpf_run *run)
+{
+	HOLD_LOCK(run);
+	struct stp_status status;
+
+	return run->is_detached && run->program->backend->status(run->program, &status) &&
+	       status.state != STP_STATE_RUNNING;
+}
+
+static void disarm(struct bpf_run *run)
+{
+	run->is_stopping = true;
+	end_pipes(run);
+	HOLD_LOCK(run);
+
+	remove_pipes(run);
+	settle_hooks(run);
+	close_links(run);
+}
+
 static void *keep(void *argument)
 {
 	struct keeper *k = argument;
 
 	hurry_thread();
-	while (!k->is_ending)
-		if (poll(k->watched, WATCHED, LONGEST_SLEEP_MS) >= 0)
-			heed(k);
+	pthread_mutex_lock(&k->run->lock);
+	k->watched[WATCH_FILES].fd = watch_versions(k->run);
+	pthread_mutex_unlock(&k->run->lock);
+	sem_post(&k->is_ready);
+	for (int sleep = heed(k); !k->is_ending;) {
+		if (is_abandoned(k->run)) {
+			disarm(k->run);
+			break;
+		}
+		if (poll(k->watched, WATCHED, sleep) >= 0)
+			sleep = heed(k);
+	}
+	HOLD_LOCK(k->run);
+
+	if (!k->run->is_settled)
+		review_versions(k->run);
+	stop_guarding_versions(k->run);
 	return NULL;
 }
 
 bool start_keeper(struct bpf_run *run)
 {
+	pthread_mutex_lock(&run->lock);
 	struct keeper *k = arena_new(&run->arena, struct keeper);
 	int64_t target = header_of(run)->target;
 	int descriptors[WATCHED] = {
@@ -121,20 +172,29 @@ bool start_keeper(struct bpf_run *run)
 	header_of(run)->target_has_ended = target && descriptors[WATCH_TARGET] < 0;
 	for (int i = 0; i < WATCHED; i++)
 		k->watched[i] = (struct pollfd){ descriptors[i], POLLIN, 0 };
-	if (!start_timers(run))
+	sem_init(&k->is_ready, 0, 0);
+	bool has_started = start_timers(run) && start_pipes(run);
+
+	pthread_mutex_unlock(&run->lock);
+	if (!has_started)
 		return false;
 	errno = pthread_create(&k->thread, NULL, keep, k);
-	run->keeper = errno ? NULL : k;
-	return run->keeper || complain("cannot start a thread for %s: %m", run->program->name);
+	if (errno)
+		return complain("cannot start a thread for %s: %m", run->program->name);
+	run->keeper = k;
+	while (sem_wait(&k->is_ready) != 0)
+		;
+	return true;
 }
 
 void end_keeper(struct bpf_run *run)
 {
 	end_timers(run);
-	if (!run->keeper)
-		return;
-	run->keeper->is_ending = true;
-	ring_bell(&run->news_bell);
-	pthread_join(run->keeper->thread, NULL);
+	if (run->keeper) {
+		run->keeper->is_ending = true;
+		ring_bell(&run->news_bell);
+		pthread_join(run->keeper->thread, NULL);
+	}
 	run->keeper = NULL;
+	end_pipes(run);
 }

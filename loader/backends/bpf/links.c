@@ -6,15 +6,53 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-/* Closing a kprobe waits for every CPU, so a run does not wait for more than these. */
+/* Closing a kprobe or a uprobe waits for every CPU, so a run does not wait for more than these. */
 #define MOST_CLOSED_AT_ONCE 64
 
 void add_link(struct bpf_run *run, struct link link)
 {
 	vec_push(&run->arena, &run->links, link);
+}
+
+void close_links_of(struct bpf_run *run, const void *owner)
+{
+	uint32_t kept = 0;
+
+	vec_each(link, &run->links) {
+		if (link.owner == owner)
+			close(link.fd);
+		else
+			run->links.items[kept++] = link;
+	}
+	run->links.count = kept;
+}
+
+int open_perf_event(struct bpf_run *run, struct perf_event_attr *attributes, pid_t thread, int cpu,
+		    struct link link)
+{
+	attributes->size = sizeof(*attributes);
+	attributes->disabled = 1;
+	link.fd = (int)syscall(SYS_perf_event_open, attributes, thread, cpu, -1,
+			       PERF_FLAG_FD_CLOEXEC);
+	if (link.fd >= 0)
+		add_link(run, link);
+	return link.fd;
+}
+
+bool link_perf_event(struct bpf_run *run, int event, int program, uint64_t cookie,
+		     const void *owner)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
+	int fd = event < 0 ? -1 : bpf_link_create(program, event, BPF_PERF_EVENT, &options);
+
+	if (fd >= 0)
+		add_link(run, (struct link){ fd, LINK_PLAIN, owner });
+	return fd >= 0;
 }
 
 /* /proc/kallsyms shows addresses only to CAP_SYSLOG, but a tracer may read the kernel's pointers.
@@ -32,7 +70,11 @@ uint64_t address_at(struct bpf_run *run, uint64_t index)
 
 	if (!run->addresses) {
 		program->anchor = kernel_symbol_address(STP_ANCHOR) ?: anchor_by_landmark(run);
-		run->addresses = program_addresses(program, &run->address_count);
+		const uint64_t *found = program_addresses(program, &run->address_count);
+
+		run->addresses = arena_array(&run->arena, uint64_t, run->address_count + 1);
+		for (uint32_t i = 0; i < run->address_count; i++)
+			run->addresses[i] = found[i];
 	}
 	return index < run->address_count ? run->addresses[index] : 0;
 }
@@ -90,7 +132,8 @@ struct misses count_missed(struct bpf_run *run)
 	vec_each(link, &run->links) {
 		int fd = link.kind == LINK_MANY_KPROBES ? -link.fd : link.fd;
 
-		for (int for_room = 0; link.kind != LINK_PLAIN && for_room <= 1; for_room++) {
+		for (int for_room = 0; link.kind >= LINK_KPROBE_EVENT && for_room <= 1;
+		     for_room++) {
 			int64_t count = ask(run, STP_BPF_MISSED, fd, for_room);
 
 			*(for_room ? &missed.for_room : &missed.nested) += count > 0 ? count : 0;
@@ -121,9 +164,11 @@ void hand_slow_links_over(struct bpf_run *run)
 	VEC(int) all = { 0 };
 	uint32_t slow = 0;
 
+	if (run->has_link_janitor)
+		return;
 	vec_each(link, &run->links) {
 		vec_push(&run->arena, &all, link.fd);
-		slow += link.kind == LINK_KPROBE_EVENT;
+		slow += link.kind == LINK_KPROBE_EVENT || link.kind == LINK_UPROBE_EVENT;
 	}
 	run->has_link_janitor =
 		slow > MOST_CLOSED_AT_ONCE && start_janitor(run, all.items, all.count, NULL);
@@ -134,6 +179,6 @@ void close_links(struct bpf_run *run)
 	while (run->links.count)
 		close(run->links.items[--run->links.count].fd);
 	if (run->event_count && !run->has_link_janitor)
-		remove_return_events(run);
+		remove_trace_events(run);
 	run->event_count = 0;
 }

@@ -24,6 +24,8 @@ static const struct kind {
 } kinds[] = {
 	[PROGRAM_CONTROL] = { "spile_control", BPF_PROG_TYPE_RAW_TRACEPOINT },
 	[PROGRAM_MOVER] = { "spile_mover", BPF_PROG_TYPE_RAW_TRACEPOINT },
+	[PROGRAM_COPIER] = { "spile_copier", BPF_PROG_TYPE_RAW_TRACEPOINT },
+	[PROGRAM_ERRAND] = { "spile_errand", BPF_PROG_TYPE_RAW_TRACEPOINT },
 	[PROGRAM_TIMER] = { "spile_timer", BPF_PROG_TYPE_RAW_TRACEPOINT },
 	[PROGRAM_TRACEPOINT] = { "spile_trace", BPF_PROG_TYPE_RAW_TRACEPOINT },
 	[PROGRAM_TYPED_TRACEPOINT] = { "spile_syscall", BPF_PROG_TYPE_TRACING },
@@ -32,6 +34,9 @@ static const struct kind {
 	[PROGRAM_KPROBE] = { "spile_kprobe", BPF_PROG_TYPE_KPROBE },
 	[PROGRAM_FENTRY] = { "spile_fentry", BPF_PROG_TYPE_TRACING },
 	[PROGRAM_FEXIT] = { "spile_fexit", BPF_PROG_TYPE_TRACING },
+	[PROGRAM_UPROBE] = { "spile_uprobe", BPF_PROG_TYPE_KPROBE },
+	[PROGRAM_RELAY] = { "spile_relay", BPF_PROG_TYPE_KPROBE },
+	[PROGRAM_USHER] = { "spile_usher", BPF_PROG_TYPE_KPROBE },
 	[PROGRAM_PERF] = { "spile_perf", BPF_PROG_TYPE_PERF_EVENT },
 };
 
@@ -117,6 +122,7 @@ static int load_with_log(struct bpf_run *run, struct loading how, const int *map
 	if (run->btf < 0 && (run->btf = keep_descriptor(run, load_btf())) < 0)
 		return -1;
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = how.attach_type,
+		    .prog_flags = program->type == PROGRAM_USHER ? BPF_F_SLEEPABLE : 0,
 		    .attach_btf_id = how.target, .prog_btf_fd = run->btf,
 		    .func_info = functions.data,
 		    .func_info_cnt = functions.length / sizeof(struct bpf_func_info),
@@ -127,7 +133,7 @@ static int load_with_log(struct bpf_run *run, struct loading how, const int *map
 	do
 		fd = bpf_prog_load(kinds[program->type].type, kinds[program->type].name, "GPL",
 				   code, program->size, &options);
-	while (fd < 0 && errno == EAGAIN && !run->is_stopping);
+	while (fd < 0 && errno == EAGAIN && (!run->is_stopping || run->has_begun));
 	return keep_descriptor(run, fd);
 }
 
@@ -150,7 +156,7 @@ struct loaded *load_program(struct bpf_run *run, struct loading how)
 	vec_each(known, &run->loaded)
 		if (known->how.number == how.number && known->how.attach_type == how.attach_type)
 			return known;
-	if (header_of(run)->may_grow && type > PROGRAM_TIMER && type != PROGRAM_STUB)
+	if (header_of(run)->may_grow && type > PROGRAM_TIMER && uses_heap(type))
 		loaded.successor = run->maps[STP_BPF_SUCCESSOR] = new_program_array(run);
 	double start = seconds_now();
 

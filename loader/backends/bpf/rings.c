@@ -48,7 +48,6 @@ bool open_rings(struct program *program)
 	struct bpf_run *run = run_of(program);
 	const struct stp_writer *writers = writers_of(run);
 
-	program->ring_count = program->cpu_limit * STP_BPF_LEVELS;
 	program->rings = arena_array(program->arena, struct ring_memory, program->ring_count);
 	for (uint32_t i = 0; i < program->ring_count; i++)
 		program->rings[i] = (struct ring_memory){ heap_at(run, (uintptr_t)writers[i].data),
@@ -115,11 +114,17 @@ bool exchange_rings(struct program *program, struct stp_exchange *exchange)
 	return true;
 }
 
+static void wake_reader(struct bpf_run *run)
+{
+	run->flush_wanted = true;
+	ring_bell(&run->data_bell);
+}
+
 bool flush_rings(struct program *program, uint64_t *now)
 {
+	drain_pipes(run_of(program));
 	*now = clock_ns(CLOCK_MONOTONIC);
-	run_of(program)->flush_wanted = true;
-	ring_bell(&run_of(program)->data_bell);
+	wake_reader(run_of(program));
 	return true;
 }
 
@@ -127,10 +132,9 @@ bool flush_rings(struct program *program, uint64_t *now)
 void wait_for_reader(struct bpf_run *run)
 {
 	const struct stp_writer *writer = writers_of(run);
-	uint64_t now;
 
 	pthread_mutex_lock(&run->ring_lock);
-	flush_rings(run->program, &now);
+	wake_reader(run);
 	if (writer->full_tail == writer->tail + 1)
 		pthread_cond_wait(&run->room_made, &run->ring_lock);
 	pthread_mutex_unlock(&run->ring_lock);

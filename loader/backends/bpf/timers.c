@@ -1,4 +1,4 @@
-/* The thread that runs a script's timers.  It does nothing else, so that nothing holds them up. */
+/* The thread that runs a script's timers.  Nothing else holds them up, unless they fill arrays. */
 #include "loader/backends/bpf/run.h"
 
 #include "stp_probes.h"
@@ -24,6 +24,7 @@ struct timers {
 	pthread_t thread;
 	int end; /* an eventfd */
 	VEC(struct timer) all;
+	int64_t held_until; /* when the last wait for the heap ended */
 };
 
 static int64_t next_period(const struct timer *timer)
@@ -47,9 +48,10 @@ static struct timer *first_due(const struct timers *t)
 }
 
 /* The program gives 1 if it has interrupted a hit or a move, which will soon be over.  As in the
- * kernel, ticks that are missed are not made up. */
-static void fire(struct bpf_run *run, struct timer *timer)
+ * kernel, ticks that are missed are not made up, but for those that waited for the heap. */
+static void fire(struct timers *t, struct timer *timer)
 {
+	struct bpf_run *run = t->run;
 	int64_t period = next_period(timer);
 	int result;
 
@@ -61,7 +63,12 @@ static void fire(struct bpf_run *run, struct timer *timer)
 		run->timer_error = errno;
 		ring_bell(&run->news_bell);
 	}
-	timer->due += ((clock_ns(CLOCK_MONOTONIC) - timer->due) / period + 1) * period;
+	if (give_heap_time(run))
+		t->held_until = clock_ns(CLOCK_MONOTONIC);
+	if (timer->due < t->held_until)
+		timer->due += period;
+	else
+		timer->due += ((clock_ns(CLOCK_MONOTONIC) - timer->due) / period + 1) * period;
 }
 
 static void *run_timers(void *argument)
@@ -76,7 +83,7 @@ static void *run_timers(void *argument)
 		int64_t wait = MAX(timer->due - clock_ns(CLOCK_MONOTONIC), 0);
 
 		if (!wait)
-			fire(t->run, timer);
+			fire(t, timer);
 		ppoll(&end, 1, &(struct timespec){ wait / SECOND, wait % SECOND }, NULL);
 	}
 	return NULL;

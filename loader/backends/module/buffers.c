@@ -39,7 +39,6 @@ static bool reach_rings(struct program *program)
 bool module_open_buffers(struct program *program)
 {
 	if (reach_rings(program)) {
-		program->ring_count = program->cpu_limit;
 		program->rings =
 			arena_array(program->arena, struct ring_memory, program->ring_count);
 		for (uint32_t cpu = 0; cpu < program->cpu_limit; cpu++)

@@ -21,7 +21,7 @@ void module_publish_layout(struct program *program)
 {
 	const struct stp_layout *layout = &module_of(program)->layout;
 
-	program->cpu_limit = layout->cpu_limit;
+	program->ring_count = program->cpu_limit = layout->cpu_limit;
 	program->buffer_size = layout->buffer_size;
 	program->anchor = layout->anchor;
 }

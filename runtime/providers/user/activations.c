@@ -1,5 +1,6 @@
 /* A hash table with a lock in each bucket.  No interrupt touches it. */
 #include <linux/hash.h>
+#include <linux/list_bl.h>
 #include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -14,6 +15,17 @@
 #define SPACE_BITS 9
 #define MOST_BYTES SZ_64M
 #define LEAST_SWEEP SZ_32K
+
+/* An activation starts with its node. */
+#define each_activation(activation, bucket)                                                        \
+	for (struct stp_activation *activation = (void *)hlist_bl_first(bucket); activation;       \
+	     activation = (void *)node_of(activation)->next)
+
+static struct hlist_bl_node *node_of(struct stp_activation *activation)
+{
+	BUILD_BUG_ON(sizeof(activation->links) != sizeof(struct hlist_bl_node));
+	return (struct hlist_bl_node *)activation->links;
+}
 
 static struct hlist_bl_head *buckets;
 static atomic_long_t bytes, call_count;
@@ -31,7 +43,8 @@ static atomic_t *records_of(const struct mm_struct *mm)
 
 static struct hlist_bl_head *bucket_of(const struct stp_frame_key *key)
 {
-	return &buckets[hash_64((unsigned long)key->mm + key->goroutine + key->slot, BUCKET_BITS)];
+	return &buckets[hash_64((unsigned long)key->space + key->goroutine + key->slot,
+				BUCKET_BITS)];
 }
 
 static void *allocate(size_t size, gfp_t flags)
@@ -78,37 +91,24 @@ void stp_call_free(struct stp_call *call)
 	release(call, call_size(call->site));
 }
 
-void stp_activation_abandon(struct stp_activation *activation)
-{
-	while (activation->calls) {
-		struct stp_call *call = activation->calls;
-
-		activation->calls = call->next;
-		stp_call_free(call);
-		stp_count_skipped(STP_SKIP_UNSEEN, activation->is_unwatched);
-	}
-	activation->has_left = activation->is_unwatched = false;
-}
-
 static void discard(struct stp_activation *activation)
 {
 	stp_activation_abandon(activation);
-	atomic_dec(records_of(activation->key.mm));
-	mmdrop(activation->key.mm);
+	atomic_dec(records_of(activation->key.space));
+	mmdrop(activation->key.space);
 	release(activation, sizeof(*activation));
 }
 
 /* Calls that never return, such as exit(), stay on record after their process has gone. */
 static struct stp_activation *take_ended(struct hlist_bl_head *bucket, bool all_have_ended)
 {
-	struct stp_activation *activation, *found = NULL;
-	struct hlist_bl_node *at;
+	struct stp_activation *found = NULL;
 
 	hlist_bl_lock(bucket);
-	hlist_bl_for_each_entry(activation, at, bucket, node)
-	{
-		if (all_have_ended || !atomic_read(&activation->key.mm->mm_users)) {
-			hlist_bl_del(at);
+	each_activation(activation, bucket) {
+		if (all_have_ended ||
+		    !atomic_read(&((struct mm_struct *)activation->key.space)->mm_users)) {
+			hlist_bl_del(node_of(activation));
 			found = activation;
 			break;
 		}
@@ -147,10 +147,12 @@ static void sweep_ended(void)
 }
 
 /* KRETACTIVE may be reached long before a sweep is due. */
-struct stp_call *stp_call_new(const struct stp_site *site)
+struct stp_call *stp_call_new(struct stp_activation *activation, const struct stp_site *site)
 {
 	struct stp_call *call = make_call(site, GFP_KERNEL);
 
+	if (!activation->calls)
+		activation->task = (unsigned long)current;
 	if (call || !stp_module.limits.return_slots)
 		return call;
 	sweep_ended();
@@ -164,8 +166,8 @@ static struct stp_activation *make_activation(const struct stp_frame_key *key, g
 
 	if (activation) {
 		*activation = (struct stp_activation){ .key = *key };
-		mmgrab(key->mm);
-		atomic_inc(records_of(key->mm));
+		mmgrab(key->space);
+		atomic_inc(records_of(key->space));
 	}
 	return activation;
 }
@@ -178,21 +180,21 @@ struct stp_activation *stp_activation_new(const struct stp_frame_key *key)
 	return make_activation(key, GFP_KERNEL);
 }
 
-struct stp_activation *stp_activation_take(const struct stp_frame_key *key)
+struct stp_activation *stp_activation_take(struct stp_frame_key *key)
 {
-	struct hlist_bl_head *bucket = bucket_of(key);
-	struct stp_activation *activation, *found = NULL;
-	struct hlist_bl_node *at;
+	struct stp_activation *found = NULL;
+	struct hlist_bl_head *bucket;
 
+	key->space = current->mm;
+	bucket = bucket_of(key);
 	if (hlist_bl_empty(bucket))
 		return NULL;
 	hlist_bl_lock(bucket);
-	hlist_bl_for_each_entry(activation, at, bucket, node)
-	{
-		if (activation->key.slot == key->slot && activation->key.mm == key->mm &&
+	each_activation(activation, bucket) {
+		if (activation->key.slot == key->slot && activation->key.space == key->space &&
 		    activation->key.goroutine == key->goroutine &&
 		    activation->key.file == key->file) {
-			hlist_bl_del(at);
+			hlist_bl_del(node_of(activation));
 			found = activation;
 			break;
 		}
@@ -206,7 +208,7 @@ static void insert(struct stp_activation *activation)
 	struct hlist_bl_head *bucket = bucket_of(&activation->key);
 
 	hlist_bl_lock(bucket);
-	hlist_bl_add_head(&activation->node, bucket);
+	hlist_bl_add_head(node_of(activation), bucket);
 	hlist_bl_unlock(bucket);
 }
 
@@ -237,12 +239,12 @@ static struct stp_activation *copy_for(struct task_struct *child,
 	struct stp_activation *copy;
 	struct stp_call **end = NULL;
 
-	key.mm = child->mm;
+	key.space = child->mm;
 	copy = make_activation(&key, GFP_NOWAIT);
 	if (copy) {
 		*copy = *original;
 		copy->key = key;
-		copy->task = child;
+		copy->task = (unsigned long)child;
 		copy->calls = NULL;
 		end = &copy->calls;
 	}
@@ -267,8 +269,7 @@ static struct stp_activation *copy_for(struct task_struct *child,
  * first, and so has the child by now. */
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
-	struct stp_activation *activation, *copy;
-	struct hlist_bl_node *at, *copies = NULL;
+	struct stp_activation *copy, *copies = NULL;
 
 	if (!child->mm || child->mm == parent->mm || !atomic_read(records_of(parent->mm)))
 		return;
@@ -277,21 +278,21 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 		if (hlist_bl_empty(bucket))
 			continue;
 		hlist_bl_lock(bucket);
-		hlist_bl_for_each_entry(activation, at, bucket, node)
-		{
-			if (activation->key.mm != parent->mm || activation->task != parent)
+		each_activation(activation, bucket) {
+			if (activation->key.space != parent->mm ||
+			    activation->task != (unsigned long)parent)
 				continue;
 			copy = copy_for(child, activation);
 			if (copy) {
-				copy->node.next = copies;
-				copies = &copy->node;
+				copy->links[0] = copies;
+				copies = copy;
 			}
 		}
 		hlist_bl_unlock(bucket);
 	}
 	while (copies) {
-		copy = hlist_bl_entry(copies, struct stp_activation, node);
-		copies = copies->next;
+		copy = copies;
+		copies = copy->links[0];
 		stp_activation_put(copy);
 	}
 }

@@ -3,12 +3,11 @@
 #ifndef STP_PROVIDERS_USER_ACTIVATIONS_H
 #define STP_PROVIDERS_USER_ACTIVATIONS_H
 
-#include <linux/list_bl.h>
-
+#include "compat/basics.h"
 #include "stp_site.h"
 
 struct stp_frame_key {
-	struct mm_struct *mm;
+	void *space;   /* the process; set by the table */
 	u64 file;      /* of the probed code: a tail call to another file starts a record there */
 	u64 goroutine; /* or 0 */
 	u64 slot;      /* of the return address; for a goroutine, from the top of its stack */
@@ -24,15 +23,15 @@ struct stp_call {
 
 /* What is known of one frame.  Tail calls put several calls in it, which all return at once. */
 struct stp_activation {
-	struct hlist_bl_node node;
+	void *links[2]; /* the table's own */
 	struct stp_frame_key key;
-	struct stp_call *calls;		/* the latest first */
-	const struct task_struct *task; /* that made the first call; only ever compared */
+	struct stp_call *calls; /* the latest first */
+	u64 task;		/* that made the first call; only ever compared */
 	u64 return_address, kept_registers;
 	u64 landing; /* of a jump that is being taken, or 0 */
 	bool is_repeat;
-	bool has_left;	   /* for code that has no return steps */
-	bool is_unwatched; /* and the spot that it returns to could not be probed */
+	bool has_left;		/* for code that has no return steps */
+	const bool *is_watched; /* what stp_watch_return_spot() then gave */
 };
 
 /* Context: a part's hooks.  A child process returns from the calls that its parent was in, which
@@ -42,19 +41,19 @@ int stp_activations_follow_forks(void);
 void stp_activations_end(void);
 void stp_activations_close(void);
 
-/* Context, for all below: the probed thread; they may sleep.  Those that make something return
- * NULL past KRETACTIVE calls, or past the memory set aside. */
+/* Context, for all below: the probed thread; in a module they may sleep.  Those that make something
+ * return NULL past KRETACTIVE calls, or past the memory set aside. */
 
 /* Takes the frame's record out of the table, or makes an empty one.  It is then the caller's alone,
  * until it is put back; one with no call and no landing is freed instead. */
-struct stp_activation *stp_activation_take(const struct stp_frame_key *key);
-struct stp_activation *stp_activation_new(const struct stp_frame_key *key);
+struct stp_activation *stp_activation_take(struct stp_frame_key *key);
+struct stp_activation *stp_activation_new(const struct stp_frame_key *key); /* after a take */
 void stp_activation_put(struct stp_activation *activation);
 
-/* Forgets the calls.  If their return could have gone unseen, they count as skipped. */
+/* In steps.c: forgets the calls.  If their return could have gone unseen, they count as skipped. */
 void stp_activation_abandon(struct stp_activation *activation);
 
-struct stp_call *stp_call_new(const struct stp_site *site);
+struct stp_call *stp_call_new(struct stp_activation *activation, const struct stp_site *site);
 void stp_call_free(struct stp_call *call);
 
 #endif

@@ -30,7 +30,7 @@ static const struct stp_spot *spot_of(struct uprobe_consumer *consumer)
 static int on_breakpoint(STP_UPROBE_PARAMETERS(struct uprobe_consumer *consumer,
 					       struct pt_regs *regs))
 {
-	stp_spot_hit(spot_of(consumer), regs);
+	stp_spot_hit(spot_of(consumer), (u64 *)regs);
 	return 0;
 }
 

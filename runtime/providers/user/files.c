@@ -41,6 +41,11 @@ bool stp_user_wants(struct task_struct *task, s64 process)
 	return !program || runs_program(task->mm, program);
 }
 
+bool stp_user_wants_own(s64 process)
+{
+	return stp_user_wants(current, process);
+}
+
 STP_OPERATION(s64, stp_user_wants_current, struct stp_context *c, s64 process)
 {
 	return stp_user_wants(current, process);

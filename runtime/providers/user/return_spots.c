@@ -52,8 +52,7 @@ static struct file *code_at(u64 address, u64 *offset)
 	return code;
 }
 
-/* The kernel runs a probed instruction as the file has it, so it must not have been patched. */
-static bool can_be_probed(struct file *code, loff_t offset, struct pt_regs *regs, u64 address)
+static bool can_be_probed(struct file *code, loff_t offset, const u64 *regs, u64 address)
 {
 	u8 stored[STP_LONGEST_INSTRUCTION] = { 0 }, mapped[STP_LONGEST_INSTRUCTION];
 	ssize_t length = kernel_read(code, stored, sizeof(stored), &offset);
@@ -61,10 +60,8 @@ static bool can_be_probed(struct file *code, loff_t offset, struct pt_regs *regs
 	if (length <= 0)
 		return false;
 	length -= copy_from_user(mapped, (const void __user *)address, length);
-	for (ssize_t i = 0; i < length; i++)
-		if (mapped[i] != stored[i] && mapped[i] != UPROBE_SWBP_INSN)
-			return false;
-	return length && arch_holds_breakpoint(regs, stored);
+	return arch_is_as_stored(mapped, stored, length) &&
+	       arch_holds_breakpoint(stored, arch_address_width(regs), arch_has_shadow_stack());
 }
 
 static struct watch *find(const struct stp_site *site, const struct file *code, u64 offset)
@@ -118,15 +115,16 @@ static struct watch *add(const struct stp_site *site, struct file *code, u64 off
 	return watch;
 }
 
-bool stp_watch_return_spot(const struct stp_site *site, struct pt_regs *regs, u64 address)
+const bool *stp_watch_return_spot(const struct stp_site *site, const u64 *regs, u64 address)
 {
+	static const bool yes = true;
 	struct watch *watch;
 	struct file *code;
 	u64 offset;
 
 	code = code_at(address, &offset);
 	if (!code)
-		return false;
+		return NULL;
 	watch = find(site, code, offset);
 	if (!watch) {
 		bool is_fit = can_be_probed(code, offset, regs, address);
@@ -137,11 +135,10 @@ bool stp_watch_return_spot(const struct stp_site *site, struct pt_regs *regs, u6
 	}
 	fput(code);
 	/* The kernel sets no breakpoint on an instruction while a thread is stopped at it. */
-	return watch &&
-	       wait_for_completion_killable_timeout(
-		       &watch->settled, address == instruction_pointer(regs) ? 0 : LONGEST_WAIT) >
-		       0 &&
-	       watch->breakpoint.inode;
+	if (!watch || wait_for_completion_killable_timeout(
+			      &watch->settled, address == regs[ARCH_IP] ? 0 : LONGEST_WAIT) <= 0)
+		return NULL;
+	return watch->breakpoint.inode ? &yes : NULL;
 }
 
 void stp_return_spots_review(void)

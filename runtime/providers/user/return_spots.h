@@ -3,15 +3,13 @@
 #ifndef STP_PROVIDERS_USER_RETURN_SPOTS_H
 #define STP_PROVIDERS_USER_RETURN_SPOTS_H
 
-#include <linux/types.h>
-
+#include "compat/basics.h"
 #include "stp_site.h"
 
-struct pt_regs;
-
-/* Whether the current process now has a step STP_USER_RETURNED at `address`, for the site's file.
- * Context: the probed thread; it may sleep. */
-bool stp_watch_return_spot(const struct stp_site *site, struct pt_regs *regs, u64 address);
+/* Gives the current process a step STP_USER_RETURNED at `address`, for the site's file.  Returns
+ * NULL if it cannot, and else where it will say whether that was done before the thread went on.
+ * Context: the probed thread; in a module it may sleep. */
+const bool *stp_watch_return_spot(const struct stp_site *site, const u64 *regs, u64 address);
 
 /* Takes them out of files that have been written over.  Context: a round of the lookout. */
 void stp_return_spots_review(void);

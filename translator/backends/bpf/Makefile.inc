@@ -3,6 +3,7 @@ libtranslator_a_SOURCES += \
 	%D%/bpf.c \
 	%D%/bpf.h \
 	%D%/compiler.h \
+	%D%/errands.c \
 	%D%/facts.c \
 	%D%/globals.c \
 	%D%/groups.c \
@@ -13,4 +14,5 @@ libtranslator_a_SOURCES += \
 	%D%/records.c \
 	%D%/refusals.c \
 	%D%/routines.c \
-	%D%/tables.c
+	%D%/tables.c \
+	%D%/uprobes.c

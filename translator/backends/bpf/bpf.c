@@ -4,6 +4,7 @@
 #include "common/target/cpu.h"
 #include "runtime/include/stp_bpf.h"
 #include "runtime/include/stp_marks.h"
+#include "runtime/include/stp_protocol.h"
 #include "translator/backends/bpf/compiler.h"
 
 #include <inttypes.h>
@@ -16,6 +17,8 @@
 #define MARK_BYTES 256
 #define LEAST_MAIL 8192
 #define SMALL_PARTS (256 << 10) /* what parts with no arrays are likely to take */
+#define ROOM_FOR_CALLS (3 << 20)
+#define ROOM_FOR_TABLES (8 << 20)
 
 /* The verifier gives up after looking at a million, and it may look at some more than once. */
 #define MOST_INSTRUCTIONS 400000
@@ -37,18 +40,6 @@ struct code_value call_library(struct compiler *c, struct builder *b, const char
 	return callee->gives == 'i' ? code_signed(b, result, 4, false) : result;
 }
 
-/* The parts that name user code have nothing to do yet, and the loader must not feed them. */
-static void copy_manifest(struct compiler *c)
-{
-	for (const char *line = c->program->manifest; *line;) {
-		size_t length = strcspn(line, "\n") + 1;
-
-		if (!starts_with(line, "uses objects\n"))
-			buffer_add(&c->manifest, line, length);
-		line += length;
-	}
-}
-
 static uint64_t rounded(uint64_t size, uint64_t unit)
 {
 	return (size + unit - 1) / unit * unit;
@@ -57,7 +48,7 @@ static uint64_t rounded(uint64_t size, uint64_t unit)
 struct layout {
 	struct stp_bpf_header header;
 	uint32_t plan, margin;
-	struct code_function *desks[STP_BPF_DESKS], *mover;
+	struct code_function *desks[STP_BPF_DESKS], *mover, *copier;
 };
 
 /* After this, nothing more can be added to the image. */
@@ -79,6 +70,13 @@ static void lay_out_heap(struct compiler *c, struct layout *l, struct machine *m
 	       &addresses, sizeof(addresses));
 	l->header.mail_size = LEAST_MAIL + limits->string_size;
 	l->header.mail = image_add(&c->image, NULL, l->header.mail_size, 8, false);
+	l->header.errand_size = MAX(c->errand_size, LEAST_MAIL);
+	if (c->export_count)
+		l->header.errand_size =
+			MAX(l->header.errand_size, sizeof(struct stp_snapshot) + c->export_count +
+							   STP_BPF_SNAPSHOT_ROOM +
+							   16 * limits->string_size);
+	l->header.errand_room = image_add(&c->image, NULL, l->header.errand_size, 8, false);
 	plan.contexts = rounded(c->image.bytes.length, m->stack_size) + m->stack_size;
 	plan.context_size =
 		rounded(plan.error_offset + error_size + 8, m->stack_size) + m->stack_size;
@@ -88,6 +86,7 @@ static void lay_out_heap(struct compiler *c, struct layout *l, struct machine *m
 	l->header.contexts = m->contexts = plan.contexts;
 	l->header.context_size = m->context_size = plan.context_size;
 	l->header.stack_size = m->stack_size;
+	l->header.exports = c->export_count;
 	l->header.flags = c->program->flags;
 	l->header.string_size = limits->string_size;
 	l->header.may_grow = m->may_grow;
@@ -95,7 +94,10 @@ static void lay_out_heap(struct compiler *c, struct layout *l, struct machine *m
 	l->header.address_count = c->reads_addresses ? c->address_count : 0;
 	l->header.memory_limit = limits->memory_kb * 1024;
 	l->header.reserve += c->pending_size * c->pending_count + SMALL_PARTS +
-			     (opens_part(c, "target_set") ? 2 * SMALL_PARTS : 0);
+			     (opens_part(c, "target_set") ? 2 * SMALL_PARTS : 0) +
+			     (opens_part(c, "process") ? 4 * SMALL_PARTS : 0) +
+			     (c->has_user_calls ? ROOM_FOR_CALLS : 0) +
+			     (opens_part(c, "objects") ? ROOM_FOR_TABLES : 0);
 }
 
 static void link_script(struct compiler *c, struct layout *l, struct machine *m)
@@ -107,7 +109,7 @@ static void link_script(struct compiler *c, struct layout *l, struct machine *m)
 	image_define(&c->image, "stp_bpf_plan", l->plan);
 	image_define(&c->image, "stp_stack_margin", l->margin);
 	m->state = image_variable(&c->image, "stp_state");
-	copy_manifest(c);
+	buffer_add_text(&c->manifest, c->program->manifest);
 	measure_routines(c);
 	place_globals(c);
 	place_sites(c);
@@ -117,10 +119,12 @@ static void link_script(struct compiler *c, struct layout *l, struct machine *m)
 	plan_landmark(c);
 	l->header.reserve = room_for_arrays(c, &m->may_grow);
 	m->fetches_stacks = opens_part(c, "stacks");
+	m->may_grow |= c->has_user_calls || opens_part(c, "objects");
 	m->may_grow &= c->programs.count > 0;
 	l->desks[STP_BPF_SLOW_DESK] = image_function(&c->image, "stp_bpf_serve_slowly");
 	l->desks[STP_BPF_QUICK_DESK] = image_function(&c->image, "stp_bpf_serve_quickly");
 	l->mover = image_function(&c->image, "stp_bpf_move");
+	l->copier = c->export_count ? image_function(&c->image, "stp_bpf_copy_globals") : NULL;
 	image_finish(&c->image);
 	lay_out_heap(c, l, m);
 }
@@ -136,25 +140,35 @@ static void add_code(struct compiler *c, struct machine *m, struct buffer *code,
 		     arena_printf(c->arena, "start=%" PRIu64, start), NULL);
 }
 
+/* One that holds every context, and runs at the quick desk. */
+static void add_holder(struct compiler *c, struct machine *m, struct buffer *code,
+		       enum bpf_program_type type, struct code_function *function)
+{
+	instruction_list instructions = machine_control(m, &function, 1);
+
+	add_code(
+		c, m, code, type, instructions,
+		machine_continuation(function, m->contexts + STP_BPF_QUICK_DESK * m->context_size));
+}
+
 static void assemble_programs(struct compiler *c, struct layout *l, struct machine *m,
 			      struct buffer *code)
 {
-	uint32_t quick_desk = m->contexts + STP_BPF_QUICK_DESK * m->context_size;
-
 	vec_each(program, &c->programs) {
-		enum machine_entry entry = program.type == PROGRAM_TIMER    ? ENTRY_TIMER
+		enum machine_entry entry = program.type <= PROGRAM_TIMER    ? ENTRY_TIMER
 					   : program.type == PROGRAM_SHARED ? ENTRY_SHARED
 									    : ENTRY_HOOK;
 
 		add_code(c, m, code, program.type,
-			 program.main ? machine_hook(m, program.main, entry)
-				      : machine_stub(m, program.sender),
+			 program.main	 ? machine_hook(m, program.main, entry)
+			 : program.usher ? machine_usher(m, program.usher)
+					 : machine_stub(m, program.sender),
 			 0);
 	}
 	add_code(c, m, code, PROGRAM_CONTROL, machine_control(m, l->desks, STP_BPF_DESKS), 0);
-	instruction_list mover = machine_control(m, &l->mover, 1);
-
-	add_code(c, m, code, PROGRAM_MOVER, mover, machine_continuation(l->mover, quick_desk));
+	add_holder(c, m, code, PROGRAM_MOVER, l->mover);
+	if (l->copier)
+		add_holder(c, m, code, PROGRAM_COPIER, l->copier);
 	for (int desk = 0; desk < STP_BPF_DESKS; desk++)
 		l->header.orders[desk].start =
 			machine_continuation(l->desks[desk], m->contexts + desk * m->context_size);

@@ -37,7 +37,9 @@ struct compiled_routine {
 	struct code_function *function;
 	struct needs needs;
 	bool is_measured;
-	bool is_hot;	/* its usual ways are put in line */
+	bool is_hot;	  /* its usual ways are put in line */
+	uint32_t pointer; /* to it, for the library; 0 until one is needed */
+	bool is_pointed_to_as_phase;
 	uint32_t memos; /* words before each of its sites' constants, for the rows that they find */
 };
 
@@ -56,6 +58,7 @@ struct group {
 };
 
 typedef VEC(struct group *) group_list;
+typedef VEC(const struct ir_site *) ir_site_list;
 
 /* The groups that one program runs. */
 struct hook {
@@ -66,12 +69,15 @@ struct hook {
 	uint32_t table;		     /* of the groups' addresses, by slot or by sender */
 	const char *library_handler; /* runs in place of any group */
 	uint32_t library_arguments;
+	uint64_t only_cookie; /* of a uprobe's, if there can be no other */
+	bool has_spots;	      /* of a uprobe's: some are not groups */
 };
 
 struct program_to_be {
 	enum bpf_program_type type;
-	struct code_function *main; /* NULL for a stub */
+	struct code_function *main; /* NULL for a stub or an usher */
 	uint32_t sender;
+	const struct usher *usher;
 };
 
 struct compiler {
@@ -98,6 +104,8 @@ struct compiler {
 	uint32_t address_count;
 	struct table symbols; /* see address_of_symbol() */
 	bool reads_addresses;
+	bool has_user_calls; /* see USES() in runtime/bpf/library.h */
+	uint32_t errand_size, export_count;
 
 	VEC(struct program_to_be) programs;
 };
@@ -191,10 +199,30 @@ void forget_facts(struct translation *t);
 void place_sites(struct compiler *c);
 void place_descriptor(struct compiler *c);
 uint32_t site_address(const struct compiler *c, const struct ir_site *site);
+uint32_t steps_address(const struct compiler *c, const struct ir_site *site); /* of a uprobe */
 bool opens_part(const struct compiler *c, const char *name);
 
 /* hooks.c: decides the programs, and writes the plan's entries for what they attach to. */
 void plan_hooks(struct compiler *c);
+
+/* Fields of those entries */
+const char *number_field(struct compiler *c, const char *name, int64_t value);
+const char *text_field(struct compiler *c, const char *name, const char *value);
+#define NUMBER(name, value) number_field(c, name, (int64_t)(value))
+#define TEXT(name, value) text_field(c, name, value)
+
+ir_site_list sites_of_kind(const struct compiler *c, enum stp_at_kind kind);
+
+/* Each has the library's `handler` called at a tracepoint or at a function's entry.  `purpose`
+ * names it in messages. */
+void plan_library_hook(struct compiler *c, const char *tracepoint, uint32_t arguments,
+		       const char *handler, const char *purpose);
+void plan_library_kprobe(struct compiler *c, const char *function, const struct hook *hook,
+			 const char *purpose);
+
+/* uprobes.c and errands.c: their shares of plan_hooks(). */
+void plan_uprobes(struct compiler *c);
+void plan_errands(struct compiler *c);
 
 /* groups.c */
 uint32_t share_size(const struct ir_site *site);

@@ -77,6 +77,9 @@ int64_t answer_library(struct image_target *target, const char *question, const 
 		c->reads_addresses = true;
 		return address_of_symbol(c, subject);
 	}
+	if (same_text(question, "uses"))
+		return same_text(subject, "user_calls") ? c->has_user_calls
+							: opens_part(c, subject);
 	if (same_text(question, "extent"))
 		return dbg_find_symbol(c->kernel, subject, &symbol) ? (int64_t)symbol.size : -1;
 	if (same_text(question, "per_cpu"))

@@ -2,6 +2,7 @@
  * module, with all that is known of each site filled in. */
 #include "translator/backends/bpf/compiler.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define GROUP(member) offsetof(struct stp_group, member)
@@ -42,6 +43,14 @@ struct needs needs_of_hook(const struct compiler *c, const struct hook *hook)
 	return needs;
 }
 
+/* Whose hits a site takes, as stp_user_process() says; or STP_PERF_EVERYWHERE. */
+static int64_t process_of(const struct ir_site *site)
+{
+	return site->at.kind == STP_AT_UPROBE ? site->at.uprobe.process
+	       : site->at.kind == STP_AT_PERF ? site->at.perf.process
+					      : STP_PERF_EVERYWHERE;
+}
+
 /* The same for groups that can run the same code. */
 static const char *shape_of(struct compiler *c, const struct group *group)
 {
@@ -49,8 +58,9 @@ static const char *shape_of(struct compiler *c, const struct group *group)
 
 	buffer_printf(&text, "%d %d", group->keeps_call, group->mark != 0);
 	vec_each(member, &group->members)
-		buffer_printf(&text, " %u:%x", routine_of(&member)->number,
-			      member.site->flags & (STP_SITE_SLOW | STP_SITE_RETURN));
+		buffer_printf(&text, " %u:%x:%" PRId64, routine_of(&member)->number,
+			      member.site->flags & (STP_SITE_SLOW | STP_SITE_RETURN),
+			      process_of(member.site));
 	return arena_strdup(c->arena, text.data);
 }
 
@@ -107,6 +117,13 @@ static void run_member(struct runner *r, const struct member *member, uint32_t i
 	struct code_block *done = code_new_block(b);
 	bool has_share = member->site->entry;
 
+	if (process_of(member->site) != STP_PERF_EVERYWHERE)
+		code_branch(b, BPF_JEQ,
+			    LIBRARY(r,
+				    member->site->at.kind == STP_AT_PERF ? "stp_user_wants_current"
+									 : "stp_quick_wants",
+				    r->context, code_number(process_of(member->site))),
+			    zero, done);
 	if (has_share) {
 		code_branch(b, BPF_JEQ, r->pending, zero, done);
 		if (member->is_entry_half)

@@ -17,32 +17,27 @@
 
 #define MOST_MARKS 255
 
-typedef VEC(const struct ir_site *) site_list;
-
 /* The sites of one event, and their groups.  Either may be NULL. */
 struct event {
-	site_list sites;
+	ir_site_list sites;
 	struct group *entry, *exit;
 };
 
 typedef VEC(struct event *) event_list;
 
-static const char *number_field(struct compiler *c, const char *name, int64_t value)
+const char *number_field(struct compiler *c, const char *name, int64_t value)
 {
 	return arena_printf(c->arena, "%s=%" PRId64, name, value);
 }
 
-static const char *text_field(struct compiler *c, const char *name, const char *value)
+const char *text_field(struct compiler *c, const char *name, const char *value)
 {
 	return arena_printf(c->arena, "%s=%s", name, value ?: "");
 }
 
-#define NUMBER(name, value) number_field(c, name, (int64_t)(value))
-#define TEXT(name, value) text_field(c, name, value)
-
-static site_list sites_of_kind(const struct compiler *c, enum stp_at_kind kind)
+ir_site_list sites_of_kind(const struct compiler *c, enum stp_at_kind kind)
 {
-	site_list sites = { 0 };
+	ir_site_list sites = { 0 };
 
 	vec_each(part, &c->program->parts)
 		for (uint32_t i = 0; i < part->sites.count; i++)
@@ -158,12 +153,15 @@ static void plan_single_site(struct compiler *c, const struct event *event, uint
 
 static void plan_single_sites(struct compiler *c, enum stp_at_kind kind, enum bpf_program_type type)
 {
-	site_list sites = sites_of_kind(c, kind);
+	ir_site_list sites = sites_of_kind(c, kind);
 	struct table table = { 0 };
 
 	vec_each(site, &sites)
 		add_to_event(c, &table, arena_printf(c->arena, "%u", site_index), site);
 	event_list events = list_events(c, &table);
+
+	vec_each(event, &events)
+		event->entry->key = event_index;
 	uint32_t program =
 		program_for(c, hook_for(c, type, events.items, events.count, false), type);
 
@@ -201,7 +199,7 @@ static void share_tracepoints(struct compiler *c, const event_list *events)
 
 static void plan_tracepoints(struct compiler *c)
 {
-	site_list sites = sites_of_kind(c, STP_AT_TRACEPOINT);
+	ir_site_list sites = sites_of_kind(c, STP_AT_TRACEPOINT);
 	struct table table = { 0 };
 
 	vec_each(site, &sites)
@@ -217,7 +215,8 @@ static void plan_tracepoints(struct compiler *c)
 			at.is_optional &= site->at.tracepoint.is_optional;
 		if (events.count > MOST_OWN_PROGRAMS)
 			vec_push(c->arena, &c->programs,
-				 ((struct program_to_be){ PROGRAM_STUB, NULL, event_index }));
+				 ((struct program_to_be){ .type = PROGRAM_STUB,
+							  .sender = event_index }));
 		else
 			program_for(c, hook_for(c, PROGRAM_TRACEPOINT, &event, 1, false),
 				    PROGRAM_TRACEPOINT);
@@ -320,7 +319,7 @@ static void number_code_event(struct compiler *c, struct event *event, uint64_t 
 
 static void plan_code(struct compiler *c)
 {
-	site_list sites = sites_of_kind(c, STP_AT_CODE);
+	ir_site_list sites = sites_of_kind(c, STP_AT_CODE);
 	struct table table = { 0 };
 
 	vec_each(site, &sites) {
@@ -335,7 +334,8 @@ static void plan_code(struct compiler *c)
 	event_list events = list_events(c, &table);
 	uint32_t together = events.count > MOST_OWN_PROGRAMS ? events.count : 1;
 
-	if (events.count && address_of_symbol(c, "preempt_dynamic_mode") >= 0)
+	if ((events.count || opens_part(c, "uprobe") || opens_part(c, "process")) &&
+	    address_of_symbol(c, "preempt_dynamic_mode") >= 0)
 		manifest_add(&c->plan, "preemption",
 			     NUMBER("address", address_of_symbol(c, "preempt_dynamic_mode")), NULL);
 	vec_each(event, &events)
@@ -353,7 +353,8 @@ static const uint16_t rows_of_slots[STP_SYSCALL_SLOTS] = {
 };
 
 /* As runtime/providers/syscall.c does.  Returns whether the call is remembered until its return. */
-static bool group_call(struct compiler *c, struct event *event, const site_list *sites, int64_t row)
+static bool group_call(struct compiler *c, struct event *event, const ir_site_list *sites,
+		       int64_t row)
 {
 	bool never_returns = row == STP_ROW_exit || row == STP_ROW_exit_group;
 
@@ -396,7 +397,7 @@ static void plan_syscall_hook(struct compiler *c, struct event *const *rows, boo
 static void plan_syscalls(struct compiler *c)
 {
 	static const int disguises[] = { STP_ROW_UNKNOWN, STP_ROW_execve };
-	site_list sites = sites_of_kind(c, STP_AT_SYSCALL);
+	ir_site_list sites = sites_of_kind(c, STP_AT_SYSCALL);
 	struct event *rows[STP_SYSCALL_ROWS];
 	bool remembers = false;
 
@@ -414,8 +415,8 @@ static void plan_syscalls(struct compiler *c)
 	plan_syscall_hook(c, rows, false);
 }
 
-static void plan_library_hook(struct compiler *c, const char *tracepoint, uint32_t arguments,
-			      const char *handler, const char *purpose)
+void plan_library_hook(struct compiler *c, const char *tracepoint, uint32_t arguments,
+		       const char *handler, const char *purpose)
 {
 	struct hook hook = { .type = PROGRAM_TRACEPOINT,
 			     .library_handler = handler,
@@ -425,11 +426,29 @@ static void plan_library_hook(struct compiler *c, const char *tracepoint, uint32
 			&(struct stp_at_tracepoint){ .name = tracepoint });
 }
 
+void plan_library_kprobe(struct compiler *c, const char *function, const struct hook *hook,
+			 const char *purpose)
+{
+	struct hook trampoline = *hook;
+	bool is_relay = hook->type == PROGRAM_RELAY;
+	uint32_t kprobe = add_program(c, hook);
+
+	trampoline.type = PROGRAM_FENTRY;
+	manifest_add(&c->plan, "code", TEXT("point", purpose), TEXT("symbol", function),
+		     NUMBER("address", address_of_symbol(c, function)),
+		     NUMBER("btf_id", dbg_btf_id(c->kernel, function, BTF_KIND_FUNC)),
+		     NUMBER("entry_group", 1), NUMBER("entry_program", kprobe),
+		     NUMBER("fentry_program", is_relay ? 0 : add_program(c, &trampoline)),
+		     NUMBER("is_relay", is_relay), NULL);
+}
+
 void plan_hooks(struct compiler *c)
 {
 	if (opens_part(c, "target_set"))
 		plan_library_hook(c, "sched_process_fork", 2, "stp_target_set_fork",
 				  "probes that follow the target's children");
+	plan_uprobes(c);
+	plan_errands(c);
 	plan_code(c);
 	plan_tracepoints(c);
 	plan_syscalls(c);

@@ -1,6 +1,8 @@
 /* The main function of each program.  It copies what its handlers need from the kernel's context to
  * their own, finds the group that is to run, and runs it. */
 #include "common/target/cpu.h"
+#include "runtime/include/stp_bpf.h"
+#include "runtime/include/stp_bpf_user.h"
 #include "runtime/include/stp_perf.h"
 #include "runtime/providers/syscall.h"
 #include "translator/backends/bpf/compiler.h"
@@ -58,11 +60,13 @@ static bool asks_for_registers(const struct main *m)
 	return m->needs.any_argument || m->needs.every_register;
 }
 
+/* The unwinder of programs does without them, but must not find those of an earlier hit. */
 static void say_if_it_has_registers(struct main *m, bool has_them)
 {
-	if (asks_for_registers(m))
+	if (asks_for_registers(m) || opens_part(m->c, "objects"))
 		set(m, CONTEXT(regs),
-		    has_them ? code_plus(&m->b, m->context, HIT(regs)) : code_number(0));
+		    has_them && asks_for_registers(m) ? code_plus(&m->b, m->context, HIT(regs))
+						      : code_number(0));
 }
 
 static bool keeps_calls(const struct hook *hook)
@@ -75,6 +79,8 @@ static bool keeps_calls(const struct hook *hook)
 
 static struct code_value group_by_cookie(struct main *m)
 {
+	if (!m->hook->groups.count)
+		return code_number(0);
 	return m->hook->groups.count == 1
 		       ? code_number(m->hook->groups.items[0]->address)
 		       : from_hook(m, HOOK_BY_HELPER, BPF_FUNC_get_attach_cookie);
@@ -132,15 +138,65 @@ static struct code_value enter_by_trampoline(struct main *m)
 		set_register(m, m->cpu->result, from_hook(m, HOOK_RESULT, 0));
 	if (keeps_calls(m->hook))
 		set(m, HIT(key), from_hook(m, HOOK_ADDRESS, 0));
+	say_if_it_has_registers(m, false);
 	return group_by_cookie(m);
 }
 
 static struct code_value enter_by_perf(struct main *m)
 {
+	struct code_value group = group_by_cookie(m);
+
 	copy_registers(m);
-	if (m->needs.arguments >> STP_PERF_PERIOD & 1)
+	if (needs_argument(m, STP_PERF_PERIOD) || opens_part(m->c, "sampler"))
 		set_argument(m, STP_PERF_PERIOD, hook_word(m, m->cpu->slot_count));
-	return group_by_cookie(m);
+	if (opens_part(m->c, "sampler"))
+		set_argument(m, STP_PERF_SITE,
+			     code_load(&m->b, 8, group, offsetof(struct stp_group, key)));
+	return group;
+}
+
+/* The relay has an usher's token and cookie as its arguments. */
+static struct code_value enter_by_uprobe(struct main *m)
+{
+	struct builder *b = &m->b;
+	struct code_value regs = code_plus(b, m->context, HIT(regs)), cookie, ip;
+
+	m->needs.every_register |= m->hook->has_spots;
+	if (m->hook->type == PROGRAM_RELAY) {
+		code_branch(b, BPF_JNE, hook_word(m, m->cpu->arguments[0]),
+			    code_load(b, 8, code_number(0),
+				      STP_BPF_HEADER + offsetof(struct stp_bpf_header, token)),
+			    m->done);
+		cookie = hook_word(m, m->cpu->arguments[1]);
+		LIBRARY(m, "stp_fetch_user_registers", m->context);
+		say_if_it_has_registers(m, true);
+		ip = code_load(b, 8, regs, 8L * m->cpu->ip);
+	} else {
+		cookie = m->hook->only_cookie
+				 ? code_number((int64_t)m->hook->only_cookie)
+				 : from_hook(m, HOOK_BY_HELPER, BPF_FUNC_get_attach_cookie);
+		copy_registers(m);
+		ip = hook_word(m, m->cpu->ip);
+	}
+	struct code_value index = code_compute(b, BPF_AND, ip, code_low_half(b, cookie));
+	struct code_value found = code_load(
+		b, 4,
+		code_compute(b, BPF_ADD, code_compute(b, BPF_RSH, cookie, code_number(32)),
+			     code_compute(b, BPF_LSH, index, code_number(2))),
+		0);
+	struct code_block *plain = code_new_block(b);
+
+	if (m->hook->has_spots) {
+		code_branch(b, BPF_JEQ,
+			    code_compute(b, BPF_AND, found, code_number(STP_BPF_IS_SPOT)),
+			    code_number(0), plain);
+		LIBRARY(m, "stp_spot_hit", code_plus(b, found, -STP_BPF_IS_SPOT), regs);
+		code_jump(b, m->done);
+	}
+	code_place(b, plain);
+	if (needs_argument(m, 0))
+		set_argument(m, 0, ip);
+	return found;
 }
 
 static struct code_value enter_by_tracepoint(struct main *m)
@@ -232,6 +288,9 @@ static struct code_value enter(struct main *m)
 		return enter_by_trampoline(m);
 	case PROGRAM_PERF:
 		return enter_by_perf(m);
+	case PROGRAM_UPROBE:
+	case PROGRAM_RELAY:
+		return enter_by_uprobe(m);
 	case PROGRAM_TIMER:
 		say_if_it_has_registers(m, false);
 		return hook_word(m, 0);
@@ -252,7 +311,7 @@ uint32_t add_program(struct compiler *c, const struct hook *hook)
 			  .type = hook->type };
 
 	function->is_main = true;
-	function->is_patient = hook->type == PROGRAM_TIMER;
+	function->is_patient = hook->type == PROGRAM_TIMER || hook->type == PROGRAM_ERRAND;
 	m.done = code_new_block(&m.b);
 	m.needs.arguments |= (1U << hook->library_arguments) - 1;
 	if (opens_part(c, "stacks"))
@@ -261,9 +320,10 @@ uint32_t add_program(struct compiler *c, const struct hook *hook)
 
 	if (hook->library_handler)
 		LIBRARY(&m, hook->library_handler, m.context);
-	else
+	else if (hook->groups.count)
 		code_call(&m.b, group_runner(c, hook), WISH_WHOLE, CODE_VALUES(m.context, group));
 	code_place(&m.b, m.done);
-	vec_push(c->arena, &c->programs, ((struct program_to_be){ m.type, function, 0 }));
+	vec_push(c->arena, &c->programs,
+		 ((struct program_to_be){ .type = m.type, .main = function }));
 	return c->programs.count;
 }

@@ -63,6 +63,7 @@ static const struct call_form {
 	[IR_nest] = { "stp_nest", "c" },
 	[IR_need_stack] = { "stp_need_stack", "c0" },
 	[IR_breathe] = { "stp_breathe", "c" },
+	[IR_in_cgroup] = { "stp_in_cgroup_scope", "c" },
 
 	[IR_divided_by_zero] = { "stp_divided_by_zero", "c" },
 	[IR_no_overload_left] = { "stp_no_overload_left", "c0" },
@@ -209,6 +210,7 @@ static void translate_change(struct translation *t, const struct ir_step *step)
 	case IR_add_to:
 		return add_in_place(t, 8, operand(t, step, 0), 0, BPF_ADD, operand(t, step, 1));
 	case IR_record:
+	case IR_event:
 		return translate_record(t, step);
 	case IR_unlock_own_share:
 		return code_store(&t->b, 4, t->context, CONTEXT(lock), code_number(0));
@@ -222,7 +224,7 @@ static void translate_change(struct translation *t, const struct ir_step *step)
 	case IR_pass:
 		return code_store(&t->b, 8, t->passed, 0, code_number(1));
 	default:
-		abort(); /* events and cgroups: refusals.c has seen to these */
+		abort();
 	}
 }
 

@@ -34,10 +34,12 @@ static void check_operation(struct refuser *r, struct span span,
 
 	if (operation->marks & MARK_WRITES)
 		refuse(r, span, "change the data of the code that it probes");
+	else if (operation->marks & MARK_INLINE ||
+		 image_library_has(&r->library, operation->symbol))
+		return;
 	else if (operation->marks & MARK_GURU)
 		refuse(r, span, arena_printf(arena, "run %s(), which acts on the kernel", name));
-	else if (!(operation->marks & MARK_INLINE) &&
-		 !image_library_has(&r->library, operation->symbol))
+	else
 		refuse(r, span, arena_printf(arena, "provide %s()", name));
 }
 
@@ -82,18 +84,10 @@ static bool check_expr(struct expr *e, void *data)
 static const char *lacking_for(const struct site *site)
 {
 	switch (site->at.kind) {
-	case STP_AT_INPUT:
-		return "read standard input";
-	case STP_AT_PROCFS:
-		return "make files in /proc";
 	case STP_AT_NETFILTER:
 		return "hook netfilter";
-	case STP_AT_UPROBE:
-	case STP_AT_PROCESS:
-		return "probe programs";
 	case STP_AT_PERF:
-		return site->at.perf.counter || site->at.perf.process != STP_PERF_EVERYWHERE
-			       ? "count the events of one process"
+		return site->at.perf.counter	      ? "keep a counter for @perf"
 		       : strstr(site->point, ".pmu(") ? "choose a kind of core"
 						      : NULL;
 	default:

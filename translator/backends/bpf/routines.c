@@ -58,7 +58,7 @@ static void measure_step(struct ir_step *step, void *data)
 		m->needs->locks |= step->operation == IR_lock || step->operation == IR_lock_all ||
 				   step->operation == IR_lock_own_share;
 		m->needs->recurses |= step->operation == IR_nest;
-		m->needs->prints |= step->operation == IR_record;
+		m->needs->prints |= step->operation == IR_record || step->operation == IR_event;
 	}
 }
 

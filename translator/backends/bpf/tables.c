@@ -1,4 +1,5 @@
 /* The sites and the descriptor, as the library reads them. */
+#include "runtime/include/stp_snapshot.h"
 #include "translator/backends/bpf/compiler.h"
 
 #include <stdlib.h>
@@ -27,18 +28,72 @@ static const void *place_constants(struct compiler *c, const struct ir_site *sit
 	return list_in_heap(c, values, 8 * (uint64_t)site->constants.count);
 }
 
-/* The library calls a begin, end or error probe through a pointer, with only the context. */
-static uint32_t pointer_to_handler(struct compiler *c, const struct ir_site *site,
-				   const void *constants)
+/* The library calls some handlers through a pointer, with only the context.  See stp_hit() in
+ * runtime/bpf/hits.c for the result. */
+static void point_to_handler(struct compiler *c, const struct ir_site *site,
+			     const struct ir_routine *routine, stp_handler **out)
 {
-	struct code_function *caller = code_new_function(c->arena, site->point);
-	struct builder b = code_start(c->arena, caller, 1);
+	struct compiled_routine *compiled = &c->routines[routine->number];
+	bool is_phase = site->at.kind == STP_AT_PHASE;
 
-	caller->parameters = "l";
-	caller->gives = 'v';
-	code_call(&b, routine_function(c, site->handler), WISH_NONE,
-		  CODE_VALUES(code_parameter(&b, 0), code_number((intptr_t)constants)));
-	return image_pointer_to(&c->image, caller);
+	if (!compiled->pointer || compiled->is_pointed_to_as_phase != is_phase) {
+		struct code_function *caller = code_new_function(c->arena, site->point);
+		struct builder b = code_start(c->arena, caller, 1);
+		struct code_value context = code_parameter(&b, 0), zero = code_number(0);
+
+		caller->parameters = "l";
+		caller->gives = is_phase ? 'v' : 'l';
+		code_call(&b, routine_function(c, routine), WISH_NONE,
+			  CODE_VALUES(context,
+				      code_load(&b, 8, code_load(&b, 8, context, CONTEXT(site)),
+						offsetof(struct stp_site, constants))));
+		code_return(&b, is_phase ? NULL : &zero);
+		compiled->pointer = image_pointer_to(&c->image, caller);
+		compiled->is_pointed_to_as_phase = is_phase;
+	}
+	memcpy(out, &(uintptr_t){ compiled->pointer }, sizeof(*out));
+}
+
+/* The others are only ever called by the code of groups. */
+static bool is_run_by_library(const struct ir_site *site)
+{
+	enum stp_at_kind kind = site->at.kind;
+
+	return kind == STP_AT_PHASE || kind == STP_AT_UPROBE || kind == STP_AT_PROCESS ||
+	       kind == STP_AT_INPUT || kind == STP_AT_PROCFS;
+}
+
+static void fill_at(struct compiler *c, const struct stp_at *at, struct stp_at *out)
+{
+	out->kind = at->kind;
+	switch (at->kind) {
+	case STP_AT_PHASE:
+		out->phase = at->phase;
+		break;
+	case STP_AT_PERF:
+		out->perf.type = at->perf.type;
+		break;
+	case STP_AT_CODE:
+		out->code.module.name = text_in_heap(c, at->code.module.name);
+		out->code.address = at->code.address;
+		out->code.options = at->code.options;
+		break;
+	case STP_AT_PROCFS:
+		out->procfs.path = text_in_heap(c, at->procfs.path);
+		out->procfs.writes = at->procfs.writes;
+		break;
+	case STP_AT_UPROBE:
+		out->uprobe = at->uprobe;
+		out->uprobe.steps = list_in_heap(c, at->uprobe.steps,
+						 at->uprobe.step_count * sizeof(*at->uprobe.steps));
+		break;
+	case STP_AT_PROCESS:
+		out->process.process = at->process.process;
+		out->process.event = at->process.event;
+		break;
+	default:
+		break;
+	}
 }
 
 static void fill_site(struct compiler *c, const struct ir_site *site, struct stp_site *out)
@@ -49,19 +104,11 @@ static void fill_site(struct compiler *c, const struct ir_site *site, struct stp
 	out->point = text_in_heap(c, site->point);
 	out->name = text_in_heap(c, site->name);
 	out->function = text_in_heap(c, site->function);
-	out->at.kind = site->at.kind;
-	if (site->at.kind == STP_AT_PHASE) {
-		uintptr_t pointer = pointer_to_handler(c, site, out->constants);
-
-		memcpy(&out->handler, &pointer, sizeof(pointer));
-		out->at.phase = site->at.phase;
-	} else if (site->at.kind == STP_AT_PERF) {
-		out->at.perf.type = site->at.perf.type;
-	} else if (site->at.kind == STP_AT_CODE) {
-		out->at.code.module.name = text_in_heap(c, site->at.code.module.name);
-		out->at.code.address = site->at.code.address;
-		out->at.code.options = site->at.code.options;
-	}
+	fill_at(c, &site->at, &out->at);
+	if (is_run_by_library(site))
+		point_to_handler(c, site, site->handler, &out->handler);
+	if (is_run_by_library(site) && site->entry)
+		point_to_handler(c, site, site->entry, &out->entry);
 }
 
 void place_sites(struct compiler *c)
@@ -87,6 +134,14 @@ uint32_t site_address(const struct compiler *c, const struct ir_site *site)
 			       offset / sizeof(*site) * sizeof(struct stp_site);
 	}
 	abort();
+}
+
+uint32_t steps_address(const struct compiler *c, const struct ir_site *site)
+{
+	struct stp_site placed;
+
+	memcpy(&placed, image_at(&c->image, site_address(c, site)), sizeof(placed));
+	return (uintptr_t)placed.at.uprobe.steps;
 }
 
 bool opens_part(const struct compiler *c, const char *name)
@@ -139,6 +194,29 @@ static void list_globals(struct compiler *c, struct stp_module *module)
 	module->maps = list_in_heap(c, maps, module->map_count * sizeof(*maps));
 }
 
+static void list_exports(struct compiler *c, struct stp_module *module)
+{
+	struct stp_global *all =
+		arena_array(c->arena, struct stp_global, c->program->globals.count);
+
+	vec_each(global, &c->program->globals) {
+		const struct placed_global *placed = &c->globals[global->number];
+		struct stp_global *out = &all[module->global_count];
+
+		if (!global->is_exported)
+			continue;
+		module->global_count++;
+		out->map = global->keys.count ? IN_HEAP(placed->value) : NULL;
+		out->value = IN_HEAP(placed->value);
+		out->stat = IN_HEAP(placed->layout);
+		out->shares_offset = c->own_offset + global->own_offset;
+		out->is_string = global->value.is_string;
+		out->is_split = global->sharing == SHARING_SPLIT;
+	}
+	module->globals = list_in_heap(c, all, module->global_count * sizeof(*all));
+	c->export_count = module->global_count;
+}
+
 void place_descriptor(struct compiler *c)
 {
 	uint32_t address = c->descriptor =
@@ -151,5 +229,6 @@ void place_descriptor(struct compiler *c)
 	module->flags = c->program->flags;
 	list_uses(c, module);
 	list_globals(c, module);
+	list_exports(c, module);
 	memcpy(image_at(&c->image, address), module, sizeof(*module));
 }

@@ -78,6 +78,7 @@ const struct cpu x86_64_cpu = {
 	.hooks = { .slot_count = STP_SLOTS,
 		   .arguments = (const int[]){ STP_ARGUMENT_SLOTS },
 		   .syscall_arguments = (const int[]){ STP_SYSCALL_REGISTERS },
+		   .pointers = (const int[]){ STP_POINTER_SLOTS(0), STP_BX, -1 },
 		   .argument_count = STP_REGISTER_ARGUMENTS,
 		   .result = STP_AX,
 		   .syscall_number = STP_ORIG_AX,

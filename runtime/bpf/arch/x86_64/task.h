@@ -8,6 +8,8 @@
 #define TS_COMPAT 2
 #define USER32_CS 0x23
 #define USER_END 0x00fffffffffff000ULL /* with five levels of page tables */
+#define INTERRUPTS_ON 0x200
+#define XOL_SLOT_BYTES 128 /* for the copy of a probed instruction */
 #define CALL_OPCODE 0xe8
 #define CALL_SIZE 5
 
@@ -27,11 +29,6 @@ STP_INLINE bool stp_call_is_compat(void)
 	return stp_compat_bit();
 }
 
-STP_INLINE bool stp_are_users(const u64 *regs)
-{
-	return regs[STP_CS] & 3;
-}
-
 /* A kernel that checks its memory has larger stacks, and they are all in the vmalloc area. */
 STP_INLINE u64 stp_thread_size(void)
 {
@@ -44,6 +41,24 @@ STP_INLINE u64 stp_preempt_count_offset(void)
 	if (OFFSET_OF(pcpu_hot, preempt_count) < 0)
 		return PER_CPU_OFFSET_OF(__preempt_count);
 	return PER_CPU_OFFSET_OF(pcpu_hot) + OFFSET_OF(pcpu_hot, preempt_count);
+}
+
+STP_INLINE bool stp_has_shadow_stack(void)
+{
+	return OFFSET_OF(task_struct, thread.features) >= 0 &&
+	       PEEK(task_struct, thread.features, stp_task());
+}
+
+/* The size of the vDSO's image, if the mapping with no file at `start` shows that; or 0. */
+STP_INLINE u32 stp_vdso_image(u64 start, u64 *image)
+{
+	u64 described;
+
+	if (start != PEEK(mm_struct, context.vdso, OF_TASK(mm)))
+		return 0;
+	described = PEEK(mm_struct, context.vdso_image, OF_TASK(mm));
+	*image = PEEK(vdso_image, data, described);
+	return PEEK(vdso_image, size, described);
 }
 
 STP_INLINE u64 stp_direct_map(void)

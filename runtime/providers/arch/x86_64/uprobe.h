@@ -1,87 +1,77 @@
-/* The registers and stack of a probed x86 program.  Context: the probed thread; it may sleep. */
+/* The registers and stack of a probed x86 program.  Context: the probed thread. */
 #ifndef STP_ARCH_UPROBE_H
 #define STP_ARCH_UPROBE_H
 
-#include <linux/ptrace.h>
-#include <linux/uaccess.h>
-
 #include "arch/x86_breakpoints.h"
+#include "arch/x86_registers.h"
+#include "compat/basics.h"
 
-#define ARCH_POINTER_REGISTERS 7
+#define ARCH_IP STP_IP
+#define ARCH_SP STP_SP
+#define ARCH_BREAKPOINT 0xcc
 
-/* Those that pass arguments, and the one that carries results and most markers' first argument. */
-static inline void arch_likely_pointers(const struct pt_regs *regs, bool in_go,
-					unsigned long *values)
+/* From the back end.  The first gives 0 if it cannot be read; in a module it may sleep. */
+u64 stp_user_word(u64 address, u32 size);
+u64 stp_own_thread_pointer(void);
+
+static inline u32 arch_address_width(const u64 *regs)
 {
-	values[0] = regs->di;
-	values[1] = regs->si;
-	values[2] = in_go ? regs->bx : regs->dx;
-	values[3] = regs->cx;
-	values[4] = regs->r8;
-	values[5] = regs->r9;
-	values[6] = regs->ax;
+	return stp_runs_64_bit(regs) ? 8 : 4;
 }
 
-static inline u32 arch_address_width(struct pt_regs *regs)
+static inline u64 arch_user_word(const u64 *regs, u64 address)
 {
-	return user_64bit_mode(regs) ? 8 : 4;
-}
-
-/* 0 if it cannot be read. */
-static inline unsigned long arch_user_word(struct pt_regs *regs, unsigned long address)
-{
-	const void __user *word = (const void __user *)address;
-	unsigned long wide = 0;
-	u32 narrow = 0;
-
-	if (user_64bit_mode(regs))
-		return get_user(wide, (const unsigned long __user *)word) ? 0 : wide;
-	return get_user(narrow, (const u32 __user *)word) ? 0 : narrow;
+	return stp_user_word(address, arch_address_width(regs));
 }
 
 /* Where the return address is: at a function's entry, its tail calls and its return instructions;
  * or where it was, once the function has returned. */
-static inline unsigned long arch_return_slot(struct pt_regs *regs, bool has_returned)
+static inline u64 arch_return_slot(const u64 *regs, bool has_returned)
 {
-	return regs->sp - (has_returned ? arch_address_width(regs) : 0);
+	return regs[STP_SP] - (has_returned ? arch_address_width(regs) : 0);
 }
 
 /* The stack pointer that a return instruction will leave. */
-static inline unsigned long arch_stack_after_return(struct pt_regs *regs, u64 popped)
+static inline u64 arch_stack_after_return(const u64 *regs, u64 popped)
 {
-	return regs->sp + arch_address_width(regs) + popped;
+	return regs[STP_SP] + arch_address_width(regs) + popped;
+}
+
+static inline u64 x86_rotated(u64 word, u32 bits)
+{
+	return word << bits | word >> (64 - bits);
 }
 
 /* A digest of the registers that a function hands on unchanged when it makes a tail call. */
-static inline u64 arch_kept_registers(struct pt_regs *regs)
+static inline u64 arch_kept_registers(const u64 *regs)
 {
-	u64 digest = regs->bx ^ rol64(regs->bp, 11);
+	u64 digest = regs[STP_BX] ^ x86_rotated(regs[STP_BP], 11);
 
-	if (!user_64bit_mode(regs))
-		return digest ^ rol64(regs->si, 22) ^ rol64(regs->di, 33);
-	return digest ^ rol64(regs->r12, 22) ^ rol64(regs->r13, 33) ^ rol64(regs->r14, 44) ^
-	       rol64(regs->r15, 55);
+	if (!stp_runs_64_bit(regs))
+		return digest ^ x86_rotated(regs[STP_SI], 22) ^ x86_rotated(regs[STP_DI], 33);
+	return digest ^ x86_rotated(regs[STP_R12], 22) ^ x86_rotated(regs[STP_R13], 33) ^
+	       x86_rotated(regs[STP_R14], 44) ^ x86_rotated(regs[STP_R15], 55);
 }
 
 /* Where the running goroutine's descriptor may be: compiled code keeps it in a register, and
  * assembly code finds it below the thread pointer.  0 when there are no more candidates. */
-static inline unsigned long arch_goroutine(struct pt_regs *regs, int candidate)
+static inline u64 arch_goroutine(const u64 *regs, int candidate)
 {
-	if (!user_64bit_mode(regs) || candidate > 1)
+	if (!stp_runs_64_bit(regs) || candidate > 1)
 		return 0;
 	if (!candidate)
-		return regs->r14 ?: 1;
-	return arch_user_word(regs, current->thread.fsbase - 8);
+		return regs[STP_R14] ?: 1;
+	return arch_user_word(regs, stp_own_thread_pointer() - 8);
 }
 
-static inline bool arch_jump_is_taken(struct pt_regs *regs, u64 condition)
+static inline bool arch_jump_is_taken(const u64 *regs, u64 condition)
 {
-	bool overflow = regs->flags & X86_EFLAGS_OF, carry = regs->flags & X86_EFLAGS_CF;
-	bool zero = regs->flags & X86_EFLAGS_ZF, sign = regs->flags & X86_EFLAGS_SF;
-	bool parity = regs->flags & X86_EFLAGS_PF, less = sign != overflow;
+	u64 flags = regs[STP_FLAGS];
+	bool carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1;
+	bool sign = flags >> 7 & 1, overflow = flags >> 11 & 1, less = sign != overflow;
 	const bool tests[] = { overflow, carry,	 zero, carry || zero,
 			       sign,	 parity, less, less || zero };
-	u64 count = user_64bit_mode(regs) ? regs->cx : (u32)regs->cx;
+	u64 count = stp_runs_64_bit(regs) ? regs[STP_CX] : (u32)regs[STP_CX];
 
 	switch (condition) {
 	case STP_JUMP_ALWAYS:
@@ -95,31 +85,43 @@ static inline bool arch_jump_is_taken(struct pt_regs *regs, u64 condition)
 	}
 }
 
-static inline unsigned long arch_jump_target(struct pt_regs *regs, u64 operand, s64 displacement)
+static inline u64 arch_jump_target(const u64 *regs, u64 operand, s64 displacement)
 {
-	const unsigned long *slots = (const unsigned long *)regs;
-	unsigned long address = displacement;
+	u64 address = displacement;
 
 	if (STP_JUMP_BASE(operand))
-		address += slots[STP_JUMP_BASE(operand) - 1];
+		address += regs[STP_JUMP_BASE(operand) - 1];
 	if (STP_JUMP_INDEX(operand))
-		address += slots[STP_JUMP_INDEX(operand) - 1] * STP_JUMP_SCALE(operand);
-	if (!user_64bit_mode(regs))
+		address += regs[STP_JUMP_INDEX(operand) - 1] * STP_JUMP_SCALE(operand);
+	if (!stp_runs_64_bit(regs))
 		address = (u32)address;
 	return STP_JUMP_IN_MEMORY(operand) ? arch_user_word(regs, address) : address;
 }
 
-static inline bool arch_holds_breakpoint(struct pt_regs *regs, const u8 *code)
+/* The kernel may make a probed call without telling a shadow stack. */
+static inline bool arch_holds_breakpoint(const u8 *code, u32 width, bool has_shadow_stack)
 {
-#ifdef CONFIG_X86_USER_SHADOW_STACK
 	const u8 *opcode = code + ((*code & 0xf0) == 0x40);
 
-	/* The kernel may make a probed call without telling the shadow stack. */
-	if (current->thread.features &&
+	if (has_shadow_stack &&
 	    (*opcode == 0xe8 || (*opcode == 0xff && (opcode[1] & 0x38) == 0x10)))
 		return false;
-#endif
-	return stp_holds_breakpoint(code, user_64bit_mode(regs));
+	return stp_holds_breakpoint(code, width == 8);
 }
+
+/* The kernel runs a probed instruction as the file has it, so it must not have been patched. */
+static inline bool arch_is_as_stored(const u8 *mapped, const u8 *stored, u64 length)
+{
+	for (u64 i = 0; i < length; i++)
+		if (mapped[i] != stored[i] && mapped[i] != ARCH_BREAKPOINT)
+			return false;
+	return length;
+}
+
+#ifdef CONFIG_X86_USER_SHADOW_STACK
+#define arch_has_shadow_stack() (current->thread.features != 0)
+#elif !defined(STP_BPF)
+#define arch_has_shadow_stack() false
+#endif
 
 #endif

@@ -2,29 +2,23 @@
 #ifndef STP_SYMBOLS_ARCH_USER_H
 #define STP_SYMBOLS_ARCH_USER_H
 
-#include <linux/ptrace.h>
-#include <linux/uaccess.h>
-
-#include "stp_stacks.h"
+#include "arch/x86_registers.h"
 #include "symbols/arch/x86_64/registers.h"
+#include "symbols/thread.h"
 
-/* Returns the size of a word. */
-static inline u32 arch_load_registers(u64 values[ARCH_REGISTERS], struct pt_regs *regs)
+static inline u64 arch_user_ip(const u64 *regs)
 {
-	const u64 all[ARCH_REGISTERS] = { regs->ax,  regs->dx,	regs->cx,  regs->bx,  regs->si,
-					  regs->di,  regs->bp,	regs->sp,  regs->r8,  regs->r9,
-					  regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
-					  regs->r15, regs->ip };
-
-	memcpy(values, all, sizeof(all));
-	return user_64bit_mode(regs) ? 8 : 4;
+	return regs[STP_IP];
 }
 
-/* Refuses while the page tables are being switched. */
-static inline bool arch_read_user_word(u64 address, u32 size, u64 *word)
+/* Returns the size of a word. */
+static inline u32 arch_load_registers(u64 values[ARCH_REGISTERS], const u64 *regs)
 {
-	*word = 0;
-	return !copy_from_user_nmi(word, (const void __user *)address, size);
+	static const u8 slots[ARCH_REGISTERS] = { STP_DWARF_SLOTS };
+
+	_Pragma("GCC unroll 17") for (int i = 0; i < ARCH_REGISTERS; i++) values[i] =
+		regs[slots[i]];
+	return stp_runs_64_bit(regs) ? 8 : 4;
 }
 
 /* Whether it is the code that a signal handler returns to, which calls rt_sigreturn. */
@@ -32,7 +26,7 @@ static inline bool arch_ends_signal(u64 address)
 {
 	u64 code;
 
-	return arch_read_user_word(address, sizeof(code), &code) && code == 0x0f0000000fc0c748;
+	return stp_read_user_word(address, sizeof(code), &code) && code == 0x0f0000000fc0c748;
 }
 
 #endif
