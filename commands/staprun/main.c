@@ -335,6 +335,9 @@ static int run_module(struct request *request)
 		daemon_start();
 		run->on_start = daemon_ready;
 	}
+	AUTO_CLOSE int moved =
+		request->output.standard_fd ?: -1; /* a holder outlives its session */
+
 	return session_run(run, given[FLAG_JSON] ? json_sink_init(&json, &request->output)
 						 : text_sink_init(&text, &request->output));
 }

@@ -124,6 +124,7 @@ static bool connect_to(struct program *program, const struct stp_settings *setti
 	program->buffer_size = header_of(run)->buffer_size;
 	int64_t result = ask_slowly(run, STP_BPF_SET_UP, 0);
 
+	program->anchor = anchor_by_landmark(run);
 	run->is_connected = true;
 	return succeeds(program, result, "set up");
 }
@@ -323,6 +324,8 @@ void settle_hooks(struct bpf_run *run)
 	if (run->is_settled)
 		return;
 	run->is_settled = true;
+	check_starving(run);
+	report_unprobed_versions(run);
 	run_samples(run, false);
 	struct misses all = count_missed(run), before = run->missed_before;
 	uint32_t modules = count_unloaded_modules(run);

@@ -36,6 +36,19 @@ static void remove_when_free(const struct bpf_run *run)
 	remove_if_locked(run, run->janitors_folder, LOCK_EX);
 }
 
+/* Whoever can rename a run's folder can put another in its place. */
+static bool is_parent_safe(void)
+{
+	struct stat status;
+
+	if (!make_folders(RUN_FOLDER, 0755) || lstat(RUN_FOLDER, &status) != 0 ||
+	    ((!status.st_uid || status.st_uid == geteuid()) &&
+	     (!(status.st_mode & (S_IWGRP | S_IWOTH)) || status.st_mode & S_ISVTX)))
+		return true;
+	return complain(RUN_FOLDER " is not safe from other users; give it to root, with the mode "
+				   "755, or 1777 so that all may use it");
+}
+
 /* The lock says that it is in use. */
 bool claim_run_folder(struct bpf_run *run)
 {
@@ -43,11 +56,16 @@ bool claim_run_folder(struct bpf_run *run)
 
 	if (run->folder)
 		return true;
+	if (!*name || *name == '.' || !ends_with(socket_of(name).sun_path, "/.loader"))
+		return complain("'%s' cannot name a folder in " RUN_FOLDER
+				"; rename the file, with "
+				"1 to 88 characters before .bo and no dot first",
+				name);
+	if (!is_parent_safe())
+		return false;
 	run->folder = arena_printf(&run->arena, RUN_FOLDER "/%s", name);
 	remove_leftover(run);
-	int folder = make_folders(RUN_FOLDER, 0755) && mkdir(run->folder, 0755) == 0
-			     ? open_folder(run)
-			     : -1;
+	int folder = mkdir(run->folder, 0755) == 0 ? open_folder(run) : -1;
 
 	if (keep_descriptor(run, folder) >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0) {
 		run->janitors_folder = keep_descriptor(run, open_folder(run));
@@ -59,7 +77,8 @@ bool claim_run_folder(struct bpf_run *run)
 			 "unique name",
 			 name);
 	else
-		complain("cannot make %s: %m; run as root, or give this user that folder's parent",
+		complain("cannot make %s: %m; run as root, or have root make " RUN_FOLDER
+			 " with the mode 1777",
 			 run->folder);
 	run->folder = NULL;
 	return false;

@@ -96,7 +96,8 @@ static bool send_visit(int fd, char *const *argv)
 	memcpy(CMSG_DATA(&files.header),
 	       (int[FILES]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, folder },
 	       FILES * sizeof(int));
-	return sendmsg(fd, &message, MSG_NOSIGNAL) > 0 && write_fully(fd, words.data, words.length);
+	return folder >= 0 && sendmsg(fd, &message, MSG_NOSIGNAL) > 0 &&
+	       write_fully(fd, words.data, words.length);
 }
 
 int bpf_visit(const char *name, char *const *argv)
@@ -104,6 +105,8 @@ int bpf_visit(const char *name, char *const *argv)
 	static const int passed[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR2, SIGPIPE };
 	AUTO_CLOSE int fd = connect_to(name);
 	struct signalfd_siginfo signal;
+	struct ucred peer = { 0 };
+	struct sigaction hangup;
 	uint8_t status;
 	sigset_t set;
 
@@ -111,14 +114,22 @@ int bpf_visit(const char *name, char *const *argv)
 		return !complain("cannot attach to %s: %s", name,
 				 errno == EACCES ? "only the user who started it may; use sudo"
 						 : strerror(errno));
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) != 0 ||
+	    peer.uid != geteuid())
+		return !complain("cannot attach to %s: user %u started it, and would get this "
+				 "terminal; run staprun as that user",
+				 name, peer.uid);
 	sigemptyset(&set);
 	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
 		sigaddset(&set, passed[i]);
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN) /* nohup */
+		sigdelset(&set, SIGHUP);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	AUTO_CLOSE int signals = signalfd(-1, &set, SFD_CLOEXEC);
 	struct pollfd ready[] = { { fd, POLLIN, 0 }, { signals, POLLIN, 0 } };
 
-	send_visit(fd, argv);
+	if (!send_visit(fd, argv) && errno != EPIPE && errno != ECONNRESET) /* or it is busy */
+		return !complain("cannot hand this folder and terminal to %s: %m", name);
 	while (poll(ready, ARRAY_SIZE(ready), -1) < 0 || !ready[0].revents)
 		if (ready[1].revents && read(signals, &signal, sizeof(signal)) > 0 &&
 		    signal.ssi_signo != SIGPIPE)
@@ -242,6 +253,7 @@ static bool become_holder(struct bpf_run *run)
 /* Signals are for a session to take.  Between two, those that end a process end the run. */
 static char **await_visit(void)
 {
+	const struct timeval patience = { .tv_sec = 10 }; /* with a visitor that has been stopped */
 	sigset_t all, none;
 	char **words = NULL;
 
@@ -256,6 +268,7 @@ static char **await_visit(void)
 		if (ppoll(&(struct pollfd){ holder.listener, POLLIN, 0 }, 1, NULL, &none) <= 0)
 			continue;
 		holder.visitor = accept4(holder.listener, NULL, NULL, SOCK_CLOEXEC);
+		setsockopt(holder.visitor, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 		words = receive_visit(holder.visitor);
 		if (!words)
 			answer(holder.visitor, IS_STRANGE);

@@ -19,7 +19,7 @@
 enum watched {
 	WATCH_NEWS,
 	WATCH_END,
-	WATCH_TARGET,
+	WATCH_TARGET, /* this and the rest are the keeper's to close */
 	WATCH_CPUS,
 	WATCH_FILES,
 	WATCHED,
@@ -39,11 +39,13 @@ static int watch_cpus(struct bpf_run *run)
 {
 	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK, .nl_groups = 1 };
 	int fd = program_of_type(run, PROGRAM_PERF)
-			 ? keep_descriptor(run, socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC,
-						       NETLINK_KOBJECT_UEVENT))
+			 ? socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_KOBJECT_UEVENT)
 			 : -1;
 
-	return fd >= 0 && bind(fd, (struct sockaddr *)&kernel, sizeof(kernel)) == 0 ? fd : -1;
+	if (fd < 0 || bind(fd, (struct sockaddr *)&kernel, sizeof(kernel)) == 0)
+		return fd;
+	close(fd);
+	return -1;
 }
 
 static void follow_cpu(struct keeper *k)
@@ -83,6 +85,7 @@ static int heed(struct keeper *k)
 
 	if (k->watched[WATCH_TARGET].revents) {
 		header_of(run)->target_has_ended = 1;
+		close(k->watched[WATCH_TARGET].fd);
 		k->watched[WATCH_TARGET].fd = -1;
 	}
 	if (k->watched[WATCH_CPUS].revents)
@@ -95,6 +98,7 @@ static int heed(struct keeper *k)
 	if (k->watched[WATCH_FILES].revents || seconds_now() >= k->review_at) {
 		k->review_at = seconds_now() + LONGEST_SLEEP_MS / 1000.0;
 		review_versions(run);
+		check_starving(run);
 	}
 	heed_failures(run);
 	if (!run->is_stopping)
@@ -152,6 +156,8 @@ static void *keep(void *argument)
 	if (!k->run->is_settled)
 		review_versions(k->run);
 	stop_guarding_versions(k->run);
+	for (int i = WATCH_TARGET; i < WATCHED; i++)
+		close_indirect(&k->watched[i].fd);
 	return NULL;
 }
 
@@ -163,8 +169,7 @@ bool start_keeper(struct bpf_run *run)
 	int descriptors[WATCHED] = {
 		[WATCH_NEWS] = run->maps[STP_BPF_NEWS_BELL],
 		[WATCH_END] = run->news_bell.event,
-		[WATCH_TARGET] =
-			target ? keep_descriptor(run, (int)syscall(SYS_pidfd_open, target, 0)) : -1,
+		[WATCH_TARGET] = target ? (int)syscall(SYS_pidfd_open, target, 0) : -1,
 		[WATCH_CPUS] = watch_cpus(run),
 	};
 

@@ -57,7 +57,7 @@ bool link_perf_event(struct bpf_run *run, int event, int program, uint64_t cooki
 
 /* /proc/kallsyms shows addresses only to CAP_SYSLOG, but a tracer may read the kernel's pointers.
  */
-static uint64_t anchor_by_landmark(const struct bpf_run *run)
+uint64_t anchor_by_landmark(const struct bpf_run *run)
 {
 	each_planned(entry, run, "landmark")
 		return header_of(run)->landmark - plan_number(&entry, "offset");

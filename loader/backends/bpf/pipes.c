@@ -5,6 +5,7 @@
 #include "loader/backends/bpf/run.h"
 
 #include "common/files/files.h"
+#include "stp_context.h"
 #include "stp_procfs.h"
 
 #include <errno.h>
@@ -89,7 +90,8 @@ static bool renew(struct probe_file *file)
 {
 	AUTO_FREE char *fresh = xasprintf("%s.new-%d", file->path, getpid());
 
-	if (mkfifo(fresh, 0) != 0 || chmod(fresh, file->mode ?: 0400) != 0)
+	if (mkfifo(fresh, 0) != 0 || chmod(fresh, file->mode ?: 0400) != 0 ||
+	    utimensat(AT_FDCWD, fresh, (struct timespec[2]){ 0 }, 0) != 0)
 		return false;
 	file->place = open(fresh, O_PATH | O_CLOEXEC);
 	return rename(fresh, file->path) == 0;
@@ -166,6 +168,21 @@ static void greet_caller(struct pipes *pipes, struct probe_file *file, bool writ
 	pipes->callers[pipes->count++] = caller;
 }
 
+/* A writer and a reader that come between two looks meet each other.  That changes its times. */
+static void check_for_stray_write(struct bpf_run *run, struct probe_file *file)
+{
+	struct stat status;
+
+	if (fstat(file->place, &status) != 0 || (!status.st_mtime && !status.st_atime))
+		return;
+	utimensat(AT_FDCWD, file->path, (struct timespec[2]){ 0 }, 0);
+	post_notice(run, STP_MESSAGE_WARNING,
+		    "a write to %s went to a program that was opening it to read, and not to the "
+		    "script; write it again",
+		    file->path);
+	ask(run, STP_BPF_LOSE, STP_SKIP_MISSED, 0);
+}
+
 static void look_for_callers(struct pipes *pipes)
 {
 	vec_each(file, &pipes->files) {
@@ -175,6 +192,8 @@ static void look_for_callers(struct pipes *pipes)
 		if (file->place >= 0 && tell_part(pipes->run, "procfs", &file->place, sizeof(int),
 						  &reply) == sizeof(ends))
 			memcpy(&ends, reply.data, sizeof(ends));
+		if (!ends.writers)
+			check_for_stray_write(pipes->run, file);
 		if ((ends.readers || ends.writers) && pipes->count < MOST_CALLERS)
 			greet_caller(pipes, file, ends.writers);
 	}
@@ -204,6 +223,8 @@ static void *serve(void *argument)
 	}
 	HOLD_LOCK(pipes->run);
 
+	vec_each(file, &pipes->files)
+		check_for_stray_write(pipes->run, file);
 	serve_callers(pipes);
 	while (pipes->count)
 		drop_caller(pipes, 0);
@@ -256,8 +277,7 @@ bool start_pipes(struct bpf_run *run)
 
 	if (!pipes)
 		return true;
-	pipes->ends[0] =
-		(struct pollfd){ keep_descriptor(run, eventfd(0, EFD_CLOEXEC)), POLLIN, 0 };
+	pipes->ends[0] = (struct pollfd){ eventfd(0, EFD_CLOEXEC), POLLIN, 0 };
 	errno = pthread_create(&pipes->thread, NULL, serve, pipes);
 	pipes->is_running = !errno;
 	return pipes->is_running ||
@@ -270,6 +290,7 @@ void end_pipes(struct bpf_run *run)
 		return;
 	eventfd_write(run->pipes->ends[0].fd, 1);
 	pthread_join(run->pipes->thread, NULL);
+	close(run->pipes->ends[0].fd);
 	run->pipes->is_running = false;
 }
 

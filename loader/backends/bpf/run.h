@@ -274,6 +274,7 @@ bool attach_samples(struct bpf_run *run, int cpu);
 void run_samples(struct bpf_run *run, bool is_started);
 
 /* Returns how many milliseconds are left of the events' turn on the counters, or -1. */
+void check_starving(struct bpf_run *run); /* ends the run if an event has no counter */
 int take_turns(struct bpf_run *run);
 
 /* uprobes.c.  The keeper does the tending, at all news. */
@@ -285,6 +286,7 @@ void close_uprobes(struct bpf_run *run);
 int watch_versions(struct bpf_run *run); /* a descriptor that says when to review, or -1 */
 void review_versions(struct bpf_run *run);
 void stop_guarding_versions(struct bpf_run *run);
+void report_unprobed_versions(struct bpf_run *run); /* at the end */
 
 /* functions.c */
 bool kernel_preempts(struct bpf_run *run);
@@ -328,6 +330,7 @@ void hand_slow_links_over(struct bpf_run *run);
 void close_links(struct bpf_run *run);
 
 /* The address of the manifest's nth "address" entry; 0 if the kernel hides it. */
+uint64_t anchor_by_landmark(const struct bpf_run *run);
 uint64_t address_at(struct bpf_run *run, uint64_t index);
 
 /* NULL if a site's module is loaded and of the right build, or it has none; else why not. */

@@ -24,7 +24,7 @@ struct source {
 	const text_list *entry;
 	int *of_cpu; /* 0 for none */
 	struct stp_perf_times retired;
-	bool is_on, is_omitted, competes;
+	bool is_on, is_omitted, competes, is_pinned;
 };
 
 struct samples {
@@ -135,6 +135,7 @@ static bool attach_source(struct bpf_run *run, struct source *source, int cpu)
 	if (!link_perf_event(run, event, loaded->first, plan_number(source->entry, "group"), owner))
 		return errno == ENODEV || cannot_attach(source->entry, why_no_event(&attributes));
 	source->of_cpu[cpu] = event;
+	source->is_pinned = attributes.pinned;
 	if (source->is_on)
 		ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
 	return true;
@@ -155,6 +156,26 @@ bool attach_samples(struct bpf_run *run, int cpu)
 		if (!source->is_omitted && !attach_source(run, source, cpu))
 			return false;
 	return true;
+}
+
+/* The kernel stops a pinned event that finds no counter, and then reading it gives nothing. */
+void check_starving(struct bpf_run *run)
+{
+	vec_each(source, &samples_of(run)->all) {
+		for (uint32_t cpu = 0; cpu < header_of(run)->cpus && source->is_pinned; cpu++) {
+			uint64_t reading[3];
+
+			if (!source->of_cpu[cpu] ||
+			    read(source->of_cpu[cpu], reading, sizeof(reading)))
+				continue;
+			source->is_pinned = false;
+			post_notice(run, STP_MESSAGE_ERROR,
+				    "%s cannot count on CPU %u: the processor has too few counters "
+				    "free; use fewer events in one run",
+				    plan_text(source->entry, "point"), cpu);
+			ask(run, STP_BPF_STOP, STP_FAILED_BY_ERROR, 0);
+		}
+	}
 }
 
 static void switch_source(struct bpf_run *run, struct source *source, bool on)

@@ -11,6 +11,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <time.h>
+#include <unistd.h>
 
 #define SECOND INT64_C(1000000000)
 
@@ -22,7 +23,7 @@ struct timer {
 struct timers {
 	struct bpf_run *run;
 	pthread_t thread;
-	int end; /* an eventfd */
+	int end; /* an eventfd, or -1 while the thread does not run */
 	VEC(struct timer) all;
 	int64_t held_until; /* when the last wait for the heap ended */
 };
@@ -90,7 +91,7 @@ static void *run_timers(void *argument)
 }
 
 /* A nanosecond between timers keeps the script's order whenever their ticks coincide. */
-bool start_timers(struct bpf_run *run)
+static struct timers *list_timers(struct bpf_run *run)
 {
 	struct timers *t = arena_new(&run->arena, struct timers);
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -106,20 +107,35 @@ bool start_timers(struct bpf_run *run)
 		timer.due = now + next_period(&timer) + t->all.count;
 		vec_push(&run->arena, &t->all, timer);
 	}
+	t->run = run;
+	t->end = -1;
+	return t;
+}
+
+/* After a detach they go on from where they were. */
+bool start_timers(struct bpf_run *run)
+{
+	struct timers *t = run->timers = run->timers ?: list_timers(run);
+
 	if (!t->all.count)
 		return true;
-	t->run = run;
-	t->end = keep_descriptor(run, eventfd(0, EFD_CLOEXEC));
+	t->end = eventfd(0, EFD_CLOEXEC);
 	if (t->end >= 0 && !(errno = pthread_create(&t->thread, NULL, run_timers, t)))
-		run->timers = t;
-	return run->timers || complain("cannot start the timers of %s: %m", run->program->name);
+		return true;
+	complain("cannot start the timers of %s: %m", run->program->name);
+	close(t->end);
+	t->end = -1;
+	return false;
 }
 
 void end_timers(struct bpf_run *run)
 {
-	if (!run->timers)
+	struct timers *t = run->timers;
+
+	if (!t || t->end < 0)
 		return;
-	eventfd_write(run->timers->end, 1);
-	pthread_join(run->timers->thread, NULL);
-	run->timers = NULL;
+	eventfd_write(t->end, 1);
+	pthread_join(t->thread, NULL);
+	close(t->end);
+	t->end = -1;
 }

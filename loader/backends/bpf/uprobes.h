@@ -50,6 +50,7 @@ struct probed_file {
 	struct buffer code; /* the bytes at its spots */
 	VEC(pid_t) scopes;  /* 0 stands for the target set, or with no target for all */
 	VEC(struct followed_path) paths;
+	bool is_unfollowed; /* that has been reported */
 };
 
 struct uprobes {

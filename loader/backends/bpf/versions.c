@@ -12,12 +12,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <sys/signalfd.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -71,12 +73,12 @@ static void give_up_lease(struct version *version)
 	version->has_lease = false;
 }
 
-static void tell_library(struct bpf_run *run, const struct version *version, uint32_t kind)
+static bool tell_library(struct bpf_run *run, const struct version *version, uint32_t kind)
 {
-	if (!version->is_return_spot)
-		ask_part(run, "user_files",
-			 (struct stp_bpf_question){ kind, version->file->number, version->fd },
-			 NULL, 0, NULL);
+	return version->is_return_spot ||
+	       ask_part(run, "user_files",
+			(struct stp_bpf_question){ kind, version->file->number, version->fd }, NULL,
+			0, NULL) >= 0;
 }
 
 static void let_go(struct bpf_run *run, struct version *version)
@@ -103,6 +105,15 @@ static int find(const struct followed_path *path)
 	return fd < 0 && errno == EXDEV ? open(path->text, O_PATH | O_CLOEXEC) : fd;
 }
 
+static void report_unfollowed(struct bpf_run *run, struct probed_file *file, const char *path)
+{
+	if (!file->is_unfollowed)
+		report_loss(run, path,
+			    "has been replaced by a file that cannot be read, or too often, so its "
+			    "hits are missing; run stap again");
+	file->is_unfollowed = true;
+}
+
 /* A path that leads nowhere for a while, as in the middle of an upgrade, loses nothing. */
 static void follow(struct bpf_run *run, struct probed_file *file, const struct followed_path *path)
 {
@@ -126,8 +137,9 @@ static void follow(struct bpf_run *run, struct probed_file *file, const struct f
 		if (fd >= 0) {
 			found = add_version(run, file, fd);
 			found->needs_review = true;
-			tell_library(run, found, STP_BPF_VERSION);
 		}
+		if (fd >= 0 ? !tell_library(run, found, STP_BPF_VERSION) : !found)
+			report_unfollowed(run, file, path->text);
 		watch_folder_of(run->uprobes,
 				procfs_link(&arena, 0, arena_printf(&arena, "fd/%d", place)));
 	}
@@ -153,10 +165,10 @@ static void probe_again(struct bpf_run *run, struct version *version)
 			   "probed again";
 
 	version->needs_review = false;
-	if (!version->is_return_spot && !is_same_build(version))
+	if (version->layers.count && !version->is_return_spot && !is_same_build(version))
 		what = "has been replaced by another build, which is not probed, so its hits are "
 		       "missing; run stap again";
-	else if (!arm_version(run, version))
+	else if (version->layers.count && !arm_version(run, version))
 		what = "has been replaced, and the kernel will not probe the new file";
 	report_loss(run, version->path, what);
 }
@@ -184,11 +196,18 @@ static void review(struct bpf_run *run, struct version *version)
 	}
 	if (version->needs_review && !is_being_written && version->status.st_size)
 		probe_again(run, version);
+}
 
-	/* So that a long run does not keep every removed file on its disk.  A lease for writing can
-	 * be had only while nobody else has the file open or mapped. */
-	if (!version->is_named && !version->status.st_nlink && take_lease(version, F_WRLCK))
-		let_go(run, version);
+/* So that a long run does not keep every removed file on its disk.  A lease for writing can be had
+ * only while nobody else has the file open or mapped; but on an overlay a mapping holds the file
+ * underneath, and does not show. */
+static bool is_forsaken(struct version *version)
+{
+	struct statfs system;
+
+	return !version->is_named && !version->status.st_nlink &&
+	       fstatfs(version->fd, &system) == 0 && system.f_type != OVERLAYFS_SUPER_MAGIC &&
+	       take_lease(version, F_WRLCK);
 }
 
 void review_versions(struct bpf_run *run)
@@ -206,9 +225,16 @@ void review_versions(struct bpf_run *run)
 	vec_each(file, &all->files)
 		vec_each(path, &file->paths)
 			follow(run, file, &path);
-	vec_each(version, &all->versions)
+	vec_each(version, &all->versions) {
+		/* One with no breakpoints only says which processes are meant. */
 		if (version->fd >= 0 && version->layers.count)
 			review(run, version);
+		else if (version->fd >= 0 && fstat(version->fd, &version->status) == 0 &&
+			 version->needs_review)
+			probe_again(run, version);
+		if (version->fd >= 0 && is_forsaken(version))
+			let_go(run, version);
+	}
 }
 
 int watch_versions(struct bpf_run *run)
@@ -219,13 +245,13 @@ int watch_versions(struct bpf_run *run)
 
 	if (!all)
 		return -1;
-	int either = keep_descriptor(run, epoll_create1(EPOLL_CLOEXEC));
+	int either = epoll_create1(EPOLL_CLOEXEC);
 
 	sigemptyset(&broken);
 	sigaddset(&broken, LEASE_SIGNAL);
 	pthread_sigmask(SIG_BLOCK, &broken, NULL);
-	all->signals = keep_descriptor(run, signalfd(-1, &broken, SFD_CLOEXEC | SFD_NONBLOCK));
-	all->changes = keep_descriptor(run, inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+	all->signals = signalfd(-1, &broken, SFD_CLOEXEC | SFD_NONBLOCK);
+	all->changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
 	epoll_ctl(either, EPOLL_CTL_ADD, all->signals, &readable);
 	epoll_ctl(either, EPOLL_CTL_ADD, all->changes, &readable);
 	review_versions(run);
@@ -234,8 +260,24 @@ int watch_versions(struct bpf_run *run)
 
 void stop_guarding_versions(struct bpf_run *run)
 {
+	struct uprobes *all = run->uprobes;
+
+	if (!all)
+		return;
+	vec_each(version, &all->versions)
+		if (version->fd >= 0)
+			give_up_lease(version);
+	close(all->signals);
+	close(all->changes);
+}
+
+void report_unprobed_versions(struct bpf_run *run)
+{
 	if (run->uprobes)
 		vec_each(version, &run->uprobes->versions)
-			if (version->fd >= 0)
-				give_up_lease(version);
+			if (version->fd >= 0 && version->needs_review)
+				report_loss(
+					run, version->path,
+					"was still open for writing when the run ended, and had no "
+					"probes from when it was opened, so hits may be missing");
 }
