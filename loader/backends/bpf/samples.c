@@ -24,6 +24,7 @@ struct source {
 	const text_list *entry;
 	int *of_cpu; /* 0 for none */
 	struct stp_perf_times retired;
+	int64_t on_since;
 	bool is_on, is_omitted, competes, is_pinned;
 };
 
@@ -178,22 +179,34 @@ void check_starving(struct bpf_run *run)
 	}
 }
 
+/* Each CPU has to be interrupted, so a change of turns takes time in which no event counts. */
 static void switch_source(struct bpf_run *run, struct source *source, bool on)
 {
-	for (uint32_t cpu = 0; source->is_on != on && cpu < header_of(run)->cpus; cpu++)
+	int64_t start = clock_ns(CLOCK_MONOTONIC);
+
+	if (source->is_on == on)
+		return;
+	for (uint32_t cpu = 0; cpu < header_of(run)->cpus; cpu++)
 		if (source->of_cpu[cpu])
 			ioctl(source->of_cpu[cpu],
 			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	int64_t middle = (start + clock_ns(CLOCK_MONOTONIC)) / 2;
+
+	if (!on)
+		source->retired.given += middle - source->on_since;
+	source->on_since = middle;
 	source->is_on = on;
 }
 
 static void settle_times(struct samples *s)
 {
-	int64_t now = clock_ns(CLOCK_MONOTONIC), passed = s->settled_at ? now - s->settled_at : 0;
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	s->wanted += passed;
-	vec_each(source, &s->all)
-		source->retired.given += source->is_on ? passed : 0;
+	s->wanted += s->settled_at ? now - s->settled_at : 0;
+	vec_each(source, &s->all) {
+		source->retired.given += source->is_on ? now - source->on_since : 0;
+		source->on_since = now;
+	}
 	s->settled_at = s->is_started && !s->is_paused ? now : 0;
 }
 
@@ -263,6 +276,8 @@ static int give_times(struct bpf_run *run, struct stp_perf_times *reply)
 	for (uint32_t i = 0; i < s->perf_count; i++) {
 		reply[i] = s->all.items[i]->retired;
 		reply[i].wanted = s->wanted;
+		if (!s->all.items[i]->competes || s->competitors <= s->counters)
+			reply[i].given = s->wanted;
 		for (uint32_t cpu = 0; cpu < header_of(run)->cpus; cpu++)
 			add_times(&reply[i], s->all.items[i]->of_cpu[cpu]);
 	}
