@@ -296,10 +296,10 @@ static void put_waiting(struct program *p, struct subprogram *s, uint32_t claime
 	for (int wait = 0; wait < (m->may_grow ? WAITS_FOR_MOVE : 1); wait++) {
 		put_end_of_wait(w, R_FRAME, moved, let_go);
 		if (!wait) {
-			put_move(w, BPF_REG_6, BPF_REG_1);
 			put_helper(w, BPF_FUNC_get_smp_processor_id);
 			put_with(w, BPF_ADD, BPF_REG_0, 1);
-			put_branch(w, BPF_JMP32 | BPF_JEQ | BPF_X, BPF_REG_0, BPF_REG_6, 0, refuse);
+			put_load(w, 4, BPF_REG_1, R_FRAME, HEADER_OFFSET(mover));
+			put_branch(w, BPF_JMP32 | BPF_JEQ | BPF_X, BPF_REG_0, BPF_REG_1, 0, refuse);
 		}
 		put_number(w, BPF_REG_1, STP_BPF_MOST_TURNS);
 		put_number(w, BPF_REG_3, 0);
