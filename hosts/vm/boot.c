@@ -1,7 +1,8 @@
 /* Recognises the two known faults of an emulated guest.
  *
  * A stale breakpoint: the kernel patches its text by way of a breakpoint, and one CPU goes on
- * running that after another has taken it out.  It was seen in QEMU 7.2, and never in 10.0.
+ * running that after another has taken it out.  It is common in QEMU 7.2.  In 10.0 it is so rare
+ * that, once our code may have run, it is not offered as the cause.
  *
  * A stalled boot: a CPU's timer falls silent, and whatever waits on it waits for ever.  It was seen
  * in QEMU 10.0, and no version is known to be free of it.
@@ -15,7 +16,7 @@
 #include <string.h>
 #include <time.h>
 
-#define FIRST_SOUND_QEMU 10
+#define FIRST_BETTER_QEMU 10
 
 #define BREAKPOINT_PATTERN "int3: "
 #define LOCKUP_PATTERN "soft lockup"
@@ -33,17 +34,21 @@
 
 static bool can_go_stale(const struct machine *machine)
 {
+	return !machine->use_kvm && !machine->options->instruction_clock &&
+	       machine->options->cpus != 1;
+}
+
+static bool has_old_qemu(const struct machine *machine)
+{
 	static const char before[] = "QEMU emulator version ";
 	AUTO_BUFFER struct buffer said = { 0 };
 	struct command command = { 0 };
 
-	if (machine->use_kvm || machine->options->instruction_clock || machine->options->cpus == 1)
-		return false;
 	command_add(machine->arena, &command, machine->qemu, "--version", NULL);
 	command_run(&command, &said);
 	const char *version = strstr(buffer_text(&said), before);
 
-	return version && strtol(version + strlen(before), NULL, 10) < FIRST_SOUND_QEMU;
+	return version && strtol(version + strlen(before), NULL, 10) < FIRST_BETTER_QEMU;
 }
 
 static bool is_asleep(struct machine *machine)
@@ -81,8 +86,8 @@ void machine_explain_crash(const struct machine *machine)
 	bool spins =
 		machine_logged(machine, LOCKUP_PATTERN) && machine_logged(machine, SPINS_AT_PATCH);
 
-	if ((trapped || spins) && can_go_stale(machine))
+	if ((trapped || spins) && can_go_stale(machine) && has_old_qemu(machine))
 		caution("the guest seems to have run a stale breakpoint, a known fault of QEMU "
 			"before version %d; use a later QEMU, or --vm-cpus 1",
-			FIRST_SOUND_QEMU);
+			FIRST_BETTER_QEMU);
 }
