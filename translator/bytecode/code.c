@@ -22,6 +22,14 @@ struct builder code_start(struct arena *arena, struct code_function *function,
 	return b;
 }
 
+struct builder code_start_again(struct arena *arena, struct code_function *function,
+				struct code_block *block)
+{
+	vec_push(arena, &function->blocks, block);
+	*block = (struct code_block){ .is_rare = block->is_rare, .is_usual = block->is_usual };
+	return (struct builder){ arena, function, block };
+}
+
 uint32_t code_register(struct builder *b)
 {
 	return b->function->register_count++;

@@ -144,6 +144,10 @@ static inline struct code_value code_read(uint32_t reg)
 struct code_function *code_new_function(struct arena *arena, const char *name);
 struct builder code_start(struct arena *arena, struct code_function *function,
 			  uint32_t parameter_count);
+
+/* Empties the block and adds it to the function, to be written anew.  Jumps to it stay good. */
+struct builder code_start_again(struct arena *arena, struct code_function *function,
+				struct code_block *block);
 uint32_t code_register(struct builder *b);
 
 /* Takes bytes of the function's area, and gives their address. */

@@ -90,10 +90,8 @@ static void reshape_blocks(struct arena *arena, struct arena *scratch, struct co
 	f->blocks = (code_block_list){ 0 };
 	vec_each(block, &blocks) {
 		struct code_block old = *block;
-		struct builder b = { arena, f, block };
+		struct builder b = code_start_again(arena, f, block);
 
-		vec_push(arena, &f->blocks, block);
-		*block = (struct code_block){ .is_rare = old.is_rare, .is_usual = old.is_usual };
 		vec_each(step, &old.steps) {
 			if (b.block->steps.count >= LONGEST_BLOCK)
 				code_place(&b, code_new_block(&b));

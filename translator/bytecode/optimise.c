@@ -107,10 +107,8 @@ static bool inline_calls(struct arena *arena, struct code_function *f)
 	f->blocks = (code_block_list){ 0 };
 	vec_each(block, &blocks) {
 		struct code_block old = *block;
-		struct builder b = { arena, f, block };
+		struct builder b = code_start_again(arena, f, block);
 
-		vec_push(arena, &f->blocks, block);
-		*block = (struct code_block){ .is_rare = old.is_rare, .is_usual = old.is_usual };
 		vec_each(step, &old.steps) {
 			if (goes_in_line(&step)) {
 				put_in_line(&b, &step, area);
