@@ -272,9 +272,9 @@ bool attach_tracepoints(struct bpf_run *run);
 /* samples.c */
 bool attach_samples(struct bpf_run *run, int cpu);
 void run_samples(struct bpf_run *run, bool is_started);
+void check_starving(struct bpf_run *run); /* ends the run if an event has no counter */
 
 /* Returns how many milliseconds are left of the events' turn on the counters, or -1. */
-void check_starving(struct bpf_run *run); /* ends the run if an event has no counter */
 int take_turns(struct bpf_run *run);
 
 /* uprobes.c.  The keeper does the tending, at all news. */
@@ -329,8 +329,9 @@ uint32_t count_unloaded_modules(struct bpf_run *run); /* and warns of each */
 void hand_slow_links_over(struct bpf_run *run);
 void close_links(struct bpf_run *run);
 
-/* The address of the manifest's nth "address" entry; 0 if the kernel hides it. */
 uint64_t anchor_by_landmark(const struct bpf_run *run);
+
+/* The address of the manifest's nth "address" entry; 0 if the kernel hides it. */
 uint64_t address_at(struct bpf_run *run, uint64_t index);
 
 /* NULL if a site's module is loaded and of the right build, or it has none; else why not. */

@@ -138,7 +138,7 @@ static void follow(struct bpf_run *run, struct probed_file *file, const struct f
 			found = add_version(run, file, fd);
 			found->needs_review = true;
 		}
-		if (fd >= 0 ? !tell_library(run, found, STP_BPF_VERSION) : !found)
+		if (!found || (fd >= 0 && !tell_library(run, found, STP_BPF_VERSION)))
 			report_unfollowed(run, file, path->text);
 		watch_folder_of(run->uprobes,
 				procfs_link(&arena, 0, arena_printf(&arena, "fd/%d", place)));
