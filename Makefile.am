@@ -1,5 +1,6 @@
 # Each folder lists its own files in its Makefile.inc.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir) -I$(srcdir)/runtime/include \
+	-I$(srcdir)/runtime/arch/$(CPU) -DOWN_CPU='"$(CPU)"' \
 	-DBINDIR='"$(bindir)"' -DPKGDATADIR='"$(pkgdatadir)"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR)
 

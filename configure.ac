@@ -20,6 +20,11 @@ AS_IF([test -n "$PKG_CONFIG" && "$PKG_CONFIG" --exists $2],
 AC_CHECK_HEADER([$3], [], [SPILE_MISSING([$2], [$5])])
 AC_SUBST([$1_LIBS])])
 
+AC_CANONICAL_HOST
+AS_CASE([$host_cpu], [x86_64], [CPU=x86_64], [aarch64], [CPU=arm64],
+	[AC_MSG_ERROR([spile runs on x86_64 and arm64, and not on $host_cpu])])
+AC_SUBST([CPU])
+
 missing= packages=
 AC_CHECK_PROGS([any_compiler], [gcc cc clang])
 AS_IF([test -z "$CC$any_compiler"],

@@ -4,6 +4,7 @@
 #include "common/files/exposure.h"
 #include "common/files/files.h"
 #include "common/files/outputs.h"
+#include "common/files/sysroot.h"
 #include "common/formats/bpf_object.h"
 #include "common/locate/locate.h"
 #include "hosts/local/host.h"
@@ -35,7 +36,7 @@ struct run {
 void job_open(struct job *job, struct arena *arena)
 {
 	const char *release = getenv("SYSTEMTAP_RELEASE");
-	const char *terminal = getenv("TERM");
+	const char *terminal = getenv("TERM"), *root = getenv("SPILE_SYSROOT");
 
 	*job = (struct job){
 		.arena = arena,
@@ -46,11 +47,51 @@ void job_open(struct job *job, struct arena *arena)
 			  !same_text(terminal, "dumb"),
 		.settings.compatible = SYSTEMTAP_VERSION,
 	};
+	if (root && *root && !sysroot_choose(root))
+		die("SPILE_SYSROOT=%s: %m; name a folder, or unset it", root);
+}
+
+bool job_set_cpu(struct job *job, const char *name)
+{
+	job->cpu = cpu_named(name);
+	return job->cpu || complain("-a takes %s, not '%s'", cpu_names(job->arena), name);
+}
+
+bool job_set_sysroot(const char *folder)
+{
+	return sysroot_choose(folder) ||
+	       complain("--sysroot %s: %m; name the folder that holds the "
+			"other system's /usr",
+			folder);
+}
+
+/* Without -r, the running kernel will not do for another processor, nor for a guest that cannot
+ * boot it. */
+static bool open_kernel(const struct job *job, struct kernel *kernel)
+{
+	const struct cpu *cpu = job->cpu ?: own_cpu();
+
+	kernel_open(kernel, job->arena, job->release);
+	if (job->release ||
+	    (cpu == own_cpu() &&
+	     (!job->vm.wanted || (kernel_image(kernel) && is_folder(kernel->build_folder)))))
+		return true;
+	const char *release = host_guest_release(job->arena, cpu);
+
+	if (!release)
+		return complain("%s needs a kernel's image and headers, and /lib/modules has no "
+				"release%s%s with both; install them (Debian: apt install "
+				"linux-image-cloud-%s linux-headers-cloud-%s)",
+				job->vm.wanted ? "--vm" : "-a", job->cpu ? " for " : "",
+				job->cpu ? cpu->name : "", cpu->debian_name, cpu->debian_name);
+	kernel_open(kernel, job->arena, release);
+	return true;
 }
 
 bool job_choose_kernel(const struct job *job, struct kernel *kernel)
 {
-	kernel_open(kernel, job->arena, job->release);
+	if (!open_kernel(job, kernel))
+		return false;
 	/* A guest boots the installed image, which may be a later build than the one that runs
 	 * here.  It is also the one that a user can choose to suit a host. */
 	kernel->is_running &= !job->vm.wanted && !(job->remote.hosts.count && kernel_image(kernel));
@@ -59,18 +100,10 @@ bool job_choose_kernel(const struct job *job, struct kernel *kernel)
 		kernel->ask_host = job->host.kernel->ask;
 		kernel->host_build_id = job->host.kernel->build_id;
 	}
-	if (job->release || !job->vm.wanted ||
-	    (kernel_image(kernel) && is_folder(kernel->build_folder)))
-		return true;
-	const char *release = host_guest_release(job->arena);
-
-	if (!release)
-		return complain("--vm needs a kernel's image and headers, and /lib/modules has no "
-				"release with both; install them (Debian: apt install "
-				"linux-image-cloud-amd64 linux-headers-cloud-amd64)");
-	kernel_open(kernel, job->arena, release);
-	kernel->is_running = false;
-	return true;
+	kernel->machine = job->cpu ? job->cpu->machine : NULL;
+	return !job->cpu || kernel_cpu(kernel) == job->cpu ||
+	       complain("this machine's kernel %s is for %s, not %s; name one that is with -r",
+			kernel->release, kernel_cpu(kernel)->name, job->cpu->name);
 }
 
 static void start_pass(struct run *run, enum pass pass)
@@ -194,8 +227,9 @@ static void define_kernel_entry(struct run *run)
 	struct dbg *dbg = dbg_open(arena, run->kernel);
 
 	vec_push(arena, &run->job->settings.defines,
-		 arena_printf(arena, "_STP_KERNEL_ENTRY=\"kernel %s %s\\n\"", run->kernel->release,
-			      dbg_kernel_build_id(dbg)));
+		 arena_printf(arena, "_STP_KERNEL_ENTRY=\"kernel %s %s %s\\n\"",
+			      run->kernel->release, dbg_kernel_build_id(dbg),
+			      kernel_cpu(run->kernel)->machine));
 	dbg_close(dbg);
 }
 

@@ -3,6 +3,7 @@
 #ifndef JOBS_JOB_H
 #define JOBS_JOB_H
 
+#include "common/target/cpu.h"
 #include "hosts/remote/remote.h"
 #include "hosts/vm/vm.h"
 #include "loader/metrics/access.h"
@@ -47,6 +48,7 @@ struct job {
 	unsigned verbosity[PASS_RUN + 1]; /* of each pass */
 
 	const char *release;	 /* -r */
+	const struct cpu *cpu;	 /* -a, or that of the host; or NULL */
 	const char *module_name; /* -m */
 	const char *output;	 /* -o */
 	bool is_rotated;	 /* -S */
@@ -75,6 +77,10 @@ struct job {
 
 /* Sets the defaults. */
 void job_open(struct job *job, struct arena *arena);
+
+/* For -a and --sysroot.  Each complains if it returns false. */
+bool job_set_cpu(struct job *job, const char *name);
+bool job_set_sysroot(const char *folder);
 
 /* Opens the kernel of -r, or else the running one, or under --vm one that a guest can boot. */
 bool job_choose_kernel(const struct job *job, struct kernel *kernel);

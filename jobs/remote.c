@@ -40,6 +40,7 @@ static bool build(void *data, const struct remote_kernel *host, unsigned earlier
 		return complain("-m keeps one file, and the hosts need several modules; leave it "
 				"out, or build for one host at a time");
 	job->release = choice_for(job, host->release);
+	job->cpu = host->cpu;
 	if (!choose_for_host(job, host))
 		return false;
 	bool done = job_build(job, &kernel, &path) && (!path || read_module(path, module));

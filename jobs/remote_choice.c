@@ -30,7 +30,7 @@ static const char *module_obstacle(const struct job *job, struct kernel *kernel,
 {
 	struct arena *arena = job->arena;
 	const char *lacking =
-		build_missing_headers(arena, kernel) ?: host_lacks_tools(arena, kernel);
+		build_missing_headers(arena, kernel) ?: build_missing_tools(arena, kernel);
 
 	if (*host->module_obstacle)
 		return arena_printf(arena, "on the host, %s", host->module_obstacle);

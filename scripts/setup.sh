@@ -23,7 +23,7 @@ need_packages() {
 	local missing
 	mapfile -t missing < <(comm -23 \
 		<(awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
-			"$top/scripts/packages.txt" | sed "s/@$this_suite\$//; /@/d" | sort -u) \
+			"$top/scripts/packages.txt" | sed "s/@$this_suite\$//; s/@$this_arch\$//; /@/d" | sort -u) \
 		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
 	((${#missing[@]})) || return 0
 	say "installing ${missing[*]}"
@@ -43,7 +43,10 @@ need_kernels() {
 	[[ $1 != --debug ]] || { debug=$1; shift; }
 	for kernel; do
 		release=$(release_of "$kernel")
-		if [[ -z $release || ($debug && ! -f /usr/lib/debug/boot/vmlinux-$release) ]]; then
+		if [[ $kernel == clang ]]; then
+			need_packages kernel clang
+			as_root "$top/scripts/build-kernel" clang >/dev/null || fail "could not build a kernel"
+		elif [[ -z $release || ($debug && ! -f /usr/lib/debug/boot/vmlinux-$release) ]]; then
 			update_lists
 			as_root "$top/scripts/unpack-kernel" ${debug:+"$debug"} "${release:-$kernel}" &
 			pids+=($!)
@@ -97,12 +100,39 @@ need_newer_qemu() {
 	PATH=${folder:+$folder:}$PATH
 }
 
+# need_build [CONFIGURE-ARGUMENT...]
 need_build() {
 	if [[ ! -f $build/Makefile ]]; then
 		say "configuring in $build"
 		[[ -x $top/configure ]] || (cd "$top" && autoreconf -i 2>&1 | sed '/: installing /d' >&2)
 		mkdir -p "$build"
-		(cd "$build" && "$top/configure" -q >&2)
+		(cd "$build" && "$top/configure" -q "$@" >&2)
 	fi
 	make -s -j"$JOBS" -C "$build" >&2
+}
+
+# need_sysroot: for the processor of choose_arch.  Sets `root`.
+need_sysroot() {
+	need_packages "cross-$debian_arch"
+	root=$(sysroot_of "$debian_arch")
+	[[ -d $root || -n $(debian_mirror Debian) ]] || update_lists
+	as_root "$top/scripts/unpack-root" "$debian_arch"
+}
+
+# need_cross_builds KERNEL...: builds spile in build/ARCH for those that are another processor's.
+# The sysroot then has links to those programs at the paths of our own, so a guest runs them.
+need_cross_builds() {
+	local kernel arch machine debian_arch triplet root program native=$build
+	for kernel; do
+		choose_arch "$(arch_of "$kernel")"
+		[[ $debian_arch != "$this_arch" ]] || continue
+		need_sysroot
+		build=$native/$arch need_build --host="$triplet" CC="$triplet-gcc --sysroot=$root" \
+			PKG_CONFIG=/bin/false
+		as_root cp --parents --preserve=mode "$native/config.h" "$root"
+		for program in "$native"/{spile,stap,staprun,stap-*[^0-9]}; do
+			as_root ln -sfn "$native/$arch/${program##*/}" "$root$program"
+		done
+		return
+	done
 }

@@ -1,16 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # shares its variables with ./dev
 # ./dev static and ./dev image
 
-# choose_arch [ARCH]: sets `arch`, as uname -m has it, and the names that gcc and Debian have for it.
-choose_arch() {
-	arch=${1:-$(uname -m)}
-	(($# <= 1)) || fail "name one processor at a time"
-	case $arch in
-	x86_64) triplet=x86_64-linux-gnu debian_arch=amd64 ;;
-	*) fail "spile cannot be built for '$arch'; the choice is x86_64" ;;
-	esac
-}
-
 # notice TITLE FILE
 notice() { printf '\n\n======== %s\n\n' "$1" && cat "$2"; }
 

@@ -23,9 +23,14 @@ dev_test() {
 	need_packages build guest test
 	if wants_debuginfo "$@"; then debug=--debug; fi
 	# shellcheck disable=SC2086
-	need_kernels $debug $KERNELS
+	need_kernels $KERNELS
+	# A case that needs them runs on the first kernel, unless it runs on all.
+	# shellcheck disable=SC2086
+	[[ -z $debug ]] || need_kernels --debug $([[ $all ]] && echo $KERNELS || cut -d ' ' -f 1,2 <<<$KERNELS)
 	need_newer_qemu
 	need_build
+	# shellcheck disable=SC2086
+	need_cross_builds $KERNELS
 	as_root find "$build" \( -name '*.trs' -o -name spile.sum \) -delete
 	for choice; do
 		[[ $choice == unit ]] || cases+=("$choice")

@@ -24,9 +24,9 @@ dev_torture() {
 		# shellcheck disable=SC2086
 		need_kernels $debug $KERNELS
 	else
-		need_packages torture
+		need_packages kernel
 		[[ -d /var/cache/spile-torture/source ]] || update_lists
-		KERNELS=$(as_root "$top/scripts/torture-kernel")
+		KERNELS=$(as_root "$top/scripts/build-kernel" torture)
 	fi
 	need_newer_qemu
 	need_build

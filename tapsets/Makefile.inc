@@ -7,9 +7,8 @@ BUILT_SOURCES += syscall-tables
 syscall-tables:
 	@'$(srcdir)/%D%/syscalls/generate'
 
-common/target/arch/x86_64/constants.$(OBJEXT) translator/providers/kernel/syscall.$(OBJEXT) \
-translator/providers/kernel/syscall_variables.$(OBJEXT) $(TAPSET_PAGES): | syscall-tables
+$(TAPSET_PAGES): | syscall-tables
 
 maintainer-clean-local:
-	cd '$(srcdir)' && rm -rf %D%/syscalls/aliases runtime/providers/arch/*/syscall*.def \
-		translator/providers/kernel/syscall_variables.def
+	cd '$(srcdir)' && rm -rf %D%/syscalls/aliases runtime/providers/syscall_calls.def \
+		runtime/arch/*/cpu/syscall_*.def common/target/arch/*/syscall_*.def

@@ -84,6 +84,7 @@ static void add_environment(const struct schema *schema, struct buffer *out)
 	add_text(out, "hostname", system.nodename);
 	add_text(out, "domain", "kernel");
 	add_text(out, "sysname", system.sysname);
+	add_text(out, "machine", system.machine);
 	add_text(out, "kernel_release", system.release);
 	add_text(out, "kernel_version", system.version);
 	add_text(out, "tracer_name", schema->lttng_names ? "lttng-modules" : PACKAGE_NAME);

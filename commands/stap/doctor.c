@@ -3,6 +3,7 @@
 #include "common/files/files.h"
 #include "common/files/own_files.h"
 #include "common/system/bpf_rights.h"
+#include "common/target/toolchain.h"
 #include "hosts/local/host.h"
 #include "jobs/runtime.h"
 #include "translator/debuginfo/debuginfo.h"
@@ -11,11 +12,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#define STOCK_KERNEL "apt install linux-image-amd64 linux-headers-amd64"
+#define STOCK_KERNEL "apt install linux-image-%s linux-headers-%s"
 
 struct checkup {
 	struct arena *arena;
 	struct kernel *kernel;
+	const char *debian_name; /* of its processor */
 	bool needs_module;
 	unsigned faults;
 };
@@ -47,22 +49,21 @@ static void check_program(struct checkup *c, const char *subject, bool essential
 	       path ? NULL : arena_printf(c->arena, "not found; apt install %s", package));
 }
 
-/* kbuild gives flags that only the kernel's own compiler is sure to know. */
-static void check_compiler(struct checkup *c)
+static void check_tools(struct checkup *c)
 {
-	const char *version = kernel_config(c->kernel, "CONFIG_CC_VERSION_TEXT");
-	const char *own = arena_strndup(c->arena, version, strcspn(version, " "));
-	const char *found = build_compiler(c->arena, c->kernel);
-	const char *package = strstr(own, "gcc") ?: strstr(own, "clang") ?: "gcc";
+	struct toolchain tools = kernel_toolchain(c->kernel);
 
-	if (found && *own && !find_program(c->arena, own))
+	if (tools.compiler && tools.is_substitute)
 		report(c, "compiler", false, NULL,
-		       arena_printf(c->arena,
-				    "the kernel was built with %s, and %s may not suit; apt "
-				    "install %s",
-				    own, found, package));
+		       arena_printf(
+			       c->arena,
+			       "the kernel was built with %s, and %s is used in its place; apt "
+			       "install %s",
+			       tools.own_compiler, tools.compiler, tools.compiler_package));
 	else
-		check_program(c, "compiler", c->needs_module, found, package);
+		check_program(c, "compiler", c->needs_module, tools.compiler,
+			      tools.compiler_package);
+	check_program(c, "linker", c->needs_module, tools.linker, tools.linker_package);
 }
 
 static void check_building(struct checkup *c)
@@ -74,8 +75,7 @@ static void check_building(struct checkup *c)
 	report(c, "headers",
 	       c->needs_module && (missing || !*kernel_config(c->kernel, "CONFIG_MODVERSIONS")),
 	       c->kernel->build_folder, missing ?: host_stale_headers(c->arena, c->kernel));
-	check_compiler(c);
-	check_program(c, "linker", c->needs_module, find_program(c->arena, "ld"), "binutils");
+	check_tools(c);
 	check_program(c, "make", c->needs_module, find_program(c->arena, "make"), "make");
 	report(c, "loader", true, loader,
 	       file_exists(loader) ? NULL : "staprun is not beside stap; install spile again");
@@ -116,7 +116,8 @@ static void check_options(struct checkup *c)
 		       arena_printf(c->arena,
 				    "%s is off, and is needed for %s; rebuild the kernel after "
 				    "scripts/config --enable %s, or " STOCK_KERNEL,
-				    options[i].name, options[i].purpose, options[i].name));
+				    options[i].name, options[i].purpose, options[i].name,
+				    c->debian_name, c->debian_name));
 	}
 	if (complete)
 		report(c, "kernel options", false, "all that probes use are on", NULL);
@@ -134,8 +135,11 @@ static void check_types(struct checkup *c)
 	}
 	btf = kernel_image(kernel);
 	if (!*kernel_config(kernel, "CONFIG_DEBUG_INFO_BTF"))
-		trouble = "not found, so $variables need debuginfo; rebuild the kernel after "
-			  "scripts/config --enable CONFIG_DEBUG_INFO_BTF, or " STOCK_KERNEL;
+		trouble = arena_printf(
+			c->arena,
+			"not found, so $variables need debuginfo; rebuild the kernel after "
+			"scripts/config --enable CONFIG_DEBUG_INFO_BTF, or " STOCK_KERNEL,
+			c->debian_name, c->debian_name);
 	else if (!btf)
 		trouble = arena_printf(c->arena,
 				       "it is in the kernel's image, which is not here; apt "
@@ -178,11 +182,11 @@ static void check_guest(struct checkup *c, bool essential)
 {
 	static const char *const servers[] = { "/usr/libexec/virtiofsd", "/usr/lib/qemu/virtiofsd",
 					       "/usr/lib/virtiofsd", NULL };
-	const char *image = essential ? kernel_image(c->kernel) : host_guest_release(c->arena);
+	const struct cpu *cpu = kernel_cpu(c->kernel);
+	const char *image = essential ? kernel_image(c->kernel) : host_guest_release(c->arena, cpu);
 	const char *server = first_file(servers);
 
-	check_program(c, "QEMU", essential, find_program(c->arena, "qemu-system-x86_64"),
-		      "qemu-system-x86");
+	check_program(c, "QEMU", essential, host_qemu(c->arena, cpu), cpu->guest.package);
 	check_program(c, "virtiofsd", essential,
 		      server ? server : find_program(c->arena, "virtiofsd"),
 		      "virtiofsd (Debian 12: qemu-system-common)");
@@ -191,14 +195,17 @@ static void check_guest(struct checkup *c, bool essential)
 		       geteuid() ? "--vm needs root, as virtiofsd does; run this with sudo" : NULL);
 	report(c, "guest kernel", essential, image,
 	       image ? NULL
-		     : "--vm has no image to boot; apt install linux-image-cloud-amd64 "
-		       "linux-headers-cloud-amd64");
+		     : arena_printf(c->arena,
+				    "--vm has no image to boot; apt install linux-image-cloud-%s "
+				    "linux-headers-cloud-%s",
+				    c->debian_name, c->debian_name));
 }
 
 bool doctor(const struct job *job, struct kernel *kernel)
 {
 	struct runtime_choice runtime = choose_runtime(job, kernel);
-	struct checkup c = { job->arena, kernel, !runtime.is_bpf, 0 };
+	struct checkup c = { job->arena, kernel, kernel_cpu(kernel)->debian_name, !runtime.is_bpf,
+			     0 };
 	bool traces_here = kernel->is_running && !job->vm.wanted;
 
 	printf("Kernel %s%s\n", kernel->release, kernel->is_running ? " (running)" : "");

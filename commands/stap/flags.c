@@ -293,6 +293,18 @@ static bool ignored(struct options *o, const struct stap_flag *flag, const char 
 }
 
 /* `note` is the one value that spile has. */
+static bool set_cpu(struct options *o, const struct stap_flag *flag, const char *value)
+{
+	(void)flag;
+	return job_set_cpu(&o->job, value);
+}
+
+static bool set_sysroot(struct options *o, const struct stap_flag *flag, const char *value)
+{
+	(void)o, (void)flag;
+	return job_set_sysroot(value);
+}
+
 static bool only_usual(struct options *o, const struct stap_flag *flag, const char *value)
 {
 	return !value || same_text(value, flag->note) ||
@@ -373,6 +385,8 @@ const struct stap_flag flags[] = {
 	{ 0, "bpf", set_runtime, 0, NULL, NULL, "the same as --runtime=bpf" },
 	{ 'r', "release", set_text, AT(job.release), "a kernel release or build tree", "RELEASE",
 	  "build for another kernel" },
+	{ 'a', "arch", set_cpu, 0, NULL, "x86_64|arm64", "build for another processor" },
+	{ 0, "sysroot", set_sysroot, 0, NULL, "FOLDER", "find that system's programs there" },
 	{ 'm', "module", set_module_name, 0, NULL, "NAME",
 	  "keep what is built, as NAME.ko or NAME.bo" },
 	{ 'R', "runtime-dir", set_text, AT(job.build.runtime_folder), "a folder", "FOLDER",
@@ -420,7 +434,6 @@ const struct stap_flag flags[] = {
 	{ 0, "rlimit-stack", set_resource_limit, RLIMIT_STACK, NULL, "BYTES",
 	  "limit the size of their stacks" },
 
-	{ 'a', NULL, only_usual, 0, "x86_64", "VALUE", NULL },
 	{ 0, "privilege", only_usual, 0, "stapdev", "[=VALUE]", NULL },
 	{ 'P', NULL, ignored, 0, NULL, NULL, NULL },
 	{ 0, "prologue-searching", ignored, 0, NULL, "[=VALUE]", NULL },
@@ -438,7 +451,6 @@ const struct stap_flag flags[] = {
 	{ 0, "use-server", lacking, 0, NO_SERVERS, "[=VALUE]", NULL },
 	{ 0, "list-servers", lacking, 0, NO_SERVERS, "[=VALUE]", NULL },
 	{ 0, "trust-servers", lacking, 0, NO_SERVERS, "[=VALUE]", NULL },
-	{ 0, "sysroot", lacking, 0, NULL, "VALUE", NULL },
 	{ 0, "sysenv", lacking, 0, NULL, "VALUE", NULL },
 	{ 0, "target-namespaces", lacking, 0, NULL, "VALUE", NULL },
 	{ 0, "tmpdir", lacking, 0, "set TMPDIR", "VALUE", NULL },

@@ -76,6 +76,17 @@ static bool set_release(struct tool *tool, const char *value)
 	return *value || complain("-r needs a kernel release or build tree");
 }
 
+static bool set_cpu(struct tool *tool, const char *value)
+{
+	return job_set_cpu(&tool->job, value);
+}
+
+static bool set_sysroot(struct tool *tool, const char *value)
+{
+	(void)tool;
+	return job_set_sysroot(value);
+}
+
 static bool set_last_pass(struct tool *tool, const char *value)
 {
 	if (*value < '0' + PASS_PARSE || *value > '0' + PASS_RUN || value[1])
@@ -174,6 +185,8 @@ static const struct tool_flag common_flags[] = {
 	{ 0, "runtime", "kernel|bpf", "run as a kernel module, or as BPF", set_runtime, false },
 	{ 0, "bpf", NULL, "the same as --runtime=bpf", set_runtime, false },
 	{ 'r', "release", "RELEASE", "build for another kernel", set_release, false },
+	{ 0, "arch", "x86_64|arm64", "build for another processor", set_cpu, false },
+	{ 0, "sysroot", "FOLDER", "find that system's programs there", set_sysroot, false },
 	{ 'p', "pass", "1|2|3|4|5", "stop after that pass; 4 builds the module", set_last_pass,
 	  false },
 	{ 0, "module", "FILE", "run what -p4 built", set_module, false },

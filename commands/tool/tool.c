@@ -38,7 +38,8 @@ static bool is_for_building(const struct tool_flag *flag)
 {
 	return same_text(flag->name, "module") || same_text(flag->name, "release") ||
 	       same_text(flag->name, "sign-module") || same_text(flag->name, "runtime") ||
-	       same_text(flag->name, "bpf");
+	       same_text(flag->name, "bpf") || same_text(flag->name, "arch") ||
+	       same_text(flag->name, "sysroot");
 }
 
 /* The command that does our work on another machine, with the module built. */

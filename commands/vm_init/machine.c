@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <net/if.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 #define ROOT "/new"
+#define CHANGES "upperdir=/changes/upper,workdir=/changes/work"
 
 /* The names of a group's files sort in the order of loading. */
 void load_modules(const char *group)
@@ -52,11 +54,14 @@ static void must_link(const char *target, const char *name)
 void mount_root(void)
 {
 	must_mount("root", "/lower", "virtiofs", MS_RDONLY, NULL);
+	if (getenv(LINK_HAS_SYSROOT))
+		must_mount("sysroot", "/system", "virtiofs", MS_RDONLY, NULL);
 	must_mount("tmpfs", "/changes", "tmpfs", 0, "size=90%");
 	mkdir("/changes/upper", 0755);
 	mkdir("/changes/work", 0755);
 	must_mount("overlay", ROOT, "overlay", 0,
-		   "lowerdir=/lower,upperdir=/changes/upper,workdir=/changes/work");
+		   getenv(LINK_HAS_SYSROOT) ? "lowerdir=/system:/lower," CHANGES
+					    : "lowerdir=/lower," CHANGES);
 
 	/* The files in /dev/shm are among those that the guest is to see. */
 	mkdir(ROOT "/dev/shm", 01777);

@@ -1,5 +1,7 @@
 #include "common/elf/elf_program.h"
 
+#include "common/files/sysroot.h"
+
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -48,6 +50,8 @@ text_list debug_folders(struct arena *arena)
 	for (char *folder; (folder = strsep(&rest, ":"));)
 		if (*folder)
 			vec_push(arena, &folders, folder);
+	if (sysroot())
+		vec_push(arena, &folders, arena_printf(arena, "%s/usr/lib/debug", sysroot()));
 	return folders;
 }
 

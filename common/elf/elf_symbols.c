@@ -5,12 +5,19 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* Assemblers' own labels.  Those such as $x and $d.1 mark where code and data start. */
+static bool is_mark(const char *name)
+{
+	return starts_with(name, ".L") ||
+	       (name[0] == '$' && name[1] && (!name[2] || name[2] == '.'));
+}
+
 static void offer(Elf *elf, const char *name, GElf_Sym entry, elf_symbol_visitor *visit, void *data)
 {
 	struct elf_symbol symbol = { .entry = entry };
 	int type = GELF_ST_TYPE(entry.st_info);
 
-	if (!name || !*name || starts_with(name, ".L") || type == STT_SECTION || type == STT_FILE ||
+	if (!name || !*name || is_mark(name) || type == STT_SECTION || type == STT_FILE ||
 	    entry.st_shndx == SHN_UNDEF || entry.st_shndx >= SHN_LORESERVE)
 		return;
 	if (gelf_getshdr(elf_getscn(elf, entry.st_shndx), &symbol.section) &&

@@ -13,5 +13,7 @@ libcommon_a_SOURCES += \
 	%D%/outputs.h \
 	%D%/own_files.c \
 	%D%/own_files.h \
+	%D%/sysroot.c \
+	%D%/sysroot.h \
 	%D%/unpack.c \
 	%D%/unpack.h

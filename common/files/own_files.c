@@ -3,6 +3,7 @@
 #include "common/files/carried.h"
 #include "common/files/exposure.h"
 #include "common/files/files.h"
+#include "common/files/sysroot.h"
 #include "config.h"
 
 #include <libgen.h>
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 /* A package makes this, and fills it whenever a kernel's headers are installed. */
@@ -60,20 +60,19 @@ const char *data_path(struct arena *arena, const char *name)
 
 const char *guest_init_path(struct arena *arena)
 {
-	return (ONE_FILE ? data_path : beside_us)(arena, "stap-vm-init");
+	return sysroot_file(arena, (ONE_FILE ? data_path : beside_us)(arena, "stap-vm-init"));
 }
 
-const char *one_file_for(struct arena *arena, const char *machine)
+const char *one_file_for(struct arena *arena, const char *cpu)
 {
 	/* Where ./dev static leaves it, and where make installs it. */
 	static const char *const relatives[] = { "static", "../libexec/spile/static" };
-	struct utsname self;
 
-	if (ONE_FILE && uname(&self) == 0 && same_text(machine, self.machine))
+	if (ONE_FILE && same_text(cpu, OWN_CPU))
 		return SELF;
 	for (size_t i = 0; i < ARRAY_SIZE(relatives); i++) {
 		const char *path =
-			beside_us(arena, arena_printf(arena, "%s/%s/spile", relatives[i], machine));
+			beside_us(arena, arena_printf(arena, "%s/%s/spile", relatives[i], cpu));
 
 		if (file_exists(path))
 			return path;

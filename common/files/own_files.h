@@ -16,11 +16,12 @@ const char *own_file(struct arena *arena);
  * one, or is inside the single file. */
 text_list own_program(struct arena *arena, const char *name);
 
-/* The first process of a guest. */
+/* The first process of a guest.  Like our other programs, it is the sysroot's if that has one at
+ * the same path. */
 const char *guest_init_path(struct arena *arena);
 
-/* The single file for a `uname -m`, if this is it or was installed with it; or NULL. */
-const char *one_file_for(struct arena *arena, const char *machine);
+/* The single file for a processor, if this is it or was installed with it; or NULL. */
+const char *one_file_for(struct arena *arena, const char *cpu);
 
 /* $HOME if it is our own, else the home folder of our user; or NULL. */
 const char *own_home(struct arena *arena);

@@ -67,3 +67,8 @@ const char *manifest_parse(struct arena *arena, const char *text, size_t length,
 		return "it was built by a newer spile; upgrade staprun, or build it again";
 	return NULL;
 }
+
+const char *manifest_machine(const text_list *entry)
+{
+	return *manifest_field(entry, 3) ? manifest_field(entry, 3) : "x86_64";
+}

@@ -8,7 +8,8 @@
  * that they do not know, so adding either needs no new version.
  *
  *   spile VERSION                 always first
- *   kernel RELEASE BUILD-ID       the build id in hex; empty if unknown
+ *   kernel RELEASE BUILD-ID MACHINE
+ *                                 the build id in hex, or empty; and `uname -m`, or for x86_64 none
  *   format TEXT ORIGINS           a printf format; the nth is record STP_RECORD_FORMAT + n.  Each
  *                                 conversion has an enum stp_origin; with none it is STP_OWN
  *   place FILE LINE COLUMN        the nth is place n + 1 of a run-time error
@@ -58,5 +59,8 @@ const char *manifest_parse(struct arena *arena, const char *text, size_t length,
 
 /* Field `index` of an entry, where 0 is its kind; "" if it has no such field. */
 const char *manifest_field(const text_list *entry, uint32_t index);
+
+/* The MACHINE of a "kernel" entry. */
+const char *manifest_machine(const text_list *entry);
 
 #endif

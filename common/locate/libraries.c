@@ -2,6 +2,7 @@
 
 #include "common/base/table.h"
 #include "common/files/files.h"
+#include "common/files/sysroot.h"
 #include "common/locate/linker.h"
 #include "common/locate/locate.h"
 #include "common/system/command_text.h"
@@ -24,7 +25,7 @@ static bool is_new(struct found *found, const char *path)
 {
 	struct stat status;
 
-	if (!path || stat(path, &status) != 0)
+	if (!path || stat(sysroot_file(found->arena, path), &status) != 0)
 		return false;
 	const char *key = arena_printf(found->arena, "%ju %ju", (uintmax_t)status.st_dev,
 				       (uintmax_t)status.st_ino);
@@ -208,7 +209,8 @@ const char *library_own_name(struct arena *arena, const char *path)
 		arena_printf(arena, "%.*s%s", (int)(basename(name) - name), name, soname);
 	const char *target = procfs_reach(arena, id, link) ?: link;
 
-	return same_file(target, path) || (strstr(path, "/map_files/") && file_exists(target))
+	return same_file(sysroot_file(arena, target), sysroot_file(arena, path)) ||
+			       (strstr(path, "/map_files/") && file_exists(target))
 		       ? link
 		       : name;
 }

@@ -2,6 +2,7 @@
 
 #include "common/base/table.h"
 #include "common/files/files.h"
+#include "common/files/sysroot.h"
 #include "common/system/procfs.h"
 
 #include <fcntl.h>
@@ -16,11 +17,11 @@
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
 #define MOST_VARIANT_DEPTH 4
 
-/* What glibc may look in before a folder itself, and within each other, on x86. */
-static const char *const variant_folders[] = { "glibc-hwcaps", "x86-64-v4", "x86-64-v3",
-					       "x86-64-v2",    "tls",	    "haswell",
-					       "xeon_phi",     "avx512_1",  "x86_64",
-					       "i686",	       "sse2",	    "cmov" };
+/* What glibc may look in before a folder itself, and within each other, on any CPU. */
+static const char *const variant_folders[] = {
+	"glibc-hwcaps", "x86-64-v4", "x86-64-v3", "x86-64-v2", "tls",  "haswell", "xeon_phi",
+	"avx512_1",	"x86_64",    "i686",	  "sse2",      "cmov", "aarch64", "atomics"
+};
 
 struct cache_header {
 	char magic[sizeof(CACHE_MAGIC) - 1];
@@ -105,7 +106,8 @@ static struct image *read_image(struct arena *arena, const char *file)
 {
 	struct stat status;
 
-	if (!file || stat(file, &status) != 0 || !S_ISREG(status.st_mode))
+	if (!file || stat(file = sysroot_file(arena, file), &status) != 0 ||
+	    !S_ISREG(status.st_mode))
 		return NULL;
 	AUTO_CLOSE int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct image *image = NULL;
@@ -145,6 +147,11 @@ bool linker_is_musl(const char *path)
 static const char *reach(const struct search *s, const char *path)
 {
 	return s->linking->root ? procfs_file(s->arena, s->linking->root, path) : path;
+}
+
+static bool read_setting(const struct search *s, const char *path, struct buffer *out)
+{
+	return read_file(sysroot_file(s->arena, reach(s, path) ?: ""), out);
 }
 
 static const char *folder_of(struct arena *arena, const char *path)
@@ -209,7 +216,7 @@ static bool try_file(struct search *s, const struct image *asker, const char *pa
 static bool try_folder(struct search *s, const struct image *asker, const char *folder,
 		       const char *name, int depth)
 {
-	if (!is_folder(reach(s, folder) ?: ""))
+	if (!is_folder(sysroot_file(s->arena, reach(s, folder) ?: "")))
 		return false;
 	for (size_t i = 0;
 	     !s->is_musl && depth < MOST_VARIANT_DEPTH && i < ARRAY_SIZE(variant_folders); i++)
@@ -308,8 +315,7 @@ static bool find_as_musl(struct search *s, const struct image *asker, const char
 		if (try_list(s, asker, owner, owner->runpath ?: owner->rpath, name))
 			return true;
 	return try_list(s, asker, asker,
-			read_file(reach(s, setting) ?: "", &folders) ? folders.data : MUSL_FOLDERS,
-			name);
+			read_setting(s, setting, &folders) ? folders.data : MUSL_FOLDERS, name);
 }
 
 static bool find(struct search *s, const struct image *asker, const char *name)
@@ -319,11 +325,13 @@ static bool find(struct search *s, const struct image *asker, const char *name)
 	return (s->is_musl ? find_as_musl : find_as_glibc)(s, asker, name);
 }
 
-/* The linker of our own program stands in for that of a library, which names none. */
+/* The linker of our own program, or of the sysroot's shell, stands in for that of a library, which
+ * names none. */
 static bool open_search(struct search *s, struct arena *arena, const struct linking *linking)
 {
-	const struct image *own = read_image(arena, "/proc/self/exe");
-	struct image *program = read_image(arena, linking->file ?: "/proc/self/exe");
+	const char *usual = sysroot() ? "/bin/sh" : "/proc/self/exe";
+	const struct image *own = read_image(arena, usual);
+	struct image *program = read_image(arena, linking->file ?: usual);
 
 	*s = (struct search){ .arena = arena, .linking = linking, .program = program };
 	if (!program)
@@ -337,7 +345,7 @@ static bool open_search(struct search *s, struct arena *arena, const struct link
 	linker = linker ? procfs_real_path(arena, linking->root, linker) : NULL;
 	s->home = linker ? folder_of(arena, linker) : "";
 	if (!s->is_musl)
-		read_file(reach(s, "/etc/ld.so.cache") ?: "", &s->cache);
+		read_setting(s, "/etc/ld.so.cache", &s->cache);
 	return true;
 }
 
@@ -375,7 +383,7 @@ text_list linker_libraries(struct arena *arena, const struct linking *linking)
 	if (!open_search(&s, arena, linking))
 		return (text_list){ 0 };
 	if (!s.is_musl)
-		read_file(reach(&s, "/etc/ld.so.preload") ?: "", &always);
+		read_setting(&s, "/etc/ld.so.preload", &always);
 	if (s.program->interpreter) {
 		char *rest =
 			arena_printf(arena, "%s %s", linking->preload ?: "", buffer_text(&always));

@@ -1,6 +1,7 @@
 #include "common/locate/locate.h"
 
 #include "common/files/files.h"
+#include "common/files/sysroot.h"
 #include "common/elf/identity.h"
 #include "common/locate/libraries.h"
 #include "common/system/command_text.h"
@@ -45,10 +46,28 @@ static const char *program_of(struct arena *arena, int64_t pid)
 	return !path || same_file(path, link) ? path : link;
 }
 
+/* Each folder of $PATH is also looked for in the sysroot. */
+static const char *program_in_path(struct arena *arena, const char *name)
+{
+	char *rest = sysroot() && !strchr(name, '/')
+			     ? arena_printf(arena, "%s:" PROGRAM_FOLDERS, getenv("PATH") ?: "")
+			     : NULL;
+
+	while (rest) {
+		const char *path = arena_printf(arena, "%s/%s", strsep(&rest, ":"), name);
+
+		if (find_program(arena, sysroot_file(arena, path)))
+			return path;
+	}
+	return find_program(arena, sysroot_file(arena, name)) && strchr(name, '/')
+		       ? name
+		       : find_program(arena, name);
+}
+
 /* A script is probed in its interpreter. */
 static const char *interpreter_of(struct arena *arena, const char *path)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(sysroot_file(arena, path), O_RDONLY | O_CLOEXEC);
 	char head[256] = "";
 	char *rest;
 
@@ -61,7 +80,7 @@ static const char *interpreter_of(struct arena *arena, const char *path)
 		do
 			word = strtok_r(NULL, " \t", &rest);
 		while (word && word[0] == '-');
-	word = word ? find_program(arena, arena_strdup(arena, word)) : NULL;
+	word = word ? program_in_path(arena, arena_strdup(arena, word)) : NULL;
 	return word ? word : path;
 }
 
@@ -82,7 +101,7 @@ static const char *find_inside(struct arena *arena, int64_t pid, const char *nam
 
 static void add_named(struct arena *arena, int64_t pid, const char *name, text_list *paths)
 {
-	const char *ours = find_program(arena, name);
+	const char *ours = program_in_path(arena, name);
 	const char *theirs = ours ? inside(arena, pid, ours) : NULL;
 	const char *program = theirs ?: find_inside(arena, pid, name) ?: ours;
 
@@ -110,19 +129,19 @@ static bool add_matches(struct arena *arena, const char *root, const char *patte
 static void add_paths(struct arena *arena, const char *name, int64_t pid, text_list *paths)
 {
 	bool is_glob = strpbrk(name, "*?[\\");
+	const char *root = pid ? in_procfs(arena, pid, "root") : sysroot();
 
 	if (!strchr(name, '/') && !is_glob)
 		add_named(arena, pid, name, paths);
-	else if (!is_glob || file_exists(name))
+	else if (!is_glob || file_exists(sysroot_file(arena, name)))
 		vec_push(arena, paths, as_seen_by(arena, pid, name));
-	else if (!pid || name[0] != '/' ||
-		 !add_matches(arena, in_procfs(arena, pid, "root"), name, pid, paths))
+	else if (!root || name[0] != '/' || !add_matches(arena, root, name, pid, paths))
 		add_matches(arena, "", name, 0, paths);
 }
 
 static const char *stamp_of(struct arena *arena, const char *path)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO_CLOSE int fd = open(sysroot_file(arena, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) != 0)
@@ -165,7 +184,7 @@ text_list locate_here(struct arena *arena, enum locate_question question, const 
 			found.items[i] = interpreter_of(arena, found.items[i]);
 		break;
 	case LOCATE_IN_PATH:
-		only = find_program(arena, subject);
+		only = program_in_path(arena, subject);
 		break;
 	case LOCATE_LIBRARY:
 	case LOCATE_LIBRARIES:
@@ -201,7 +220,7 @@ const char *locate_one(struct arena *arena, enum locate_question question, const
 
 const char *locate_copy(struct arena *arena, const char *path)
 {
-	return elsewhere ? elsewhere->copy(arena, path) : path;
+	return elsewhere ? elsewhere->copy(arena, path) : sysroot_file(arena, path);
 }
 
 void locate_elsewhere(const struct locator *locator)

@@ -1,6 +1,7 @@
 #include "common/system/procfs.h"
 
 #include "common/files/files.h"
+#include "common/files/sysroot.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -8,8 +9,6 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#define MOST_LINKS 40
 
 pid_t procfs_id(pid_t pid)
 {
@@ -40,47 +39,17 @@ const char *procfs_link(struct arena *arena, pid_t id, const char *name)
 	return readlink(link, text, sizeof(text) - 1) < 0 ? NULL : arena_strdup(arena, text);
 }
 
-const char *procfs_file(struct arena *arena, pid_t id, const char *path)
-{
-	const char *root = arena_printf(arena, "/proc/%d/root", id);
-	char *rest = arena_strdup(arena, path);
-	char *reached = arena_strdup(arena, "");
-
-	for (int links = 0; rest;) {
-		const char *name = strsep(&rest, "/");
-		char target[PATH_MAX] = "";
-
-		if (same_text(name, "..") && *reached)
-			*strrchr(reached, '/') = '\0';
-		if (!*name || same_text(name, ".") || same_text(name, ".."))
-			continue;
-		const char *step = arena_printf(arena, "%s%s/%s", root, reached, name);
-
-		if (readlink(step, target, sizeof(target) - 1) < 0) {
-			if (errno != EINVAL)
-				return NULL;
-			reached = arena_printf(arena, "%s/%s", reached, name);
-			continue;
-		}
-		if (++links > MOST_LINKS)
-			return NULL;
-		if (target[0] == '/')
-			*reached = '\0';
-		rest = arena_printf(arena, "%s/%s", target, rest ?: "");
-	}
-	return arena_printf(arena, "%s%s", root, reached);
-}
-
 const char *procfs_real_path(struct arena *arena, pid_t id, const char *path)
 {
-	if (!id) {
-		AUTO_FREE char *real = realpath(path, NULL);
+	return id ? real_path_under(arena, procfs_path(arena, id, "root"), path)
+		  : sysroot_real_path(arena, path);
+}
 
-		return real ? arena_strdup(arena, real) : NULL;
-	}
-	const char *file = procfs_file(arena, id, path);
+const char *procfs_file(struct arena *arena, pid_t id, const char *path)
+{
+	const char *real = procfs_real_path(arena, id, path);
 
-	return file ? file + strlen(procfs_path(arena, id, "root")) : NULL;
+	return real ? arena_printf(arena, "/proc/%d/root%s", id, real) : NULL;
 }
 
 const char *procfs_reach(struct arena *arena, pid_t id, const char *path)

@@ -7,6 +7,7 @@
 #define COMMON_TARGET_CPU_H
 
 #include "common/target/kernel.h"
+#include "common/target/syscalls.h"
 
 /* Why a kernel function must not be probed. */
 enum hazard {
@@ -33,6 +34,7 @@ struct cpu_operand {
 	} kind;
 	int64_t number;
 	unsigned size, shift;
+	bool is_signed;
 	const char *name;
 	const struct cpu_operand *left, *right;
 };
@@ -43,11 +45,6 @@ struct cpu_registers {
 	size_t count;
 };
 
-struct cpu_constant {
-	const char *name;
-	int64_t value;
-};
-
 /* Words of struct pt_regs, as the kernel's hooks for BPF give them. */
 struct cpu_hooks {
 	int slot_count;
@@ -55,24 +52,37 @@ struct cpu_hooks {
 	const int
 		*pointers; /* where a program's function is likely to be passed one; ended by -1 */
 	int argument_count;
-	int result, syscall_number, ip, sp;
+	int result, ip, sp;
+	int syscall_number, syscall_number_size;
 	int breakpoint_size; /* how far the instruction pointer has moved past one */
 	int call_size;	     /* what a call pushes, and its return pops */
 };
 
+/* How QEMU runs a guest. */
+struct cpu_guest {
+	const char *package; /* Debian's, with qemu-system-MACHINE */
+	const char *board, *emulated_cpu;
+	const char *console, *early_console; /* these four are for the kernel's command line */
+	const char *boot_arguments, *emulated_arguments;
+};
+
 struct cpu {
-	const char *name;	   /* `arch` in a conditional, and a folder of tapsets */
-	const char *machine;	   /* as `uname -m` says */
+	const char *name;    /* `arch` in a conditional, and a folder of tapsets */
+	const char *machine; /* as `uname -m` says */
+	const char *debian_name;
 	const char *config_option; /* set in its kernels, and in no others */
 	const char *source_folder; /* under arch/ in the kernel's tree: kbuild's SRCARCH */
 	const char *boot_image;	   /* in a build tree */
 
 	unsigned elf_machine;
-	unsigned elf_machine_32; /* of the 32-bit programs that it also runs */
+	unsigned elf_machine_32; /* of the 32-bit programs that it can probe, if any */
 	/* How many bytes a relocation sets to symbol + addend; 0 for any other kind. */
 	size_t (*absolute_relocation_size)(unsigned type);
 	/* If the data is a bootable kernel image, narrows it to the compressed kernel. */
 	bool (*kernel_payload)(const char **data, size_t *size);
+	/* NULL, unless its kernel boots from a plain copy of its memory.  If the data is one, this
+	 * applies its relocations and gives the address of its first byte; or else 0. */
+	uint64_t (*place_flat_kernel)(char *data, size_t size);
 	uint64_t (*kernel_link_address)(struct kernel *kernel);
 
 	struct cpu_registers registers, registers_32;
@@ -82,8 +92,12 @@ struct cpu {
 	/* NULL if the text is no operand, or one that a probe cannot read. */
 	const struct cpu_operand *(*parse_operand)(struct arena *arena, const char *text);
 
-	const char *syscall_prefix; /* before a call's name, in that of its kernel function */
-	const struct cpu_constant *constants; /* that calls take; ended by a NULL name */
+	const struct cpu_syscalls *syscalls;
+	const char *vdso_prefix; /* of the names of the vDSO's functions */
+
+	bool reorders_memory;	      /* so that BPF needs fences */
+	bool watchpoints_need_a_step; /* as they trap before the access */
+	struct cpu_guest guest;
 
 	/* Its own functions with each hazard, beyond those of every kernel.  Each list is given. */
 	const char *const *hazards[HAZARDS];
@@ -92,8 +106,16 @@ struct cpu {
 /* Ended by NULL. */
 extern const struct cpu *const cpus[];
 
-/* By the kernel's configuration.  Without one, a running kernel is asked, and any other is taken to
- * be for the first of cpus[].  NULL if spile lacks its processor. */
+/* By its own name, Debian's or `uname -m`; or NULL. */
+const struct cpu *cpu_named(const char *name);
+
+const struct cpu *own_cpu(void);
+
+/* "x86_64 or arm64" */
+const char *cpu_names(struct arena *arena);
+
+/* By the kernel's configuration.  Without one, it is that of `kernel->machine`, or else the one
+ * that ends the release's name, or else our own.  NULL if spile lacks its processor. */
 const struct cpu *kernel_find_cpu(struct kernel *kernel);
 
 /* The same, but it exits with a message instead of returning NULL. */

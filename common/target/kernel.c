@@ -1,6 +1,7 @@
 #include "common/target/kernel.h"
 
 #include "common/files/files.h"
+#include "common/files/sysroot.h"
 
 #include <dirent.h>
 #include <elf.h>
@@ -22,6 +23,17 @@ static const char *release_of_tree(struct arena *arena, const char *folder)
 	return arena_strndup(arena, quote + 1, strcspn(quote + 1, "\""));
 }
 
+const char *kernel_file(struct arena *arena, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	const char *path = arena_vprintf(arena, format, args);
+
+	va_end(args);
+	return file_exists(path) ? path : sysroot_file(arena, path);
+}
+
 void kernel_open(struct kernel *kernel, struct arena *arena, const char *choice)
 {
 	struct utsname self;
@@ -31,9 +43,9 @@ void kernel_open(struct kernel *kernel, struct arena *arena, const char *choice)
 	*kernel = (struct kernel){ .arena = arena };
 	kernel->release = is_tree ? release_of_tree(arena, choice)
 				  : arena_strdup(arena, choice ? choice : self.release);
-	kernel->modules_folder = arena_printf(arena, "/lib/modules/%s", kernel->release);
+	kernel->modules_folder = kernel_file(arena, "/lib/modules/%s", kernel->release);
 	kernel->build_folder =
-		is_tree ? choice : arena_printf(arena, "%s/build", kernel->modules_folder);
+		is_tree ? choice : kernel_file(arena, "/lib/modules/%s/build", kernel->release);
 	kernel->is_running = same_text(kernel->release, self.release);
 }
 
@@ -48,7 +60,7 @@ static bool find_config(const struct kernel *kernel, struct buffer *text)
 
 	return (kernel->ask_host && kernel->ask_host(FACT_CONFIG, text)) ||
 	       read_file(arena_printf(arena, "%s/.config", kernel->build_folder), text) ||
-	       read_file(arena_printf(arena, "/boot/config-%s", kernel->release), text) ||
+	       read_file(kernel_file(arena, "/boot/config-%s", kernel->release), text) ||
 	       (kernel->is_running && read_fact_here(FACT_CONFIG, text));
 }
 

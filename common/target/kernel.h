@@ -12,6 +12,8 @@ struct kernel {
 	const char *build_folder;   /* the headers; may not exist */
 	bool is_running;	    /* the release is that of this machine's kernel */
 
+	const char *machine; /* what -a or a host has said that it is for; or NULL */
+
 	/* Set for a kernel that runs on another machine, and is known by what it tells. */
 	fact_reader *ask_host;
 	const char *host_build_id;
@@ -24,6 +26,9 @@ struct kernel {
 /* `choice` is a release, the absolute path of a build tree, or NULL for the running kernel.
  * Missing headers are no fault here: only compiling needs them. */
 void kernel_open(struct kernel *kernel, struct arena *arena, const char *choice);
+
+/* One of a kernel's files or folders: this machine's, or if it has none, the sysroot's. */
+const char *kernel_file(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* NULL unless the kernel is running, here or on a host that can be asked. */
 fact_reader *kernel_facts_reader(const struct kernel *kernel);

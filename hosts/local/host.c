@@ -4,7 +4,6 @@
 #include "common/system/bpf_rights.h"
 #include "common/system/process.h"
 #include "common/system/signatures.h"
-#include "common/target/cpu.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -63,7 +62,12 @@ bool host_headers_fit(struct arena *arena, struct kernel *kernel)
 	return !stale || *kernel_config(kernel, "CONFIG_MODVERSIONS") || complain("%s", stale);
 }
 
-const char *host_guest_release(struct arena *arena)
+const char *host_qemu(struct arena *arena, const struct cpu *cpu)
+{
+	return find_program(arena, arena_printf(arena, "qemu-system-%s", cpu->machine));
+}
+
+const char *host_guest_release(struct arena *arena, const struct cpu *cpu)
 {
 	text_list releases = kernel_releases(arena);
 	const char *slow = NULL;
@@ -72,7 +76,7 @@ const char *host_guest_release(struct arena *arena)
 		struct kernel kernel;
 
 		kernel_open(&kernel, arena, releases.items[i]);
-		if (!kernel_image(&kernel) || !kernel_find_cpu(&kernel))
+		if (!kernel_image(&kernel) || kernel_find_cpu(&kernel) != cpu)
 			continue;
 		if (!*kernel_config(&kernel, "CONFIG_KASAN"))
 			return kernel.release;
@@ -93,15 +97,6 @@ bool host_takes_modules(struct arena *arena, const struct kernel *kernel)
 	return can;
 }
 
-const char *host_lacks_tools(struct arena *arena, struct kernel *kernel)
-{
-	if (!build_compiler(arena, kernel))
-		return "there is no C compiler; install gcc";
-	if (!find_program(arena, "ld"))
-		return "there is no linker; install binutils";
-	return find_program(arena, "make") ? NULL : "there is no make; install it";
-}
-
 const char *host_module_obstacle(struct arena *arena, struct kernel *kernel,
 				 const struct build_options *build)
 {
@@ -113,7 +108,7 @@ const char *host_module_obstacle(struct arena *arena, struct kernel *kernel,
 				    "the kernel loads only signed modules, as %s; stap --doctor "
 				    "shows how to sign them",
 				    rule);
-	obstacle = obstacle ?: build_missing_headers(arena, kernel) ?: host_lacks_tools(arena, kernel);
+	obstacle = obstacle ?: build_missing_headers(arena, kernel) ?: build_missing_tools(arena, kernel);
 	if (obstacle || *kernel_config(kernel, "CONFIG_MODVERSIONS"))
 		return obstacle;
 	return host_stale_headers(arena, kernel);
@@ -128,7 +123,7 @@ bool host_is_traceable(struct arena *arena, struct kernel *kernel,
 
 	if (!of_bpf || (!wants_bpf && !of_module))
 		return true;
-	bool has_guest = host_guest_release(arena) && find_program(arena, "qemu-system-x86_64");
+	bool has_guest = host_guest_release(arena, own_cpu()) && host_qemu(arena, own_cpu());
 	const char *nor =
 		of_module ? arena_printf(arena, ".  Nor will a module do: %.*s; see stap --doctor",
 					 (int)strcspn(of_module, ";"), of_module)

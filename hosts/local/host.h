@@ -2,13 +2,13 @@
 #ifndef HOSTS_LOCAL_HOST_H
 #define HOSTS_LOCAL_HOST_H
 
+#include "common/target/cpu.h"
 #include "translator/build/build.h"
 
 /* Each gives NULL if all is well; otherwise the cause and the remedy. */
 const char *host_lacks_modules(void);
 const char *host_lacks_rights(void);
 const char *host_wants_signatures(void);
-const char *host_lacks_tools(struct arena *arena, struct kernel *kernel);
 
 /* NULL, unless the headers are from another build of the running kernel's release. */
 const char *host_stale_headers(struct arena *arena, const struct kernel *kernel);
@@ -29,8 +29,11 @@ const char *host_module_obstacle(struct arena *arena, struct kernel *kernel,
 bool host_is_traceable(struct arena *arena, struct kernel *kernel,
 		       const struct build_options *build, bool wants_bpf);
 
-/* The newest release that has both headers and an image to boot; or NULL.  One with KASAN is
+/* The path of the QEMU for that processor, or NULL. */
+const char *host_qemu(struct arena *arena, const struct cpu *cpu);
+
+/* The newest release for it that has both headers and an image to boot; or NULL.  One with KASAN is
  * many times slower, and comes last. */
-const char *host_guest_release(struct arena *arena);
+const char *host_guest_release(struct arena *arena, const struct cpu *cpu);
 
 #endif

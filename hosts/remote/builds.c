@@ -106,6 +106,12 @@ static void deliver(struct fleet *fleet, struct host *host, const struct build *
 		host_fail(fleet, host,
 			  "nothing could be built for its kernel, %s, as is said above",
 			  host->kernel.release);
+	else if (*release && cpu_named(manifest_machine(&kernel)) != host->kernel.cpu)
+		host_fail(
+			fleet, host,
+			"it is %s, and the module is for %s; leave out --module, to build one for "
+			"each host",
+			host->kernel.cpu->machine, manifest_machine(&kernel));
 	else if (*release && !same_text(release, host->kernel.release))
 		host_fail(fleet, host,
 			  "it runs kernel %s, and the module is for %s; leave out --module, to "
@@ -177,8 +183,8 @@ void builds_take_answer(struct fleet *fleet, const struct host *host,
 /* BPF is built from what one host tells, so only a build id can show that it suits another. */
 static bool are_alike(const struct remote_kernel *a, const struct remote_kernel *b)
 {
-	return same_text(a->release, b->release) && a->bpf_version == b->bpf_version &&
-	       a->was_sent_spile == b->was_sent_spile &&
+	return a->cpu == b->cpu && same_text(a->release, b->release) &&
+	       a->bpf_version == b->bpf_version && a->was_sent_spile == b->was_sent_spile &&
 	       (!a->bpf_version || (*a->build_id && same_text(a->build_id, b->build_id))) &&
 	       same_text(a->bpf_obstacle, b->bpf_obstacle) &&
 	       same_text(a->module_obstacle, b->module_obstacle) &&

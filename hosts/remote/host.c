@@ -11,7 +11,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -228,9 +227,8 @@ static void take_greeting(struct fleet *fleet, struct host *host, const text_lis
 	const char *machine = manifest_field(fields, 3);
 	struct remote_kernel *kernel = &host->kernel;
 	int64_t oldest, newest;
-	struct utsname self;
 
-	uname(&self);
+	kernel->cpu = cpu_named(machine);
 	kernel->release = manifest_field(fields, 4);
 	kernel->build_id = manifest_field(fields, 5);
 	if (!parse_integer(manifest_field(fields, 6), &kernel->bpf_version))
@@ -249,11 +247,9 @@ static void take_greeting(struct fleet *fleet, struct host *host, const text_lis
 			  "%d to %d; upgrade spile on %s",
 			  (long long)oldest, (long long)newest, WIRE_OLDEST_VERSION, WIRE_VERSION,
 			  oldest > WIRE_VERSION ? "this machine" : "that host");
-	} else if (!same_text(machine, self.machine)) {
-		host_fail(fleet, host,
-			  "it is %s, and scripts can be built here only for %s; run stap on a "
-			  "machine of its kind",
-			  machine, self.machine);
+	} else if (!kernel->cpu) {
+		host_fail(fleet, host, "it is %s, and spile can trace only %s", machine,
+			  cpu_names(fleet->arena));
 	} else if (!is_release(kernel->release)) {
 		host_fail(fleet, host,
 			  "its kernel's release, '%s', cannot name a folder of headers; run stap "

@@ -4,7 +4,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/buffer.h"
-#include "common/target/facts.h"
+#include "common/target/cpu.h"
 #include "common/text/flags.h"
 
 struct remote_address {
@@ -69,6 +69,7 @@ extern const char remote_module_word[];
 
 /* What a host says of its kernel: see the greeting in wire.h.  No text is NULL. */
 struct remote_kernel {
+	const struct cpu *cpu;
 	const char *release, *build_id;
 	int64_t bpf_version; /* 0 from an agent that runs only modules */
 	const char *bpf_obstacle, *module_obstacle, *signature_rule;

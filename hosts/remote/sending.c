@@ -1,8 +1,10 @@
 /* Gives the single file to a host that has no spile.  See wire.h for what is said. */
 #include "common/files/files.h"
 #include "common/files/own_files.h"
+#include "common/target/cpu.h"
 #include "hosts/remote/fleet.h"
 
+#include <elf.h>
 #include <string.h>
 
 /* The login's shell may be csh or fish, so these have no single quote, backslash, ! or newline. */
@@ -31,7 +33,8 @@ const char *sending_login(const struct remote_options *options)
 
 void sending_start(struct fleet *fleet, struct host *host, const char *machine)
 {
-	const char *path = fleet->options->file_to_send ?: one_file_for(fleet->arena, machine);
+	const char *cpu = cpu_named(machine) ? cpu_named(machine)->name : machine;
+	const char *path = fleet->options->file_to_send ?: one_file_for(fleet->arena, cpu);
 	AUTO_BUFFER struct buffer file = { 0 };
 
 	if (!path) {
@@ -39,11 +42,21 @@ void sending_start(struct fleet *fleet, struct host *host, const char *machine)
 			  "there is no single file for %s to send to it; make one with './dev "
 			  "static %s' and name it with --remote-send=FILE, or install "
 			  "spile-runtime there",
-			  machine, machine);
+			  cpu, cpu);
 		return;
 	}
 	if (!read_file(path, &file)) {
 		host_fail(fleet, host, "cannot read %s, to send to it: %m", path);
+		return;
+	}
+	const Elf64_Ehdr *header = (const void *)file.data;
+
+	if (file.length >= sizeof(*header) && !memcmp(header->e_ident, ELFMAG, SELFMAG) &&
+	    header->e_machine != (cpu_named(cpu) ? cpu_named(cpu)->elf_machine : EM_NONE)) {
+		host_fail(fleet, host,
+			  "it is %s, and %s is for another processor; make one with './dev static "
+			  "%s'",
+			  machine, path, cpu);
 		return;
 	}
 	if (fleet->options->is_verbose)

@@ -52,7 +52,7 @@ enum wire_kind {
 	WIRE_SETTING = 9,     /* NAME=VALUE, for the command's environment */
 	WIRE_START = 10,
 	WIRE_STDIN = 11,  /* empty at the end of the input */
-	WIRE_SIGNAL = 12, /* value: its number on x86-64 */
+	WIRE_SIGNAL = 12, /* value: its number, which is the same on all of spile's CPUs */
 	WIRE_FACT =
 		13, /* value: an enum kernel_fact.  The answer is its size in 32 bits, and zlib */
 

@@ -6,6 +6,7 @@
 #include "common/files/own_files.h"
 #include "common/files/unpack.h"
 
+#include <elf.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -153,12 +154,19 @@ static bool build(struct kernel *kernel, const struct buffer *init, const char *
 const char *vm_initrd(struct kernel *kernel)
 {
 	struct arena *arena = kernel->arena;
+	const struct cpu *cpu = kernel_cpu(kernel);
 	const char *program = guest_init_path(arena);
 	AUTO_BUFFER struct buffer init = { 0 };
 	struct stat image = { 0 };
 
 	if (!read_file(program, &init)) {
 		complain("cannot read %s: %m; reinstall spile", program);
+		return NULL;
+	}
+	if (init.length < sizeof(Elf64_Ehdr) ||
+	    ((const Elf64_Ehdr *)init.data)->e_machine != cpu->elf_machine) {
+		complain("%s is not for %s; install spile in the sysroot too, at the same path",
+			 program, cpu->name);
 		return NULL;
 	}
 	stat(kernel_image(kernel), &image);

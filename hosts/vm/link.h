@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 #define LINK_CHUNK 32000 /* the most input or output in one message */
+#define LINK_HAS_SYSROOT                                                                           \
+	"spile_sysroot" /* on the kernel's command line, and so in the environment */
 #define LINK_OUTPUT_FOLDER "/run/spile-output"
 #define LINK_GUEST_ADDRESS "10.0.2.15"
 

@@ -10,6 +10,7 @@
 struct machine {
 	struct arena *arena;
 	const struct vm_options *options;
+	const struct cpu *cpu;
 	const char *qemu, *virtiofsd, *image, *initrd;
 	bool use_kvm, virtiofsd_is_qemus;
 

@@ -5,7 +5,10 @@
 #include "common/files/digest.h"
 #include "common/files/files.h"
 #include "common/files/own_files.h"
+#include "common/files/sysroot.h"
 #include "common/system/process.h"
+#include "hosts/local/host.h"
+#include "hosts/vm/link.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -19,7 +22,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define QEMU "qemu-system-x86_64"
 #define DEFAULT_CPUS 2
 #define DEFAULT_MEMORY_MB 2048
 
@@ -27,13 +29,11 @@
 #define KVM_FIRST_LINE_SECONDS 2.0
 #define KVM_BOOT_SECONDS 15.0
 
-/* The older board routes interrupts by an ACPI method that costs 0.2 s for each device. */
-#define BOARD "q35,sata=off,smbus=off,smm=off,vmport=off"
-#define BOOT_ARGUMENTS "console=ttyS0 panic=-1 oops=panic cryptomgr.notests no_timer_check"
+#define BOOT_ARGUMENTS "panic=-1 oops=panic cryptomgr.notests"
 
 /* virtiofsd fills pages behind the emulator's back, which would go on running the code that it had
  * translated from them before.  Clearing each page as it is allocated makes it forget that. */
-#define EMULATED_ARGUMENTS "tsc=reliable init_on_alloc=1"
+#define EMULATED_ARGUMENTS "init_on_alloc=1"
 
 /* The one that came with QEMU until 8.0 takes other options than the one that replaced it. */
 static bool is_qemus_virtiofsd(const struct machine *machine)
@@ -51,10 +51,11 @@ bool machine_find_programs(struct machine *machine)
 	static const char *const servers[] = { "/usr/libexec/virtiofsd", "/usr/lib/qemu/virtiofsd",
 					       "/usr/lib/virtiofsd" };
 
-	machine->qemu = find_program(machine->arena, QEMU);
+	machine->qemu = host_qemu(machine->arena, machine->cpu);
 	if (!machine->qemu)
-		return complain("--vm needs " QEMU ", which is not in $PATH; "
-				"install the package qemu-system-x86");
+		return complain("--vm needs qemu-system-%s, which is not in $PATH; install the "
+				"package %s",
+				machine->cpu->machine, machine->cpu->guest.package);
 	machine->virtiofsd = find_program(machine->arena, "virtiofsd");
 	for (size_t i = 0; !machine->virtiofsd && i < ARRAY_SIZE(servers); i++)
 		if (access(servers[i], X_OK) == 0)
@@ -170,19 +171,25 @@ static void add_folders(struct machine *machine, struct command *qemu)
 {
 	struct arena *arena = machine->arena;
 	VEC(int) sockets = { 0 };
+	text_list tags = { 0 };
 
 	vec_push(arena, &sockets, start_file_server(machine, "/", "always"));
-	vec_each(share, &machine->options->shares)
+	vec_push(arena, &tags, "root");
+	if (sysroot()) {
+		vec_push(arena, &sockets, start_file_server(machine, sysroot(), "always"));
+		vec_push(arena, &tags, "sysroot");
+	}
+	vec_each(share, &machine->options->shares) {
 		vec_push(arena, &sockets, start_file_server(machine, share.folder, "auto"));
-	vec_each(fd, &sockets) {
-		const char *tag = fd_index ? arena_printf(arena, "share%u", fd_index - 1) : "root";
-
+		vec_push(arena, &tags, arena_printf(arena, "share%u", share_index));
+	}
+	vec_each(tag, &tags)
 		command_add(arena, qemu, "-chardev",
-			    arena_printf(arena, "socket,id=%s,fd=%d", tag, hand(machine, fd)),
+			    arena_printf(arena, "socket,id=%s,fd=%d", tag,
+					 hand(machine, sockets.items[tag_index])),
 			    "-device",
 			    arena_printf(arena, "vhost-user-fs-pci,chardev=%s,tag=%s", tag, tag),
 			    NULL);
-	}
 }
 
 static bool add_disk(struct machine *machine, struct command *qemu, const char *disk)
@@ -219,7 +226,8 @@ static struct command bare_qemu(const struct machine *machine)
 	struct command qemu = { 0 };
 
 	command_add(machine->arena, &qemu, machine->qemu, "-nodefaults", "-no-user-config",
-		    "-display", "none", "-no-reboot", "-kernel", machine->image, NULL);
+		    "-display", "none", "-no-reboot", "-machine", machine->cpu->guest.board,
+		    "-kernel", machine->image, NULL);
 	return qemu;
 }
 
@@ -227,17 +235,16 @@ static void add_processors(const struct machine *machine, struct command *qemu)
 {
 	const struct vm_options *options = machine->options;
 	struct arena *arena = machine->arena;
+	const char *emulated = machine->cpu->guest.emulated_cpu;
 	unsigned cpus = options->cpus ? options->cpus : DEFAULT_CPUS;
 
-	/* A fifth level of page tables only slows emulation down. */
 	if (options->instruction_clock)
-		command_add(arena, qemu, "-accel", "tcg", "-cpu", "max,la57=off", "-icount",
+		command_add(arena, qemu, "-accel", "tcg", "-cpu", emulated, "-icount",
 			    "shift=0,sleep=off", NULL);
 	else if (machine->use_kvm)
 		command_add(arena, qemu, "-accel", "kvm", "-cpu", "host", NULL);
 	else
-		command_add(arena, qemu, "-accel", "tcg,thread=multi", "-cpu", "max,la57=off",
-			    NULL);
+		command_add(arena, qemu, "-accel", "tcg,thread=multi", "-cpu", emulated, NULL);
 	command_add(arena, qemu, "-smp",
 		    arena_printf(arena, "%u", options->instruction_clock ? 1 : cpus), NULL);
 }
@@ -245,9 +252,13 @@ static void add_processors(const struct machine *machine, struct command *qemu)
 static const char *boot_arguments(const struct machine *machine)
 {
 	const struct vm_options *options = machine->options;
+	const struct cpu_guest *guest = &machine->cpu->guest;
 
-	return arena_printf(machine->arena, BOOT_ARGUMENTS " loglevel=%d %s %s %s",
-			    options->log ? 8 : 5, machine->use_kvm ? "" : EMULATED_ARGUMENTS,
+	return arena_printf(machine->arena, "%s %s " BOOT_ARGUMENTS " loglevel=%d %s %s %s %s %s",
+			    guest->console, guest->boot_arguments, options->log ? 8 : 5,
+			    machine->use_kvm ? "" : guest->emulated_arguments,
+			    machine->use_kvm ? "" : EMULATED_ARGUMENTS,
+			    sysroot() ? LINK_HAS_SYSROOT "=1" : "",
 			    /* Quicker, but it would flatter what is measured. */
 			    options->instruction_clock ? "" : "rcupdate.rcu_expedited=1",
 			    text_list_join(machine->arena, &options->boot_arguments, " "));
@@ -262,7 +273,7 @@ bool machine_start(struct machine *machine)
 	int ends[2];
 
 	add_processors(machine, &qemu);
-	command_add(arena, &qemu, "-machine", BOARD ",memory-backend=ram", "-m",
+	command_add(arena, &qemu, "-machine", "memory-backend=ram", "-m",
 		    arena_printf(arena, "%uM", memory), "-object",
 		    arena_printf(arena, "memory-backend-memfd,id=ram,size=%uM,share=on", memory),
 		    "-initrd", machine->initrd, "-append", boot_arguments(machine), NULL);
@@ -316,9 +327,11 @@ static bool try_kvm(struct machine *machine)
 		return false;
 	AUTO_CLOSE int console = ends[0];
 
-	command_add(arena, &qemu, "-accel", "kvm", "-cpu", "host", "-smp", "2", "-m", "512M",
-		    "-append", "console=ttyS0 earlyprintk=ttyS0 panic=-1", "-serial",
-		    arena_printf(arena, "file:%s", hand_as_path(machine, ends[1])), NULL);
+	command_add(
+		arena, &qemu, "-accel", "kvm", "-cpu", "host", "-smp", "2", "-m", "512M", "-append",
+		arena_printf(arena, "%s %s panic=-1", machine->cpu->guest.console,
+			     machine->cpu->guest.early_console),
+		"-serial", arena_printf(arena, "file:%s", hand_as_path(machine, ends[1])), NULL);
 	start_helper(machine, &qemu);
 	bool boots = hears(console, &heard, "Linux version", KVM_FIRST_LINE_SECONDS) &&
 		     hears(console, &heard, "Unable to mount root", KVM_BOOT_SECONDS);
@@ -334,7 +347,7 @@ bool machine_kvm_boots(struct machine *machine)
 	AUTO_BUFFER struct buffer answer = { 0 };
 	AUTO_BUFFER struct buffer known = { 0 };
 
-	if (access("/dev/kvm", R_OK | W_OK) != 0)
+	if (machine->cpu != own_cpu() || access("/dev/kvm", R_OK | W_OK) != 0)
 		return false;
 	const char *path = arena_printf(arena, "%s/kvm", cache_folder(arena, "vm"));
 

@@ -82,7 +82,8 @@ static void send_job(struct session *session)
 		send_text(session, LINK_WORD, 0, word);
 	send_text(session, LINK_SETTING, 0, terminal_setting());
 	for (char **setting = environ; *setting; setting++)
-		send_text(session, LINK_SETTING, 0, *setting);
+		if (!starts_with(*setting, "SPILE_SYSROOT="))
+			send_text(session, LINK_SETTING, 0, *setting);
 	vec_each(share, &options->shares)
 		send_text(session, share.in_place ? LINK_SHARE : LINK_OUTPUT, (int)share_index,
 			  share.folder);

@@ -3,6 +3,7 @@
 
 #include "common/files/files.h"
 #include "common/files/outputs.h"
+#include "common/files/sysroot.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -56,6 +57,12 @@ static bool prepare(struct machine *machine, struct kernel *kernel)
 
 	if (options->instruction_clock && (options->cpus > 1 || options->accel == VM_ACCEL_KVM))
 		return complain("--vm-icount emulates one CPU; leave out --vm-cpus and --vm-accel");
+	machine->cpu = kernel_cpu(kernel);
+	if (machine->cpu != own_cpu() && !sysroot())
+		return complain(
+			"kernel %s is for %s, so its guest cannot run this machine's programs; "
+			"give --sysroot a folder with a system for %s",
+			kernel->release, machine->cpu->name, machine->cpu->name);
 	machine->image = kernel_image(kernel);
 	if (!machine->image)
 		return complain("there is no image of kernel %s to boot, at /boot/vmlinuz-%s or "

@@ -2,7 +2,7 @@
 #ifndef HOSTS_VM_VM_H
 #define HOSTS_VM_VM_H
 
-#include "common/target/kernel.h"
+#include "common/target/cpu.h"
 #include "common/text/flags.h"
 
 #define VM_STATUS_TIMED_OUT 124

@@ -1,6 +1,6 @@
 #include "loader/program/program.h"
 
-#include "common/target/kernel.h"
+#include "common/target/cpu.h"
 
 #include <sys/utsname.h>
 
@@ -35,16 +35,22 @@ const char *program_option(const struct program *program, const char *name)
 
 bool program_suits_kernel(const struct program *program, const char *release)
 {
-	const char *build_id = "";
+	const char *build_id = "", *machine = own_cpu()->machine;
 	struct utsname system;
 
+	uname(&system);
 	vec_each(entry, &program->manifest.entries) {
 		if (same_text(manifest_field(&entry, 0), "kernel")) {
 			release = manifest_field(&entry, 1);
 			build_id = manifest_field(&entry, 2);
+			machine = manifest_machine(&entry);
 		}
 	}
-	if (uname(&system) == 0 && !same_text(release, system.release))
+	if (!same_text(machine, own_cpu()->machine))
+		return complain("%s was built for %s, and this machine is %s; build it again with "
+				"stap -r %s",
+				program->path, machine, own_cpu()->machine, system.release);
+	if (!same_text(release, system.release))
 		return complain(
 			"%s was built for kernel %s, but %s is running; build it again with "
 			"stap -r %s, or run it in a guest with stap --vm",

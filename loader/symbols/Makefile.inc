@@ -1,5 +1,4 @@
 libloader_a_SOURCES += \
-	%D%/arch/x86_64.h \
 	%D%/frames.c \
 	%D%/libraries.c \
 	%D%/libraries.h \

@@ -3,7 +3,7 @@
  * libdw finds the entries, but runs an entry's program from its start for each address that it is
  * asked about.  Running each once, here, is what makes a table cheap enough to build at a start. */
 #include "loader/symbols/object.h"
-#include "runtime/symbols/arch/x86_64/registers.h"
+#include "cpu/unwind.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -131,7 +131,7 @@ static void add_common(struct builder *builder, Dwarf_Off offset, const Dwarf_CI
 			read_fixed(&in, 1);
 		else if (*letter == 'S')
 			common.is_signal = true;
-		else if (*letter != 'z')
+		else if (!strchr("zBG", *letter)) /* the last two are of signatures and tags */
 			return;
 	}
 	vec_push(&builder->arena, &builder->commons, common);
@@ -255,6 +255,9 @@ static void set(struct machine *m, uint64_t number, struct stp_location location
 {
 	struct stp_location *place = place_of(m, &m->rule, number);
 
+	if (place == &m->rule.return_address && location.kind == STP_AT_SAME)
+		location = (struct stp_location){ .kind = STP_AT_VALUE,
+						  .reg = register_of(m, number) };
 	if (place)
 		*place = location;
 }
@@ -362,7 +365,7 @@ static bool run_step(struct machine *m, struct reader *in)
 {
 	uint8_t code = read_fixed(in, 1), operand = code & 0x3f;
 
-	switch (code & 0xc0 ?: code) {
+	switch ((int)(code & 0xc0 ?: code)) {
 	case DW_CFA_advance_loc:
 		advance(m, operand);
 		return true;
@@ -373,6 +376,7 @@ static bool run_step(struct machine *m, struct reader *in)
 		restore(m, operand);
 		return true;
 	case DW_CFA_nop:
+	case ARCH_CFA_TOGGLES_SIGNING: /* a signature is removed wherever there is one */
 		return true;
 	case DW_CFA_GNU_args_size:
 		read_varying(in, false);
@@ -422,6 +426,7 @@ static void add_rows(struct builder *builder, const struct function *function)
 	m.builder = builder;
 	m.common = common;
 	m.rule = m.initial = (struct stp_unwind_rule){ .is_signal = common->is_signal };
+	set(&m, common->cie.return_address_register, (struct stp_location){ .kind = STP_AT_SAME });
 	m.depth = 0;
 	m.offset = function->offset;
 	m.end = function->offset + function->size;

@@ -1,9 +1,8 @@
 /* An object's symbols, from its own tables or those of its debug file. */
 #include "common/elf/demangle.h"
 #include "common/elf/elf_symbols.h"
-#include "loader/symbols/arch/x86_64.h"
 #include "loader/symbols/object.h"
-#include "runtime/symbols/arch/x86_64/instructions.h"
+#include "cpu/instructions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,13 +51,13 @@ static void read_stubs(struct object *object, struct buffer *out)
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		GElf_Shdr header;
 		Elf_Data *code = elf_getdata(elf_section(object->elf, sections[i], &header), NULL);
-		uint32_t size = code && header.sh_entsize == 8 ? 8 : 16;
+		struct stp_stub entry;
 
-		for (size_t at = 0; code && code->d_buf && at + size <= code->d_size; at += size) {
-			uint64_t slot = arch_slot_of_stub((const uint8_t *)code->d_buf + at, size,
-							  header.sh_addr + at);
-			const char *name = elf_slot_name(&slots, slot);
-			struct symbol stub = { .size = size,
+		for (size_t at = 0; code && code->d_buf && at < code->d_size; at += entry.size) {
+			entry = arch_read_stub((const uint8_t *)code->d_buf + at, code->d_size - at,
+					       header.sh_addr + at, header.sh_entsize);
+			const char *name = elf_slot_name(&slots, entry.slot);
+			struct symbol stub = { .size = entry.size,
 					       .is_sized = true,
 					       .is_readable = true };
 
@@ -100,7 +99,7 @@ static uint32_t reachable_size(struct object *object, uint32_t offset, uint32_t 
 		size += it.length;
 		if (it.effect == STP_DOES_BRANCH && size + it.number < most)
 			furthest = MAX(furthest, size + it.number);
-		if (size > furthest && arch_ends_flow(it.effect))
+		if (size > furthest && stp_ends_flow(it.effect))
 			break;
 	}
 	return MIN(size, most);

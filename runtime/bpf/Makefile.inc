@@ -14,20 +14,30 @@ BPF_SHARED = \
 BPF_OWN = $(addprefix bpf/,activations areas arithmetic cgroup contexts desks errands files heap hits \
 	identity kprobes libc lookups mappings memory move operations pending process quick \
 	return_spots stacks syscalls system target_set threads trees uprobe waits)
-BPF_OBJECTS = $(patsubst %,bpf-library/%.wasm,$(BPF_SHARED) $(BPF_OWN))
 
 # The translator unrolls and inlines for itself, and the verifier's time follows the code's size.
 BPF_FLAGS = --target=wasm64 -mcpu=mvp -matomics -std=gnu11 -Os -ffreestanding -fno-jump-tables \
 	-fno-strict-aliasing -fwrapv -DSTP_BPF -I$(srcdir)/runtime -I$(srcdir)/runtime/include \
 	-Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers $(WERROR)
 
-bpf-library/%.wasm: $(srcdir)/runtime/%.c | syscall-tables
-	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CLANG) $(BPF_FLAGS) -MMD -MP -MF $@.d -c $< -o $@
+# There is one library for each CPU.
+bpf_objects = $(patsubst %,bpf-library/$1/%.wasm,$(BPF_SHARED) $(BPF_OWN))
+bpf_compile = $(AM_V_CC)$(MKDIR_P) $(@D) && \
+	$(CLANG) $(BPF_FLAGS) -I$(srcdir)/runtime/arch/$1 -MMD -MP -MF $@.d -c $< -o $@
 
-bpf-library/all.wasm: $(BPF_OBJECTS)
+bpf-library/x86_64/%.wasm: $(srcdir)/runtime/%.c | syscall-tables
+	$(call bpf_compile,x86_64)
+
+bpf-library/arm64/%.wasm: $(srcdir)/runtime/%.c | syscall-tables
+	$(call bpf_compile,arm64)
+
+bpf-library/x86_64.wasm: $(call bpf_objects,x86_64)
 	$(AM_V_GEN)cat $^ >$@
 
--include $(BPF_OBJECTS:=.d)
+bpf-library/arm64.wasm: $(call bpf_objects,arm64)
+	$(AM_V_GEN)cat $^ >$@
+
+-include $(wildcard bpf-library/*/*/*.d bpf-library/*/*/*/*.d)
 
 mostlyclean-local:
 	rm -rf bpf-library

@@ -1,4 +1,5 @@
 #include "bpf/areas.h"
+#include "cpu/bpf.h"
 
 #define LONGEST_PATH 1024 /* only the end of a longer one is kept */
 #define MOST_STEPS 512

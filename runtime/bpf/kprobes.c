@@ -1,30 +1,21 @@
 /* What the loader must know about kprobes, and cannot ask the kernel. */
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "symbols/stack.h"
 
-#define NOP5 0x0000441f0fULL
-#define BREAKPOINT 0xcc
-
-/* An endbr64, or the no-op that the kernel has sealed one with. */
-static bool is_landing_pad(u32 word)
-{
-	return ~word == ~0xfa1e0ff3U || word == 0x001f0f66U || word == 0xd6401f0fU;
-}
-
-/* Setting a breakpoint has the kernel decode the whole function, and it takes a module's last one
- * to reach the end of the page.  Decoding that padding can run into a page that is not mapped. */
+/* Setting a breakpoint may have the kernel decode the whole function, and it takes a module's last
+ * one to reach the end of the page.  Decoding that padding can run into a page that is not mapped.
+ */
 s64 stp_examine_code(u64 address)
 {
-	u64 code =
-		stp_peek(address + (is_landing_pad(stp_peek(address, 0, 4)) ? 4 : 0), 0, CALL_SIZE);
 	struct stp_description it;
 	char *text = stp_mail(), byte;
 
 	stp_look_up_symbol(text, address);
 	stp_describe_kernel(&(struct stp_frame){ .address = address }, text, &it);
-	if (!it.offset && (code == NOP5 || (u8)code == CALL_OPCODE || (u8)code == BREAKPOINT))
+	if (!it.offset && stp_has_ftrace_site(address))
 		return STP_BPF_TRACEABLE;
-	return it.name && bpf_probe_read_kernel(&byte, 1, address - it.offset + it.size)
+	return DECODES_WHOLE_FUNCTIONS && it.name &&
+			       bpf_probe_read_kernel(&byte, 1, address - it.offset + it.size)
 		       ? STP_BPF_FRAGILE
 		       : STP_BPF_BREAKABLE;
 }

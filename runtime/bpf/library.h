@@ -88,7 +88,6 @@ void stp_pause_for_outside(void) __asm__("pause:");
 	stp_peek(address, OFFSET_OF(type, member), SIZE_OF_MEMBER(type, member))
 
 #define HEADER ((struct stp_bpf_header *)STP_BPF_HEADER)
-#define PAGE_SIZE 4096
 #define STP_PID_LIMIT (4 << 20)
 #define PF_KTHREAD 0x00200000
 
@@ -170,6 +169,11 @@ STP_INLINE u64 stp_peek_word(u64 address)
 }
 
 u64 stp_file_at(s64 descriptor); /* the struct file of one of the current task's */
+
+enum stp_no_frame {
+	STP_FRAME_ELSEWHERE = -1, /* on swap, say; or it cannot be told */
+	STP_FRAME_UNTOUCHED = -2,
+};
 
 /* trees.c.  Each gives an entry of the kernel's tree at that address, or 0.  The second also stores
  * the last index that has the same. */

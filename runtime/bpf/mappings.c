@@ -1,5 +1,5 @@
 /* The part "objects" in BPF.  It cannot hold a file, so it notes where the loader may find one. */
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "bpf/areas.h"
 #include "symbols/objects.h"
 

@@ -1,5 +1,5 @@
 /* Loads that cannot fault. */
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "bpf/areas.h"
 
 #define VM_UNUSUAL 0x10404600 /* I/O, raw or mixed frames, hugetlbfs, or userfaultfd */
@@ -27,7 +27,7 @@ u64 stp_file_at(s64 descriptor)
 
 int stp_is_user_address(u64 address)
 {
-	return address < USER_END;
+	return arch_untagged(address) < USER_END;
 }
 
 int stp_may_be_kernels(u64 address)
@@ -91,7 +91,7 @@ int stp_try_read(void *to, s64 address, s64 length, int user)
 	for (s64 step; length > 0; to += step, address += step, length -= step) {
 		step = min_t(s64, length, PAGE_SIZE - (u64)address % PAGE_SIZE);
 		if (user ? (stp_absent_task() || bpf_probe_read_user(to, step, address)) &&
-				    !read_absent_page(to, address, step)
+				    !read_absent_page(to, arch_untagged(address), step)
 			 : bpf_probe_read_kernel(to, step, address))
 			return 0;
 	}
@@ -147,7 +147,7 @@ STP_OPERATION(s64, stp_user_is_32_bit, struct stp_context *c)
 {
 	const u64 *regs = stp_user_registers(c);
 
-	return regs && (stp_call_is_compat() || (u16)regs[STP_CS] == USER32_CS);
+	return regs && (stp_compat_bit() || (stp_are_users(regs) && !stp_runs_64_bit(regs)));
 }
 
 STP_OPERATION(s64, stp_user_ip, struct stp_context *c)
@@ -159,5 +159,5 @@ STP_OPERATION(s64, stp_user_ip, struct stp_context *c)
 
 STP_OPERATION(s64, stp_thread_pointer, struct stp_context *c)
 {
-	return OF_TASK(thread.fsbase);
+	return (s64)stp_task_thread_pointer();
 }

@@ -1,6 +1,6 @@
 /* The beginnings and ends of processes and threads, by the hooks and the rules of
  * providers/user/process.c.  The loader has those that began earlier greeted, by an errand. */
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "bpf/user.h"
 
 #define PF_EXITING 0x4

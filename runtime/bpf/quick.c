@@ -1,6 +1,6 @@
 /* The usual ways through a hit.  The translator puts these in line, with the script's constants for
  * their arguments.  None has a loop: what needs one is left to a call. */
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "bpf/lookups.h"
 #include "providers/user/user.h"
 #include "stp_checks.h"
@@ -170,7 +170,7 @@ struct stp_row *stp_quick_add_row(struct stp_shard *shard, struct stp_row **buck
 	if (!row)
 		return NULL;
 	shard->newest = row;
-	stamp = is_stamped_by_time ? stp_ticks() : ++shard->clock;
+	stamp = is_stamped_by_time ? stp_stamp() : ++shard->clock;
 	spare = row->newer;
 	*row = (struct stp_row){ .chain = first, .hash = hash, .older = newest, .stamp = stamp };
 	shard->spare = spare;

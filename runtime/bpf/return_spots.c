@@ -1,9 +1,9 @@
 /* As providers/user/return_spots.c.  The loader sets the breakpoint, while an usher holds the
  * thread that needs it. */
 #include "providers/user/return_spots.h"
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "bpf/user.h"
-#include "providers/arch/x86_64/uprobe.h"
+#include "providers/user/probed.h"
 #include "providers/user/spots.h"
 
 #define LISTS 1024
@@ -95,8 +95,7 @@ const bool *stp_watch_return_spot(const struct stp_site *site, const u64 *regs, 
 
 	/* The kernel sets no breakpoint on an instruction while a thread is stopped at it, and the
 	 * loader cannot wait for itself. */
-	bool waits =
-		address != regs[ARCH_IP] && stp_visible_id(stp_task(), 1) != HEADER->loader_pid;
+	bool waits = address != regs[STP_IP] && stp_visible_id(stp_task(), 1) != HEADER->loader_pid;
 
 	if (waits)
 		bpf_set_wait(OF_TASK(pid), sizeof(yes), &yes);

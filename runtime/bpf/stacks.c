@@ -1,5 +1,5 @@
 /* What symbols/kernel.c asks of the kernel. */
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "symbols/stack.h"
 
 #define MOST_OWN_FRAMES 6
@@ -25,7 +25,7 @@ void stp_look_up_symbol(char *text, u64 address)
 
 int stp_follows_call(struct stp_context *c, const u64 *address)
 {
-	return stp_peek(*address - CALL_SIZE, 0, 1) == CALL_OPCODE;
+	return stp_is_kernel_return(*address);
 }
 
 /* Whether a frame is one of those between a tracepoint and its program.  A name costs a search, so
@@ -67,6 +67,13 @@ void stp_unwind_kernel(struct stp_context *c, struct stp_trace *trace)
 			      c->site->flags & STP_SITE_RETURN ? STP_FRAME_AFTER_CALL : 0);
 		first++;
 	}
+	u64 skipped = stp_addr(c) && !(c->site->flags & STP_SITE_RETURN)
+			      ? stp_skipped_caller(&stp_stack_room(c)->bare, c->regs,
+						   c->site->flags & STP_SITE_ENTRY)
+			      : 0;
+
+	if (skipped)
+		stp_trace_add(trace, skipped, STP_FRAME_KERNEL, STP_FRAME_AFTER_CALL);
 	while (!trace->count && first < min_t(u64, count, MOST_OWN_FRAMES) &&
 	       is_of_tracing(c, hit->stack[first]))
 		first++;
@@ -83,15 +90,21 @@ void stp_unwind_kernel(struct stp_context *c, struct stp_trace *trace)
 		trace->cut = count ? STP_CUT_DEPTH : STP_CUT_NO_RULE;
 }
 
+/* A kernel that checks its memory has larger stacks, and they are all in the vmalloc area. */
+static u64 thread_size(void)
+{
+	return PEEK(vm_struct, nr_pages, OF_TASK(stack_vm_area)) * PAGE_SIZE;
+}
+
 STP_OPERATION(s64, stp_stack_size, struct stp_context *c)
 {
-	return (s64)stp_thread_size();
+	return (s64)thread_size();
 }
 
 STP_OPERATION(s64, stp_stack_unused, struct stp_context *c)
 {
 	const u64 *regs = kernel_registers(c);
-	u64 size = stp_thread_size();
+	u64 size = thread_size();
 
 	if (stp_user_mode(c))
 		return (s64)size;

@@ -1,6 +1,6 @@
 /* The unusual ways into system call probes.  hit->key is the address of the user's registers. */
-#include "bpf/arch/x86_64/task.h"
-#include "providers/arch/x86_64/syscall_32.h"
+#include "cpu/bpf.h"
+#include "cpu/syscall_32.h"
 
 void stp_fetch_call_registers(struct stp_context *c)
 {
@@ -21,7 +21,7 @@ s64 stp_describe_odd_call(struct stp_context *c)
 	for (u32 i = 0; i < ARRAY_SIZE(slots); i++)
 		hit->args[i] = hit->regs[slots[i]];
 	hit->args[STP_SYSCALL_NUMBER] = (s64)number;
-	hit->args[STP_SYSCALL_COMPAT] = stp_call_is_compat();
+	hit->args[STP_SYSCALL_COMPAT] = !!stp_compat_bit();
 	if (hit->args[STP_SYSCALL_COMPAT])
 		slot = arch_compat_call(hit->regs, number, hit->args);
 	return (s64)(hit->args[STP_SYSCALL_SLOT] = slot);

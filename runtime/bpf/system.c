@@ -1,5 +1,5 @@
 /* Clocks, and the tables and counts of the kernel that BTF does not describe. */
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "data/result.h"
 
 #define FIXED_1 2048 /* of a load average */
@@ -80,12 +80,12 @@ STP_OPERATION(s64, stp_this_cpu_address, struct stp_context *c, s64 address)
 
 STP_OPERATION(s64, stp_page_pfn, struct stp_context *c, s64 page)
 {
-	return SYMBOL(vmemmap_base) ? stp_frame_of_page(page) : 0;
+	return known(stp_knows_frames(), "memory map") ? stp_frame_of_page(page) : 0;
 }
 
 STP_OPERATION(s64, stp_address_pfn, struct stp_context *c, s64 address)
 {
-	if (!SYMBOL(page_offset_base) || !OF_TASK(mm))
+	if (!known(stp_knows_frames(), "memory map") || !OF_TASK(mm))
 		return -1;
 	return max_t(s64, stp_walk_tables(PEEK(mm_struct, pgd, OF_TASK(mm)), address), -1);
 }

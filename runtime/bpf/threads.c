@@ -1,8 +1,9 @@
 /* What the unwinder, the sampler and the recorder ask about a thread. */
-#include "bpf/arch/x86_64/task.h"
-#include "providers/arch/x86_64/uprobe.h"
+#include "cpu/bpf.h"
+#include "providers/user/probed.h"
 #include "providers/perf/tasks.h"
 #include "stp_event.h"
+#include "stp_stacks.h"
 #include "symbols/thread.h"
 
 #define TASK_DEAD 0x80
@@ -49,7 +50,7 @@ u64 stp_user_word(u64 address, u32 size)
 
 u64 stp_own_thread_pointer(void)
 {
-	return OF_TASK(thread.fsbase);
+	return stp_task_thread_pointer();
 }
 
 static u64 own_uprobes(void)
@@ -81,7 +82,7 @@ static noinline u64 real_return_address(u64 address, u64 slot)
 
 u64 stp_undo_return_probe(u64 address, u64 slot)
 {
-	return address % PAGE_SIZE ? address : real_return_address(address, slot);
+	return address % STP_FRAME_PAGE ? address : real_return_address(address, slot);
 }
 
 /* providers/perf/tasks.h */
@@ -143,7 +144,7 @@ STP_OPERATION(s64, stp_context_interruptible, struct stp_context *c)
 
 	if (is_from_user_space(c))
 		return 1;
-	return regs && regs[STP_FLAGS] ? !!(regs[STP_FLAGS] & INTERRUPTS_ON) : -1;
+	return regs ? stp_interrupts_are_on(regs) : -1;
 }
 
 STP_OPERATION(s64, stp_context_preemptible, struct stp_context *c)

@@ -6,7 +6,7 @@
 
 static bool is_node(u64 entry)
 {
-	return (entry & 3) == 2 && entry > PAGE_SIZE;
+	return (entry & 3) == 2 && entry > 4096;
 }
 
 u64 stp_xarray_load(u64 array, u64 index)

@@ -1,5 +1,5 @@
 /* The part "uprobe" in BPF, and the tracepoints by which it follows the probed processes. */
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "bpf/user.h"
 
 #define DUMPABLE_BITS 3

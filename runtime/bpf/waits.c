@@ -4,7 +4,7 @@
  * of the kernel's own locks, which the waiter holds: the scheduler's tracepoints often do.  Neither
  * can then go on until the waiter gives up.  Nothing shows that for certain, so it goes by the
  * signs. */
-#include "bpf/arch/x86_64/task.h"
+#include "cpu/bpf.h"
 #include "stp_lock.h"
 
 #define PERF_TYPE_SOFTWARE 1
@@ -47,10 +47,9 @@ int stp_in_true_nmi(void)
 noinline u32 stp_preempt_count_of(u64 cpu)
 {
 	u64 offset = stp_peek(ADDRESS_OF(__per_cpu_offset), (s64)cpu * 8, 8);
-	u64 count = stp_preempt_count_offset();
+	u64 count = offset ? stp_preempt_count_address(offset) : 0;
 
-	return offset && count ? stp_peek(offset + count, 0, sizeof(u32)) & EVERY_COUNT
-			       : EVERY_COUNT;
+	return count ? stp_peek(count, 0, sizeof(u32)) & EVERY_COUNT : EVERY_COUNT;
 }
 
 /* Such a hit runs with interrupts off, but has come where they were on. */

@@ -1,6 +1,7 @@
 /* Takes the place of a script when the runtime is built.  The commands that kbuild uses for this
  * file are replayed for each script, and the symbol versions that it works out are reused, so this
  * file imports all that a compiler may add to handlers. */
+#include "cpu/imports.h"
 #include "stp_module.h"
 
 const struct stp_module stp_module __attribute__((__weak__));
@@ -22,10 +23,3 @@ void stp_stand_in(void (*callback)(char *), const char *from, unsigned long size
 	callback(text + __builtin_strncmp(text, from, size));
 	callback(text + __builtin_strlen(from));
 }
-
-#if defined(__x86_64__) && (defined(CONFIG_RETPOLINE) || defined(CONFIG_MITIGATION_RETPOLINE))
-/* There is a thunk for each register that may hold the target. */
-__asm__(".irp r, ax, bx, cx, dx, si, di, bp, 8, 9, 10, 11, 12, 13, 14, 15\n"
-	".globl __x86_indirect_thunk_r\\r\n"
-	".endr");
-#endif

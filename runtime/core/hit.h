@@ -21,7 +21,7 @@ bool stp_hit(const struct stp_site *site, stp_handler *handler, void *regs, cons
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
-#include "arch/stack.h"
+#include "core/stack.h"
 
 /* The rest of stp_hit(), and of no use to anything else. */
 DECLARE_PER_CPU(struct stp_context *, stp_this_context);

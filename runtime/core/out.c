@@ -1,6 +1,7 @@
 /* The writing side of the buffers. */
 #include "buffers.h"
 #include "stp_out.h"
+#include "stp_ticks.h"
 
 #define HEADER sizeof(struct stp_record)
 #define NUMBER_RECORD (HEADER + sizeof(u64))
@@ -27,6 +28,7 @@ STP_INLINE void start_run(struct stp_context *c, struct stp_writer *writer)
 	u64 time;
 
 	__atomic_exchange_n(&writer->writing, writer->last_time + 1, __ATOMIC_SEQ_CST);
+	stp_fence_after_exchange();
 	time = stp_clock_ns();
 	if (stp_unlikely(time <= writer->last_time))
 		time = writer->last_time + 1;

@@ -1,5 +1,5 @@
 /* The state of a run, its settings, and its begin, end and error probes. */
-#include "arch/spin.h"
+#include "stp_ticks.h"
 #include "compat/basics.h"
 #include "core/buffers.h"
 #include "stp_string.h"

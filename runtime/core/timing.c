@@ -1,5 +1,5 @@
 /* The time that hits take: the overload guard, and the report of -t. */
-#include "arch/spin.h"
+#include "stp_ticks.h"
 #include "compat/basics.h"
 #include "core/buffers.h"
 #include "stp_checks.h"

@@ -1,4 +1,4 @@
-#include "arch/spin.h"
+#include "stp_ticks.h"
 #include "stp_lock.h"
 #include "stp_module.h"
 

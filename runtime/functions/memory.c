@@ -1,5 +1,5 @@
 /* Loads and stores that cannot fault.  Context: any, NMI included. */
-#include "arch/x86_memory.h"
+#include "cpu/memory.h"
 
 #include "core/task.h"
 #include "stp_operations.h"
@@ -46,7 +46,9 @@ static int step_for(s64 length)
 /* A kernel thread may be borrowing the page tables of whichever process ran before it. */
 static bool is_user_range(u64 address, u64 length)
 {
-	return current->mm && address < TASK_SIZE_MAX && length <= TASK_SIZE_MAX - address;
+	address = arch_untagged(address);
+	return current->mm && address < TASK_SIZE_MAX && length <= TASK_SIZE_MAX - address &&
+	       arch_has_own_tables();
 }
 
 int stp_try_read(void *to, s64 address, s64 length, int user)
@@ -72,12 +74,15 @@ int stp_try_write(s64 address, const void *from, s64 length, int user)
 	if (user)
 		return !in_nmi() && is_user_range(address, length) &&
 		       !copy_to_user_nofault((void __user *)address, from, length);
+	/* A store to what is read-only would go on to lock the mappings. */
+	pagefault_disable();
 	for (int step; length > 0; from += step, address += step, length -= step) {
 		step = step_for(length);
 		if (!stp_is_kernel_address(address) || !store_kernel(address, from, step))
-			return 0;
+			break;
 	}
-	return 1;
+	pagefault_enable();
+	return length <= 0;
 }
 
 int stp_try_read_own(void *to, const void *from, s64 length)
@@ -87,7 +92,7 @@ int stp_try_read_own(void *to, const void *from, s64 length)
 
 int stp_is_user_address(u64 address)
 {
-	return address < TASK_SIZE_MAX;
+	return arch_untagged(address) < TASK_SIZE_MAX;
 }
 
 int stp_may_be_kernels(u64 address)

@@ -1,10 +1,11 @@
 /* Registers, arguments and results with no debug information.  Context: any, NMI included. */
-#include "arch/x86_registers.h"
+#include "cpu/registers.h"
 #include "stp_operations.h"
 #include "stp_probes.h"
 #include "stp_user.h"
 #include "stp_values.h"
 
+#define SYSCALL_PARAMETERS 6
 #define COUNT(array) ((s64)(sizeof(array) / sizeof((array)[0])))
 
 static s64 *registers(struct stp_context *c)
@@ -39,51 +40,21 @@ STP_OPERATION(s64, stp_registers_valid, struct stp_context *c)
 	return c->regs != STP_NULL;
 }
 
-static int same(const char *a, const char *b)
-{
-	for (; *a == *b; a++, b++)
-		if (!*a)
-			return 1;
-	return 0;
-}
-
-/* Takes "ax", "rax" and "eax" alike.  Returns -1 for no such register. */
-static int slot_named(const char *name, int *narrow)
-{
-	static const char names[STP_SLOTS][9] = {
-		"r15", "r14", "r13", "r12", "bp",      "bx", "r11", "r10",   "r9", "r8", "ax",
-		"cx",  "dx",  "si",  "di",  "orig_ax", "ip", "cs",  "flags", "sp", "ss",
-	};
-
-	*narrow = name[0] == 'e' || same(name, "orig_eax");
-	if (same(name, "orig_rax") || same(name, "orig_eax"))
-		return STP_ORIG_AX;
-	for (int slot = 0; slot < STP_SLOTS; slot++) {
-		int segment = slot == STP_CS || slot == STP_SS;
-		int prefixed = segment ? name[0] == 'x' : name[0] == 'r' || name[0] == 'e';
-
-		if (same(name, names[slot]) ||
-		    (prefixed && names[slot][0] != 'r' && same(name + 1, names[slot])))
-			return slot;
-	}
-	return -1;
-}
-
 static s64 named_register(struct stp_context *c, const char *name, int is_signed)
 {
-	int narrow, slot = slot_named(name, &narrow);
+	int bits, slot = stp_slot_named(name, &bits);
 	s64 *regs;
 
 	if (slot < 0) {
-		stp_fail(c, "there is no register '%s'; try rax, eax, r8, rip or flags", name);
+		stp_fail(c, "there is no register '%s'; try " STP_REGISTER_EXAMPLES, name);
 		return 0;
 	}
 	regs = registers(c);
 	if (!regs || !unless_lost(c, regs, slot))
 		return 0;
-	if (slot == STP_CS || slot == STP_SS)
+	if (bits == 16)
 		return (u16)regs[slot];
-	if (!narrow)
+	if (bits == 64)
 		return regs[slot];
 	return is_signed ? (s64)(s32)regs[slot] : (s64)(u32)regs[slot];
 }
@@ -147,7 +118,7 @@ static s64 *argument_place(struct stp_context *c, s64 n, s64 *address)
 	static const u8 c_slots[] = { STP_ARGUMENT_SLOTS }, go_slots[] = { STP_GO_ARGUMENT_SLOTS };
 	const u8 *slots = c->site->flags & STP_SITE_GO ? go_slots : c_slots;
 	s64 count = c->site->flags & STP_SITE_GO ? COUNT(go_slots) : COUNT(c_slots);
-	s64 most = c->site->flags & STP_SITE_SYSCALL ? STP_REGISTER_ARGUMENTS : 127;
+	s64 most = c->site->flags & STP_SITE_SYSCALL ? SYSCALL_PARAMETERS : 127;
 	s64 *regs;
 
 	*address = 0;
@@ -167,9 +138,10 @@ static s64 *argument_place(struct stp_context *c, s64 n, s64 *address)
 	if (has_32_bit_words(c))
 		*address = (u32)regs[STP_SP] + 4 * n;
 	else if (c->site->flags & STP_SITE_STACKED)
-		*address = regs[STP_SP] + 8 * n;
+		*address = regs[STP_SP] + STP_STACKED_START(1) + 8 * (n - 1);
 	else if (n > count)
-		*address = regs[STP_SP] + 8 * (n - count);
+		*address = regs[STP_SP] + STP_STACKED_START(c->site->flags & STP_SITE_GO) +
+			   8 * (n - count - 1);
 	return *address ? STP_NULL : unless_lost(c, regs, slots[n - 1]);
 }
 
@@ -207,19 +179,9 @@ STP_OPERATION(s64, stp_arg_s64, struct stp_context *c, s64 n)
 {
 	s64 low = stp_arg_ulong(c, n);
 
-	if (!has_32_bit_words(c) || n == STP_REGISTER_ARGUMENTS)
+	if (!has_32_bit_words(c) || n == SYSCALL_PARAMETERS)
 		return low;
 	return low | (u64)stp_arg_ulong(c, n + 1) << 32;
-}
-
-static s64 *syscall_argument_register(struct stp_context *c, s64 n)
-{
-	static const u8 slots[] = { STP_SYSCALL_REGISTERS };
-
-	if (!c->args[STP_SYSCALL_COMPAT])
-		return (s64 *)c->regs + slots[n - 1];
-	stp_fail(c, "the arguments of a 32-bit system call cannot be changed");
-	return STP_NULL;
 }
 
 STP_OPERATION(void, stp_set_arg_long, struct stp_context *c, s64 n, s64 value)
@@ -227,14 +189,16 @@ STP_OPERATION(void, stp_set_arg_long, struct stp_context *c, s64 n, s64 value)
 	int user = c->site->flags & STP_SITE_USER;
 	s64 address, *place = argument_place(c, n, &address);
 
-	/* c->args is a copy: the kernel takes a call's arguments from the user's registers. */
-	if (place && (c->site->flags & STP_SITE_SYSCALL)) {
-		*place = value;
-		place = syscall_argument_register(c, n);
-	}
 	if (place)
 		*place = value;
-	else if (address && !stp_try_write(address, &value, has_32_bit_words(c) ? 4 : 8, user))
+	/* c->args is a copy: the kernel takes a call's arguments from the user's registers. */
+	if (place && (c->site->flags & STP_SITE_SYSCALL)) {
+		if (c->args[STP_SYSCALL_COMPAT])
+			stp_fail(c, "the arguments of a 32-bit system call cannot be changed");
+		else
+			stp_put_syscall_argument(c->regs, n - 1, value);
+	}
+	if (address && !stp_try_write(address, &value, has_32_bit_words(c) ? 4 : 8, user))
 		stp_write_fault(c, address, user);
 }
 
@@ -270,7 +234,7 @@ STP_OPERATION(s64, stp_return_value, struct stp_context *c)
 			 c->site->point);
 		return 0;
 	}
-	return has_32_bit_words(c) ? (s32)regs[STP_AX] : regs[STP_AX];
+	return has_32_bit_words(c) ? (s32)regs[STP_RESULT] : regs[STP_RESULT];
 }
 
 /* The bits of the double that has the value of a float. */

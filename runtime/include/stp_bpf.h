@@ -151,7 +151,8 @@ struct stp_bpf_header {
 	s64 errand_result;
 
 	struct stp_bpf_order orders[STP_BPF_DESKS];
-	u64 landmark; /* from the program: the address of STP_BPF_LANDMARK */
+	u64 landmark;	/* from the program: the address of STP_BPF_LANDMARK */
+	u32 page_shift; /* from the loader */
 };
 
 enum stp_bpf_bound {

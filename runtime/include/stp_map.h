@@ -11,7 +11,7 @@
 #ifndef STP_MAP_H
 #define STP_MAP_H
 
-#include "arch/spin.h"
+#include "stp_ticks.h"
 #include "stp_limits.h"
 #include "stp_lock.h"
 #include "stp_stat.h"
@@ -162,7 +162,7 @@ STP_INLINE void stp_link_row_at(struct stp_shard *shard, struct stp_row **bucket
 				struct stp_row *row, u32 hash, int is_sharded)
 {
 	row->hash = hash;
-	row->stamp = is_sharded ? stp_ticks() : ++shard->clock;
+	row->stamp = is_sharded ? stp_stamp() : ++shard->clock;
 	row->older = shard->newest;
 	row->newer = STP_NULL;
 	*(shard->newest ? &shard->newest->newer : &shard->oldest) = row;

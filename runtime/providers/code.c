@@ -2,19 +2,16 @@
 #include <linux/hash.h>
 #include <linux/sort.h>
 
+#include "compat/frames.h"
 #include "core/hit.h"
-#include "providers/arch/x86_64/code.h"
+#include "cpu/code.h"
 #include "providers/attach.h"
 #include "providers/code.h"
 #include "providers/hook.h"
 #include "providers/watching.h"
 #include "stp_probes.h"
 
-#if defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
-#define USE_FTRACE 1
-#endif
-
-#ifdef USE_FTRACE
+#ifdef STP_USES_FTRACE
 /* All the hooks of one way.  Registering and removing one takes the same time for any number. */
 struct tracer {
 	struct ftrace_ops ops;
@@ -28,11 +25,11 @@ struct tracer {
 struct stp_code_group {
 	struct stp_placed_site *sites;
 	struct stp_hook *hooks;
-	struct stp_hook **index; /* by address, open-addressed and at most half full */
+	struct stp_hook **index; /* by ftrace site, open-addressed and at most half full */
 	void **scratch;		 /* a word for each hook */
 	u32 site_count, hook_count, index_mask;
 	struct stp_return_pools pools;
-#ifdef USE_FTRACE
+#ifdef STP_USES_FTRACE
 	struct tracer tracers[2];
 #endif
 };
@@ -71,7 +68,7 @@ static int on_kprobe(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
-#ifdef USE_FTRACE
+#ifdef STP_USES_FTRACE
 
 static __always_inline struct stp_hook **index_place(const struct stp_code_group *group,
 						     unsigned long address)
@@ -81,53 +78,49 @@ static __always_inline struct stp_hook **index_place(const struct stp_code_group
 	for (;; at++) {
 		struct stp_hook **place = &group->index[at & group->index_mask];
 
-		if (!*place || (*place)->address == address)
+		if (!*place || (*place)->ftrace_site == address)
 			return place;
 	}
 }
 
-static void on_ftrace(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
-		      struct ftrace_regs *fregs)
-{
-	struct stp_hook *hook = *index_place(container_of(ops, struct tracer, ops)->group, ip);
+enum shape {
+	ANY_SITES,
+	ONE_SITE, /* at the entry, which reads no more than the arguments */
+	ONE_PAIR, /* one such site, and return sites */
+};
 
-	if (likely(hook))
-		run_hook(hook, arch_ftrace_registers(fregs));
-}
-
-static void on_ftrace_of_one_hook(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
-				  struct ftrace_regs *fregs)
+static __always_inline void run_traced(struct stp_hook *hook, stp_ftrace_regs *saved,
+				       enum shape shape)
 {
-	run_hook(container_of(ops, struct tracer, ops)->only, arch_ftrace_registers(fregs));
-}
-
-/* For one entry site that reads no more than the arguments. */
-static void on_ftrace_of_one_site(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
-				  struct ftrace_regs *fregs)
-{
-	struct stp_hook *hook = container_of(ops, struct tracer, ops)->only;
+	struct arch_ftrace_room room FULLY_SET;
+	struct pt_regs *regs = arch_ftrace_registers(&room, saved, hook->address);
 	const struct stp_site *site = hook->sites->site;
 
-	if (unlikely(!hook->fired) || unlikely(is_idle_task(current)))
-		run_hook(hook, arch_ftrace_registers(fregs));
-	else
-		stp_hit(site, site->handler, arch_ftrace_registers(fregs), NULL, NULL);
-}
-
-/* For one such site, and return sites. */
-static void on_ftrace_of_one_pair(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
-				  struct ftrace_regs *fregs)
-{
-	struct stp_hook *hook = container_of(ops, struct tracer, ops)->only;
-	const struct stp_site *site = hook->sites->site;
-
-	if (unlikely(!hook->fired) || unlikely(is_idle_task(current))) {
-		run_hook(hook, arch_ftrace_registers(fregs));
-		return;
+	if (shape == ANY_SITES || unlikely(!hook->fired) || unlikely(is_idle_task(current))) {
+		run_hook(hook, regs);
+	} else {
+		stp_hit(site, site->handler, regs, NULL, NULL);
+		if (shape == ONE_PAIR)
+			stp_catch_return(hook, regs);
 	}
-	stp_hit(site, site->handler, arch_ftrace_registers(fregs), NULL, NULL);
-	stp_catch_return(hook, arch_ftrace_registers(fregs));
+	arch_ftrace_resume(regs, saved);
 }
+
+#define DEFINE_CALLBACK(name, which, shape)                                                        \
+	static FULLY_SET_FRAME void name(unsigned long ip, unsigned long caller,                   \
+					 struct ftrace_ops *ops, stp_ftrace_regs *saved)           \
+	{                                                                                          \
+		const struct tracer *tracer = container_of(ops, struct tracer, ops);               \
+		struct stp_hook *hook = which;                                                     \
+                                                                                                   \
+		if (shape != ANY_SITES || likely(hook))                                            \
+			run_traced(hook, saved, shape);                                            \
+	}
+
+DEFINE_CALLBACK(on_ftrace, *index_place(tracer->group, ip), ANY_SITES)
+DEFINE_CALLBACK(on_ftrace_of_one_hook, tracer->only, ANY_SITES)
+DEFINE_CALLBACK(on_ftrace_of_one_site, tracer->only, ONE_SITE)
+DEFINE_CALLBACK(on_ftrace_of_one_pair, tracer->only, ONE_PAIR)
 
 static enum stp_hook_way choose_way(const struct stp_hook *hook)
 {
@@ -145,8 +138,8 @@ static enum stp_hook_way choose_way(const struct stp_hook *hook)
 			needs_registers |= (site->flags & STP_SITE_REGISTERS) ||
 					   !(site->flags & STP_SITE_ENTRY);
 	}
-	if (!is_entry || !arch_may_be_ftrace_site(hook->address) ||
-	    (hook->pool && !stp_returns_suit_ftrace()))
+	if (!is_entry || !hook->ftrace_site || (hook->pool && !stp_returns_suit_ftrace()) ||
+	    (needs_registers && !IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS)))
 		return STP_HOOK_KPROBE;
 	return needs_registers ? STP_HOOK_FTRACE_REGISTERS : STP_HOOK_FTRACE;
 }
@@ -180,7 +173,7 @@ static int attach_tracer(struct stp_code_group *group, struct tracer *tracer, en
 	*tracer = (struct tracer){ .group = group };
 	for (u32 i = 0; i < group->hook_count; i++)
 		if (group->hooks[i].way == way)
-			addresses[count++] = group->hooks[i].address;
+			addresses[count++] = group->hooks[i].ftrace_site;
 	add_to_filter(tracer, addresses, count);
 	/* An empty filter would mean every function. */
 	if (!tracer->count)
@@ -196,7 +189,7 @@ static int attach_tracer(struct stp_code_group *group, struct tracer *tracer, en
 	else
 		tracer->ops.func = on_ftrace_of_one_site;
 	/* Permanent, or the sysctl kernel.ftrace_enabled could silence it unnoticed. */
-	tracer->ops.flags |= FTRACE_OPS_FL_PERMANENT;
+	tracer->ops.flags |= FTRACE_OPS_FL_PERMANENT | STP_FTRACE_UNGUARDED | STP_FTRACE_ARGUMENTS;
 	if (way == STP_HOOK_FTRACE_REGISTERS)
 		tracer->ops.flags |= FTRACE_OPS_FL_SAVE_REGS;
 	error = stp_injected_fault("function probes") ?: register_ftrace_function(&tracer->ops);
@@ -215,7 +208,8 @@ static int attach_tracers(struct stp_code_group *group)
 		struct stp_hook *hook = &group->hooks[i];
 
 		hook->way = choose_way(hook);
-		*index_place(group, hook->address) = hook;
+		if (hook->way != STP_HOOK_KPROBE)
+			*index_place(group, hook->ftrace_site) = hook;
 	}
 	return attach_tracer(group, &group->tracers[0], STP_HOOK_FTRACE)
 		       ?: attach_tracer(group, &group->tracers[1], STP_HOOK_FTRACE_REGISTERS);
@@ -351,6 +345,7 @@ static void make_hooks(struct stp_code_group *group)
 		if (!hook || hook->address != placed->address) {
 			hook = &group->hooks[group->hook_count++];
 			*hook = (struct stp_hook){ .address = placed->address,
+						   .ftrace_site = arch_ftrace_site(placed->address),
 						   .sites = placed,
 						   .returns = placed,
 						   .way = STP_HOOK_KPROBE };

@@ -4,7 +4,7 @@
 
 #include <linux/kprobes.h>
 
-#include "providers/arch/x86_64/code.h"
+#include "cpu/code.h"
 #include "stp_probes.h"
 #include "stp_site.h"
 
@@ -23,7 +23,7 @@ enum stp_hook_way {
 
 /* The sites at one address: those that run there, and then the return sites. */
 struct stp_hook {
-	unsigned long address;
+	unsigned long address, ftrace_site;
 	const struct stp_placed_site *sites, *returns, *end;
 	struct stp_return_pool *pool;	    /* NULL unless it catches returns itself */
 	const struct stp_site *only_return; /* if it has just one, and that saves nothing */
@@ -43,8 +43,7 @@ static inline bool stp_all_sites_have(const struct stp_hook *hook, enum stp_code
 /* True for what a wildcard matched, if the kernel was built not to trace it. */
 static inline bool stp_is_untraceable(const struct stp_hook *hook)
 {
-	return stp_all_sites_have(hook, STP_CODE_FTRACE_ONLY) &&
-	       !arch_may_be_ftrace_site(hook->address);
+	return stp_all_sites_have(hook, STP_CODE_FTRACE_ONLY) && !hook->ftrace_site;
 }
 
 /* Explains an error from registering a kprobe.  -ERANGE is arch_kprobe_would_overrun(). */

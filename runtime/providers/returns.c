@@ -5,9 +5,9 @@
  * entry calls the handler that the kernel put in it, as the kprobe core would have.  The core calls
  * it through that same pointer, so IBT and CFI allow the call.
  *
- * That holds where the handler takes only the stack pointer from the registers, and nothing from
- * the kprobe's address, as with rethook.  It is tried once on a function of our own; where it is
- * not seen to work, each function gets a plain kretprobe. */
+ * That holds where the handler takes from the registers only where the return address is, and
+ * nothing from the kprobe's address.  It is tried once on a function of our own; where it is not
+ * seen to work, each function gets a plain kretprobe. */
 #include <linux/kprobes.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -141,7 +141,7 @@ static __always_inline bool inside_a_kprobe(const struct stp_hook *hook)
  * itself, but the code that it stopped is in none if that had interrupts on. */
 static __always_inline struct kprobe *kprobe_for(const struct stp_hook *hook, struct pt_regs *regs)
 {
-	if (unlikely(in_nmi()) && (hook->way != STP_HOOK_KPROBE || regs_irqs_disabled(regs)))
+	if (unlikely(in_nmi()) && (hook->way != STP_HOOK_KPROBE || arch_interrupts_were_off(regs)))
 		return &hook->pool->in_nmi->kretprobe.kp;
 	return &hook->pool->kretprobe.kp;
 }
@@ -179,9 +179,7 @@ bool stp_returns_suit_ftrace(void)
 
 static noinline void catch_own_return(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	arch_describe_own_entry(regs);
-	kprobe->pre_handler(kprobe, regs);
-	barrier(); /* no tail call */
+	arch_catch_own_return(kprobe, regs);
 }
 
 /* Settles is_plain and running_kprobe, before any hook can look at them. */
@@ -388,7 +386,7 @@ int stp_returns_open(struct stp_return_pools *pools, struct stp_hook *hooks, u32
 		return 0;
 	if (data_size_of(largest) > KRETPROBE_MAX_DATA_SIZE)
 		return refuse(-E2BIG, largest);
-	if (!IS_ENABLED(CONFIG_KRETPROBE_ON_RETHOOK) || READ_ONCE(is_plain))
+	if (!ARCH_SHARES_KRETPROBES || READ_ONCE(is_plain))
 		return open_plain(pools, hooks, count, functions);
 
 	in_nmi = add_pool(pools, min_t(u32, functions + 1, NESTED_CALLS) * num_possible_cpus());

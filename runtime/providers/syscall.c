@@ -2,21 +2,12 @@
 #include <linux/nospec.h>
 #include <linux/sched.h>
 
-#include "providers/arch/x86_64/syscall.h"
+#include "compat/frames.h"
+#include "cpu/syscall.h"
 #include "providers/saved.h"
 #include "providers/thread_store.h"
 #include "providers/tracepoint.h"
 #include "stp_probes.h"
-
-/* For a function whose one array is filled by fixed indexes, and so needs neither to be cleared
- * nor guarded.  Those two would be a tenth of the cost of a hit. */
-#if __has_attribute(__uninitialized__) && __has_attribute(__no_stack_protector__)
-#define FULLY_SET __attribute__((__uninitialized__))
-#define FULLY_SET_FRAME __attribute__((__no_stack_protector__))
-#else
-#define FULLY_SET
-#define FULLY_SET_FRAME
-#endif
 
 /* What is wanted of one row.  The lists are in the script's order, and end with NULL. */
 struct call {

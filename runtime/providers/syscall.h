@@ -21,7 +21,8 @@ enum stp_syscall_slot {
 enum stp_syscall_row {
 	STP_ROW_UNKNOWN,
 #define CALL(name) STP_ROW_##name,
-#include "syscall_table.h"
+#include "syscall_calls.def"
+#undef CALL
 	STP_SYSCALL_ROWS
 };
 

@@ -8,16 +8,19 @@
 static const struct names {
 	char unknown[sizeof("unknown")];
 #define CALL(name) char of_##name[sizeof(#name)];
-#include "providers/syscall_table.h"
+#include "providers/syscall_calls.def"
+#undef CALL
 } names = {
 	"unknown",
 #define CALL(name) #name,
-#include "providers/syscall_table.h"
+#include "providers/syscall_calls.def"
+#undef CALL
 };
 
 static const u16 offsets[STP_SYSCALL_ROWS] = {
 #define CALL(name) [STP_ROW_##name] = __builtin_offsetof(struct names, of_##name),
-#include "providers/syscall_table.h"
+#include "providers/syscall_calls.def"
+#undef CALL
 };
 
 static const char *name_of_slot(u64 slot)

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "core/hit.h"
+#include "cpu/code.h"
 #include "providers/attach.h"
 #include "providers/watching.h"
 #include "stp_probes.h"
@@ -12,19 +13,36 @@ static const struct stp_site *watched;
 static u32 watched_count;
 static struct perf_event **events; /* watched_count for each CPU */
 static int hotplug_state;
-static bool armed;
+static bool armed, listens;
 
-/* Context: the debug exception, which is as an NMI. */
-static void on_access(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+/* Context, for these three: the debug exception, which is as an NMI. */
+static void report_access(const struct stp_site *site, struct pt_regs *regs)
 {
-	const struct stp_site *site = event->overflow_handler_context;
-
 	if (stp_skip_if_idle(1))
 		return;
 	stp_count_trap(1);
 	stp_hit(site, site->handler, regs, NULL, NULL);
 	stp_count_trap(-1);
 }
+
+static void on_access(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	report_access(event->overflow_handler_context, regs);
+}
+
+/* Where the access has yet to be made, the kernel steps over it only for an event that has perf's
+ * own handler.  So there the events keep that handler, and this listens at its entry. */
+static int overhear(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	struct perf_event **own = &events[smp_processor_id() * watched_count];
+
+	for (u32 i = 0; i < watched_count; i++)
+		if ((unsigned long)own[i] == regs_get_kernel_argument(regs, 0))
+			report_access(&watched[i], (void *)regs_get_kernel_argument(regs, 2));
+	return 0;
+}
+
+static struct kprobe listener = { .pre_handler = overhear };
 
 static struct perf_event *watch(const struct stp_site *site, unsigned int cpu)
 {
@@ -36,7 +54,8 @@ static struct perf_event *watch(const struct stp_site *site, unsigned int cpu)
 		attr.bp_addr = stp_module.addresses[attr.bp_addr];
 	attr.bp_len = site->at.watchpoint.length;
 	attr.bp_type = site->at.watchpoint.reads ? HW_BREAKPOINT_RW : HW_BREAKPOINT_W;
-	return perf_event_create_kernel_counter(&attr, cpu, NULL, on_access, (void *)site);
+	return perf_event_create_kernel_counter(
+		&attr, cpu, NULL, ARCH_WATCHPOINTS_NEED_A_STEP ? NULL : on_access, (void *)site);
 }
 
 static const char *why_refused(int error)
@@ -66,6 +85,7 @@ static int on_cpu_online(unsigned int cpu)
 
 		if (!IS_ERR(event)) {
 			events[cpu * watched_count + i] = event;
+			listener.addr = listener.addr ?: (void *)event->overflow_handler;
 		} else if (armed) {
 			/* An error would keep the CPU from coming online. */
 			stp_notice("%s does not watch CPU %u: %s", watched[i].point, cpu,
@@ -95,14 +115,23 @@ static int arm_watchpoints(void)
 	if (hotplug_state < 0)
 		return stp_attach_error(hotplug_state, watched, "the kernel refused it");
 	armed = true;
-	return 0;
+	if (!ARCH_WATCHPOINTS_NEED_A_STEP)
+		return 0;
+	int error = register_kprobe(&listener);
+
+	listens = !error;
+	return error ? stp_attach_error(error, watched, "it takes a kprobe, which was refused") : 0;
 }
 
 static void disarm_watchpoints(void)
 {
 	if (armed)
 		cpuhp_remove_state(hotplug_state);
-	armed = false;
+	if (ARCH_WATCHPOINTS_NEED_A_STEP && listens) {
+		stp_remove_kprobes(&(struct kprobe *){ &listener }, 1);
+		stp_count_skipped(STP_SKIP_MISSED, listener.nmissed);
+	}
+	armed = listens = false;
 }
 
 static void close_watchpoints(void)

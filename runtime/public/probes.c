@@ -11,8 +11,7 @@
 
 #include "runtime.h"
 
-#include "arch/syscall_names.h"
-#include "providers/arch/x86_64/code.h"
+#include "cpu/code.h"
 #include "providers/attach.h"
 #include "providers/module_symbols.h"
 #include "providers/watching.h"
@@ -114,7 +113,7 @@ static int _stp_add_hook(struct kprobe *own, const char *name)
 		return -ENOMEM;
 	if (name) {
 		snprintf(hook->symbol, sizeof(hook->symbol), "%s%s",
-			 strstarts(name, "sys_") ? STP_SYSCALL_PREFIX : "", name);
+			 strstarts(name, "sys_") ? ARCH_SYSCALL_PREFIX : "", name);
 		hook->kprobe.symbol_name = hook->symbol;
 	} else {
 		snprintf(hook->symbol, sizeof(hook->symbol), "%ps", own->addr);

@@ -1,16 +1,10 @@
 /* Follows code to its return, keeping track of the stack and frame pointers: see bare.h. */
 #include "bare.h"
 
+#include "cpu/frames.h"
 #include "stp_stacks.h"
 
 #define MOST_INSTRUCTIONS 600
-
-enum outcome {
-	GOES_ON,
-	IS_LOST,
-	JUMPS_AWAY,
-	RETURNS
-};
 
 /* The next page may be missing, and then what comes before it still counts. */
 static void fill_window(struct stp_bare_frame *f, u64 address)
@@ -51,70 +45,25 @@ static int is_new_jump(struct stp_bare_frame *f, u64 address)
 	return 1;
 }
 
-static u64 plus(u64 address, s64 distance)
-{
-	return address ? address + distance : 0;
-}
-
-static enum outcome leave_by(struct stp_bare_frame *f, const struct stp_bare_path *p,
-			     enum outcome way)
-{
-	if (p->is_doubtful || p->sp < f->sp || p->sp < p->call_sp ||
-	    (p->sp == p->call_sp && f->is_user && arch_is_aligned_for_call(p->sp)))
-		return IS_LOST;
-	f->return_slot = p->sp;
-	f->fp_slot = p->fp_slot;
-	return way;
-}
-
-static void store_fp(struct stp_bare_path *p, u64 slot)
-{
-	if (!p->fp_stored && !p->fp_slot)
-		p->fp_stored = slot;
-}
-
-/* Taking it from where it points shows that the frame is this function's. */
-static enum outcome load_fp(struct stp_bare_frame *f, struct stp_bare_path *p, u64 slot)
-{
-	if (!slot)
-		return IS_LOST;
-	p->fp = slot == p->fp_stored ? f->fp : 0;
-	p->fp_slot = slot == p->fp_stored ? 0 : slot;
-	if (!p->fp_slot || slot != f->fp)
-		return GOES_ON;
-	stp_bare_take_frame(f);
-	return RETURNS;
-}
-
-/* Pointing it at its own stored value sets up a frame, right under the return address. */
-static enum outcome point_fp(struct stp_bare_frame *f, struct stp_bare_path *p, u64 slot)
-{
-	p->fp = slot;
-	if (!slot || slot != p->fp_stored)
-		return GOES_ON;
-	p->sp = slot + f->word;
-	return p->may_overrun ? IS_LOST : leave_by(f, p, RETURNS);
-}
-
-static enum outcome jump(struct stp_bare_frame *f, struct stp_bare_path *p,
-			 const struct stp_instruction *it)
+static enum stp_bare_outcome jump(struct stp_bare_frame *f, struct stp_bare_path *p,
+				  const struct stp_instruction *it)
 {
 	struct stp_bare_path *taken = p;
 
 	if (!is_new_jump(f, p->ip))
-		return IS_LOST;
+		return STP_PATH_IS_LOST;
 	if (it->effect == STP_DOES_BRANCH) {
 		if (f->path_count == STP_BARE_PATHS)
-			return GOES_ON;
+			return STP_PATH_GOES_ON;
 		taken = &f->paths[f->path_count++];
 		*taken = *p;
 	}
 	taken->ip += it->number;
 	taken->may_overrun = 0;
-	return GOES_ON;
+	return STP_PATH_GOES_ON;
 }
 
-static enum outcome step(struct stp_bare_frame *f, struct stp_bare_path *p)
+static enum stp_bare_outcome step(struct stp_bare_frame *f, struct stp_bare_path *p)
 {
 	struct stp_instruction it = fetch(f, p->ip);
 	int has_just_called = p->has_just_called;
@@ -122,53 +71,26 @@ static enum outcome step(struct stp_bare_frame *f, struct stp_bare_path *p)
 	p->ip += it.length;
 	p->has_just_called = it.effect == STP_DOES_CALL;
 	switch (it.effect) {
-	case STP_DOES_OTHER:
-		break;
 	case STP_DOES_PADDING:
 		p->is_doubtful |= has_just_called && it.length > 1;
 		break;
 	case STP_DOES_STOP:
-		return IS_LOST;
+		return STP_PATH_IS_LOST;
 	case STP_DOES_RETURN:
-		return leave_by(f, p, RETURNS);
 	case STP_DOES_JUMP_ANYWHERE:
-		return leave_by(f, p, JUMPS_AWAY);
+		return arch_leave(f, p, &it);
 	case STP_DOES_CALL:
 		p->call_sp = p->sp > p->call_sp ? p->sp : p->call_sp;
-		p->may_overrun = 1;
+		p->may_overrun = p->has_lost_lr = 1;
+		f->makes_calls |= !p->lr_stored;
 		break;
 	case STP_DOES_JUMP:
 	case STP_DOES_BRANCH:
 		return jump(f, p, &it);
-	case STP_DOES_MOVE_SP:
-		p->sp = plus(p->sp, it.number);
-		break;
-	case STP_DOES_LOSE_SP:
-		p->sp = 0;
-		break;
-	case STP_DOES_SP_FROM_FP:
-		p->sp = plus(p->fp, it.number);
-		break;
-	case STP_DOES_FP_FROM_SP:
-		return point_fp(f, p, plus(p->sp, it.number));
-	case STP_DOES_PUSH_FP:
-		p->sp = plus(p->sp, -(s64)f->word);
-		store_fp(p, p->sp);
-		break;
-	case STP_DOES_LEAVE:
-	case STP_DOES_POP_FP:
-		p->sp = plus(it.effect == STP_DOES_LEAVE ? p->fp : p->sp, f->word);
-		return load_fp(f, p, plus(p->sp, -(s64)f->word));
-	case STP_DOES_STORE_FP:
-		store_fp(p, plus(p->sp, it.number));
-		break;
-	case STP_DOES_LOAD_FP:
-		return load_fp(f, p, plus(p->sp, it.number));
-	case STP_DOES_USE_FRAME:
-		f->uses_frame |= p->fp == f->fp && !p->fp_stored && !p->is_doubtful;
-		break;
+	default:
+		return arch_track(f, p, &it);
 	}
-	return GOES_ON;
+	return STP_PATH_GOES_ON;
 }
 
 enum stp_bare_exit stp_bare_follow(struct stp_bare_frame *f)
@@ -176,29 +98,31 @@ enum stp_bare_exit stp_bare_follow(struct stp_bare_frame *f)
 	enum stp_bare_exit exit = STP_EXIT_NONE;
 	u32 left = MOST_INSTRUCTIONS;
 
-	f->uses_frame = f->jump_count = f->window_size = 0;
+	f->uses_frame = f->has_yet_to_save_lr = f->makes_calls = 0;
+	f->jump_count = f->window_size = 0;
 	f->path_count = 1;
 	f->paths[0] = (struct stp_bare_path){ .ip = f->ip,
 					      .sp = f->sp,
 					      .fp = f->fp,
 					      .call_sp = f->after_call ? f->sp : 0,
+					      .has_lost_lr = f->after_call,
 					      .has_just_called = f->after_call,
 					      .may_overrun = f->after_call };
 	while (f->path_count) {
 		struct stp_bare_path path = f->paths[--f->path_count];
-		enum outcome outcome = GOES_ON;
+		enum stp_bare_outcome outcome = STP_PATH_GOES_ON;
 
-		for (; left && outcome == GOES_ON; left--)
+		for (; left && outcome == STP_PATH_GOES_ON; left--)
 			outcome = step(f, &path);
-		if (outcome == RETURNS)
+		if (outcome == STP_PATH_RETURNS)
 			return STP_EXIT_RETURN;
-		if (outcome == JUMPS_AWAY)
+		if (outcome == STP_PATH_JUMPS_AWAY)
 			exit = STP_EXIT_JUMP;
 	}
 	return exit;
 }
 
-enum stp_call stp_bare_call_before(const struct stp_bare_frame *f, u64 address)
+enum stp_call_kind stp_bare_call_before(const struct stp_bare_frame *f, u64 address)
 {
 	u8 code[ARCH_CODE_ROOM] = { 0 };
 

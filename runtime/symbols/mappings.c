@@ -10,7 +10,7 @@
 #include "compat/files.h"
 #include "core/task.h"
 #include "stp_string.h"
-#include "symbols/arch/x86_64/mappings.h"
+#include "cpu/memory.h"
 #include "symbols/objects.h"
 
 /* Hits that come this soon after our own interrupt may have been caused by it. */

@@ -34,7 +34,7 @@ struct stp_stack_room {
 	u64 named[1 << STP_NAMED_BITS]; /* kernel addresses that the loader knows */
 	struct stp_known_rule rules[1 << STP_RULE_BITS];
 	char symbol[STP_SYMBOL_TEXT];
-	u64 unwinder[56]; /* these two are kept off a stack that may be nearly full */
+	u64 unwinder[72]; /* these two are kept off a stack that may be nearly full */
 	struct stp_bare_frame bare;
 };
 

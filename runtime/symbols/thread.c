@@ -3,7 +3,7 @@
 #include <linux/uprobes.h>
 
 #include "core/task.h"
-#include "symbols/arch/x86_64/mappings.h"
+#include "cpu/memory.h"
 #include "symbols/thread.h"
 
 u32 stp_current_process(void)

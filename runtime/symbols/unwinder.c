@@ -4,10 +4,10 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "arch/stack.h"
+#include "core/stack.h"
 #include "core/task.h"
 #include "stp_operations.h"
-#include "symbols/arch/x86_64/kernel.h"
+#include "cpu/kernel_stack.h"
 #include "symbols/stack.h"
 
 /* NULL if the probe has no registers, or has those of user code. */
@@ -35,8 +35,8 @@ static void unwind(struct stp_context *c, struct stp_trace *trace, struct task_s
 {
 	struct stp_stack_room *room = stp_stack_room(c);
 
-	BUILD_BUG_ON(sizeof(struct unwind_state) > sizeof(room->unwinder));
-	if (!arch_walk_kernel((struct unwind_state *)room->unwinder, &room->bare, task, regs,
+	BUILD_BUG_ON(sizeof(arch_unwind_state) > sizeof(room->unwinder));
+	if (!arch_walk_kernel((arch_unwind_state *)room->unwinder, &room->bare, task, regs,
 			      c->site->flags & STP_SITE_ENTRY, take_frame, trace))
 		trace->cut = trace->cut ?: STP_CUT_NO_RULE;
 }

@@ -2,16 +2,19 @@
 #include "stp_operations.h"
 #include "stp_out.h"
 #include "stp_string.h"
-#include "symbols/arch/x86_64/user.h"
+#include "cpu/frames.h"
+#include "cpu/user_stack.h"
 #include "symbols/objects.h"
 
 #define STACK_ALIGNMENT 16
+#define HAS_LINK_REGISTER (ARCH_LINK_REGISTER < ARCH_REGISTERS)
 
 struct cursor {
 	u64 registers[ARCH_REGISTERS];
-	u32 known;  /* a bit for each register */
-	u32 stored; /* the same, for those of which only the address on the stack is known yet */
+	u64 known;  /* a bit for each register */
+	u64 stored; /* the same, for those of which only the address on the stack is known yet */
 	u32 word;
+	bool has_lost_sp; /* as a frame record may not say where its frame ends */
 	enum stp_cut cut;
 	struct stp_unwind_rule plain;
 	struct stp_space space;
@@ -63,15 +66,27 @@ STP_INLINE bool evaluate(struct cursor *cursor, const struct stp_location *at, u
 	}
 }
 
+/* Without the stack pointer, a frame is found from where it keeps its caller's frame pointer. */
+STP_INLINE bool find_frame(struct cursor *cursor, const struct stp_unwind_rule *rule, u64 *frame)
+{
+	if (!HAS_LINK_REGISTER || !cursor->has_lost_sp || rule == &cursor->plain ||
+	    rule->frame.reg != ARCH_STACK_POINTER)
+		return evaluate(cursor, &rule->frame, 0, frame);
+	if (rule->kept[0].kind != STP_AT_FRAME || !is_known(cursor, ARCH_FRAME_POINTER))
+		return false;
+	*frame = cursor->registers[ARCH_FRAME_POINTER] - rule->kept[0].offset;
+	return true;
+}
+
 /* Moves to the calling frame.  On failure cursor->cut says why. */
 static bool step(struct cursor *cursor, const struct stp_unwind_rule *rule)
 {
-	u32 known = BIT(ARCH_STACK_POINTER) | BIT(ARCH_INSTRUCTION_POINTER);
-	u32 stored = 0;
+	u64 known = BIT(ARCH_STACK_POINTER) | BIT(ARCH_INSTRUCTION_POINTER);
+	u64 stored = 0;
 	u64 frame, address, kept[STP_KEPT_REGISTERS] = { 0 };
 
 	cursor->cut = STP_CUT_NO_RULE;
-	if (!evaluate(cursor, &rule->frame, 0, &frame))
+	if (!find_frame(cursor, rule, &frame))
 		return false;
 
 	/* Only a signal handler can be on another stack. */
@@ -98,9 +113,10 @@ static bool step(struct cursor *cursor, const struct stp_unwind_rule *rule)
 		cursor->registers[ARCH_KEPT_REGISTER(i)] = kept[i];
 	cursor->registers[ARCH_STACK_POINTER] = frame;
 	cursor->registers[ARCH_INSTRUCTION_POINTER] =
-		rule->is_signal
-			? stp_undo_step(address)
-			: stp_undo_return_probe(address, frame + rule->return_address.offset);
+		rule->is_signal ? stp_undo_step(address)
+				: arch_real_return(address, frame, &rule->return_address);
+	if (HAS_LINK_REGISTER)
+		cursor->has_lost_sp = rule == &cursor->plain && !cursor->bare->caller_sp;
 	cursor->known = known;
 	cursor->stored = stored;
 	cursor->cut = STP_CUT_NONE;
@@ -138,14 +154,14 @@ static bool is_outermost(struct cursor *cursor, bool in_chain)
 	       !cursor->registers[ARCH_FRAME_POINTER];
 }
 
-STP_INLINE enum stp_call judge_slot(void *data, u64 slot)
+STP_INLINE enum stp_call_kind judge_slot(void *data, u64 slot)
 {
 	struct cursor *cursor = data;
 	u64 word, address;
 
 	if (!stp_read_user_word(slot, cursor->word, &word))
 		return STP_CALL_NONE;
-	address = stp_undo_return_probe(word, slot);
+	address = stp_undo_return_probe(arch_unsigned(word), slot);
 	if (!stp_space_may_run(&cursor->space, address))
 		return STP_CALL_NONE;
 
@@ -157,34 +173,42 @@ STP_INLINE enum stp_call judge_slot(void *data, u64 slot)
 						    : STP_CALL_NONE;
 }
 
+static bool is_chained(const struct stp_bare_frame *bare)
+{
+	return bare->fp_slot && bare->fp_slot == bare->fp;
+}
+
 /* Makes cursor->plain for code that has no table. */
 static noinline bool make_rule(struct cursor *cursor, bool at_entry, bool after_call)
 {
 	struct stp_bare_frame *bare = cursor->bare;
 	const u64 *registers = cursor->registers;
+	u32 base;
+	u64 frame;
 
 	bare->ip = registers[ARCH_INSTRUCTION_POINTER];
-	bare->return_slot = bare->sp = registers[ARCH_STACK_POINTER];
+	bare->sp = cursor->has_lost_sp ? 0 : registers[ARCH_STACK_POINTER];
 	bare->fp = is_known(cursor, ARCH_FRAME_POINTER) ? registers[ARCH_FRAME_POINTER] : 0;
-	bare->fp_slot = 0;
+	if (HAS_LINK_REGISTER)
+		bare->lr = arch_unsigned(registers[ARCH_LINK_REGISTER % ARCH_REGISTERS]);
 	bare->word = cursor->word;
 	bare->is_user = true;
 	bare->after_call = after_call;
-	if (!at_entry && !stp_bare_find_caller(bare, judge_slot, cursor))
+	arch_start_frame(bare);
+	if (!at_entry && !arch_find_caller(bare, judge_slot, cursor))
 		return false;
+	/* What the frame pointer leads to may be on another stack. */
+	base = is_chained(bare) ? ARCH_FRAME_POINTER : ARCH_STACK_POINTER;
+	frame = bare->caller_sp ?: is_chained(bare) ? bare->fp + 2 * bare->word : bare->sp;
 	cursor->plain = (struct stp_unwind_rule){
-		.frame = { .kind = STP_AT_VALUE,
-			   .reg = ARCH_STACK_POINTER,
-			   .offset = bare->return_slot + bare->word - bare->sp },
-		.return_address = { .kind = STP_AT_FRAME, .offset = -bare->word },
+		.frame = { .kind = STP_AT_VALUE, .reg = base, .offset = frame - registers[base] },
+		.return_address = { .kind = bare->return_slot ? STP_AT_FRAME : STP_AT_VALUE,
+				    .reg = ARCH_LINK_REGISTER,
+				    .offset = bare->return_slot ? bare->return_slot - frame : 0 },
 		.kept = { { .kind = bare->fp_slot ? STP_AT_FRAME : STP_AT_SAME,
-			    .offset = bare->fp_slot - bare->return_slot - bare->word },
+			    .offset = bare->fp_slot - frame },
 			  { .kind = at_entry ? STP_AT_SAME : STP_AT_NOWHERE } },
 	};
-	if (bare->fp_slot && bare->fp_slot == bare->fp) { /* which may be on another stack */
-		cursor->plain.frame.reg = ARCH_FRAME_POINTER;
-		cursor->plain.frame.offset = 2 * bare->word;
-	}
 	return true;
 }
 
@@ -214,6 +238,8 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 			table = stp_object_table(frame.object, STP_TABLE_UNWIND);
 		if (table)
 			rule = find_rule(c, table, &frame);
+		if (!rule && mapping && mapping->is_executable)
+			rule = arch_signal_rule(frame.address);
 
 		/* A handler returns to the start of the code that ends a signal, not past a call.
 		 */
@@ -233,7 +259,7 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 		/* Code that is not mapped was just called through a bad pointer. */
 		if (guessed && !make_rule(cursor, at_entry || (!mapping && !flags), flags))
 			return STP_CUT_NO_RULE;
-		in_chain = guessed && cursor->plain.frame.reg == ARCH_FRAME_POINTER;
+		in_chain = guessed && is_chained(cursor->bare);
 		rule = rule ?: &cursor->plain;
 		if (!step(cursor, rule))
 			return guessed ? STP_CUT_NO_RULE : cursor->cut;
@@ -254,7 +280,7 @@ static void unwind(struct stp_context *c, struct stp_trace *trace, const u64 *st
 		return;
 	cursor->word = arch_load_registers(registers, regs);
 	cursor->known = BIT(ARCH_REGISTERS) - 1;
-	cursor->stored = 0;
+	cursor->stored = cursor->has_lost_sp = 0;
 	cursor->bare = &stp_stack_room(c)->bare;
 	registers[ARCH_INSTRUCTION_POINTER] = stp_undo_step(registers[ARCH_INSTRUCTION_POINTER]);
 	if (start) {
@@ -318,7 +344,7 @@ STP_OPERATION(s64, stp_uaddr, struct stp_context *c)
 
 	if (!regs)
 		return 0;
-	frame.address = stp_undo_step(arch_user_ip(regs));
+	frame.address = stp_undo_step(regs[STP_IP]);
 	stp_space_open(c, &space, stp_current_process());
 	stp_space_place(c, &space, &frame);
 	stp_space_close(c, &space);

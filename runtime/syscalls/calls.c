@@ -21,7 +21,7 @@ static const struct signature {
 	[STP_ROW_##name] = { STP_TYPE_##result,                                                    \
 			     { STP_TYPE_##a, STP_TYPE_##b, STP_TYPE_##c, STP_TYPE_##d,             \
 			       STP_TYPE_##e, STP_TYPE_##f } },
-#include "providers/syscall_table.h"
+#include "cpu/syscall_signatures.def"
 };
 
 static struct stp_showing start_showing(struct stp_context *c, char *out, s64 most)

@@ -1,5 +1,5 @@
 /* Assignments to a system call's $variables.  Context: a handler at a STP_SITE_SYSCALL site. */
-#include "arch/x86_registers.h"
+#include "cpu/registers.h"
 #include "stp_operations.h"
 #include "stp_probes.h"
 #include "stp_values.h"
@@ -14,5 +14,5 @@ STP_OPERATION(s64, stp_syscall_set_argument, struct stp_context *c, s64 n, s64 v
 STP_OPERATION(s64, stp_syscall_set_result, struct stp_context *c, s64 value)
 {
 	((s64 *)c->args)[STP_SYSCALL_RESULT] = value;
-	return stp_set_register_slot(c, STP_AX, value);
+	return stp_set_register_slot(c, STP_RESULT, value);
 }

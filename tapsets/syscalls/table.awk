@@ -1,16 +1,20 @@
-# Run by ./generate, after types.awk.  In: ./table.  Out: a tapset in `aliases` for each topic, and
-# the files `calls` and `variables`.
+# Run by ./generate, after types.awk.  In: a processor's numbers, and then ./table.  Out: a tapset in
+# `aliases` for each topic, and the files `calls`, `numbers`, `signatures` and `variables`.
 
 function write_numbers(native, compat,    count, i, each, kind) {
-	print "CALL(" call ")" > calls
 	if (native != "-")
-		print "NATIVE(" call ", " native ")" > calls
+		print "[STP_SLOT_NATIVE + " native "] = STP_ROW_" call "," > numbers
 	count = compat == "-" ? 0 : split(compat, each, ",")
 	for (i = 1; i <= count; i++) {
 		kind = each[i] ~ /^s/ ? "SOCKETCALL" : each[i] ~ /^i/ ? "IPC" : "COMPAT"
 		sub(/^[si]/, "", each[i])
-		print kind "(" call ", " each[i] ")" > calls
+		print "[STP_SLOT_" kind " + " each[i] "] = STP_ROW_" call "," > numbers
 	}
+}
+
+function write_variable(name, of_alias, reading, struct) {
+	printf "{ STP_ROW_%s, %s, %d, READ_%s, \"%s\", \"%s\" },\n", call, of_alias, place, \
+		reading, name, struct > variables
 }
 
 function add_variable(name, value, meaning) {
@@ -22,7 +26,7 @@ function add_variable(name, value, meaning) {
 
 function add_reading(name, reading, value, meaning) {
 	add_variable(name, value, meaning)
-	printf "VARIABLE(%s, \"%s\", %d, %s)\n", call, name, place, reading > variables
+	write_variable(name, "true", reading)
 }
 
 # A pointer is read untyped, so that an alias never waits for the kernel's types.
@@ -75,8 +79,7 @@ function add_parameter(word,    extras, count, halves, names, struct, i) {
 	parameter = names[1]
 	place++
 	signature = signature ", " type
-	printf "PARAMETER(%s, \"%s\", %d, %s, \"%s\")\n", call, parameter, place, \
-		type_width[type], struct > variables
+	write_variable(parameter, "false", type_width[type], struct)
 	add_usual_variables(names[i], type_variables[type])
 	for (i = 2; i <= count; i++)
 		if (sub(/\$$/, "", extras[i]))
@@ -110,7 +113,14 @@ function write_aliases(name, of, option, at_entry, at_return) {
 
 BEGIN {
 	print "/* " made " */" > calls
+	print "/* " made " */" > numbers
+	print "/* " made " */" > signatures
 	print "/* " made " */" > variables
+}
+
+FILENAME ~ /numbers$/ {
+	numbered[$1] = $0
+	next
 }
 
 /^\[/ {
@@ -134,11 +144,17 @@ $2 == "=" || $2 == "also" {
 {
 	count = split($1, halves, "/")
 	call = halves[1]
+	print "CALL(" call ")" > calls
+	if (!(call in numbered))
+		next
 	alias[call] = halves[count]
 	result = "off"
 	signature = ""
 	place = 0
-	for (field = 4; field <= NF; field++)
+	first = split(numbered[call], own, " ") > 3 ? 4 : 2
+	if (first == 4)
+		$0 = numbered[call]
+	for (field = first; field <= NF; field++)
 		if ($field ~ /^->/)
 			result = substr($field, 3)
 		else if ($field ~ /=/)
@@ -147,8 +163,8 @@ $2 == "=" || $2 == "also" {
 			add_parameter($field)
 	for (; place < 6; place++)
 		signature = signature ", unused"
-	write_numbers($2, $3)
-	print "SIGNATURE(" call ", " result signature ")" > calls
+	write_numbers(own[2], own[3])
+	print "SIGNATURE(" call ", " result signature ")" > signatures
 	write_aliases(alias[call], call, "", "The system call " call "(2) is entered.",
 		call "(2) returns.")
 }

@@ -1,4 +1,5 @@
-# Run by ./generate.  In: ./types.  Out: the file `types`, and arrays by type for table.awk.
+# Run by ./generate.  In: ./types, and a processor's own.  Out: the files `types` and `values`, and
+# arrays by type for table.awk.
 
 function fail(message) {
 	print FILENAME ":" FNR ": " message > "/dev/stderr"
@@ -23,16 +24,12 @@ function write_constants(words, count,    i, word, at, prefix, mask, field, base
 				step = 0
 			}
 			value = base (!step ? "" : mask == "bits" ? " << " step : " + " step)
-			if (words[4] == "unshown") {
-				printf "UNSHOWN(\"%s\", %s)\n", prefix word, value > types
+			printf "{ \"%s\", %s },\n", prefix word, value > values
+			if (words[4] == "unshown")
 				continue
-			}
-			if (2 in field)
-				printf "SHIFTED(\"%s\", %d, %s, %s, %d)\n", prefix word, spelled, \
-					value, mask, field[2] > types
-			else
-				printf "CONSTANT(\"%s\", %d, %s, %s)\n", prefix word, spelled, value, \
-					mask == "bits" ? value : mask == "all" ? "~0U" : mask > types
+			printf "CONSTANT(\"%s\", %d, %s, %s)\n", prefix word, spelled, \
+				2 in field ? "(0U + " value ") << " field[2] : value, \
+				mask == "bits" ? value : mask == "all" ? "~0U" : mask > types
 			spelled += length(prefix word) + 1
 			constants++
 		}
@@ -89,6 +86,7 @@ END {
 	if (failed)
 		exit 1
 	print "/* " made " */" > types
+	print "/* " made " */" > values
 	for (t = 1; t <= type_count; t++)
 		write_type(type_name[t])
 }

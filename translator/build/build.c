@@ -36,12 +36,16 @@ const char *build_missing_headers(struct arena *arena, const struct kernel *kern
 			    text_list_join(arena, &others, ", "));
 }
 
-const char *build_compiler(struct arena *arena, struct kernel *kernel)
+const char *build_missing_tools(struct arena *arena, struct kernel *kernel)
 {
-	const char *version = kernel_config(kernel, "CONFIG_CC_VERSION_TEXT");
-	const char *own = find_program(arena, arena_strndup(arena, version, strcspn(version, " ")));
+	struct toolchain tools = kernel_toolchain(kernel);
 
-	return own ? own : find_program(arena, "gcc");
+	if (!tools.compiler)
+		return arena_printf(arena, "there is no C compiler; install %s",
+				    tools.compiler_package);
+	if (!tools.linker)
+		return arena_printf(arena, "there is no linker; install %s", tools.linker_package);
+	return find_program(arena, "make") ? NULL : "there is no make; install it";
 }
 
 /* Size and time stand for the contents of a file that a package or a kernel build put there. */
@@ -54,7 +58,7 @@ static uint64_t hash_stamp(uint64_t hash, const char *path)
 	return key_add_number(key_add_number(hash, status.st_size), status.st_mtime);
 }
 
-static uint64_t tools_key(struct arena *arena, struct kernel *kernel)
+static uint64_t tools_key(struct arena *arena, struct kernel *kernel, const struct toolchain *tools)
 {
 	static const char *const marks[] = { ".config", "Module.symvers",
 					     "include/generated/autoconf.h",
@@ -65,8 +69,7 @@ static uint64_t tools_key(struct arena *arena, struct kernel *kernel)
 	key = key_add_text(key_add_text(key, kernel->release), folder ? folder : "");
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
 		key = hash_stamp(key, arena_printf(arena, "%s/%s", kernel->build_folder, marks[i]));
-	key = hash_stamp(key, build_compiler(arena, kernel));
-	return hash_stamp(key, find_program(arena, "ld"));
+	return hash_stamp(hash_stamp(key, tools->compiler), tools->linker);
 }
 
 static bool builder_open(struct builder *b, struct arena *arena, struct kernel *kernel,
@@ -82,7 +85,8 @@ static bool builder_open(struct builder *b, struct arena *arena, struct kernel *
 	if (given && !real)
 		return complain("cannot use the runtime folder %s: %m", given);
 	b->cpu = kernel_cpu(kernel);
-	b->tools_key = tools_key(arena, kernel);
+	b->tools = kernel_toolchain(kernel);
+	b->tools_key = tools_key(arena, kernel, &b->tools);
 	sources_open(&b->sources, arena,
 		     real ? arena_strdup(arena, real) : data_path(arena, "runtime"),
 		     options->poison_cache);

@@ -52,7 +52,7 @@ bool build_export(struct arena *arena, struct kernel *kernel, const struct build
 /* NULL if the kernel's headers are installed; otherwise the cause and the remedy. */
 const char *build_missing_headers(struct arena *arena, const struct kernel *kernel);
 
-/* The path of the compiler that kbuild will most likely use for the kernel; or NULL. */
-const char *build_compiler(struct arena *arena, struct kernel *kernel);
+/* The same, of the programs that build for it. */
+const char *build_missing_tools(struct arena *arena, struct kernel *kernel);
 
 #endif

@@ -3,7 +3,7 @@
 #define BUILD_BUILDER_H
 
 #include "common/base/buffer.h"
-#include "common/target/cpu.h"
+#include "common/target/toolchain.h"
 #include "translator/build/build.h"
 #include "translator/build/sources.h"
 
@@ -15,6 +15,7 @@ struct builder {
 	struct arena *arena;
 	struct kernel *kernel;
 	const struct cpu *cpu;
+	struct toolchain tools;
 	const struct build_options *options;
 	struct sources sources;
 	uint64_t tools_key;   /* the kernel's build, the compiler and the linker */

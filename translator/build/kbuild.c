@@ -33,11 +33,10 @@ void kbuild_put(struct builder *b, const struct kbuild *k, const char *name, con
 
 void kbuild_open(struct builder *b, struct kbuild *k, const char *name)
 {
-	if (!find_program(b->arena, "make"))
-		die("building for a kernel needs make; install it (Debian: apt install make)");
-	if (!build_compiler(b->arena, b->kernel))
-		die("building for a kernel needs a C compiler; install one (Debian: apt install "
-		    "gcc)");
+	const char *missing = build_missing_tools(b->arena, b->kernel);
+
+	if (missing)
+		die("cannot build for kernel %s: %s", b->kernel->release, missing);
 	*k = (struct kbuild){ .folder = scratch_path(b->arena, name) };
 	sources_read(&b->sources);
 	vec_each(file, &b->sources.files)
@@ -89,6 +88,8 @@ bool kbuild_run(struct builder *b, struct kbuild *k)
 		    "CONFIG_DEBUG_INFO=", "CONFIG_MODULE_SIG_ALL=", "modules", NULL);
 	/* No BTF is made, so kbuild need not warn that pahole is missing or differs. */
 	command_add(arena, &make, "PAHOLE_VERSION=0", "CONFIG_PAHOLE_VERSION=0", NULL);
+	vec_each(setting, &b->tools.make_settings)
+		vec_push(arena, &make.words, setting);
 	vec_each(argument, &k->arguments)
 		vec_push(arena, &make.words, argument);
 	if (b->options->verbosity >= 2)

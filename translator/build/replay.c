@@ -108,7 +108,8 @@ static text_list script_flags(const struct replay *r, const text_list *words)
 			command_add(arena, &out, word, NULL);
 	}
 	command_add(arena, &out, "-w", "-pipe", "-I", arena_printf(arena, "%s/include", folder),
-		    "-I", folder, NULL);
+		    "-I", folder, "-I", arena_printf(arena, "%s/arch/%s", folder, r->b->cpu->name),
+		    NULL);
 	for (char *rest = arena_strdup(arena, SCRIPT_FLAGS); rest;)
 		command_add(arena, &out, strsep(&rest, " "), NULL);
 	return out.words;

@@ -7,6 +7,7 @@
 #include "translator/build/cache.h"
 #include "translator/build/scratch.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,14 +75,14 @@ static bool make_archive(struct builder *b, const struct kbuild *k, const member
 	AUTO_BUFFER struct buffer output = { 0 };
 	struct command ar = { .folder = k->folder };
 
-	command_add(b->arena, &ar, "ar", "rcsD", RUNTIME_ARCHIVE, NULL);
+	command_add(b->arena, &ar, b->tools.archiver, "rcsD", RUNTIME_ARCHIVE, NULL);
 	vec_each(member, members)
 		vec_push(b->arena, &ar.words, member.flat);
 	if (scratch_run(&ar, &output, NULL, NULL) == 0 &&
 	    read_file(kbuild_path(b, k, RUNTIME_ARCHIVE), archive))
 		return true;
 	fputs(buffer_text(&output), stderr);
-	return complain("cannot make the runtime's archive with ar, from binutils");
+	return complain("cannot make the runtime's archive with %s", b->tools.archiver);
 }
 
 static bool publish(struct builder *b, const struct kbuild *k, const struct buffer *archive,
@@ -139,6 +140,11 @@ static bool build(struct builder *b)
 	member_list members = { 0 };
 
 	kbuild_open(b, &k, "runtime");
+	if (b->tools.is_substitute)
+		fprintf(stderr,
+			"%s: note: kernel %s was built with %s, which is not installed; using %s\n",
+			program_invocation_short_name, b->kernel->release, b->tools.own_compiler,
+			b->tools.compiler);
 	vec_each(file, &b->sources.files)
 		if (sources_is_member(file))
 			vec_push(b->arena, &members, plan_member(b, &k, file));

@@ -22,4 +22,4 @@ libtranslator_a_SOURCES += \
 	%D%/wasm.h \
 	%D%/wipes.c
 
-%D%/wasm.$(OBJEXT): bpf-library/all.wasm
+%D%/wasm.$(OBJEXT): bpf-library/x86_64.wasm bpf-library/arm64.wasm

@@ -217,3 +217,13 @@ bool code_commutes(int op)
 {
 	return op == BPF_ADD || op == BPF_MUL || op == BPF_AND || op == BPF_OR || op == BPF_XOR;
 }
+
+void code_fence(struct builder *b)
+{
+	code_add(b,
+		 (struct code_step){ .kind = CODE_ATOMIC,
+				     .op = BPF_XCHG,
+				     .size = 8,
+				     .offset = CODE_RESULT_OFFSET },
+		 CODE_VALUES(code_read(CODE_FRAME), code_number(0)));
+}

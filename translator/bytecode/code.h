@@ -202,4 +202,7 @@ bool code_commutes(int op);
 		    : step + 1 == (block)->steps.items + (block)->steps.count ? &(block)->exit     \
 									      : step + 1)
 
+/* BPF has no barrier, but an exchange is as good. */
+void code_fence(struct builder *b);
+
 #endif

@@ -263,10 +263,18 @@ static void put_stack_fetch(struct writer *w)
 	put_load(w, 8, BPF_REG_0, R_STACK, SPARE_SLOT);
 }
 
-/* The driver reads a frame's link after it has returned, so the context is let go only here. */
-static void put_release(struct writer *w)
+/* The driver reads a frame's link after it has returned, so the context is let go only here.  That
+ * pairs with the exchange by which a hit or the mover next claims it. */
+static void put_release(struct function_writer *fw)
 {
-	put_store_number(w, 4, R_FRAME, HIT_OFFSET(is_claimed), 0);
+	struct writer *w = &fw->e.w;
+
+	if (fw->e.machine->image->cpu->reorders_memory) {
+		put_number(w, BPF_REG_1, 0);
+		put_atomic(w, BPF_XCHG, 4, R_FRAME, HIT_OFFSET(is_claimed), BPF_REG_1);
+	} else {
+		put_store_number(w, 4, R_FRAME, HIT_OFFSET(is_claimed), 0);
+	}
 	put_exit(w, 0);
 }
 
@@ -294,7 +302,7 @@ static void drive_to_end(struct function_writer *fw)
 	put_store_number(w, 4, BPF_REG_1, HEADER_OFFSET(overran), 1);
 	put_exit(w, 0);
 	put_target(w, done);
-	put_release(w);
+	put_release(fw);
 }
 
 /* The selector is the upper half of a link, and the frame the lower. */
@@ -371,7 +379,7 @@ static void emit_exit(struct function_writer *fw, const struct code_block *block
 		if (exit->count)
 			emit_store(&fw->e, 8, R_FRAME, CODE_RESULT_OFFSET, exit->values[0]);
 		if (fw->e.is_front)
-			put_release(&fw->e.w);
+			put_release(fw);
 		else
 			put_exit(&fw->e.w, 0);
 		return;

@@ -5,9 +5,13 @@
 
 #include <string.h>
 
-void image_open(struct image *image, struct arena *arena, struct image_target *target)
+void image_open(struct image *image, struct arena *arena, const struct cpu *cpu,
+		struct image_target *target)
 {
-	*image = (struct image){ .arena = arena, .target = target, .library = wasm_library(arena) };
+	*image = (struct image){ .arena = arena,
+				 .cpu = cpu,
+				 .target = target,
+				 .library = wasm_library(arena, cpu->name) };
 	image_add(image, NULL, STP_BPF_HEADER + sizeof(struct stp_bpf_header), 1, false);
 }
 

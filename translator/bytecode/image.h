@@ -4,6 +4,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/table.h"
+#include "common/target/cpu.h"
 #include "translator/bytecode/code.h"
 
 /* What the library may ask about the kernel.  See runtime/bpf/library.h for the questions. */
@@ -13,6 +14,7 @@ struct image_target {
 
 struct image {
 	struct arena *arena;
+	const struct cpu *cpu;
 	struct image_target *target;
 	struct buffer bytes; /* from address 0 */
 
@@ -28,7 +30,8 @@ struct image {
 	struct table switchboards;		/* by signature: each calls such a pointer */
 };
 
-void image_open(struct image *image, struct arena *arena, struct image_target *target);
+void image_open(struct image *image, struct arena *arena, const struct cpu *cpu,
+		struct image_target *target);
 void image_close(struct image *image);
 
 /* Each gives an address.  `bytes` may be NULL for zeros.  Loads from what is constant are done by

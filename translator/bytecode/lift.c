@@ -156,19 +156,14 @@ static void lift_access(struct lifter *l, int opcode)
 	push(l, index >= 4 && index % 2 == 0 ? code_signed(&l->b, value, size, index < 8) : value);
 }
 
-/* The processors that spile knows keep loads and stores in the order that C asks for. */
-/* BPF has none, but an exchange is as good. */
 static void lift_fence(struct lifter *l)
 {
 	l->at += 2;
-	code_add(&l->b,
-		 (struct code_step){ .kind = CODE_ATOMIC,
-				     .op = BPF_XCHG,
-				     .size = 8,
-				     .offset = CODE_RESULT_OFFSET },
-		 CODE_VALUES(code_read(CODE_FRAME), code_number(0)));
+	code_fence(&l->b);
 }
 
+/* WebAssembly does not say how strictly each is ordered.  A load is taken to acquire and a store to
+ * release, and BPF's exchanges are full barriers. */
 static void lift_atomic(struct lifter *l)
 {
 	static const uint8_t sizes[ATOMIC_WIDTHS] = { 4, 8, 1, 2, 1, 2, 4 };
@@ -193,8 +188,12 @@ static void lift_atomic(struct lifter *l)
 		step.op = BPF_ADD;
 		values[1] = code_compute(&l->b, BPF_SUB, code_number(0), values[1]);
 	}
+	if (step.kind == CODE_STORE && l->image->cpu->reorders_memory)
+		code_fence(&l->b);
 	struct code_value result = code_add(&l->b, step, values, count);
 
+	if (step.kind == CODE_LOAD && l->image->cpu->reorders_memory)
+		code_fence(&l->b);
 	if (step.kind != CODE_STORE)
 		push(l, result);
 }

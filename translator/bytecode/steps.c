@@ -343,7 +343,7 @@ static void emit_hook_word(struct emitter *e, const struct code_step *step)
 	if (step->op == HOOK_POINTEE)
 		put_load(&e->w, 8, to, to, 0);
 	if (step->op != HOOK_ADDRESS)
-		put_load(&e->w, 8, to, to, (int)step->offset);
+		put_load(&e->w, step->size ?: 8, to, to, (int)step->offset);
 	deliver(e, step->result, to);
 }
 

@@ -3,13 +3,23 @@
 
 #include <string.h>
 
-__asm__(".pushsection .rodata\n"
-	"library_start: .incbin \"bpf-library/all.wasm\"\n"
-	"library_end:\n"
-	".popsection");
+#define CARRY_LIBRARY(cpu)                                                                         \
+	__asm__(".pushsection .rodata\n" #cpu "_library: .incbin \"bpf-library/" #cpu              \
+		".wasm\"\n" #cpu "_library_end:\n"                                                 \
+		".popsection");                                                                    \
+	extern const uint8_t cpu##_library[] __attribute__((visibility("hidden")));                \
+	extern const uint8_t cpu##_library_end[] __attribute__((visibility("hidden")))
 
-extern const uint8_t library_start[] __attribute__((visibility("hidden")));
-extern const uint8_t library_end[] __attribute__((visibility("hidden")));
+CARRY_LIBRARY(x86_64);
+CARRY_LIBRARY(arm64);
+
+static const struct {
+	const char *cpu;
+	const uint8_t *start, *end;
+} libraries[] = {
+	{ "x86_64", x86_64_library, x86_64_library_end },
+	{ "arm64", arm64_library, arm64_library_end },
+};
 
 static const char magic[8] = "\0asm\1";
 
@@ -257,25 +267,26 @@ static void read_section(struct reader *r)
 
 /* Returns its end, which is where the next one's magic is. */
 static const uint8_t *read_object(struct arena *arena, struct wasm_library *library,
-				  const uint8_t *start)
+				  const uint8_t *start, const uint8_t *end)
 {
 	struct reader *r = arena_new(arena, struct reader);
 
 	r->arena = arena;
 	r->library = library;
 	r->object = arena_new(arena, struct wasm_object);
-	for (r->at = start + sizeof(magic); r->at < library_end; read_section(r))
-		if (library_end - r->at >= (ptrdiff_t)sizeof(magic) &&
-		    !memcmp(r->at, magic, sizeof(magic)))
+	for (r->at = start + sizeof(magic); r->at < end; read_section(r))
+		if (end - r->at >= (ptrdiff_t)sizeof(magic) && !memcmp(r->at, magic, sizeof(magic)))
 			break;
 	return r->at;
 }
 
-struct wasm_library *wasm_library(struct arena *arena)
+struct wasm_library *wasm_library(struct arena *arena, const char *cpu)
 {
 	struct wasm_library *library = arena_new(arena, struct wasm_library);
 
-	for (const uint8_t *at = library_start; at < library_end;)
-		at = read_object(arena, library, at);
+	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++)
+		for (const uint8_t *at = libraries[i].start;
+		     same_text(libraries[i].cpu, cpu) && at < libraries[i].end;)
+			at = read_object(arena, library, at, libraries[i].end);
 	return library;
 }

@@ -49,7 +49,7 @@ struct wasm_library {
 	struct table symbols; /* those that are defined, and not static */
 };
 
-struct wasm_library *wasm_library(struct arena *arena);
+struct wasm_library *wasm_library(struct arena *arena, const char *cpu);
 
 uint64_t wasm_unsigned(const uint8_t **at);
 int64_t wasm_signed(const uint8_t **at);

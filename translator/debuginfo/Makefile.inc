@@ -1,6 +1,9 @@
 libtranslator_a_SOURCES += \
 	%D%/arch.c \
 	%D%/arch.h \
+	%D%/arch/arm64/abi.c \
+	%D%/arch/arm64/code.c \
+	%D%/arch/arm64/code.h \
 	%D%/arch/x86_64/abi.c \
 	%D%/arch/x86_64/code.c \
 	%D%/arch/x86_64/code.h \
@@ -23,6 +26,7 @@ libtranslator_a_SOURCES += \
 	%D%/elf_file.c \
 	%D%/elf_file.h \
 	%D%/extents.c \
+	%D%/flat_image.c \
 	%D%/flow.c \
 	%D%/go.c \
 	%D%/headers.c \
@@ -39,6 +43,7 @@ libtranslator_a_SOURCES += \
 	%D%/symbols.h \
 	%D%/terms.c \
 	%D%/terms.h \
+	%D%/thread_locals.c \
 	%D%/tracepoints.c \
 	%D%/type_reader.h \
 	%D%/types.c \

@@ -2,9 +2,9 @@
 
 #include <assert.h>
 
-extern const struct dbg_arch x86_64_arch;
+extern const struct dbg_arch x86_64_arch, arm64_arch;
 
-static const struct dbg_arch *const arches[] = { &x86_64_arch, NULL };
+static const struct dbg_arch *const arches[] = { &x86_64_arch, &arm64_arch, NULL };
 
 const struct dbg_arch *arch_of(const struct cpu *cpu)
 {

@@ -27,8 +27,8 @@ struct dbg_instruction {
 	bool is_odd;	 /* no compiler writes it, so it is probably data */
 	bool is_sum;	 /* it adds two variables, as the code of a switch does */
 	bool moves_stack;
-	uint32_t changed_slots; /* of struct pt_regs, a bit for each */
-	uint32_t jump_slots;	/* the register that a jump goes to the value of */
+	uint64_t changed_slots; /* of struct pt_regs, a bit for each */
+	uint64_t jump_slots;	/* the register that a jump goes to the value of */
 
 	/* A jump's or a return's fields of struct stp_user_step.  A jump that the runtime cannot
 	 * evaluate has an operand of -1. */
@@ -37,6 +37,7 @@ struct dbg_instruction {
 	/* An address that it names, or 0; and whether it only loads one word from there. */
 	uint64_t mention;
 	bool loads_mention;
+	uint32_t literal_size; /* of a constant that it loads from among the code */
 };
 
 /* False if the bytes are no instruction, or the file has none there. */

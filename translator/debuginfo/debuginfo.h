@@ -106,7 +106,7 @@ struct dbg_site {
 	dbg_address_list
 		rivals;	      /* all implementations of the indirect function that it is one of */
 	const char *obstacle; /* why no probe can see this function's calls, or NULL */
-	uint32_t lost_slots;  /* of struct pt_regs: changed by the time that its probe is reached */
+	uint64_t lost_slots;  /* of struct pt_regs: changed by the time that its probe is reached */
 
 	/* Private to this folder. */
 	uint64_t die;

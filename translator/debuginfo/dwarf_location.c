@@ -308,7 +308,7 @@ static void step(struct program *p, struct machine *m, Dwarf_Op *op)
 		break;
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
-		term = p->at->object->dbg->arch->locate_thread_local(p->at->object, pop(m));
+		term = locate_thread_local(p->at->object, pop(m));
 		m->fault =
 			term ? m->fault
 			     : "is thread-local, in a block that only the dynamic linker can find";

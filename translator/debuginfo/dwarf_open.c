@@ -21,12 +21,12 @@ text_list vmlinux_paths(struct dbg *dbg, bool with_debug)
 	text_list paths = { 0 }, folders = with_debug ? debug_folders(arena) : paths;
 
 	vec_push(arena, &paths, arena_printf(arena, "%s/vmlinux", kernel->build_folder));
-	vec_push(arena, &paths, arena_printf(arena, "/boot/vmlinux-%s", kernel->release));
+	vec_push(arena, &paths, kernel_file(arena, "/boot/vmlinux-%s", kernel->release));
 	vec_each(folder, &folders) {
 		vec_push(arena, &paths,
 			 arena_printf(arena, "%s/boot/vmlinux-%s", folder, kernel->release));
 		vec_push(arena, &paths,
-			 arena_printf(arena, "%s%s/vmlinux", folder, kernel->modules_folder));
+			 arena_printf(arena, "%s/lib/modules/%s/vmlinux", folder, kernel->release));
 	}
 	return paths;
 }

@@ -74,6 +74,22 @@ static const char *unpack_file(struct elf_file *file)
 	return unpacked ? NULL : "is truncated or damaged";
 }
 
+static const char *wrap_flat_kernel(struct elf_file *file)
+{
+	const struct cpu *cpu = file->cpu;
+	uint64_t address =
+		cpu->place_flat_kernel ? cpu->place_flat_kernel(file->data, file->size) : 0;
+	struct buffer elf = { 0 };
+
+	if (!address)
+		return NULL;
+	flat_image_to_elf(file->data, file->size, address, cpu->elf_machine, &elf);
+	drop_data(file);
+	file->data = elf.data;
+	file->size = elf.length;
+	return NULL;
+}
+
 static const char *read_sections(struct arena *arena, struct elf_file *file)
 {
 	uint64_t table = file->header.e_shoff, next = FIRST_MADE_UP_ADDRESS;
@@ -112,10 +128,17 @@ static const char *read_headers(struct arena *arena, struct elf_file *file)
 	file->elf = elf_memory(file->data, file->size);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return "is truncated";
-	if (file->header.e_machine != file->cpu->elf_machine &&
-	    file->header.e_machine != file->cpu->elf_machine_32)
-		return "is for another kind of processor";
-	return read_sections(arena, file);
+	if (file->header.e_machine == file->cpu->elf_machine ||
+	    file->header.e_machine == file->cpu->elf_machine_32)
+		return read_sections(arena, file);
+	for (const struct cpu *const *cpu = cpus; *cpu; cpu++)
+		if (file->header.e_machine == (*cpu)->elf_machine)
+			return arena_printf(
+				arena,
+				"is for %s, and the kernel for %s; name the traced system's "
+				"files with --sysroot",
+				(*cpu)->name, file->cpu->name);
+	return "is for another kind of processor, or is 32-bit code that the kernel cannot probe";
 }
 
 struct elf_file *elf_file_open(struct dbg *dbg, const char *path, const char **why)
@@ -126,6 +149,7 @@ struct elf_file *elf_file_open(struct dbg *dbg, const char *path, const char **w
 	file->cpu = dbg->cpu;
 	const char *fault = map_file(dbg->arena, file)
 				    ?: unpack_file(file)
+				    ?: wrap_flat_kernel(file)
 				    ?: read_headers(dbg->arena, file);
 
 	if (fault) {

@@ -3,6 +3,7 @@
 #define DEBUGINFO_ELF_FILE_H
 
 #include "common/base/buffer.h"
+#include "common/base/buffer.h"
 #include "common/elf/elf_program.h"
 
 struct dbg;
@@ -42,5 +43,9 @@ void elf_file_relocate(struct elf_file *file, const char *glob);
 /* In hex; "" if there is none. */
 const char *elf_file_build_id(struct arena *arena, const struct elf_file *file);
 const char *build_id_in_notes(struct arena *arena, const void *notes, size_t size);
+
+/* flat_image.c: `address` is that of the first byte. */
+void flat_image_to_elf(const char *data, size_t size, uint64_t address, unsigned machine,
+		       struct buffer *out);
 
 #endif

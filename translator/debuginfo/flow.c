@@ -7,6 +7,7 @@
 enum {
 	BYTE_STARTS = 1,
 	BYTE_CONTINUES = 2,
+	BYTE_IS_DATA = 4,
 };
 
 struct walk {
@@ -43,7 +44,7 @@ bool dbg_body_has(const struct dbg_body *body, uint64_t address)
 
 bool dbg_body_straddles(const struct dbg_body *body, uint64_t address)
 {
-	return marks_at(body, address) & BYTE_CONTINUES;
+	return marks_at(body, address) & (BYTE_CONTINUES | BYTE_IS_DATA);
 }
 
 static bool decode(const struct walk *w, uint64_t address, struct dbg_instruction *out)
@@ -61,7 +62,7 @@ static bool goes_on(enum dbg_flow flow)
 
 /* A switch jumps to a table's address plus one of its entries, or where the code is never moved, to
  * an entry.  Go's compiler makes no other jump through a pointer. */
-static bool is_switch(const struct walk *w, const struct dbg_instruction *jump, uint32_t sums)
+static bool is_switch(const struct walk *w, const struct dbg_instruction *jump, uint64_t sums)
 {
 	return (jump->jump_slots & sums) ||
 	       (jump->mention && !jump->loads_mention &&
@@ -75,9 +76,11 @@ static void follow(struct walk *w, uint64_t address)
 	struct dbg_body *body = w->body;
 	struct dbg_instruction at = { 0 };
 	bool is_alive = false; /* a call that only padding follows never returns */
-	uint32_t sums = 0;
+	uint64_t sums = 0;
 
-	for (; address < body->extent.end && !dbg_body_has(body, address); address += at.length) {
+	for (; address < body->extent.end &&
+	       !(marks_at(body, address) & (BYTE_STARTS | BYTE_IS_DATA));
+	     address += at.length) {
 		if (!decode(w, address, &at)) {
 			body->fault = address;
 			return;
@@ -85,6 +88,9 @@ static void follow(struct walk *w, uint64_t address)
 		for (uint32_t i = 0; i < at.length; i++)
 			body->marks[address - body->extent.start + i] |=
 				i ? BYTE_CONTINUES : BYTE_STARTS;
+		for (uint64_t data = at.mention; data < at.mention + at.literal_size; data++)
+			if (is_inside(&body->extent, data))
+				body->marks[data - body->extent.start] |= BYTE_IS_DATA;
 		if (at.flow == DBG_FLOW_POINTER && is_switch(w, &at, sums))
 			at.flow = DBG_FLOW_SWITCH;
 		sums = at.is_sum ? sums | at.changed_slots : sums & ~at.changed_slots;

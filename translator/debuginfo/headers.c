@@ -2,7 +2,9 @@
 #include "common/files/digest.h"
 #include "common/files/files.h"
 #include "common/files/own_files.h"
+#include "common/files/sysroot.h"
 #include "common/system/process.h"
+#include "common/target/toolchain.h"
 #include "translator/debuginfo/btf.h"
 
 #include <inttypes.h>
@@ -62,16 +64,24 @@ static bool compile_in(struct compilation *c, const char *folder)
 	const char *object = arena_printf(arena, "%s/types.o", folder);
 	const char *depends = arena_printf(arena, "%s/types.d", folder);
 	const char *rules = arena_printf(
-		arena, "obj-m := types.o\nccflags-y := -w -I$(srctree) %s %s\n", DEBUG_FLAGS);
+		arena, "obj-m := types.o\nccflags-y := -w -fno-lto -I$(srctree) %s %s\n",
+		DEBUG_FLAGS);
 	struct command command = { 0 };
 
-	if (c->in_kernel)
+	if (c->in_kernel) {
+		struct toolchain tools = kernel_toolchain(c->dbg->kernel);
+
 		command_add(arena, &command, "make", "-s", "-C", c->dbg->kernel->build_folder,
 			    arena_printf(arena, "M=%s", folder), "types.o", NULL);
-	else
-		command_add(arena, &command, "gcc", DEBUG_FLAGS, "-w", "-D_GNU_SOURCE",
-			    "-idirafter", c->here, "-MD", "-MF", depends, "-c", source, "-o",
-			    object, NULL);
+		vec_each(setting, &tools.make_settings)
+			vec_push(arena, &command.words, setting);
+	} else {
+		command_add(arena, &command, cpu_tool(arena, c->dbg->cpu, "gcc"), DEBUG_FLAGS, "-w",
+			    "-D_GNU_SOURCE", "-idirafter", c->here, "-MD", "-MF", depends, "-c",
+			    source, "-o", object,
+			    sysroot() ? arena_printf(arena, "--sysroot=%s", sysroot()) : NULL,
+			    NULL);
+	}
 	vec_push(arena, &command.environment, "MAKEFLAGS=");
 	vec_push(arena, &command.environment, arena_printf(arena, "TMPDIR=%s", folder));
 	return replace_file(source, c->source.data, c->source.length, 0600) &&
@@ -107,7 +117,8 @@ static struct object *object_for(struct dbg *dbg, const char *headers, bool in_k
 	const char *key =
 		in_kernel ? arena_printf(arena, "%s %s %s", headers, dbg->kernel->build_folder,
 					 dbg_kernel_build_id(dbg))
-			  : arena_printf(arena, "%s %s", headers, c.here);
+			  : arena_printf(arena, "%s %s %s %s", headers, c.here, dbg->cpu->name,
+					 sysroot() ?: "");
 	const char *stem =
 		arena_printf(arena, "%s/headers-%016" PRIx64, cache, key_add_text(0, key));
 

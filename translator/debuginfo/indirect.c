@@ -48,14 +48,14 @@ static bool offer(struct choice *c, uint64_t address)
 
 static void consider(struct choice *c, const struct dbg_instruction *at)
 {
-	static const char vdso[] = "__vdso_";
+	const char *vdso = c->o->dbg->cpu->vdso_prefix;
 	uint64_t entry = at->mention;
 	size_t left;
 	const char *text = elf_file_bytes(c->o->file, entry, &left);
 
 	if (!text || (!at->loads_mention && offer(c, entry)))
 		return;
-	c->may_be_in_kernel |= left >= sizeof(vdso) && !strncmp(text, vdso, strlen(vdso));
+	c->may_be_in_kernel |= left > strlen(vdso) && !strncmp(text, vdso, strlen(vdso));
 	while (offer(c, object_pointer_at(c->o, entry)) && !at->loads_mention)
 		entry += c->o->is_32_bit ? 4 : 8;
 }

@@ -13,6 +13,7 @@
 #define LEAST_SYMBOLS 1000
 #define MOST_SYMBOLS (1 << 22)
 #define MOST_NAME 1024
+#define LONGEST_HEADER 0x10000
 
 struct tables {
 	const unsigned char *data; /* the read-only data */
@@ -140,6 +141,12 @@ static uint64_t symbol_address(const struct tables *t, size_t index)
 	return t->base + (uint32_t)offset;
 }
 
+/* An image may start with a header that has no symbol. */
+static bool starts_code(const struct tables *t, size_t index)
+{
+	return symbol_address(t, index) - t->text_address <= LONGEST_HEADER;
+}
+
 /* The right reading is sorted, and has a symbol where the code starts. */
 static bool offsets_fit(struct tables *t, size_t offsets, size_t base_at)
 {
@@ -150,9 +157,9 @@ static bool offsets_fit(struct tables *t, size_t offsets, size_t base_at)
 		size_t i = 1;
 
 		for (; i < t->count && symbol_address(t, i - 1) <= symbol_address(t, i); i++)
-			has_text |= symbol_address(t, i - 1) == t->text_address;
+			has_text |= starts_code(t, i - 1);
 		if (i == t->count && has_text && symbol_address(t, i - 1) > t->address &&
-		    (t->encoding != FROM_BASE || symbol_address(t, 0) == t->text_address))
+		    (t->encoding != FROM_BASE || starts_code(t, 0)))
 			return true;
 	}
 	return false;

@@ -1,6 +1,6 @@
 /* The stubs through which a user object calls the functions of others. */
 #include "common/elf/elf_symbols.h"
-#include "translator/debuginfo/object.h"
+#include "translator/debuginfo/arch.h"
 
 /* Entries start at multiples of this, whichever section they are in. */
 enum {
@@ -20,17 +20,6 @@ bool dbg_is_in_plt(struct dbg_object *object, uint64_t address)
 	return false;
 }
 
-/* The slot that a stub jumps through, after any marker of a branch target; or 0. */
-static uint64_t slot_of_stub(struct object *o, uint64_t address)
-{
-	struct dbg_instruction at;
-
-	if (!dbg_decode(&o->handle, address, &at) ||
-	    (at.is_landing && !dbg_decode(&o->handle, address + at.length, &at)))
-		return 0;
-	return at.flow == DBG_FLOW_POINTER ? at.mention : 0;
-}
-
 const dbg_stub_list *dbg_plt_entries(struct dbg_object *object)
 {
 	struct object *o = object_of(object);
@@ -46,7 +35,7 @@ const dbg_stub_list *dbg_plt_entries(struct dbg_object *object)
 			continue;
 		for (uint64_t at = header.sh_addr; at < header.sh_addr + header.sh_size;
 		     at += ENTRY_ALIGNMENT) {
-			const char *name = elf_slot_name(&names, slot_of_stub(o, at));
+			const char *name = elf_slot_name(&names, o->dbg->arch->slot_of_stub(o, at));
 
 			if (name)
 				vec_push(o->arena, stubs, ((struct dbg_stub){ name, at }));

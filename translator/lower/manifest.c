@@ -1,6 +1,7 @@
 /* The manifest: all that the loader needs to know of a program. */
 #include "common/formats/manifest.h"
 #include "common/locate/locate.h"
+#include "common/target/cpu.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/lower/lowerer.h"
 
@@ -10,7 +11,8 @@ const char *write_manifest(struct lowerer *l)
 	struct unit *u = l->u;
 
 	manifest_add(&out, "spile", arena_printf(l->arena, "%d", MANIFEST_VERSION), NULL);
-	manifest_add(&out, "kernel", u->kernel->release, dbg_kernel_build_id(dbg_of(u)), NULL);
+	manifest_add(&out, "kernel", u->kernel->release, dbg_kernel_build_id(dbg_of(u)),
+		     kernel_cpu(u->kernel)->machine, NULL);
 	vec_each(part, &l->program->parts)
 		manifest_add(&out, "uses", part->name, NULL);
 	buffer_add_text(&out, buffer_text(&l->formats_listed));

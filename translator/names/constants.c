@@ -24,7 +24,8 @@ static bool find_in_tables(const struct cpu *cpu, const char *name, int64_t *val
 		if (same_text(stp_errno_names[i], name))
 			return true;
 	}
-	for (const struct cpu_constant *constant = cpu->constants; constant->name; constant++) {
+	for (const struct cpu_constant *constant = cpu->syscalls->constants; constant->name;
+	     constant++) {
 		const char *known = constant->name;
 
 		/* Each protocol family is an address family too. */

@@ -71,6 +71,7 @@ static void describe_run(const struct bpf_run *run, struct stp_bpf_header *heade
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	header->cpus = libbpf_num_possible_cpus();
 	header->cpus_online = sysconf(_SC_NPROCESSORS_ONLN);
+	header->page_shift = __builtin_ctzl(sysconf(_SC_PAGESIZE));
 	header->hz = (SECOND + tick.tv_nsec / 2) / tick.tv_nsec;
 	header->target = settings->target;
 	header->loader_pid = getpid();

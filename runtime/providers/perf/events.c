@@ -5,7 +5,7 @@
 
 #include "core/hit.h"
 #include "core/session.h"
-#include "providers/arch/x86_64/perf.h"
+#include "cpu/code.h"
 #include "providers/attach.h"
 #include "providers/hotplug.h"
 #include "providers/perf/perf.h"

@@ -3,7 +3,7 @@
 #include <linux/sched/signal.h>
 
 #include "core/session.h"
-#include "providers/arch/x86_64/uprobe.h"
+#include "providers/user/probed.h"
 #include "providers/attach.h"
 #include "providers/user/breakpoints.h"
 #include "providers/user/build_sum.h"

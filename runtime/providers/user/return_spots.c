@@ -5,7 +5,7 @@
 #include <linux/workqueue.h>
 
 #include "compat/files.h"
-#include "providers/arch/x86_64/uprobe.h"
+#include "providers/user/probed.h"
 #include "providers/user/breakpoints.h"
 #include "providers/user/lookout.h"
 #include "providers/user/return_spots.h"
@@ -136,7 +136,7 @@ const bool *stp_watch_return_spot(const struct stp_site *site, const u64 *regs, 
 	fput(code);
 	/* The kernel sets no breakpoint on an instruction while a thread is stopped at it. */
 	if (!watch || wait_for_completion_killable_timeout(
-			      &watch->settled, address == regs[ARCH_IP] ? 0 : LONGEST_WAIT) <= 0)
+			      &watch->settled, address == regs[STP_IP] ? 0 : LONGEST_WAIT) <= 0)
 		return NULL;
 	return watch->breakpoint.inode ? &yes : NULL;
 }

@@ -1,6 +1,6 @@
 /* Takes the steps of stp_user.h at a breakpoint.  c->args[0] is where the site's own instruction is
  * in this process, at a return as well.  Context: the probed thread; in a module it may sleep. */
-#include "providers/arch/x86_64/uprobe.h"
+#include "providers/user/probed.h"
 #include "providers/saved.h"
 #include "providers/user/activations.h"
 #include "providers/user/return_spots.h"
@@ -36,24 +36,17 @@ STP_INLINE void prepare_hit(const struct stp_site *site, u64 *regs, u64 address,
  * The thread goes on from the breakpoint, unless the handler has sent it elsewhere. */
 STP_INLINE void run_at(const struct stp_site *site, u64 *regs, u64 address, u64 *share)
 {
-	u64 breakpoint = regs[ARCH_IP];
+	u64 breakpoint = regs[STP_IP];
 	u64 args[1 + STP_PERF_MOST_COUNTERS];
 
 	prepare_hit(site, regs, address, args);
-	regs[ARCH_IP] = address;
+	regs[STP_IP] = address;
 	if (share)
 		stp_run_entry_half(site, regs, args, share);
 	else
 		stp_hit(site, site->handler, regs, args, NULL);
-	if (regs[ARCH_IP] == address)
-		regs[ARCH_IP] = breakpoint;
-}
-
-static u64 return_address(const u64 *regs, bool has_returned)
-{
-	u64 slot = arch_return_slot(regs, has_returned);
-
-	return stp_undo_return_probe(arch_user_word(regs, slot), slot);
+	if (regs[STP_IP] == address)
+		regs[STP_IP] = breakpoint;
 }
 
 static bool landed_since(const struct visit *visit, const struct stp_user_step *step)
@@ -78,7 +71,7 @@ static bool is_handed_on(const struct stp_activation *activation, u64 *regs, u64
 		if (call->function == function)
 			return false;
 	return activation->has_left && activation->kept_registers == arch_kept_registers(regs) &&
-	       activation->return_address == return_address(regs, false);
+	       activation->return_address == arch_return_address(regs, false);
 }
 
 void stp_activation_abandon(struct stp_activation *activation)
@@ -114,7 +107,7 @@ static void record_call(struct visit *visit, const struct stp_site *site, u64 fu
 		return;
 	}
 	if (!activation->calls) {
-		activation->return_address = return_address(visit->regs, false);
+		activation->return_address = arch_return_address(visit->regs, false);
 		activation->kept_registers = arch_kept_registers(visit->regs);
 	}
 	visit->next_call = visit->next_call ?: &activation->calls;
@@ -170,7 +163,7 @@ static void finish_calls(struct visit *visit, u64 stack)
 {
 	struct stp_activation *activation = visit->activation;
 	u64 *regs = visit->regs;
-	u64 breakpoint = regs[ARCH_IP], own_stack = regs[ARCH_SP];
+	u64 breakpoint = regs[STP_IP], own_stack = regs[STP_SP];
 	u64 args[1 + STP_PERF_MOST_COUNTERS];
 
 	while (activation->calls) {
@@ -178,11 +171,11 @@ static void finish_calls(struct visit *visit, u64 stack)
 
 		activation->calls = call->next;
 		prepare_hit(call->site, regs, call->function, args);
-		regs[ARCH_IP] = activation->return_address;
-		regs[ARCH_SP] = stack;
+		regs[STP_IP] = activation->return_address;
+		regs[STP_SP] = stack;
 		stp_run_return_half(call->site, regs, args, call->share);
-		regs[ARCH_IP] = breakpoint;
-		regs[ARCH_SP] = own_stack;
+		regs[STP_IP] = breakpoint;
+		regs[STP_SP] = own_stack;
 		stp_call_free(call);
 		stp_let_others_run();
 	}
@@ -196,13 +189,13 @@ static void come_back(struct visit *visit, const struct stp_user_step *step)
 
 	if (!activation || !activation->calls)
 		return;
-	if (activation->return_address != return_address(regs, has_returned) ||
-	    (has_returned && activation->return_address != regs[ARCH_IP]))
+	if (activation->return_address != arch_return_address(regs, has_returned) ||
+	    (has_returned && activation->return_address != regs[STP_IP]))
 		stp_activation_abandon(activation);
 	else if (!has_returned)
 		finish_calls(visit, arch_stack_after_return(regs, step->operand));
 	else if (activation->has_left)
-		finish_calls(visit, regs[ARCH_SP]);
+		finish_calls(visit, regs[STP_SP]);
 }
 
 /* A goroutine's stack moves as it grows, and keeps its distance from the top.  The first two words
@@ -258,7 +251,7 @@ static noinline void take_steps(const struct stp_spot *spot, u64 *regs, u64 base
 		case STP_USER_SETJMP:
 			if (is_wanted(duty->site))
 				stp_watch_return_spot(duty->site, regs,
-						      return_address(regs, false));
+						      arch_return_address(regs, false));
 			break;
 		case STP_USER_RETURN:
 		case STP_USER_RETURNED:
@@ -272,7 +265,7 @@ static noinline void take_steps(const struct stp_spot *spot, u64 *regs, u64 base
 
 void stp_spot_hit(const struct stp_spot *spot, u64 *regs)
 {
-	u64 base = regs[ARCH_IP] - spot->offset;
+	u64 base = regs[STP_IP] - spot->offset;
 
 	if (!spot->is_plain)
 		return take_steps(spot, regs, base);

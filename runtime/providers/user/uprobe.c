@@ -4,8 +4,8 @@
 #include <linux/mm.h>
 #include <linux/pagemap.h>
 
-#include "arch/x86_memory.h"
-#include "providers/arch/x86_64/uprobe.h"
+#include "cpu/memory.h"
+#include "providers/user/probed.h"
 #include "providers/user/activations.h"
 #include "providers/user/breakpoints.h"
 #include "providers/user/return_spots.h"

@@ -195,7 +195,7 @@ static uint64_t compile(struct unit *u, struct dbg_object *kernel, struct machin
 	AUTO_BUFFER struct buffer code = { 0 };
 	struct layout l = { 0 };
 
-	image_open(&c.image, &arena, &c.target);
+	image_open(&c.image, &arena, c.cpu, &c.target);
 	m->image = &c.image;
 	manifest_add(&c.plan, "spile", "1", NULL);
 	link_script(&c, &l, m);

@@ -344,14 +344,6 @@ static void plan_code(struct compiler *c)
 		plan_code_events(c, events.items + i, together);
 }
 
-static const uint16_t rows_of_slots[STP_SYSCALL_SLOTS] = {
-#define NATIVE(name, number) [STP_SLOT_NATIVE + (number)] = STP_ROW_##name,
-#define COMPAT(name, number) [STP_SLOT_COMPAT + (number)] = STP_ROW_##name,
-#define SOCKETCALL(name, number) [STP_SLOT_SOCKETCALL + (number)] = STP_ROW_##name,
-#define IPC(name, number) [STP_SLOT_IPC + (number)] = STP_ROW_##name,
-#include "runtime/providers/syscall_table.h"
-};
-
 /* As runtime/providers/syscall.c does.  Returns whether the call is remembered until its return. */
 static bool group_call(struct compiler *c, struct event *event, const ir_site_list *sites,
 		       int64_t row)
@@ -382,7 +374,7 @@ static void plan_syscall_hook(struct compiler *c, struct event *const *rows, boo
 	if (!hook.groups.count)
 		return;
 	for (uint32_t slot = 0; slot < STP_SYSCALL_SLOTS; slot++) {
-		const struct event *event = rows[rows_of_slots[slot]];
+		const struct event *event = rows[c->cpu->syscalls->rows[slot]];
 
 		addresses[slot] = address_of(at_return ? event->exit : event->entry);
 	}

@@ -226,6 +226,17 @@ static void describe_native_call(struct main *m, struct code_value slot)
 		set_argument(m, STP_SYSCALL_SLOT, slot);
 }
 
+static struct code_value number_at_return(struct main *m)
+{
+	m->type = PROGRAM_TYPED_TRACEPOINT;
+	return code_add(&m->b,
+			(struct code_step){ .kind = CODE_HOOK,
+					    .op = HOOK_POINTEE,
+					    .size = m->cpu->syscall_number_size,
+					    .offset = 8L * m->cpu->syscall_number },
+			NULL, 0);
+}
+
 static bool needs_settling(const struct hook *hook)
 {
 	vec_each(group, &hook->groups)
@@ -241,9 +252,7 @@ static struct code_value enter_by_syscall(struct main *m)
 	struct code_block *odd = code_new_block(b), *described = code_new_block(b);
 	bool at_return = m->hook->at_return,
 	     has_key = keeps_calls(m->hook) || m->needs.every_register || m->needs.registers;
-	struct code_value number = at_return
-					   ? from_hook(m, HOOK_POINTEE, 8L * m->cpu->syscall_number)
-					   : hook_word(m, 1);
+	struct code_value number = at_return ? number_at_return(m) : hook_word(m, 1);
 	uint32_t group = code_register(b);
 
 	if (at_return || needs_argument(m, STP_SYSCALL_RESULT))

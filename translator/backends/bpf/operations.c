@@ -202,6 +202,14 @@ static struct code_value known_bucket(struct translation *t, const struct ir_ste
 			 8 * (int64_t)step->operands.items[0].global->layout->histogram);
 }
 
+/* As stp_unlock(). */
+static void unlock(struct translation *t, struct code_value base, int64_t offset)
+{
+	if (t->c->cpu->reorders_memory)
+		code_fence(&t->b);
+	code_store(&t->b, 4, base, offset, code_number(0));
+}
+
 static void translate_change(struct translation *t, const struct ir_step *step)
 {
 	switch (step->operation) {
@@ -213,9 +221,9 @@ static void translate_change(struct translation *t, const struct ir_step *step)
 	case IR_event:
 		return translate_record(t, step);
 	case IR_unlock_own_share:
-		return code_store(&t->b, 4, t->context, CONTEXT(lock), code_number(0));
+		return unlock(t, t->context, CONTEXT(lock));
 	case IR_unlock:
-		return code_store(&t->b, 4, operand(t, step, 0), 0, code_number(0));
+		return unlock(t, operand(t, step, 0), 0);
 	case IR_charge:
 		return add_in_place(t, 8, t->context, CONTEXT(budget), BPF_SUB,
 				    operand(t, step, 0));

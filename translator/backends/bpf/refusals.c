@@ -3,6 +3,8 @@
 #include "translator/backends/bpf/bpf.h"
 
 #include "translator/bytecode/image.h"
+#include "translator/debuginfo/debuginfo.h"
+#include "translator/debuginfo/types.h"
 #include "translator/providers/provider.h"
 
 #include <string.h>
@@ -81,9 +83,24 @@ static bool check_expr(struct expr *e, void *data)
 	return true;
 }
 
-static const char *lacking_for(const struct site *site)
+/* Such a kernel takes a program for a handler that steps over the access itself, and so hangs. */
+static bool replaces_perfs_handler(struct unit *u)
+{
+	const char *why;
+	struct dbg_object *kernel = dbg_kernel(dbg_of(u), &why);
+	const struct dbg_type *event =
+		kernel ? dbg_find_type(kernel, "struct perf_event", &why) : NULL;
+
+	return !event || dbg_find_member(event, "orig_overflow_handler", &(struct dbg_member){ 0 });
+}
+
+static const char *lacking_for(struct unit *u, const struct site *site)
 {
 	switch (site->at.kind) {
+	case STP_AT_WATCHPOINT:
+		return kernel_cpu(u->kernel)->watchpoints_need_a_step && replaces_perfs_handler(u)
+			       ? "set a watchpoint safely on this processor before Linux 6.10"
+			       : NULL;
 	case STP_AT_NETFILTER:
 		return "hook netfilter";
 	case STP_AT_PERF:
@@ -117,9 +134,9 @@ static void check_handler(struct refuser *r, const struct handler *h)
 {
 	r->u->diag->script_place = h->script_place;
 	vec_each(site, &h->sites) {
-		if (lacking_for(site)) {
+		if (lacking_for(r->u, site)) {
 			refuse(r, h->script_place.source ? h->script_place : h->probe->span,
-			       lacking_for(site));
+			       lacking_for(r->u, site));
 			return;
 		}
 	}
@@ -131,7 +148,7 @@ bool bpf_accepts(struct unit *u, const char *remedy)
 {
 	struct refuser r = { .u = u, .remedy = remedy };
 
-	image_open(&r.library, u->arena, NULL);
+	image_open(&r.library, u->arena, kernel_cpu(u->kernel), NULL);
 	vec_each(script, &u->scripts)
 		vec_each(code, &script->embedded)
 			if (u->has_embedded_c && script->source->origin == SOURCE_USER)

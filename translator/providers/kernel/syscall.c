@@ -6,7 +6,7 @@
 const char *const syscall_names[] = {
 	NULL,
 #define CALL(name) #name,
-#include "runtime/providers/syscall_table.h"
+#include "runtime/providers/syscall_calls.def"
 };
 
 static struct site *add_call(struct resolution *r, int64_t row)
@@ -53,7 +53,7 @@ static void resolve_syscall(struct resolution *r)
 			continue;
 		site = add_call(r, (int64_t)row);
 		site->function =
-			arena_printf(arena, "%s%s", kernel_cpu(r->unit->kernel)->syscall_prefix,
+			arena_printf(arena, "%s%s", kernel_cpu(r->unit->kernel)->syscalls->prefix,
 				     syscall_names[row]);
 		site->point = arena_printf(arena, "kernel.syscall(\"%s\")%s%s", syscall_names[row],
 					   site->at.syscall.row == STP_SYSCALL_NONE ? ".never" : "",

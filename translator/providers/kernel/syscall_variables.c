@@ -10,42 +10,6 @@
 /* The default of syscall_string_trunc. */
 #define BYTES_SHOWN 50
 
-enum row {
-	ROW_UNKNOWN,
-#define CALL(name) ROW_##name,
-#include "runtime/providers/syscall_table.h"
-};
-
-enum reading {
-	READ_INT,
-	READ_UINT,
-	READ_LONG,
-	READ_WHOLE,
-	READ_TEXT,
-	READ_UNQUOTED,
-	READ_FAMILY,
-	READ_HOST,
-	READ_PORT,
-	READ_FLOW,
-	READ_SCOPE,
-};
-
-/* Arrays of characters, so that starting stap needs no relocation for each. */
-static const struct named {
-	uint16_t row;
-	bool of_alias;	/* or else it is a parameter */
-	uint8_t lvalue; /* of the argument, from 1 */
-	uint8_t reading;
-	char name[27];
-	char pointee[28];
-} named[] = {
-#define PARAMETER(call, name, lvalue, width, pointee)                                              \
-	{ ROW_##call, false, lvalue, READ_##width, name, pointee },
-#define VARIABLE(call, name, lvalue, reading)                                                      \
-	{ ROW_##call, true, lvalue, READ_##reading, name, "" },
-#include "translator/providers/kernel/syscall_variables.def"
-};
-
 /* By index in c->args. */
 static const char *const common[] = {
 	"arg1",
@@ -64,12 +28,26 @@ static int64_t row_of(const struct site *site)
 	return site->at.syscall.described;
 }
 
-static const struct named *find_named(const struct site *site, const char *name, bool of_alias)
+/* The call's first variable, or one of a later row if it has none. */
+static const struct cpu_syscall_variable *first_named(struct unit *u, const struct site *site)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(named) && named[i].row <= row_of(site); i++)
-		if (named[i].row == row_of(site) && named[i].of_alias == of_alias &&
-		    same_text(named[i].name, name))
-			return &named[i];
+	const struct cpu_syscall_variable *v = kernel_cpu(u->kernel)->syscalls->variables;
+
+	while (v[1].row && v->row < row_of(site))
+		v++;
+	return v;
+}
+
+#define each_named(v, u, site)                                                                     \
+	for (const struct cpu_syscall_variable *v = first_named(u, site);                          \
+	     v->row && v->row == row_of(site); v++)
+
+static const struct cpu_syscall_variable *find_named(struct unit *u, const struct site *site,
+						     const char *name, bool of_alias)
+{
+	each_named(v, u, site)
+		if (v->of_alias == of_alias && same_text(v->name, name))
+			return v;
 	return NULL;
 }
 
@@ -89,9 +67,9 @@ void list_syscall_variables(struct unit *u, const struct site *site, text_list *
 
 	if (is_any)
 		vec_push(u->arena, names, "syscall_name");
-	for (size_t i = 0; i < ARRAY_SIZE(named); i++)
-		if (named[i].row == row_of(site) && !named[i].of_alias)
-			vec_push(u->arena, names, named[i].name);
+	each_named(v, u, site)
+		if (!v->of_alias)
+			vec_push(u->arena, names, v->name);
 	for (size_t i = 0; i < ARRAY_SIZE(common); i++)
 		if ((is_any || i == STP_SYSCALL_RESULT) && find_common(site, common[i]) >= 0)
 			vec_push(u->arena, names, common[i]);
@@ -113,7 +91,8 @@ static struct expr *call_for_text(struct unit *u, struct span span, enum runtime
 	return unit_call_runtime(u, span, row, expr_number(u->arena, span, first), second, NULL);
 }
 
-static struct expr *read_named(struct unit *u, const struct named *v, struct span span)
+static struct expr *read_named(struct unit *u, const struct cpu_syscall_variable *v,
+			       struct span span)
 {
 	static const enum runtime_row readers[] = {
 		[READ_UNQUOTED] = RUNTIME_syscall_unquoted, [READ_FAMILY] = RUNTIME_syscall_family,
@@ -149,7 +128,7 @@ static struct expr *read_named(struct unit *u, const struct named *v, struct spa
 static struct expr *read_entry_variable(struct unit *u, const struct site *site, const char *name,
 					struct span span)
 {
-	const struct named *v = find_named(site, name, true);
+	const struct cpu_syscall_variable *v = find_named(u, site, name, true);
 
 	if (v)
 		return read_named(u, v, span);
@@ -169,12 +148,11 @@ static struct expr *read_entry_variable(struct unit *u, const struct site *site,
 static struct expr *read_as_text(struct unit *u, const struct site *site, const char *name,
 				 struct span span)
 {
-	const struct named *parameter = find_named(site, name, false);
+	const struct cpu_syscall_variable *parameter = find_named(u, site, name, false);
 
-	for (size_t i = 0; parameter && i < ARRAY_SIZE(named); i++)
-		if (named[i].row == parameter->row && named[i].lvalue == parameter->lvalue &&
-		    named[i].reading == READ_UNQUOTED)
-			return read_named(u, &named[i], span);
+	each_named(v, u, site)
+		if (parameter && v->lvalue == parameter->lvalue && v->reading == READ_UNQUOTED)
+			return read_named(u, v, span);
 	return NULL;
 }
 
@@ -182,7 +160,7 @@ struct expr *read_syscall_variable(struct unit *u, const struct site *site, cons
 				   struct span span)
 {
 	int index = find_common(site, name);
-	const struct named *v;
+	const struct cpu_syscall_variable *v;
 
 	if (index >= 0)
 		return read_argument(u, span, index);
@@ -190,7 +168,7 @@ struct expr *read_syscall_variable(struct unit *u, const struct site *site, cons
 		return read_as_text(u, site, name + strlen(TEXT_PREFIX), span);
 	if (starts_with(name, ENTRY_PREFIX))
 		return read_entry_variable(u, site, name + strlen(ENTRY_PREFIX), span);
-	v = find_named(site, name, false);
+	v = find_named(u, site, name, false);
 	if (v)
 		return read_named(u, v, span);
 	if (!same_text(name, "syscall_name"))
@@ -203,7 +181,7 @@ struct expr *read_syscall_variable(struct unit *u, const struct site *site, cons
 struct expr *write_syscall_variable(struct unit *u, const struct site *site, const char *name,
 				    struct expr *value)
 {
-	const struct named *v = find_named(site, name, false);
+	const struct cpu_syscall_variable *v = find_named(u, site, name, false);
 	int index = find_common(site, name);
 
 	if (index < 0 && v)

@@ -26,7 +26,7 @@ static text_list split_arguments(struct arena *arena, const char *text)
 		size_t length = 0;
 
 		for (int depth = 0; text[length] && (depth > 0 || text[length] != ' '); length++)
-			depth += (text[length] == '(') - (text[length] == ')');
+			depth += !!strchr("([", text[length]) - !!strchr(")]", text[length]);
 		vec_push(arena, &arguments, arena_strndup(arena, text, length));
 		text += length;
 	}

@@ -63,7 +63,7 @@ static struct expr *register_part(struct operand *o, const struct cpu_operand *p
 
 	return narrow(o,
 		      part->shift ? with(o, whole, OP_SHIFT_RIGHT, number(o, part->shift)) : whole,
-		      part->size);
+		      part->is_signed ? -(int64_t)part->size : part->size);
 }
 
 static struct expr *value_of(struct operand *o, const struct cpu_operand *part)

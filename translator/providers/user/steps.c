@@ -60,7 +60,7 @@ static void place_hit(struct plan *p, bool is_entry)
 {
 	uint64_t address = p->code->address;
 	struct dbg_instruction at;
-	uint32_t lost = 0;
+	uint64_t lost = 0;
 
 	for (p->armed = address; !p->why; p->armed += at.length) {
 		if (!dbg_decode(p->object, p->armed, &at))

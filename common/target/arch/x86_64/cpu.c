@@ -1,6 +1,6 @@
 /* The description of x86-64. */
 #include "common/target/arch/x86_64/x86_64.h"
-#include "runtime/arch/x86_registers.h"
+#include "runtime/arch/x86_64/cpu/registers.h"
 
 #include <elf.h>
 #include <string.h>
@@ -48,10 +48,10 @@ static size_t absolute_relocation_size(unsigned type)
 	return type == R_X86_64_64 ? 8 : type == R_X86_64_32 || type == R_X86_64_32S ? 4 : 0;
 }
 
+static const int argument_slots[] = { STP_ARGUMENT_SLOTS };
+
 static bool is_always_saved(int64_t slot)
 {
-	static const int argument_slots[] = { STP_ARGUMENT_SLOTS };
-
 	for (size_t i = 0; i < ARRAY_SIZE(argument_slots); i++)
 		if (slot == argument_slots[i])
 			return true;
@@ -63,6 +63,7 @@ static const int slots[] = { STP_DWARF_SLOTS }, slots_32[] = { STP_DWARF_SLOTS_3
 const struct cpu x86_64_cpu = {
 	.name = "x86_64",
 	.machine = "x86_64",
+	.debian_name = "amd64",
 	.config_option = "CONFIG_X86_64",
 	.source_folder = "x86",
 	.boot_image = "arch/x86/boot/bzImage",
@@ -76,12 +77,13 @@ const struct cpu x86_64_cpu = {
 	.registers = { slots, ARRAY_SIZE(slots) },
 	.registers_32 = { slots_32, ARRAY_SIZE(slots_32) },
 	.hooks = { .slot_count = STP_SLOTS,
-		   .arguments = (const int[]){ STP_ARGUMENT_SLOTS },
+		   .arguments = argument_slots,
 		   .syscall_arguments = (const int[]){ STP_SYSCALL_REGISTERS },
 		   .pointers = (const int[]){ STP_POINTER_SLOTS(0), STP_BX, -1 },
-		   .argument_count = STP_REGISTER_ARGUMENTS,
+		   .argument_count = ARRAY_SIZE(argument_slots),
 		   .result = STP_AX,
 		   .syscall_number = STP_ORIG_AX,
+		   .syscall_number_size = 8,
 		   .ip = STP_IP,
 		   .sp = STP_SP,
 		   .breakpoint_size = 1,
@@ -89,8 +91,18 @@ const struct cpu x86_64_cpu = {
 	.is_always_saved = is_always_saved,
 	.parse_operand = x86_64_parse_operand,
 
-	.syscall_prefix = "__x64_sys_",
-	.constants = x86_64_constants,
+	.syscalls = &x86_64_syscalls,
+	.vdso_prefix = "__vdso_",
+
+	/* The older board routes interrupts by an ACPI method that costs 0.2 s for each device.  A
+	 * fifth level of page tables only slows emulation down. */
+	.guest = { .package = "qemu-system-x86",
+		   .board = "q35,sata=off,smbus=off,smm=off,vmport=off",
+		   .emulated_cpu = "max,la57=off",
+		   .console = "console=ttyS0",
+		   .early_console = "earlyprintk=ttyS0",
+		   .boot_arguments = "no_timer_check",
+		   .emulated_arguments = "tsc=reliable" },
 
 	.hazards[HAZARD_RUNS_PROBES] =
 		GLOBS("optimized_callback", "__fentry__", "text_poke*", "__text_poke",

@@ -1,8 +1,6 @@
 /* The arguments of markers, in AT&T syntax: "%eax", "$5", "-20(%rbp)". */
 #include "common/target/arch/x86_64/x86_64.h"
-
-#include <ctype.h>
-#include <string.h>
+#include "common/target/operands.h"
 
 /* By DWARF number: the whole register, and then its low 32, 16 and 8 bits and its second byte. */
 static const char *const registers[][5] = {
@@ -16,40 +14,6 @@ static const char *const registers[][5] = {
 	{ "r14", "r14d", "r14w", "r14b" },  { "r15", "r15d", "r15w", "r15b" },
 };
 
-struct reader {
-	struct arena *arena;
-	const char *at;
-	bool is_bad;
-};
-
-static const struct cpu_operand *keep(struct reader *r, struct cpu_operand operand)
-{
-	struct cpu_operand *kept = arena_new(r->arena, struct cpu_operand);
-
-	*kept = operand;
-	return kept;
-}
-
-#define MAKE(r, ...) keep(r, (struct cpu_operand){ .kind = __VA_ARGS__ })
-
-static bool take(struct reader *r, const char *text)
-{
-	r->at += strspn(r->at, " ");
-	if (!starts_with(r->at, text))
-		return false;
-	r->at += strlen(text);
-	return true;
-}
-
-static const char *take_name(struct reader *r)
-{
-	const char *start = r->at;
-
-	while (isalnum((unsigned char)*r->at) || *r->at == '_' || *r->at == '.')
-		r->at++;
-	return arena_strndup(r->arena, start, r->at - start);
-}
-
 static const struct cpu_operand *take_register(struct reader *r)
 {
 	static const unsigned sizes[] = { 8, 4, 2, 1, 1 };
@@ -62,31 +26,6 @@ static const struct cpu_operand *take_register(struct reader *r)
 					    .size = sizes[part], .shift = part == 4 ? 8 : 0);
 	r->is_bad = true;
 	return NULL;
-}
-
-static const struct cpu_operand *take_term(struct reader *r)
-{
-	const char *name = take_name(r);
-	int64_t value;
-
-	if (parse_integer(name, &value))
-		return MAKE(r, OPERAND_NUMBER, .number = value);
-	r->is_bad |= !*name;
-	return MAKE(r, OPERAND_SYMBOL, .name = name);
-}
-
-static const struct cpu_operand *take_sum(struct reader *r)
-{
-	const struct cpu_operand *sum = MAKE(r, OPERAND_NUMBER);
-
-	while (*r->at && *r->at != '(' && !r->is_bad) {
-		bool subtracts = take(r, "-");
-
-		take(r, "+");
-		sum = MAKE(r, subtracts ? OPERAND_SUBTRACT : OPERAND_ADD, .left = sum,
-			   .right = take_term(r));
-	}
-	return sum;
 }
 
 /* offset(base, index, scale), where each part may be missing. */

@@ -5,7 +5,7 @@
 #include "common/target/cpu.h"
 
 extern const struct cpu x86_64_cpu;
-extern const struct cpu_constant x86_64_constants[];
+extern const struct cpu_syscalls x86_64_syscalls;
 
 const struct cpu_operand *x86_64_parse_operand(struct arena *arena, const char *text);
 

@@ -1,14 +1,12 @@
 /* x86-64, and the i386 programs that it runs: the calling convention, and where threads
  * keep their variables. */
 #include "common/target/arch/x86_64/x86_64.h"
-#include "runtime/arch/x86_registers.h"
+#include "runtime/arch/x86_64/cpu/registers.h"
 #include "translator/debuginfo/arch/x86_64/code.h"
 #include "translator/debuginfo/terms.h"
 #include "translator/debuginfo/type_reader.h"
 
 #include <string.h>
-
-#define IN_VECTOR_REGISTER "is in a floating-point register, which probes do not save"
 
 static const int argument_slots[] = { STP_ARGUMENT_SLOTS };
 
@@ -22,52 +20,10 @@ static const struct dbg_term *entry_frame_address(struct object *o)
 	return term_with(o->arena, slot_term(o, STP_SP), OP_ADD, o->is_32_bit ? 4 : 8);
 }
 
-/* A library that uses the static model has the dynamic linker fill a word with the distance from
- * the thread pointer to one of its own variables. */
-static const struct dbg_term *library_block(struct object *o)
+/* It ends at the thread pointer. */
+static int64_t program_block(const GElf_Phdr *segment)
 {
-	Elf_Data *entries = elf_getdata(elf_file_section(o->file, ".rela.dyn", NULL), NULL);
-	GElf_Rela entry;
-
-	for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
-		if (entry.r_info != GELF_R_INFO(0, R_X86_64_TPOFF64))
-			continue;
-		const struct dbg_term *word =
-			term_new(o->arena, DBG_TERM_ADDRESS, (int64_t)entry.r_offset);
-
-		return term_with(o->arena, term_load(o->arena, word, 8), OP_ADD, -entry.r_addend);
-	}
-	return NULL;
-}
-
-/* A program's own block ends at the thread pointer. */
-static const struct dbg_term *program_block(struct object *o)
-{
-	Elf_Data *entries = elf_getdata(elf_file_section(o->file, ".dynamic", NULL), NULL);
-	bool is_program = o->file->header.e_type == ET_EXEC;
-	GElf_Phdr segment;
-	GElf_Dyn entry;
-
-	for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++)
-		is_program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
-	for (int i = 0; is_program && gelf_getphdr(o->file->elf, i, &segment); i++)
-		if (segment.p_type == PT_TLS)
-			return term_new(o->arena, DBG_TERM_NUMBER,
-					-(int64_t)segment.p_memsz &
-						-(int64_t)(segment.p_align ?: 1));
-	return NULL;
-}
-
-static const struct dbg_term *locate_thread_local(struct object *o, const struct dbg_term *offset)
-{
-	if (o->handle.kind != DBG_USER || o->is_32_bit)
-		return NULL;
-	const struct dbg_term *block = program_block(o) ?: library_block(o);
-
-	if (!block)
-		return NULL;
-	return term_binary(o->arena, OP_ADD, term_new(o->arena, DBG_TERM_THREAD_LOCAL, 0),
-			   term_binary(o->arena, OP_ADD, block, offset));
+	return -(int64_t)segment->p_memsz & -(int64_t)(segment->p_align ?: 1);
 }
 
 /* How each eight bytes of a value travel; where fields share them, the later class here wins. */
@@ -218,9 +174,7 @@ static void place_parameters(struct object *o, const struct dbg_type *result,
 		p = passing_of(parameters[i].type);
 		is_lost |= p.is_unknown;
 		if (is_lost)
-			piece_add_missing(
-				&parameters[i],
-				"cannot be found: a type in the prototype is only declared", 0);
+			piece_add_missing(&parameters[i], ONLY_DECLARED, 0);
 		else
 			place_parameter(&caller, &parameters[i], &p);
 	}
@@ -248,9 +202,11 @@ static void place_result(struct object *o, struct dbg_variable *result)
 const struct dbg_arch x86_64_arch = {
 	.cpu = &x86_64_cpu,
 	.entry_frame_address = entry_frame_address,
-	.locate_thread_local = locate_thread_local,
+	.program_block = program_block,
+	.thread_local_relocation = R_X86_64_TPOFF64,
 	.place_parameters = place_parameters,
 	.place_result = place_result,
 	.decode = x86_64_decode,
+	.slot_of_stub = x86_64_slot_of_stub,
 	.result_is_read = x86_64_result_is_read,
 };

@@ -1,6 +1,6 @@
 /* Decodes the instructions of x86-64 and i386 programs, with Zydis. */
-#include "runtime/arch/x86_breakpoints.h"
-#include "runtime/arch/x86_registers.h"
+#include "runtime/arch/x86_64/cpu/breakpoints.h"
+#include "runtime/arch/x86_64/cpu/registers.h"
 #include "translator/debuginfo/arch/x86_64/code.h"
 
 #include <Zydis/Zydis.h>
@@ -210,4 +210,15 @@ bool x86_64_decode(struct object *o, const void *bytes, size_t size, uint64_t ad
 		out->changed_slots |= 1U << STP_AX;
 	out->moves_stack = out->changed_slots & 1U << STP_SP;
 	return true;
+}
+
+/* The jump may come after a marker of a branch target. */
+uint64_t x86_64_slot_of_stub(struct object *o, uint64_t address)
+{
+	struct dbg_instruction at;
+
+	if (!dbg_decode(&o->handle, address, &at) ||
+	    (at.is_landing && !dbg_decode(&o->handle, address + at.length, &at)))
+		return 0;
+	return at.flow == DBG_FLOW_POINTER ? at.mention : 0;
 }
