@@ -129,7 +129,7 @@ need_cross_builds() {
 		need_sysroot
 		build=$native/$arch need_build --host="$triplet" CC="$triplet-gcc --sysroot=$root" \
 			PKG_CONFIG=/bin/false
-		as_root cp --parents --preserve=mode "$native/config.h" "$root"
+		as_root mkdir -p "$root$native"
 		for program in "$native"/{spile,stap,staprun,stap-*[^0-9]}; do
 			as_root ln -sfn "$native/$arch/${program##*/}" "$root$program"
 		done

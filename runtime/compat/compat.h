@@ -27,4 +27,23 @@
 #define __trace_puts(address, text) __trace_puts(address, text, strlen(text))
 #endif
 
+#ifndef HAVE_TASK_STATE
+#define stp_state_of_task(task) READ_ONCE((task)->state)
+#else
+#define stp_state_of_task(task) READ_ONCE((task)->__state)
+#endif
+
+#ifndef HAVE_PDE_DATA
+#define pde_data PDE_DATA
+#endif
+
+#ifndef HAVE_GET_KRETPROBE
+#define get_kretprobe(instance) ((instance)->rp)
+#endif
+
+#ifndef HAVE_PERF_EXTENDED_TYPES
+#define PERF_PMU_CAP_EXTENDED_HW_TYPE 0
+#define PERF_PMU_TYPE_SHIFT 32
+#endif
+
 #endif

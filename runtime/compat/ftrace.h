@@ -30,4 +30,8 @@ typedef struct pt_regs stp_ftrace_regs;
 	((count) > 1 ? -EINVAL : ftrace_set_filter_ip(ops, *(addresses), remove, reset))
 #endif
 
+#ifndef HAVE_FTRACE_FREE_FILTER
+#define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, true)
+#endif
+
 #endif

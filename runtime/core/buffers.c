@@ -60,7 +60,7 @@ static int remove_no_file(struct dentry *file)
 	return 0;
 }
 
-static const struct rchan_callbacks relay_callbacks = {
+static struct rchan_callbacks relay_callbacks = {
 	.create_buf_file = create_no_file,
 	.remove_buf_file = remove_no_file,
 };

@@ -6,6 +6,7 @@
 #include <asm/word-at-a-time.h>
 
 #include "core/task.h"
+#include "cpu/registers.h"
 #include "stp_event.h"
 #include "stp_operations.h"
 
@@ -51,7 +52,7 @@ STP_OPERATION(s64, stp_context_cgroup, struct stp_context *c)
 static bool is_from_user_space(const struct stp_context *c)
 {
 	return c->may_sleep || c->site->flags & (STP_SITE_SYSCALL | STP_SITE_USER) ||
-	       (c->regs && user_mode(c->regs));
+	       (c->regs && stp_are_users(c->regs));
 }
 
 /* A breakpoint or a timer has turned interrupts off itself, but has saved how they were. */
@@ -59,7 +60,7 @@ STP_OPERATION(s64, stp_context_interruptible, struct stp_context *c)
 {
 	if (is_from_user_space(c))
 		return 1;
-	return c->regs ? !regs_irqs_disabled(c->regs) : !arch_irqs_disabled_flags(c->irq_flags);
+	return c->regs ? stp_interrupts_are_on(c->regs) > 0 : !arch_irqs_disabled_flags(c->irq_flags);
 }
 
 /* What the way into the handler has added to the preemption count. */

@@ -141,7 +141,7 @@ void stp_find_arguments(int of_environment, u64 *start, u64 *end)
 
 void *stp_user_registers(struct stp_context *c)
 {
-	if (c->regs && user_mode(c->regs))
+	if (c->regs && stp_are_users(c->regs))
 		return c->regs;
 	return stp_task()->flags & PF_KTHREAD ? NULL : task_pt_regs(stp_task());
 }

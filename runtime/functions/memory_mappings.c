@@ -2,9 +2,9 @@
  * the process has not touched yet. */
 #include <linux/dcache.h>
 #include <linux/fs.h>
-#include <linux/mm.h>
-#include <linux/pagemap.h>
 
+#include "compat/memory.h"
+#include "cpu/registers.h"
 #include "stp_operations.h"
 #include "stp_values.h"
 
@@ -25,7 +25,7 @@ static bool may_lock(const struct stp_context *c)
 		return c->may_sleep;
 	return !stp_in_nmi() &&
 	       (c->may_sleep || (c->site->flags & (STP_SITE_USER | STP_SITE_SYSCALL)) ||
-		(c->regs && user_mode(c->regs)));
+		(c->regs && stp_are_users(c->regs)));
 }
 
 static unsigned long search(struct mm_struct *mm, const char *name, s64 size)
@@ -74,7 +74,7 @@ STP_OPERATION(s64, stp_user_mapping, struct stp_context *c, const char *name, s6
 static bool copy_cached_page(struct mm_struct *mm, void *to, unsigned long address, size_t length)
 {
 	struct vm_area_struct *area = find_vma(mm, address);
-	struct folio *folio;
+	struct page *page;
 	pgoff_t index;
 	bool is_ready;
 
@@ -83,15 +83,12 @@ static bool copy_cached_page(struct mm_struct *mm, void *to, unsigned long addre
 	    !S_ISREG(file_inode(area->vm_file)->i_mode))
 		return false;
 	index = area->vm_pgoff + ((address - area->vm_start) >> PAGE_SHIFT);
-	folio = filemap_get_folio(area->vm_file->f_mapping, index);
-	if (IS_ERR_OR_NULL(folio))
+	page = stp_cached_page(area->vm_file->f_mapping, index);
+	if (!page)
 		return false;
-	is_ready = folio_test_uptodate(folio) &&
-		   stp_try_read(to,
-				(s64)page_address(folio_file_page(folio, index)) +
-					offset_in_page(address),
-				length, 0);
-	folio_put(folio);
+	is_ready = PageUptodate(page) &&
+		   stp_try_read(to, (s64)page_address(page) + offset_in_page(address), length, 0);
+	put_page(page);
 	return is_ready;
 }
 

@@ -85,7 +85,7 @@ STP_OPERATION(s64, stp_address_pfn, struct stp_context *c, s64 address)
 	s64 pfn;
 
 	if ((unsigned long)address >= TASK_SIZE_MAX)
-		return virt_addr_valid(address) ? PHYS_PFN(__pa(address)) : -1;
+		return virt_addr_valid((void *)address) ? PHYS_PFN(__pa(address)) : -1;
 	if (!current->mm)
 		return -1;
 	local_irq_save(flags);

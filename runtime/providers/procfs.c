@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "compat/compat.h"
 #include "providers/attach.h"
 #include "providers/procfs_value.h"
 #include "stp_context.h"

@@ -3,8 +3,7 @@
 #include <linux/errno.h>
 #include <linux/hash.h>
 #include <linux/log2.h>
-#include <linux/math.h>
-#include <linux/minmax.h>
+#include <linux/kernel.h>
 #include <asm/current.h>
 
 #include "providers/thread_store.h"

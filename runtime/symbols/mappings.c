@@ -2,12 +2,12 @@
  */
 #include <linux/cred.h>
 #include <linux/file.h>
-#include <linux/irq_work.h>
-#include <linux/mm.h>
 #include <linux/ptrace.h>
 #include <linux/uaccess.h>
 
 #include "compat/files.h"
+#include "compat/interrupts.h"
+#include "compat/memory.h"
 #include "core/task.h"
 #include "stp_string.h"
 #include "cpu/memory.h"

@@ -7,12 +7,29 @@ proc kernel_config {release} {
     return $::config($release)
 }
 
+# Whether a word is in the kernel's exports or its BPF header.
+proc kernel_declares {release name} {
+    if {![info exists ::declared($release,$name)]} {
+        set folder /lib/modules/$release
+        set files [glob -nocomplain $folder/build/Module.symvers \
+                       $folder/{build,source}/include/uapi/linux/bpf.h]
+        set ::declared($release,$name) [expr {![catch {exec grep -qw $name /dev/null {*}$files}]}]
+    }
+    return $::declared($release,$name)
+}
+
 proc kernel_has {release need} {
     if {[string match !* $need]} {
         return [expr {![kernel_has $release [string range $need 1 end]]}]
     }
     if {$need eq "optimiser"} {
         return [expr {![info exists ::env(STAP_FLAGS)] || "-u" ni [split $::env(STAP_FLAGS)]}]
+    }
+    if {$need eq "native"} {
+        return [expr {![is_foreign $release]}]
+    }
+    if {[regexp {^kernel:(.+)} $need -> name]} {
+        return [kernel_declares $release $name]
     }
     if {$need eq "torture"} {
         return [expr {$::torture ne ""}]
@@ -42,7 +59,7 @@ proc needs_of {case} {
 
 proc unknown_needs {case} {
     return [lsearch -all -inline -not -regexp [needs_of $case] \
-                {^!?(CONFIG_|debuginfo$|optimiser$|torture$|sanitizers$|program:.)}]
+                {^!?(CONFIG_|debuginfo$|optimiser$|native$|kernel:.|torture$|sanitizers$|program:.)}]
 }
 
 proc unmet_needs {case release} {
@@ -58,25 +75,30 @@ proc fixture_built {name status printed} {
     }
 }
 
-proc make_fixture {name folder makefile args} {
+proc make_fixture {name release folder makefile args} {
     file mkdir $folder
-    pool::add [list make -s -k -C $folder -f $makefile TESTSUITE=$::srcdir {*}$args] \
+    pool::add [list env PATH=[tools_of $release]$::env(PATH) MACHINE=[machine_of $release] \
+                   make -s -k -C $folder -f $makefile TESTSUITE=$::srcdir {*}$args] \
         [list fixture_built $name]
 }
 
 # Queues the builds.  The kernel modules are slow, so they wait for a case that names $MODULES.
 proc add_fixtures {cases releases} {
-    make_fixture programs $::home/bin $::srcdir/lib/programs.mk
-    foreach area [lsort -unique [lmap case $cases {dict get $case area}]] {
-        if {[file exists $::areas/$area/fixtures.mk]} {
-            make_fixture "the fixtures of $area" $::home/fixtures/$area \
-                $::areas/$area/fixtures.mk VPATH=$::areas/$area
-        }
-    }
-    if {[regexp {\$\{?MODULES} $cases]} {
-        foreach release $releases {
-            make_fixture "the modules for $release" $::home/modules/$release \
-                $::srcdir/lib/modules.mk RELEASE=$release
+    foreach case $cases {
+        foreach {release -} [runs_of $case $releases] {
+            set home [home_of $release]
+            set area [dict get $case area]
+            if {[incr queued($home)] == 1} {
+                make_fixture programs $release $home/bin $::srcdir/lib/programs.mk
+            }
+            if {[incr queued($home/$area)] == 1 && [file exists $::areas/$area/fixtures.mk]} {
+                make_fixture "the fixtures of $area" $release $home/fixtures/$area \
+                    $::areas/$area/fixtures.mk VPATH=$::areas/$area
+            }
+            if {[regexp {\$\{?MODULES} $case] && [incr queued($release)] == 1} {
+                make_fixture "the modules for $release" $release $::home/modules/$release \
+                    $::srcdir/lib/modules.mk RELEASE=$release
+            }
         }
     }
 }

@@ -38,7 +38,7 @@ proc out_of_time {} {
 
 proc add_guest {release options cases} {
     set command "SPILE_TEST_DEADLINE=$::deadline MODULES=[shell_quote $::home/modules/$release] "
-    append command "exec [shell_quote $::home/supervise] guest"
+    append command "exec [shell_quote [home_of $release]/supervise] guest"
     foreach case $cases {
         append command " [seconds_for $case] [shell_quote [step_of $case guest]]"
     }
@@ -48,6 +48,9 @@ proc add_guest {release options cases} {
     }
     set stap [list $::build/stap -r $release {*}$::guest_options --vm-share=$::work/steps \
                   --vm-shell $command]
+    if {[is_foreign $release]} {
+        lappend stap --sysroot=$::sysroot
+    }
     if {[slowdown $release] > 1} {
         lappend stap --vm-append=rcupdate.rcu_cpu_stall_timeout=[expr {21 * [slowdown $release]}]
     }

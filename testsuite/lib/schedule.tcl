@@ -26,10 +26,13 @@ proc write_step {case kind shell lines} {
     set folder [dict get $case folder]
     set runtime [dict get $case runtime]
     set built $folder/spile_test.[expr {$runtime eq "bpf" ? "bo" : "ko"}]
-    set fixtures $::home/fixtures/[dict get $case area]
+    set home [home_of $release]
+    set fixtures $home/fixtures/[dict get $case area]
     set script "#!$shell\ncd [shell_path $folder] || exit\n"
-    append script "export PATH=[shell_path $::build:$::home/bin:$fixtures]:\"\$PATH\"\n"
+    append script "export PATH=[shell_path $::build:[tools_of $release]$home/bin:$fixtures]:\"\$PATH\"\n"
     foreach {name value} [list RELEASE $release TESTSUITE $::srcdir FIXTURES $fixtures \
+                              MACHINE [machine_of $release] \
+                              SPILE_SYSROOT [expr {$kind eq "guest" ? "" : [sysroot_of $release]}] \
                               TORTURE $::torture SLOWDOWN [slowdown $release] \
                               SANITIZED [kernel_has $release sanitizers] \
                               MODULES $::home/modules/$release MODULE $built RUNTIME $runtime \
@@ -129,7 +132,7 @@ proc start_case {case release runtime} {
     set problems [dict get $case problems]
     foreach need [unknown_needs $case] {
         lappend problems "'$need' is not a CONFIG_ option, 'debuginfo', 'optimiser',\
-                          'torture' or 'program:NAME'"
+                          'native', 'torture', 'kernel:SYMBOL' or 'program:NAME'"
     }
     if {[llength $problems]} {
         return [report $case $problems]
@@ -194,7 +197,9 @@ proc runs_of {case releases} {
     set runs {}
     foreach release $releases {
         foreach runtime $runtimes {
-            lappend runs $release $runtime
+            if {$runtime ne "bpf" || [kernel_has $release kernel:bpf_loop]} {
+                lappend runs $release $runtime
+            }
         }
     }
     return $runs

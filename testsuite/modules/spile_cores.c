@@ -3,6 +3,10 @@
  * /sys/module/spile_cores/parameters/count adds N to whatever is counting on that CPU. */
 #include <linux/module.h>
 #include <linux/perf_event.h>
+
+#ifndef PERF_PMU_CAP_EXTENDED_HW_TYPE
+#define PERF_PMU_CAP_EXTENDED_HW_TYPE 0
+#endif
 #include <linux/version.h>
 
 #define COUNTERS 2

@@ -5,6 +5,7 @@ libtranslator_a_SOURCES += \
 	%D%/cache.c \
 	%D%/cache.h \
 	%D%/imports.c \
+	%D%/diagnostics.c \
 	%D%/kbuild.c \
 	%D%/plain.c \
 	%D%/replay.c \

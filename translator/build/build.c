@@ -82,6 +82,9 @@ static bool builder_open(struct builder *b, struct arena *arena, struct kernel *
 	*b = (struct builder){ .arena = arena, .kernel = kernel, .options = options };
 	if (missing)
 		return complain("%s", missing);
+	if (!*kernel_config(kernel, "CONFIG_MODULES") && *kernel_config(kernel, "CONFIG_MMU"))
+		return complain("kernel %s takes no modules, as it lacks CONFIG_MODULES; try --bpf",
+				kernel->release);
 	if (given && !real)
 		return complain("cannot use the runtime folder %s: %m", given);
 	b->cpu = kernel_cpu(kernel);

@@ -45,6 +45,12 @@ void kbuild_close(struct kbuild *k);
 /* Prints what the compiler and linker said, without make's own lines. */
 void kbuild_show(const struct kbuild *k, bool with_warnings);
 
+/* Says in one line why the runtime did not build.  Returns false. */
+bool kbuild_complain_of_kernel(struct builder *b, const struct kbuild *k);
+
+/* The symbols that the kernel does not export and the module needs, as a phrase; or NULL. */
+const char *kbuild_unexported(struct builder *b, const struct kbuild *k);
+
 /* plain.c and replay.c.  The two ways to a module.  Each appends its ELF file to `image`. */
 bool plain_build(struct builder *b, const struct build_input *input, struct buffer *image);
 

@@ -51,8 +51,14 @@ static void adopt_file(struct builder *b, struct kbuild *k, const char *path, st
 		buffer_add_text(&k->settings, "CFLAGS_script.o += -iquote $(src)/beside\n");
 }
 
-static bool explain_failure(const struct kbuild *k, const struct build_input *input)
+static bool explain_failure(struct builder *b, const struct kbuild *k, const struct build_input *input)
 {
+	const char *unexported = kbuild_unexported(b, k);
+
+	if (unexported && input->kind == BUILD_SCRIPT)
+		return complain("kernel %s does not export %s, which this script's probes or "
+				"functions need in a module; try --bpf",
+				b->kernel->release, unexported);
 	kbuild_show(k, input->kind == BUILD_HAND_WRITTEN);
 	switch (input->kind) {
 	case BUILD_HAND_WRITTEN:
@@ -94,7 +100,7 @@ bool plain_build(struct builder *b, const struct build_input *input, struct buff
 	k.arguments = b->options->make_settings;
 
 	if (!kbuild_run(b, &k))
-		return explain_failure(&k, input);
+		return explain_failure(b, &k, input);
 	if (b->options->verbosity == 1)
 		kbuild_show(&k, true);
 	return read_file(kbuild_path(b, &k, "spile.ko"), image) ||

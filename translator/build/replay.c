@@ -14,13 +14,14 @@ static const struct {
 } records[] = {
 	{ "compat/.stand_in.o.cmd", "compile.cmd" }, { ".spile.o.cmd", "link.cmd" },
 	{ ".spile.ko.cmd", "finish.cmd" },	     { "spile.mod.o", "spile.mod.o" },
-	{ ".module-common.o", "module-common.o" },
+	{ ".module-common.o", "module-common.o" }, { "objtool.cmd", "objtool.cmd" },
 };
 
 struct replay {
 	struct builder *b;
 	VEC(struct command) commands;
 	unsigned substitutions;
+	bool is_linking;
 };
 
 void replay_record(struct builder *b, const struct kbuild *k, const char *folder)
@@ -74,9 +75,9 @@ static void add_word(struct replay *r, struct command *command, const char *word
 	r->substitutions++;
 	if (names_file(word, "stand_in.c"))
 		command_add(arena, command, scratch_path(arena, "script.c"), NULL);
-	else if (names_file(word, "stand_in.o"))
+	else if (names_file(word, "stand_in.o") && !r->is_linking)
 		command_add(arena, command, scratch_path(arena, "script.o"), NULL);
-	else if (names_file(word, "spile.mod"))
+	else if (names_file(word, "stand_in.o") || names_file(word, "spile.mod"))
 		command_add(arena, command, "-u", "init_module", scratch_path(arena, "script.o"),
 			    in_runtime(r, RUNTIME_ARCHIVE), NULL);
 	else if (names_file(word, "spile.o") || names_file(word, "spile.ko"))
@@ -85,7 +86,7 @@ static void add_word(struct replay *r, struct command *command, const char *word
 		command_add(arena, command, in_runtime(r, "spile.mod.o"), NULL);
 	else if (names_file(word, ".module-common.o"))
 		command_add(arena, command, in_runtime(r, "module-common.o"), NULL);
-	else {
+	else if (!r->is_linking || !ends_with(word, ".o")) { /* older kernels list each member */
 		r->substitutions--;
 		command_add(arena, command, word, NULL);
 	}
@@ -127,6 +128,7 @@ static bool add_step(struct replay *r, const char *name, unsigned files)
 
 	if (!cursor)
 		return false;
+	r->is_linking = same_text(name, "link.cmd");
 	for (cursor += strlen(" := "); *cursor; cursor += *cursor == ';') {
 		struct command command = { .folder = r->b->kernel->build_folder };
 
@@ -178,7 +180,8 @@ enum replay_result replay_build(struct builder *b, const char *text, struct buff
 	struct replay r = { .b = b };
 	const char *source = scratch_path(b->arena, "script.c");
 
-	if (!add_step(&r, "compile.cmd", 2) || !add_step(&r, "link.cmd", 2) ||
+	if (!add_step(&r, "compile.cmd", 2) ||
+	    (file_exists(in_runtime(&r, "objtool.cmd")) && !add_step(&r, "objtool.cmd", 1)) || !add_step(&r, "link.cmd", 2) ||
 	    !add_step(&r, "finish.cmd", 3))
 		return unsuited(b, "this kernel's build commands are of an unknown form", "");
 	r.commands.items[0].words = script_flags(&r, &r.commands.items[0].words);

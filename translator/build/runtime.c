@@ -125,11 +125,12 @@ static bool compile(struct builder *b, struct kbuild *k, const member_list *memb
 	if (!features_known && read_file(kbuild_path(b, k, RUNTIME_FEATURES), features))
 		cache_put(cached, features);
 	keep_new_objects(b, k, members);
+	if (!built && !b->options->runtime_folder)
+		return kbuild_complain_of_kernel(b, k);
 	if (!built || b->options->verbosity == 1)
 		kbuild_show(k, true);
-	return built || complain("the runtime does not build for kernel %s; if 'stap --doctor' "
-				 "finds nothing amiss, spile does not support this kernel yet",
-				 b->kernel->release);
+	return built || complain("the runtime does not build for kernel %s from %s",
+				 b->kernel->release, b->options->runtime_folder);
 }
 
 static bool build(struct builder *b)

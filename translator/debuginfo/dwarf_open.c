@@ -91,7 +91,7 @@ static void add_module_paths(struct hunt *h)
 static const char *why_not_its_own(const struct hunt *h, const struct elf_file *file)
 {
 	const char *id = elf_file_build_id(h->o->arena, file);
-	GElf_Shdr text;
+	GElf_Phdr first;
 
 	if (*h->build_id && !same_text(id, h->build_id))
 		return arena_printf(h->o->arena,
@@ -100,8 +100,8 @@ static const char *why_not_its_own(const struct hunt *h, const struct elf_file *
 	if (!*h->build_id && h->has_checksum &&
 	    crc32_z(0, (const Bytef *)file->data, file->size) != h->checksum)
 		return "is from another build (its checksum differs)";
-	if (h->o->handle.kind == DBG_KERNEL && elf_file_section(file, ".text", &text) &&
-	    text.sh_addr != h->o->facts->text_address)
+	if (h->o->handle.kind == DBG_KERNEL && gelf_getphdr(file->elf, 0, &first) &&
+	    first.p_vaddr != h->o->facts->text_address)
 		return "was linked at another address than the kernel's configuration gives";
 	return NULL;
 }

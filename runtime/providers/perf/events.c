@@ -3,6 +3,7 @@
 #include <linux/uaccess.h>
 #include <linux/workqueue.h>
 
+#include "compat/compat.h"
 #include "core/hit.h"
 #include "core/session.h"
 #include "cpu/code.h"

@@ -2,6 +2,7 @@
  * kernel gives a task's event to just one of them.  Context: process. */
 #include <linux/perf_event.h>
 
+#include "compat/compat.h"
 #include "providers/attach.h"
 #include "providers/perf/perf.h"
 

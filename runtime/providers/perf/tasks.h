@@ -23,6 +23,7 @@ void stp_name_own_process(char name[16]);
 #include <linux/preempt.h>
 #include <linux/sched.h>
 
+#include "compat/compat.h"
 #include "core/cgroup_scope.h"
 #include "providers/target_set.h"
 #include "stp_string.h"
@@ -42,7 +43,7 @@ static inline bool stp_is_profiled(u64 task)
 
 static inline enum stp_task_state stp_own_state(void)
 {
-	unsigned int state = READ_ONCE(current->__state);
+	unsigned int state = stp_state_of_task(current);
 
 	if (state == TASK_RUNNING || state == TASK_DEAD)
 		return STP_TASK_RUNS_ON;

@@ -224,7 +224,7 @@ static void greet_all(struct work_struct *work)
 		struct pid *pid;
 
 		rcu_read_lock();
-		pid = find_ge_pid(id, &init_pid_ns);
+		pid = idr_get_next(&init_pid_ns.idr, &id); /* not all export find_ge_pid() */
 		task = get_pid_task(pid, PIDTYPE_PID);
 		id = pid ? pid_nr(pid) + 1 : 0;
 		rcu_read_unlock();

@@ -1,10 +1,10 @@
 #include <linux/file.h>
 #include <linux/hashtable.h>
-#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
 #include "compat/files.h"
+#include "compat/memory.h"
 #include "providers/user/probed.h"
 #include "providers/user/breakpoints.h"
 #include "providers/user/lookout.h"

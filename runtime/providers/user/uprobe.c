@@ -1,9 +1,8 @@
 /* The part "uprobe", and what steps.c asks of the kernel.
  * Context, but for the part's hooks: the probed thread; it may sleep. */
 #include <linux/fs.h>
-#include <linux/mm.h>
-#include <linux/pagemap.h>
 
+#include "compat/memory.h"
 #include "cpu/memory.h"
 #include "providers/user/probed.h"
 #include "providers/user/activations.h"

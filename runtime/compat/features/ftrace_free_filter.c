@@ -1,0 +1,1 @@
+/* exported: ftrace_free_filter */
