@@ -400,13 +400,28 @@ text_list linker_libraries(struct arena *arena, const struct linking *linking)
 	return close_search(&s);
 }
 
+/* A system that was only unpacked has no cache. */
+static void try_versions(struct search *s, const char *prefix)
+{
+	const char *folder = sysroot_file(s->arena, reach(s, s->home) ?: "");
+	glob_t files;
+
+	if (glob(arena_printf(s->arena, "%s/%s*", folder, prefix), 0, NULL, &files))
+		return;
+	try_file(s, s->program,
+		 arena_printf(s->arena, "%s/%s", s->home, basename(files.gl_pathv[0])));
+	globfree(&files);
+}
+
 text_list linker_find(struct arena *arena, const struct linking *linking, const char *name)
 {
 	struct search s;
+	const char *prefix = arena_printf(arena, "%s.so.", name);
 
 	if (open_search(&s, arena, linking) && !find(&s, s.program, name) &&
-	    !find(&s, s.program, arena_printf(arena, "%s.so", name)))
-		try_cache(&s, s.program, arena_printf(arena, "%s.so.", name), true);
+	    !find(&s, s.program, arena_printf(arena, "%s.so", name)) &&
+	    !try_cache(&s, s.program, prefix, true))
+		try_versions(&s, prefix);
 	return close_search(&s);
 }
 
@@ -418,7 +433,7 @@ text_list linker_installed(struct arena *arena, const char *name)
 	struct cached entry;
 	glob_t musl;
 
-	read_file("/etc/ld.so.cache", &cache);
+	read_file(sysroot_file(arena, "/etc/ld.so.cache"), &cache);
 	for (uint32_t index = 0; read_cache(&cache, &index, &entry);)
 		if (same_text(entry.name, name) || starts_with(entry.name, versioned))
 			vec_push(arena, &paths, arena_strdup(arena, entry.path));

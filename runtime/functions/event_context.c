@@ -60,7 +60,8 @@ STP_OPERATION(s64, stp_context_interruptible, struct stp_context *c)
 {
 	if (is_from_user_space(c))
 		return 1;
-	return c->regs ? stp_interrupts_are_on(c->regs) > 0 : !arch_irqs_disabled_flags(c->irq_flags);
+	return c->regs ? stp_interrupts_are_on(c->regs) > 0
+		       : !arch_irqs_disabled_flags(c->irq_flags);
 }
 
 /* What the way into the handler has added to the preemption count. */

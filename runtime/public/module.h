@@ -19,7 +19,7 @@ static struct {
 /* While this CPU runs one of the module's handlers: 1, and more for each NMI or breakpoint that it
  * is in. */
 static DEFINE_PER_CPU(int, _stp_handler_level);
-#define _stp_level() (1 + (int)(nmi_count() >> NMI_SHIFT))
+#define _stp_level() (1 + (int)((preempt_count() & NMI_MASK) >> NMI_SHIFT))
 
 static __printf(1, 2) __maybe_unused void _stp_note_fault(const char *format, ...)
 {

@@ -20,12 +20,20 @@ static noinline long jump_to_resolved(void)
 
 static noinline void call_in_assembly(void)
 {
+#ifdef CONFIG_ARM64
+	asm volatile("blr %0" : : "r"(kept) : "memory");
+#else
 	asm volatile("call *kept(%%rip)" ::: "memory");
+#endif
 }
 
 static noinline void switch_ibt_off(void)
 {
+#ifdef CONFIG_ARM64
+	asm volatile("msr sctlr_el1, xzr");
+#else
 	asm volatile("wrmsr" ::"c"(0x6a2), "a"(0), "d"(0));
+#endif
 }
 
 int probe_start(void)

@@ -22,9 +22,9 @@ static bool in_workload(void)
 
 static int on_read(struct kprobe *probe, struct pt_regs *regs)
 {
-	const struct pt_regs *call = (const struct pt_regs *)regs_get_kernel_argument(regs, 0);
+	struct pt_regs *call = (struct pt_regs *)regs_get_kernel_argument(regs, 0);
 
-	if (!in_workload() || call->dx != 1)
+	if (!in_workload() || regs_get_kernel_argument(call, 2) != 1)
 		return 0;
 	_stp_counter_add(reads, 1);
 	if (is_mode("print"))

@@ -9,6 +9,9 @@ real=$(dirname "$0")/../../runtime
 mkdir -p "$1/core" "$1/include" "$1/compat/features"
 cp "$real/Kbuild" "$1"
 cp "$real/compat/find-features" "$real/compat/stand_in.c" "$1/compat"
+for file in "$real"/arch/*/cpu/imports.h; do
+	install -D -m 644 "$file" "$1/${file#"$real"}"
+done
 for header in at module limits site types; do
 	cp "$real/include/stp_$header.h" "$1/include"
 done

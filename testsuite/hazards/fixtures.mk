@@ -1,3 +1,4 @@
+include $(TESTSUITE)/lib/compilers.mk
 flags := -D_GNU_SOURCE= -O2 -g -Wall -Wextra -pthread
 
 all: churn own-memory narrow thrower thrower-static thrower-stripped
@@ -10,7 +11,7 @@ own-memory: own-memory.c
 	$(CC) $(flags) -o $@ $<
 
 narrow: $(TESTSUITE)/stacks/narrow.c
-	$(CC) -m32 -O2 -fno-PIE -static -nostdlib -o $@ $<
+	$(bare_32_bit) -o $@ $<
 
 thrower.o: thrower.cc
 	$(CXX) $(flags) -c -o $@ $<

@@ -48,6 +48,17 @@ proc kernel_has {release need} {
     return [expr {[lsearch -glob [kernel_config $release] $pattern] >= 0}]
 }
 
+# For a case that does without DWARF.  Modules that have no BTF still get theirs.
+proc least_debug_path {release} {
+    if {[kernel_has $release CONFIG_DEBUG_INFO_BTF_MODULES]} {
+        return ""
+    }
+    set modules lib/modules/$release
+    file mkdir $::home/module-debug/$modules
+    catch {file link $::home/module-debug/$modules/kernel /usr/lib/debug/$modules/kernel}
+    return $::home/module-debug
+}
+
 # Roughly how many times as long things take in this kernel as in a stock one.
 proc slowdown {release} {
     return [expr {[kernel_has $release CONFIG_KASAN] ? 5 : 1}]
@@ -63,7 +74,7 @@ proc unknown_needs {case} {
 }
 
 proc unmet_needs {case release} {
-    return [lmap need [needs_of $case] {
+    return [lmap need [needs_of [for_machine $case [machine_of $release]]] {
         if {[kernel_has $release $need]} continue else {set need}
     }]
 }

@@ -1,5 +1,5 @@
 # Builds each testsuite/modules/NAME.c into the current folder, for the kernel RELEASE.
-SOURCES = $(wildcard $(TESTSUITE)/modules/*.[ch])
+SOURCES = $(filter-out $(if $(CONFIG_X86_64),,%/spile_nmi.c),$(wildcard $(TESTSUITE)/modules/*.[ch]))
 
 include /lib/modules/$(RELEASE)/build/.config
 toolchain := $(if $(CONFIG_CC_IS_CLANG),LLVM=1,CC=gcc CROSS_COMPILE=$(MACHINE)-linux-gnu-) \

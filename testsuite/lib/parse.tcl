@@ -9,8 +9,8 @@ set file_directives {needs timeout vm short-set env module-only bpf-only}
 
 # The directive's name and value, or nothing if the line is not in that form.
 proc split_directive {line} {
-    if {[regexp {^// ([a-z][a-z-]*):(?: (.*))?$} $line -> name value]} {
-        return [list $name $value]
+    if {[regexp {^// ([a-z][a-z-]*)(@x86_64|@aarch64)?:(?: (.*))?$} $line -> name machine value]} {
+        return [list $name [expr {$machine eq "" ? "" : "$machine\0"}]$value]
     }
 }
 
@@ -24,6 +24,22 @@ proc add_directive {case_name line} {
     } elseif {$name ne ""} {
         dict lappend case problems "there is no directive '$name'"
     }
+}
+
+# Leaves out the directives that are marked for another machine.
+proc for_machine {case machine} {
+    foreach directive [list stdout {*}$::directives] {
+        set kept {}
+        foreach value [dict get $case $directive] {
+            if {![regexp {^@(\w+)\0(.*)} $value -> its value] || $its eq $machine} {
+                lappend kept $value
+            } elseif {$directive eq "stdout"} {
+                set kept [lreplace $kept end end]
+            }
+        }
+        dict set case $directive $kept
+    }
+    return $case
 }
 
 proc has {case directive} {

@@ -5,3 +5,6 @@ all: $(basename $(notdir $(wildcard $(VPATH)/*.c)))
 
 %: %.c $(wildcard $(VPATH)/*.h)
 	$(CC) -std=gnu11 -D_GNU_SOURCE= -O2 -g -Wall -Wextra -pthread -o $@ $<
+
+# These write scripts, on this machine.
+expressions scripts: CC := /usr/bin/cc

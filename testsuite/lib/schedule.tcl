@@ -40,6 +40,9 @@ proc write_step {case kind shell lines} {
         append script "export $name=[shell_path $value]\n"
     }
     foreach setting [dict get $case env] {
+        if {$setting eq "SPILE_DEBUG_PATH="} {
+            append setting [shell_path [least_debug_path $release]]
+        }
         append script "export $setting\n"
     }
     write_bytes [step_of $case $kind] "$script[join $lines \n]\n" 0755
@@ -122,6 +125,7 @@ proc has_script {case} {
 }
 
 proc start_case {case release runtime} {
+    set case [for_machine $case [machine_of $release]]
     dict set case release $release
     dict set case runtime $runtime
     if {[passed_before $case]} {

@@ -1,6 +1,8 @@
 # Each folder has a build of libchosen.so.1, as a link to its file.  Each program finds one its own way.
-folders := a b c m32 musl fast fast/glibc-hwcaps/x86-64-v2
-all: $(folders:%=%/libchosen.so.1) plain rpath runpath narrow musl-runpath inherited by-processor
+include $(TESTSUITE)/lib/compilers.mk
+folders := a b c musl fast $(if $(is_x86),m32 fast/glibc-hwcaps/x86-64-v2)
+all: $(folders:%=%/libchosen.so.1) plain rpath runpath musl-runpath inherited by-processor \
+	$(if $(is_x86),narrow)
 
 cc := gcc
 m32/libchosen.so.1 narrow: private cc := gcc -m32

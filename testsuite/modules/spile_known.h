@@ -70,7 +70,11 @@ long known_run(long one);
 
 APART long known_note(long value)
 {
+#ifdef __aarch64__
+	__asm__ __volatile__("" ::: "x0", "x1", "x2", "x3", "memory");
+#else
 	__asm__ __volatile__("" ::: "rdi", "rsi", "rdx", "rcx", "memory");
+#endif
 	known_total += value;
 	return value;
 }

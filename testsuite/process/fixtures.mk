@@ -4,7 +4,8 @@ variants := $(foreach c,gcc clang,$(foreach o,O0 O2,$(foreach p,pie nopie,subjec
 part = $(word $1,$(subst -, ,$*))
 
 all: $(variants) subject subject-dwarf4 subject-stripped subject-no-id shapes libplugin.so gopher \
-	copies-O0 copies-O3 flows flows-clang-O2-nopie flows-stripped flows-32 sleeper on-demand
+	copies-O0 copies-O3 flows flows-clang-O2-nopie flows-stripped sleeper on-demand \
+	$(if $(is_x86),flows-32)
 
 subject-%: subject.c libhelper.so
 	$(call part,1) -g -$(call part,2) $(if $(filter pie,$(call part,3)),-fPIE -pie,-fno-PIE -no-pie) \
@@ -14,10 +15,10 @@ subject: subject-gcc-O2-pie
 	cp $< $@
 
 subject-dwarf4: subject.c libhelper.so
-	gcc -gdwarf-4 -O2 -pthread -o $@ $< -L. -lhelper -Wl,-rpath,'$$ORIGIN'
+	gcc -gdwarf-4 -O2 $(gcc_flags) -pthread -o $@ $< -L. -lhelper -Wl,-rpath,'$$ORIGIN'
 
 subject-no-id: subject.c libhelper.so
-	gcc -g -O2 -pthread -o $@ $< -L. -lhelper -Wl,-rpath,'$$ORIGIN',--build-id=none
+	gcc -g -O2 $(gcc_flags) -pthread -o $@ $< -L. -lhelper -Wl,-rpath,'$$ORIGIN',--build-id=none
 
 subject-stripped: subject
 	objcopy --only-keep-debug $< $@.debug
@@ -35,7 +36,7 @@ sleeper on-demand: %: %.c
 shapes: shapes.cc
 	g++ -g -O1 -o $@ $<
 
-flows-%: flows.c edges.S libflows.so
+flows-%: flows.c edges-$(MACHINE).S libflows.so
 	$(call part,1) -g -$(call part,2) $(if $(filter pie,$(call part,3)),-fPIE -pie,-fno-PIE -no-pie) \
 		$(flags_of_compiler) -fno-builtin -pthread -o $@ $(filter %.c %.S,$^) -L. -lflows \
 		-Wl,-rpath,'$$ORIGIN'

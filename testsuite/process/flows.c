@@ -214,7 +214,7 @@ static void copies(void)
 	}
 }
 
-#ifdef __x86_64__
+#ifdef __LP64__
 void probed_locked(long *count, long step);
 long probed_exchange(long *count, long step);
 int probed_vector(int n);
@@ -240,14 +240,19 @@ static void entries(void)
 	}
 }
 
-/* As a JIT's would: sub $8,%rsp; call *%rdx; add $8,%rsp; ret */
+/* As a JIT's would, it makes a frame and calls its third argument. */
 static void generated(void)
 {
+#ifdef __aarch64__
+	static const unsigned text[] = { 0xa9bf7bfd, 0xd63f0040, 0xa8c17bfd, 0xd65f03c0 };
+#else
 	static const char text[] = "\x48\x83\xec\x08\xff\xd2\x48\x83\xc4\x08\xc3";
+#endif
 	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	int (*call)(void *, int, void *) = memcpy(code, text, sizeof(text));
 
+	__builtin___clear_cache(code, (char *)code + sizeof(text));
 	sink = call((void *)1, 0, probed_direct);
 	sink = call(abs, 1, probed_pointer);
 }
@@ -262,7 +267,7 @@ int main(int argc, char **argv)
 		{ "tails", tails },	  { "joins", joins },	      { "leaps", leaps },
 		{ "switches", switches }, { "migrate", migrate },     { "forks", forks },
 		{ "copies", copies },	  { "quits", quits },	      { "told", forks_when_told },
-#ifdef __x86_64__
+#ifdef __LP64__
 		{ "entries", entries },	  { "generated", generated },
 #endif
 	};

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,11 +25,28 @@ static double clock_of(clockid_t clock)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+/* GENERATED is the loop below, in a function that keeps a frame pointer, as a JIT's do. */
+#ifdef __aarch64__
+#define LOOP "1: subs %0, %0, 1; b.ne 1b"
+#define GENERATED                                                                                  \
+	(uint32_t[])                                                                               \
+	{                                                                                          \
+		0xa9bf7bfd, 0x910003fd, 0xf1000400, 0x54ffffe1, 0xa8c17bfd, 0xd65f03c0             \
+	}
+#else
+#define LOOP "1: dec %0; jnz 1b"
+#define GENERATED                                                                                  \
+	(uint8_t[])                                                                                \
+	{                                                                                          \
+		0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5d, 0xc3                   \
+	}
+#endif
+
 /* All work is this same loop, so that a turn costs the same everywhere. */
 #define SPIN(turns)                                                                                \
 	do {                                                                                       \
 		long left = (turns);                                                               \
-		__asm__ volatile(".balign 16\n1: dec %0\njnz 1b" : "+r"(left));                    \
+		__asm__ volatile(".balign 16\n" LOOP : "+r"(left) : : "cc");                       \
 	} while (0)
 
 KEPT static void most(long turns)
@@ -41,11 +59,8 @@ KEPT static void some(long turns)
 	SPIN(turns);
 }
 
-/* The loop again, in a function that keeps a frame pointer, as a JIT's do. */
 static void (*generate(int has_map))(long)
 {
-	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0x48, 0xff,
-					      0xcf, 0x75, 0xfb, 0x5d, 0xc3 };
 	void *memory = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char path[64];
@@ -55,10 +70,12 @@ static void (*generate(int has_map))(long)
 
 	if (map) {
 		fprintf(map, "%lx 100 stale\n%lx %zx made at run time\n", (long)memory,
-			(long)memory, sizeof(code));
+			(long)memory, sizeof(GENERATED));
 		fclose(map);
 	}
-	return (void (*)(long))memcpy(memory, code, sizeof(code));
+	memcpy(memory, GENERATED, sizeof(GENERATED));
+	__builtin___clear_cache(memory, (char *)memory + sizeof(GENERATED));
+	return (void (*)(long))memory;
 }
 
 /* By the thread's own clock, so that the shares hold even if the machine's speed varies. */

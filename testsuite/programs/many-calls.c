@@ -1,4 +1,4 @@
-/* Makes over 250 different system calls, for comparing tracers.  It works in a folder of its own,
+/* Makes over 200 different system calls, for comparing tracers.  It works in a folder of its own,
  * and gives each call that would change the machine an argument that the kernel refuses. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -24,6 +25,7 @@
 #include <sys/resource.h>
 #include <sys/sem.h>
 #include <sys/shm.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -34,10 +36,20 @@
 #include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
+#include <utime.h>
 
 /* Arguments that are left out are 0. */
 #define CALL(...) CALL_WITH(__VA_ARGS__, 0L, 0L, 0L, 0L, 0L, 0L)
 #define CALL_WITH(name, ...) syscall(SYS_##name, __VA_ARGS__)
+
+/* Where the processor is too new to have such a call, the C library makes its successor. */
+#ifdef SYS_open
+#define OLD CALL
+#else
+#define OLD(...) OLD_WITH(__VA_ARGS__, 0L, 0L, 0L, 0L)
+#define OLD_WITH(name, ...) (successor = (void *)name, successor(__VA_ARGS__))
+static int (*volatile successor)();
+#endif
 
 #define BAD (-1L)
 #define PAGE 4096L
@@ -48,7 +60,7 @@ static const struct timespec brief = { 0, 1000 };
 
 static void descriptors(void)
 {
-	long fd = CALL(open, "file", O_RDWR | O_CREAT | O_TRUNC, 0640);
+	long fd = OLD(open, "file", O_RDWR | O_CREAT | O_TRUNC, 0640);
 	int ends[2], more[2];
 
 	CALL(write, fd, "some text\n", 10L);
@@ -66,11 +78,11 @@ static void descriptors(void)
 	CALL(fcntl, fd, F_SETFD, 1L);
 	CALL(flock, fd, LOCK_EX | LOCK_NB);
 	CALL(dup, fd);
-	CALL(dup2, fd, 100);
+	OLD(dup2, fd, 100);
 	CALL(dup3, fd, 101, O_CLOEXEC);
 	CALL(close, 100);
 	CALL(close_range, 101, 102, 0);
-	CALL(pipe, ends);
+	OLD(pipe, ends);
 	CALL(pipe2, more, O_NONBLOCK | O_CLOEXEC);
 	CALL(vmsplice, ends[1], &vector, 1L, SPLICE_F_NONBLOCK);
 	CALL(tee, ends[0], more[1], 4L, SPLICE_F_NONBLOCK);
@@ -100,8 +112,8 @@ static void paths(void)
 	long here = CALL(openat, AT_FDCWD, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	CALL(openat2, AT_FDCWD, "file", zeros, 24L);
-	CALL(creat, "made", 0644);
-	CALL(access, "file", R_OK | W_OK);
+	OLD(creat, "made", 0644);
+	OLD(access, "file", R_OK | W_OK);
 	CALL(faccessat, AT_FDCWD, "none", F_OK);
 	CALL(faccessat2, AT_FDCWD, "file", X_OK, AT_EACCESS);
 	CALL(truncate, "file", 3L);
@@ -109,35 +121,37 @@ static void paths(void)
 	CALL(chdir, ".");
 	CALL(fchdir, here);
 	CALL(chroot, "none");
-	CALL(rename, "made", "a");
+	OLD(rename, "made", "a");
 	CALL(renameat, AT_FDCWD, "a", here, "b");
 	CALL(renameat2, AT_FDCWD, "b", AT_FDCWD, "file", 1);
-	CALL(mkdir, "folder", 0755);
+	OLD(mkdir, "folder", 0755);
 	CALL(mkdirat, here, "other", 0700);
-	CALL(mknod, "fifo", S_IFIFO | 0600);
+	OLD(mknod, "fifo", S_IFIFO | 0600);
 	CALL(mknodat, here, "fifo", S_IFREG | 0644);
-	CALL(link, "b", "c");
+	OLD(link, "b", "c");
 	CALL(linkat, here, "b", here, "c", AT_SYMLINK_FOLLOW);
-	CALL(symlink, "file", "link");
+	OLD(symlink, "file", "link");
 	CALL(symlinkat, "file", AT_FDCWD, "link");
-	CALL(readlink, "link", room, 64);
+	OLD(readlink, "link", room, 64);
 	CALL(readlinkat, here, "link", room, 64);
+#ifdef SYS_getdents
 	CALL(getdents, here, room, 64);
+#endif
 	CALL(getdents64, here, room, 1024);
-	CALL(stat, "file", room);
-	CALL(lstat, "link", room);
+	OLD(stat, "file", room);
+	OLD(lstat, "link", room);
 	CALL(newfstatat, here, "link", room, AT_SYMLINK_NOFOLLOW);
 	CALL(statx, here, "file", AT_STATX_DONT_SYNC, STATX_SIZE | STATX_INO, room);
 	CALL(statfs, ".", room);
-	CALL(chmod, "file", 04755);
+	OLD(chmod, "file", 04755);
 	CALL(fchmodat, AT_FDCWD, "file", 0644);
-	CALL(chown, "file", 0, -1);
-	CALL(lchown, "link", 0, 0);
+	OLD(chown, "file", 0, -1);
+	OLD(lchown, "link", 0, 0);
 	CALL(fchownat, AT_FDCWD, "link", 0, 0, AT_SYMLINK_NOFOLLOW);
 	CALL(umask, 027);
-	CALL(utime, "file", NULL);
-	CALL(utimes, "file", NULL);
-	CALL(futimesat, here, "file", NULL);
+	OLD(utime, "file", NULL);
+	OLD(utimes, "file", NULL);
+	OLD(futimesat, here, "file", NULL);
 	CALL(utimensat, here, "link", NULL, AT_SYMLINK_NOFOLLOW);
 	CALL(setxattr, "file", "user.a", "text", 4L, XATTR_CREATE);
 	CALL(lsetxattr, "file", "user.a", "new", 3L, XATTR_REPLACE);
@@ -148,11 +162,11 @@ static void paths(void)
 	CALL(removexattr, "file", "user.a");
 	CALL(lremovexattr, "file", "user.a");
 	CALL(name_to_handle_at, here, "none", zeros, room, AT_SYMLINK_FOLLOW);
-	CALL(rmdir, "folder");
+	OLD(rmdir, "folder");
 	CALL(unlinkat, AT_FDCWD, "other", AT_REMOVEDIR);
 	for (const char *const *name = (const char *[]){ "file", "b", "c", "fifo", "link", NULL };
 	     *name; name++)
-		CALL(unlink, *name);
+		OLD(unlink, *name);
 }
 
 static void refused(void)
@@ -184,21 +198,21 @@ static void refused(void)
 
 static void events(void)
 {
-	long poller = CALL(epoll_create1, EPOLL_CLOEXEC), counter = CALL(eventfd, 1), context = 0;
+	long poller = CALL(epoll_create1, EPOLL_CLOEXEC), counter = OLD(eventfd, 1), context = 0;
 	long watcher = CALL(inotify_init1, IN_NONBLOCK);
 	struct pollfd polled = { .fd = (int)counter, .events = POLLIN };
 
-	CALL(epoll_create, 1);
+	OLD(epoll_create, 1);
 	CALL(eventfd2, 2, EFD_SEMAPHORE | EFD_CLOEXEC);
 	CALL(epoll_ctl, poller, EPOLL_CTL_ADD, counter, &(struct epoll_event){ .events = EPOLLIN });
-	CALL(epoll_wait, poller, room, 4, 10);
+	OLD(epoll_wait, poller, room, 4, 10);
 	CALL(epoll_pwait, poller, room, 4, 10, NULL, 8L);
 	CALL(epoll_pwait2, poller, room, 4, &brief, NULL, 8L);
-	CALL(poll, &polled, 1, 10);
+	OLD(poll, &polled, 1, 10);
 	CALL(ppoll, &polled, 1, NULL, NULL, 8L);
-	CALL(select, 0, NULL, NULL, NULL, zeros);
+	OLD(select, 0, NULL, NULL, NULL, zeros);
 	CALL(pselect6, 0, NULL, NULL, NULL, zeros);
-	CALL(inotify_init);
+	OLD(inotify_init);
 	CALL(inotify_rm_watch, watcher, CALL(inotify_add_watch, watcher, ".", IN_OPEN | IN_CREATE));
 	CALL(io_setup, 1, &context);
 	CALL(io_submit, context);
@@ -257,12 +271,12 @@ static void sockets(void)
 	CALL(setsockopt, CALL(socket, AF_INET, SOCK_STREAM, IPPROTO_TCP), SOL_TCP, TCP_NODELAY,
 	     &length, 4);
 	CALL(socketpair, AF_UNIX, SOCK_DGRAM, 0, ends);
-	CALL(unlink, "socket");
+	OLD(unlink, "socket");
 }
 
 static void processes(void)
 {
-	long self = CALL(getpid), child = CALL(fork);
+	long self = CALL(getpid), child = OLD(fork);
 
 	if (!child)
 		_exit(0);
@@ -274,7 +288,7 @@ static void processes(void)
 	CALL(getppid);
 	CALL(gettid);
 	CALL(setpgid, 0, CALL(getpgid, 0));
-	CALL(getpgrp);
+	OLD(getpgrp);
 	CALL(getsid, 0);
 	CALL(prctl, PR_GET_DUMPABLE);
 	CALL(personality, 0xffffffffL);
@@ -342,7 +356,7 @@ static void signals(void)
 	CALL(rt_sigpending, room, 8L);
 	CALL(rt_sigtimedwait, &mask, room, &brief, 8L);
 	CALL(sigaltstack, NULL, room);
-	CALL(signalfd, BAD, &mask, 8L);
+	OLD(signalfd, BAD, &mask, 8L);
 	CALL(signalfd4, BAD, &mask, 8L, O_CLOEXEC);
 }
 
@@ -351,7 +365,7 @@ static void clocks(void)
 	long fd = CALL(timerfd_create, CLOCK_BOOTTIME, TFD_NONBLOCK);
 	int timer;
 
-	CALL(time, NULL);
+	OLD(time, NULL);
 	CALL(gettimeofday, room);
 	CALL(adjtimex, NULL);
 	CALL(clock_adjtime, CLOCK_REALTIME, NULL);
@@ -359,7 +373,7 @@ static void clocks(void)
 	CALL(clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &brief);
 	CALL(clock_gettime, CLOCK_MONOTONIC_RAW, room);
 	CALL(clock_getres, CLOCK_REALTIME, room);
-	CALL(alarm, 0);
+	OLD(alarm, 0);
 	CALL(getitimer, ITIMER_PROF, room);
 	CALL(setitimer, ITIMER_VIRTUAL, zeros);
 	CALL(timer_create, CLOCK_MONOTONIC, NULL, &timer);

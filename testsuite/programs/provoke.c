@@ -1,5 +1,6 @@
 /* Provokes kernel events for the cases in probes/.  Usage: provoke WHAT [NUMBER]. */
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -16,6 +17,12 @@
 
 /* Cases tell our calls from those of the C library by this size. */
 #define MARK 77
+
+#ifdef SYS_fork
+#define FORK syscall(SYS_fork)
+#else
+#define FORK fork()
+#endif
 
 static int pipe_ends[2];
 
@@ -43,14 +50,15 @@ static int threads_in_read(void)
 	int count = 0;
 
 	for (int tid = getpid() + 1; tid < getpid() + 1500; tid++) {
-		char path[64], first = 0;
+		char path[64], call[8] = "";
 		int fd;
 
 		snprintf(path, sizeof(path), "/proc/self/task/%d/syscall", tid);
 		fd = open(path, O_RDONLY);
 		if (fd < 0)
 			continue;
-		count += read(fd, &first, 1) == 1 && first == '0' + SYS_read;
+		count += read(fd, call, sizeof(call) - 1) > 0 && isdigit(*call) &&
+			 strtol(call, NULL, 10) == SYS_read;
 		close(fd);
 	}
 	return count;
@@ -76,6 +84,7 @@ static int sleepers(long count)
 	return 0;
 }
 
+#ifdef __x86_64__
 static long call32(long number, long a, long b, long c, long d, long e)
 {
 	long result;
@@ -104,6 +113,10 @@ static int compat(long unused)
 	call32(117, 14, MARK, 2, 0, 9);	    /* ipc(msgctl) */
 	return 0;
 }
+#else
+#define call32(number, ...) syscall(number, __VA_ARGS__)
+#define compat NULL
+#endif
 
 static int bad_numbers(long unused)
 {
@@ -131,7 +144,7 @@ static int signals(long count)
 static int forks(long count)
 {
 	for (long i = 0; i < count; i++) {
-		if (syscall(SYS_fork) == 0)
+		if (FORK == 0)
 			_exit(0);
 		wait(NULL);
 	}

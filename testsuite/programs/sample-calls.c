@@ -36,19 +36,6 @@ static long low(const void *data, size_t size)
 	return address;
 }
 
-static void call32(long number, const long *args)
-{
-	register long sixth __asm__("r12") = args[5];
-
-	__asm__ volatile("xchg %%rbp, %%r12; int $0x80; xchg %%rbp, %%r12"
-			 : "+a"(number)
-			 : "b"(args[0]), "c"(args[1]), "d"(args[2]), "S"(args[3]), "D"(args[4]),
-			   "r"(sixth)
-			 : "memory", "r8", "r9", "r10", "r11");
-}
-
-#define CALL32(number, ...) call32(number, (const long[6]){ __VA_ARGS__ })
-
 static long inet4(void)
 {
 	return LOW(struct sockaddr_in, .sin_family = AF_INET, .sin_port = htons(8080),
@@ -63,13 +50,15 @@ static void start(void)
 static void text(void)
 {
 	start();
+#ifdef SYS_open
 	CALL(open, "/none/a \"b\"\n", O_WRONLY | O_CREAT | O_SYNC | 0x40000000, 0644);
+#endif
 	CALL(openat, AT_FDCWD, "/none", O_RDONLY | O_DIRECTORY, 0777);
 	CALL(openat2, 77, "none", LONGS(O_RDWR | O_TMPFILE, 0600, 8), 24L);
 	CALL(write, -1, "a\0b\377", 4L);
 	CALL(write, -1, "0123456789012345678901234567890123456789012345678901", 52L);
 	CALL(lseek, -1, -5000000000L, 9);
-	CALL(mknod, "/none/fifo", 010640, 0);
+	CALL(mknodat, 77, "/none/fifo", 010640, 0);
 	CALL(mmap, NULL, 0L, (long)PROT_NONE, (long)(MAP_SHARED | MAP_ANONYMOUS), -1);
 	CALL(execve, "/none", (const char *[]){ "ls", "-l", "a b", NULL },
 	     (const char *[]){ "A=1", "B=2", NULL });
@@ -101,7 +90,9 @@ static void recent(void)
 	syscall(470, 8L, 16L, 3L, 0);
 	syscall(471);
 	syscall(472, 77, 0);
+#ifdef __x86_64__
 	syscall(336);
+#endif
 }
 
 static void addresses(void)
@@ -118,6 +109,20 @@ static void addresses(void)
 	CALL(connect, -1, NULL, 16);
 	CALL(connect, -1, 8L, 16);
 }
+
+#ifdef __x86_64__
+static void call32(long number, const long *args)
+{
+	register long sixth __asm__("r12") = args[5];
+
+	__asm__ volatile("xchg %%rbp, %%r12; int $0x80; xchg %%rbp, %%r12"
+			 : "+a"(number)
+			 : "b"(args[0]), "c"(args[1]), "d"(args[2]), "S"(args[3]), "D"(args[4]),
+			   "r"(sixth)
+			 : "memory", "r8", "r9", "r10", "r11");
+}
+
+#define CALL32(number, ...) call32(number, (const long[6]){ __VA_ARGS__ })
 
 static void compat(void)
 {
@@ -140,6 +145,9 @@ static void compat(void)
 	CALL32(90, WORDS(0, 0, PROT_READ, MAP_PRIVATE, -1, 0));
 	CALL32(7, 1, 0, 1);
 }
+#else
+#define compat start
+#endif
 
 static void pages(void)
 {
@@ -151,12 +159,12 @@ static void pages(void)
 	file = mmap(NULL, 2 * PAGE, PROT_READ, MAP_PRIVATE, fd, PAGE);
 	memcpy(edge, "/none", 6);
 	start();
-	CALL(access, file + PAGE - 8);
-	CALL(access, edge);
+	CALL(faccessat, 77, file + PAGE - 8);
+	CALL(faccessat, 77, edge);
 	edge[5] = 'x';
-	CALL(access, edge);
-	CALL(access, NULL);
-	CALL(access, "");
+	CALL(faccessat, 77, edge);
+	CALL(faccessat, 77, NULL);
+	CALL(faccessat, 77, "");
 }
 
 static void long_text(void)
@@ -171,7 +179,9 @@ static void long_text(void)
 static void successors(void)
 {
 	start();
+#ifdef SYS_getdents
 	CALL(getdents, -1);
+#endif
 	CALL(getdents64, -1);
 	CALL(pipe2, NULL, O_CLOEXEC);
 	CALL(pread64, -1);
@@ -179,7 +189,7 @@ static void successors(void)
 
 static void report(void)
 {
-	printf("%ld\n", CALL(dup2, 0, 77));
+	printf("%ld\n", CALL(dup3, 0, 77));
 	fflush(stdout);
 }
 

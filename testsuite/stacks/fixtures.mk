@@ -1,3 +1,4 @@
+include $(TESTSUITE)/lib/compilers.mk
 FLAGS = -O2 -g -fomit-frame-pointer -pthread
 
 all: chain chain-fixed chain-stripped chain-framed chain-bare unmarked narrow plugin.so names
@@ -23,7 +24,7 @@ chain-stripped: chain
 	objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
 
 narrow: narrow.c
-	$(CC) -m32 -O2 -fomit-frame-pointer -fno-PIE -static -nostdlib -o $@ $<
+	$(bare_32_bit) -o $@ $<
 
 plugin.so: plugin.c
 	$(CC) $(FLAGS) -fPIC -shared -o $@ $<

@@ -1,12 +1,24 @@
 /* A 32-bit program with no C library, which calls getppid(). */
 static volatile int sum;
 
-__attribute__((noinline)) int inner(void)
+static inline __attribute__((always_inline)) int call(int number)
 {
 	int result;
 
-	__asm__ volatile("int $0x80" : "=a"(result) : "a"(64));
+#ifdef __arm__
+	__asm__ volatile("mov r7, %1; mov r0, 0; svc 0; mov %0, r0"
+			 : "=r"(result)
+			 : "r"(number)
+			 : "r0", "r7");
+#else
+	__asm__ volatile("int $0x80" : "=a"(result) : "a"(number), "b"(0));
+#endif
 	return result;
+}
+
+__attribute__((noinline)) int inner(void)
+{
+	return call(64);
 }
 
 __attribute__((noinline)) int outer(void)
@@ -16,7 +28,9 @@ __attribute__((noinline)) int outer(void)
 
 void _start(void)
 {
+#ifdef __i386__
 	__asm__ volatile(".cfi_undefined eip");
+#endif
 	sum += outer();
-	__asm__ volatile("int $0x80" : : "a"(1), "b"(0));
+	call(1);
 }

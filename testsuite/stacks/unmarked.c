@@ -6,6 +6,30 @@
 
 #define KEEP __attribute__((noipa))
 
+#ifdef __aarch64__
+#define PUSH "str x30, [sp, -16]!; "
+#define PUSHED ".cfi_adjust_cfa_offset 16; .cfi_offset x30, -16; "
+#define POP "ldr x30, [sp], 16; "
+#define POPPED ".cfi_adjust_cfa_offset -16; .cfi_restore x30; "
+#define UNLESS_NULL "cbnz x0, "
+#define JUMP "b "
+#define CALL "bl "
+#define CALL_NEXT "blr x0; "
+#define COUNT_DOWN "mov w0, 20; 1: subs w0, w0, 1; b.ne 1b; "
+#define EXIT "mov w0, 0; bl _exit"
+#else
+#define PUSH "push %rax; "
+#define PUSHED ".cfi_adjust_cfa_offset 8; "
+#define POP "pop %rcx; "
+#define POPPED ".cfi_adjust_cfa_offset -8; "
+#define UNLESS_NULL "test %rdi, %rdi; jne "
+#define JUMP "jmp "
+#define CALL "call "
+#define CALL_NEXT "call *%rdi; "
+#define COUNT_DOWN "mov $20, %eax; 1: dec %eax; jne 1b; "
+#define EXIT "xor %edi, %edi; call _exit@plt"
+#endif
+
 typedef int action(void);
 int stub(action *next), described(action *next), leaf(void);
 void last_call(void);
@@ -13,8 +37,8 @@ void last_call(void);
 static volatile int sum;
 
 __asm__(".text\n"
-	"stub: push %rax; test %rdi, %rdi; jne 1f; pop %rcx; ret\n"
-	"1: call *%rdi; pop %rcx; ret");
+	"stub: " PUSH UNLESS_NULL "1f; " POP "ret\n"
+	"1: " CALL_NEXT POP "ret");
 
 KEEP static int hidden_after_stub(void)
 {
@@ -22,8 +46,8 @@ KEEP static int hidden_after_stub(void)
 }
 
 __asm__(".text; .type described, @function\n"
-	"described: .cfi_startproc; push %rax; .cfi_adjust_cfa_offset 8; jmp 1f\n"
-	"1: call *%rdi; pop %rcx; .cfi_adjust_cfa_offset -8; ret; .cfi_endproc");
+	"described: .cfi_startproc; " PUSH PUSHED JUMP "1f\n"
+	"1: " CALL_NEXT POP POPPED "ret; .cfi_endproc");
 
 KEEP static int hidden_after_described(void)
 {
@@ -31,14 +55,13 @@ KEEP static int hidden_after_described(void)
 }
 
 __asm__(".text\n"
-	"marker: .cfi_startproc; push %rax; .cfi_adjust_cfa_offset 8\n"
-	"hidden_at_marker = marker; call described; pop %rcx; .cfi_adjust_cfa_offset -8; ret\n"
+	"marker: .cfi_startproc; " PUSH PUSHED "\n"
+	"hidden_at_marker = marker; " CALL "described; " POP POPPED "ret\n"
 	".cfi_endproc\n"
-	"leaf: mov $20, %eax\n"
-	"1: dec %eax; jne 1b; ret\n"
+	"leaf: " COUNT_DOWN "ret\n"
 	".type last_call, @function\n"
-	"last_call: .cfi_startproc; push %rax; .cfi_adjust_cfa_offset 8; xor %edi, %edi\n"
-	"call _exit@plt; .cfi_endproc; .size last_call, . - last_call\n"
+	"last_call: .cfi_startproc; " PUSH PUSHED EXIT "\n"
+	".cfi_endproc; .size last_call, . - last_call\n"
 	"innocent: ret");
 int hidden_at_marker(action *next);
 

@@ -6,8 +6,11 @@ WAYS := gcc-O0 gcc-O2 clang-O0 clang-O2
 all: calls serve-debuginfo $(WAYS:%=known-%-pie) $(WAYS:%=known-%-no-pie) $(WAYS:%=classes-%) known-dwarf4 \
 	known-compressed known-stripped $(WAYS:%=floats-%)
 
-calls serve-debuginfo: %: %.c
+calls: calls.c
 	gcc -O2 -o $@ $<
+
+serve-debuginfo: serve-debuginfo.c
+	/usr/bin/gcc -O2 -o $@ $<
 
 known-%-no-pie: $(SOURCES)
 	$(subst -O, -O,$*) $(flags_of_compiler) -g -fno-pie -no-pie -o $@ $<
@@ -16,7 +19,7 @@ known-%-pie: $(SOURCES)
 	$(subst -O, -O,$*) $(flags_of_compiler) -g -fpie -pie -o $@ $<
 
 floats-%: floats.c
-	$(subst -O, -O,$*) -o $@ $<
+	$(subst -O, -O,$*) $(flags_of_compiler) -o $@ $<
 
 classes-%: classes.cc
 	$(subst -O, -O,$*) -x c++ -fno-exceptions -g -o $@ $<

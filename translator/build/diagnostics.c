@@ -97,12 +97,14 @@ bool kbuild_complain_of_kernel(struct builder *b, const struct kbuild *k)
 	const char *text = buffer_text(&k->output), *names = NULL;
 	size_t i = 0;
 
-	while (i < ARRAY_SIZE(causes) && !(names = names_matching(b->arena, text, causes[i].pattern)))
+	while (i < ARRAY_SIZE(causes) &&
+	       !(names = names_matching(b->arena, text, causes[i].pattern)))
 		i++;
 	if (names)
-		return complain("spile's modules do not support kernel %s: %s %s; try --bpf, or -vv "
-				"to see the build",
-				b->kernel->release, causes[i].lead, names);
+		return complain(
+			"spile's modules do not support kernel %s: %s %s; try --bpf, or -vv "
+			"to see the build",
+			b->kernel->release, causes[i].lead, names);
 	while (*text && is_from_make(arena_strndup(b->arena, text, strcspn(text, "\n"))))
 		text += strcspn(text, "\n") + !!strchr(text, '\n');
 	return complain("cannot build for kernel %s: %.*s; 'stap --doctor' checks its headers and "

@@ -105,4 +105,3 @@ bool kbuild_run(struct builder *b, struct kbuild *k)
 		fputs(buffer_text(&k->output), stderr);
 	return status == 0;
 }
-

@@ -51,7 +51,8 @@ static void adopt_file(struct builder *b, struct kbuild *k, const char *path, st
 		buffer_add_text(&k->settings, "CFLAGS_script.o += -iquote $(src)/beside\n");
 }
 
-static bool explain_failure(struct builder *b, const struct kbuild *k, const struct build_input *input)
+static bool explain_failure(struct builder *b, const struct kbuild *k,
+			    const struct build_input *input)
 {
 	const char *unexported = kbuild_unexported(b, k);
 

@@ -14,7 +14,7 @@ static const struct {
 } records[] = {
 	{ "compat/.stand_in.o.cmd", "compile.cmd" }, { ".spile.o.cmd", "link.cmd" },
 	{ ".spile.ko.cmd", "finish.cmd" },	     { "spile.mod.o", "spile.mod.o" },
-	{ ".module-common.o", "module-common.o" }, { "objtool.cmd", "objtool.cmd" },
+	{ ".module-common.o", "module-common.o" },   { "objtool.cmd", "objtool.cmd" },
 };
 
 struct replay {
@@ -181,8 +181,8 @@ enum replay_result replay_build(struct builder *b, const char *text, struct buff
 	const char *source = scratch_path(b->arena, "script.c");
 
 	if (!add_step(&r, "compile.cmd", 2) ||
-	    (file_exists(in_runtime(&r, "objtool.cmd")) && !add_step(&r, "objtool.cmd", 1)) || !add_step(&r, "link.cmd", 2) ||
-	    !add_step(&r, "finish.cmd", 3))
+	    (file_exists(in_runtime(&r, "objtool.cmd")) && !add_step(&r, "objtool.cmd", 1)) ||
+	    !add_step(&r, "link.cmd", 2) || !add_step(&r, "finish.cmd", 3))
 		return unsuited(b, "this kernel's build commands are of an unknown form", "");
 	r.commands.items[0].words = script_flags(&r, &r.commands.items[0].words);
 	if (!replace_file(source, text, strlen(text), 0644))

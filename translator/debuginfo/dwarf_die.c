@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define MOST_PADDING 32
+
 bool die_number(Dwarf_Die *die, unsigned attribute, uint64_t *value)
 {
 	Dwarf_Attribute found;
@@ -43,6 +45,35 @@ bool die_entry_address(Dwarf_Die *die, uint64_t *address)
 	return (dwarf_entrypc(die, address) == 0 ||
 		dwarf_ranges(die, 0, &base, address, &end) > 0) &&
 	       *address + 2 > 3;
+}
+
+uint64_t die_padded_entry(struct object *o, Dwarf_Die *function, uint64_t entry)
+{
+	const struct symbol *symbol = symbol_holding(&o->pack, entry);
+
+	if (!symbol || symbol->address == entry || entry - symbol->address > MOST_PADDING)
+		return entry;
+	const char *name = die_linkage_name(function) ?: dwarf_diename(function);
+
+	for (const struct symbol *alias = symbol; name && alias;
+	     alias = symbol_alias(&o->pack, alias))
+		if (starts_with(symbol_name(&o->pack, alias), name))
+			return symbol->address;
+	return entry;
+}
+
+const struct symbol *die_thread_symbol(struct object *o, Dwarf_Die *variable)
+{
+	if (o->handle.kind != DBG_USER || dwarf_hasattr(variable, DW_AT_declaration) ||
+	    dwarf_hasattr_integrate(variable, DW_AT_location))
+		return NULL;
+	const struct symbol *symbol =
+		symbol_named(&o->pack, die_linkage_name(variable) ?: dwarf_diename(variable) ?: "");
+
+	return symbol && (symbol->flags & SYMBOL_THREAD_LOCAL) &&
+			       !(symbol->flags & SYMBOL_SHARED_NAME)
+		       ? symbol
+		       : NULL;
 }
 
 static int language_of(Dwarf_Die *die)

@@ -44,6 +44,14 @@ bool die_flag(Dwarf_Die *die, unsigned attribute);
 bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *out);
 const char *die_linkage_name(Dwarf_Die *die); /* or NULL */
 bool die_entry_address(Dwarf_Die *die, uint64_t *address);
+
+/* Where a function really starts, given the entry that DWARF has.  gcc may leave out of that the
+ * padding that it puts there for a tracer to patch. */
+uint64_t die_padded_entry(struct object *o, Dwarf_Die *function, uint64_t entry);
+
+/* The symbol of a thread's variable, or NULL.  For some processors, only that says where it is. */
+const struct symbol *die_thread_symbol(struct object *o, Dwarf_Die *variable);
+
 bool die_is_c(Dwarf_Die *die);
 bool die_is_c_family(Dwarf_Die *die);
 

@@ -116,7 +116,8 @@ static void scan_code(struct scan *s, Dwarf_Die *die, const struct indexed_copy 
 	if (tag != DW_TAG_lexical_block && die_entry_address(die, &address)) {
 		copy = tag == DW_TAG_subprogram ? describe_function(s, die)
 						: describe_inlined(s, die);
-		copy.address = address;
+		copy.address =
+			tag == DW_TAG_subprogram ? die_padded_entry(s->o, die, address) : address;
 		copy.die = dwarf_dieoffset(die);
 		if (tag != DW_TAG_subprogram && is_own_tail(die, &copy, around))
 			copy.flags |= COPY_TAIL;
@@ -209,7 +210,8 @@ static void scan_scope(struct scan *s, Dwarf_Die *scope, const char *prefix, int
 				scan_code(s, &child, NULL, depth + 1);
 		} else if (tag == DW_TAG_variable) {
 			if (dwarf_hasattr(&child, DW_AT_location) ||
-			    dwarf_hasattr(&child, DW_AT_const_value))
+			    dwarf_hasattr(&child, DW_AT_const_value) ||
+			    die_thread_symbol(s->o, &child))
 				add_name(s, &child, prefix, NAME_VARIABLE);
 		} else if (tag == DW_TAG_namespace || tag == DW_TAG_module) {
 			scan_inner_scope(s, &child, prefix, depth);

@@ -18,7 +18,10 @@ static struct standpoint standpoint_of(const struct dbg_site *site, Dwarf_Die *f
 	at.is_inlined_entry = site->kind == DBG_SITE_INLINE;
 	at.is_first_instruction = (!site->symbol || !site->symbol_offset) &&
 				  die_outer_function(function, &outer) &&
-				  die_entry_address(&outer, &entry) && entry == site->address;
+				  die_entry_address(&outer, &entry) &&
+				  die_padded_entry(at.object, &outer, entry) == site->address;
+	if (at.is_first_instruction)
+		at.address = entry;
 	return at;
 }
 
@@ -249,8 +252,16 @@ static const struct dbg_variable *global_of(struct object *o, Dwarf_Die *die)
 {
 	struct dbg_variable *variable = variable_new(o, die);
 	const struct symbol *symbol = symbol_named(&o->pack, variable->name ?: "");
+	const struct symbol *threads = die_thread_symbol(o, die);
+	const struct dbg_term *own =
+		threads ? locate_thread_local(
+				  o, term_new(o->arena, DBG_TERM_NUMBER, (int64_t)threads->address))
+			: NULL;
 
-	locate(&(struct standpoint){ .object = o }, die, variable);
+	if (own)
+		piece_add(variable, DBG_PIECE_MEMORY, own, 0);
+	else
+		locate(&(struct standpoint){ .object = o }, die, variable);
 	variable->is_per_cpu = symbol && (symbol->flags & SYMBOL_PER_CPU);
 	return variable;
 }
@@ -363,6 +374,6 @@ uint64_t dwarf_past_prologue(const struct dbg_site *site)
 		if (is_missing(early.items[parameter_index]) &&
 		    locate(&at, &parameter, variable_new(at.object, &parameter)) ==
 			    LOCATION_IN_FRAME)
-			return prologue_end(&function, site->address);
+			return prologue_end(&function, at.address);
 	return site->address;
 }

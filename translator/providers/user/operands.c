@@ -120,6 +120,12 @@ struct expr *marker_operand(struct unit *u, const struct dbg_site *code, const c
 	struct operand o = { .u = u, .code = code, .span = span, .size = size };
 	struct expr *value = parsed ? value_of(&o, parsed) : NULL;
 
+	if (o.is_bad && strstr(operand, ".L"))
+		return unit_invalid(
+			u, span,
+			"this marker's argument is in '%s', at a label that the assembler "
+			"dropped; build the program with -fno-section-anchors",
+			operand);
 	if (!value || o.is_bad)
 		return unit_invalid(
 			u, span,
