@@ -188,7 +188,8 @@ static bool elaborate(struct run *run)
 	const struct unit *u = &run->unit;
 
 	start_pass(run, PASS_ELABORATE);
-	if (!unit_elaborate(&run->unit) || run->diag.errors ||
+	if ((run->runtime.is_bpf && !bpf_suits_kernel(&run->unit)) || !unit_elaborate(&run->unit) ||
+	    run->diag.errors ||
 	    (run->runtime.is_bpf && !bpf_accepts(&run->unit, run->runtime.remedy)))
 		return false;
 	end_pass(run, PASS_ELABORATE, "analyzed %s, %s and %s",

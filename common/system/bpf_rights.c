@@ -9,8 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
+
+#define LACKS(what)                                                                                \
+	"the kernel's BPF lacks " what                                                             \
+	", which Linux has from 5.17; use a module, or a newer kernel"
 
 bool has_capability(int capability)
 {
@@ -47,23 +50,53 @@ static const char *lacking_rights(void)
 			 "with sudo";
 }
 
+/* The last of each kernel's additions that every script needs; vendors add them to older ones. */
+const char *bpf_lacking_helpers(bool (*has)(void *kernel, const char *enumerator), void *kernel)
+{
+	static const struct {
+		const char *helper, *lack;
+	} needs[] = {
+		{ "BPF_FUNC_for_each_map_elem",
+		  LACKS("atomic exchanges, callbacks, cookies and bpf_loop()") },
+		{ "BPF_FUNC_get_attach_cookie", LACKS("cookies and bpf_loop()") },
+		{ "BPF_FUNC_get_func_ret", LACKS("bpf_loop() and bpf_get_func_ret()") },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
+		if (!has(kernel, needs[i].helper))
+			return needs[i].lack;
+	return NULL;
+}
+
+static bool is_named_in(void *btf, const char *name)
+{
+	const struct buffer *bytes = btf;
+
+	return memmem(bytes->data, bytes->length, name, strlen(name) + 1);
+}
+
+static const char *lacking_in_btf(void)
+{
+	AUTO_BUFFER struct buffer btf = { 0 };
+
+	return read_file(KERNEL_BTF, &btf) ? bpf_lacking_helpers(is_named_in, &btf) : NULL;
+}
+
 const char *bpf_lacking(void)
 {
-	static char too_old[160];
-	struct utsname system;
+	static const char *of_kernel;
+	static bool is_tested;
 
-	if (uname(&system) == 0 && strverscmp(system.release, "6.1") < 0) {
-		snprintf(too_old, sizeof(too_old),
-			 "Linux %s is too old, as spile's BPF needs 6.1 or later; boot a newer "
-			 "kernel",
-			 system.release);
-		return too_old;
-	}
 	if (!file_exists(KERNEL_BTF))
 		return file_exists("/sys/kernel") ? "the kernel has no BTF (" KERNEL_BTF
 						    "); boot one built with CONFIG_DEBUG_INFO_BTF"
 						  : "/sys is not mounted, so the kernel's BTF "
 						    "cannot be read; mount it";
+	if (!is_tested)
+		of_kernel = lacking_in_btf();
+	is_tested = true;
+	if (of_kernel)
+		return of_kernel;
 	if (is_locked_down("confidentiality"))
 		return "lockdown=confidentiality keeps BPF from reading the kernel's memory; boot "
 		       "with lockdown=integrity";

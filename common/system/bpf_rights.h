@@ -14,6 +14,9 @@ bool is_in_user_namespace(void);
 /* NULL if nothing is known to stand in the way; else the cause and the remedy. */
 const char *bpf_lacking(void);
 
+/* The same, of the helpers of any kernel.  `has` looks a name up in its enum bpf_func_id. */
+const char *bpf_lacking_helpers(bool (*has)(void *kernel, const char *enumerator), void *kernel);
+
 /* The cause and the remedy for an error of bpf(2), and for one of perf_event_open(2). */
 const char *bpf_refusal(int error);
 const char *bpf_event_refusal(int error);

@@ -1,6 +1,7 @@
 /* The usual ways through a hit.  The translator puts these in line, with the script's constants for
  * their arguments.  None has a loop: what needs one is left to a call. */
 #include "cpu/bpf.h"
+#include "cpu/syscall_32.h"
 #include "bpf/lookups.h"
 #include "providers/user/user.h"
 #include "stp_checks.h"
@@ -35,9 +36,9 @@ s64 stp_quick_wants(struct stp_context *c, s64 process)
 	return !stp_target_set || stp_is_member(stp_pid(c));
 }
 
-u64 stp_quick_is_compat_call(void)
+u64 stp_quick_is_compat_call(u64 number, u64 at_return)
 {
-	return stp_compat_bit();
+	return arch_may_be_compat(at_return ? number : 0, stp_compat_bit());
 }
 
 const struct stp_group *stp_quick_settle_return(struct stp_context *c,

@@ -21,7 +21,7 @@ s64 stp_describe_odd_call(struct stp_context *c)
 	for (u32 i = 0; i < ARRAY_SIZE(slots); i++)
 		hit->args[i] = hit->regs[slots[i]];
 	hit->args[STP_SYSCALL_NUMBER] = (s64)number;
-	hit->args[STP_SYSCALL_COMPAT] = !!stp_compat_bit();
+	hit->args[STP_SYSCALL_COMPAT] = arch_was_compat(hit->regs, !!stp_compat_bit());
 	if (hit->args[STP_SYSCALL_COMPAT])
 		slot = arch_compat_call(hit->regs, number, hit->args);
 	return (s64)(hit->args[STP_SYSCALL_SLOT] = slot);

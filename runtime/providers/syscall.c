@@ -124,7 +124,7 @@ static void on_exit(void *data, struct pt_regs *regs, long result)
 {
 	u64 args[STP_SYSCALL_ARGUMENTS];
 	int number = arch_call_number(regs);
-	bool compat = arch_call_is_compat();
+	bool compat = arch_was_compat((const u64 *)regs, arch_call_is_compat());
 	u32 slot = slot_of(regs, number, compat, args);
 	const struct call *call = at_exit[slot];
 	struct record *record = NULL;

@@ -15,7 +15,7 @@ static struct perf_event **events; /* watched_count for each CPU */
 static int hotplug_state;
 static bool armed, listens;
 
-/* Context, for these three: the debug exception, which is as an NMI. */
+/* Context, down to overhear(): the debug exception, which is as an NMI. */
 static void report_access(const struct stp_site *site, struct pt_regs *regs)
 {
 	if (stp_skip_if_idle(1))
@@ -30,6 +30,26 @@ static void on_access(struct perf_event *event, struct perf_sample_data *data, s
 	report_access(event->overflow_handler_context, regs);
 }
 
+/* An interrupt uses up the kernel's step over an access, which then traps again. */
+struct interrupted {
+	struct task_struct *task;
+	unsigned long ip, sp;
+};
+static DEFINE_PER_CPU(struct interrupted, interrupted);
+
+static void report_once(const struct stp_site *site, struct pt_regs *regs)
+{
+	struct interrupted *last = this_cpu_ptr(&interrupted);
+	struct interrupted now = { current, instruction_pointer(regs), kernel_stack_pointer(regs) };
+
+	if (memcmp(last, &now, sizeof(now)))
+		report_access(site, regs);
+	else
+		last->task = NULL;
+	if (arch_interrupt_comes_first(regs))
+		*last = now;
+}
+
 /* Where the access has yet to be made, the kernel steps over it only for an event that has perf's
  * own handler.  So there the events keep that handler, and this listens at its entry. */
 static int overhear(struct kprobe *kprobe, struct pt_regs *regs)
@@ -38,7 +58,7 @@ static int overhear(struct kprobe *kprobe, struct pt_regs *regs)
 
 	for (u32 i = 0; i < watched_count; i++)
 		if ((unsigned long)own[i] == regs_get_kernel_argument(regs, 0))
-			report_access(&watched[i], (void *)regs_get_kernel_argument(regs, 2));
+			report_once(&watched[i], (void *)regs_get_kernel_argument(regs, 2));
 	return 0;
 }
 

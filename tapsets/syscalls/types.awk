@@ -73,7 +73,9 @@ FILENAME ~ /types$/ {
 		type_line[type_name[type_count]] = type_line[type_name[type_count]] $0
 		next
 	}
-	type_name[type_number[$1] = ++type_count] = $1
+	type_name[++type_count] = $1
+	if ($4 != "unshown")
+		type_number[$1] = ++shown_count
 	type_line[$1] = $0
 	type_variables[$1] = $2
 	split($3, halves, "*")

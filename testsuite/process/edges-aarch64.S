@@ -15,11 +15,10 @@ END(probed_locked)
 
 /* It overwrites its second argument. */
 BEGIN(probed_exchange)
-	mov x2, x1
-1:	ldxr x1, [x0]
-	add x3, x1, x2
-	stxr w4, x3, [x0]
-	cbnz w4, 1b
+	ldxr x1, [x0]
+	stxr w4, x1, [x0]
+	add x3, x1, 1
+	str x3, [x0]
 	mov x0, x1
 	ret
 END(probed_exchange)

@@ -71,7 +71,7 @@ static int sleepers(long count)
 	pthread_attr_t small;
 
 	if (count > 1000 || pipe(pipe_ends) || pthread_attr_init(&small) ||
-	    pthread_attr_setstacksize(&small, 65536))
+	    pthread_attr_setstacksize(&small, 131072))
 		return 1;
 	for (long i = 0; i < count; i++)
 		if (pthread_create(&threads[i], &small, sleep_in_read, NULL))

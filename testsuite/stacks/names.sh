@@ -8,7 +8,7 @@ done { next }
 	name = $2 == ":" ? $3 : /cut:/ ? $0 : "?"
 	sub(/\+0x.*/, "", name)
 	sub(/^ /, "", name)
-	if (/libc\.so/)
+	if (/libc\.so|__kernel_rt_sigreturn/)
 		name = "libc"
 	if (name != "libc" || last != "libc")
 		line = line " " name

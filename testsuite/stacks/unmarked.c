@@ -31,8 +31,10 @@
 #endif
 
 typedef int action(void);
-int stub(action *next), described(action *next), leaf(void);
+#pragma GCC visibility push(hidden)
+int stub(action *next), described(action *next), leaf(void), hidden_at_marker(action *next);
 void last_call(void);
+#pragma GCC visibility pop
 
 static volatile int sum;
 
@@ -63,7 +65,6 @@ __asm__(".text\n"
 	"last_call: .cfi_startproc; " PUSH PUSHED EXIT "\n"
 	".cfi_endproc; .size last_call, . - last_call\n"
 	"innocent: ret");
-int hidden_at_marker(action *next);
 
 /* Its unused room holds stale return addresses. */
 KEEP static int middle(void)

@@ -3,8 +3,9 @@
 # Prints each difference, and then how many different calls agreed.
 
 FILENAME == ARGV[1] {
-	if (split($0, words, /[(,]/) && words[1] == "PARAMETER")
-		parameters[words[2]]++
+	if (sub(/^{ STP_ROW_/, "") && split($0, words, /, /) && words[2] == "false" &&
+	    words[3] + 0 > parameters[words[1]])
+		parameters[words[1]] = words[3] + 0
 	next
 }
 

@@ -190,6 +190,11 @@ bool explain_load(struct bpf_run *run, struct loading how)
 	AUTO_FREE char *log = xcalloc(MOST_LOG, 1);
 
 	load_with_log(run, how, run->maps, (uint64_t[]){ header_of(run)->size, 1 }, log);
+	if (strstr(log, "can be sleepable") || strstr(log, "invalid func unknown"))
+		return complain(
+			"cannot load %s as BPF: this kernel lacks sleepable uprobe programs, "
+			"which probes in programs need and Linux has from 6.0; use a module",
+			run->program->name);
 	return complain(
 		"%s has met a bug in spile, which should be reported: the kernel's verifier "
 		"refused its program %u, which should never happen.  Until that is mended, "

@@ -11,4 +11,7 @@ bool bpf_accepts(struct unit *u, const char *remedy);
 /* After pass 3: appends the object of common/formats/bpf_object.h, or reports why it cannot. */
 bool bpf_write_object(struct unit *u, const char *remedy, struct buffer *out);
 
+/* Complains, in one line, of a kernel whose BPF can run no script. */
+bool bpf_suits_kernel(struct unit *u);
+
 #endif

@@ -259,7 +259,7 @@ static struct code_value enter_by_syscall(struct main *m)
 		set_argument(m, STP_SYSCALL_RESULT, at_return ? hook_word(m, 1) : code_number(0));
 	code_branch(b, BPF_JGE, number, code_number(STP_SYSCALL_NUMBERS), odd);
 	code_branch(b, BPF_JNE,
-		    call_library(m->c, b, "stp_quick_is_compat_call", WISH_NONE, NULL, 0),
+		    LIBRARY(m, "stp_quick_is_compat_call", number, code_number(at_return)),
 		    code_number(0), odd);
 	code_move(b, group, group_in_table(m, number));
 	code_branch(b, BPF_JEQ, code_read(group), code_number(0), m->done);

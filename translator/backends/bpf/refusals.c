@@ -2,6 +2,7 @@
  * verifier. docs/bpf.md lists the same things. */
 #include "translator/backends/bpf/bpf.h"
 
+#include "common/system/bpf_rights.h"
 #include "translator/bytecode/image.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/debuginfo/types.h"
@@ -142,6 +143,22 @@ static void check_handler(struct refuser *r, const struct handler *h)
 	}
 	check_routine(r, h->body, h->script_place);
 	check_routine(r, h->entry, h->script_place);
+}
+
+static bool has_enumerator(void *kernel, const char *name)
+{
+	return dbg_find_enumerator(kernel, name, &(int64_t){ 0 });
+}
+
+bool bpf_suits_kernel(struct unit *u)
+{
+	const char *why;
+	struct dbg_object *kernel = dbg_kernel(dbg_of(u), &why);
+	const char *lack = kernel && has_enumerator(kernel, "BPF_FUNC_unspec")
+				   ? bpf_lacking_helpers(has_enumerator, kernel)
+				   : NULL;
+
+	return !lack || complain("cannot trace kernel %s with BPF: %s", u->kernel->release, lack);
 }
 
 bool bpf_accepts(struct unit *u, const char *remedy)

@@ -7,6 +7,8 @@
 #include "providers/syscall_32.h"
 
 enum {
+	ARM_EXECVE = 11,
+	ARM_EXECVEAT = 387,
 	ARM_PREAD64 = 180,
 	ARM_PWRITE64 = 181,
 	ARM_TRUNCATE64 = 193,
@@ -74,6 +76,21 @@ static inline u32 arch_compat_call(const u64 *regs, u32 number, u64 *args)
 		break;
 	}
 	return finish_32_bit_call(number, args);
+}
+
+/* A call returns with its number still in x8 or r7, but for an execve() that has worked.  That
+ * keeps the number that it had for the old program, which may have been of the other width. */
+#define arch_may_be_compat(number, task_is_32_bit)                                                 \
+	((task_is_32_bit) || (number) == ARM_EXECVE || (number) == ARM_EXECVEAT)
+
+static inline __attribute__((__always_inline__)) bool arch_was_compat(const u64 *regs,
+								      bool task_is_32_bit)
+{
+	s32 number = (s32)regs[STP_SYSCALLNO];
+
+	if (__builtin_expect(!regs[task_is_32_bit ? 7 : STP_X8] && number > 0, 0))
+		return arch_may_be_compat(number, false);
+	return task_is_32_bit;
 }
 
 #endif

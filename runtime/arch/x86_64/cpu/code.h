@@ -16,6 +16,7 @@
 
 /* A watchpoint traps after the access, so the code can simply go on. */
 #define ARCH_WATCHPOINTS_NEED_A_STEP 0
+#define arch_interrupt_comes_first(regs) false
 
 /* Where a probe at `address` really goes: past an endbr64, which must stay, or what the kernel
  * has sealed one with.  Context, down to arch_kprobe_would_overrun(): process. */
@@ -36,11 +37,13 @@ static inline unsigned long arch_hook_address(unsigned long address)
 
 static inline bool holds_ftrace_nop(unsigned long address)
 {
-	static const u8 nop[] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 };
+	/* Older kernels choose by the processor. */
+	static const u8 nop[] = { 0x0f, 0x1f, 0x44, 0x00, 0x00 },
+			other[] = { 0x66, 0x66, 0x66, 0x66, 0x90 };
 	u8 code[sizeof(nop)];
 
 	return !copy_from_kernel_nofault(code, (void *)address, sizeof(code)) &&
-	       !memcmp(code, nop, sizeof(nop));
+	       (!memcmp(code, nop, sizeof(nop)) || !memcmp(code, other, sizeof(other)));
 }
 
 /* The no-op or the call that ftrace keeps at an entry, or 0.  Only ftrace knows for sure. */

@@ -146,4 +146,8 @@ static inline u32 arch_compat_call(const u64 *regs, u32 number, u64 *args)
 	return finish_32_bit_call(number, args);
 }
 
+/* execve() gives its return the number that it has for the new program. */
+#define arch_may_be_compat(number, task_is_32_bit) (task_is_32_bit)
+#define arch_was_compat(regs, task_is_32_bit) (task_is_32_bit)
+
 #endif
