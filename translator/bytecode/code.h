@@ -6,9 +6,8 @@
 #ifndef BYTECODE_CODE_H
 #define BYTECODE_CODE_H
 
+#include "common/formats/bpf_numbers.h"
 #include "common/base/arena.h"
-
-#include <linux/bpf.h>
 
 /* The register that holds the top of the function's frame, which is in the heap.  From there down
  * come a link to the caller, the result, the parameters and the function's own area. */

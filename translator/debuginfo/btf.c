@@ -50,11 +50,14 @@ static const struct btf_type *record_at(const struct btf_index *btf, uint32_t id
 /* Returns the offset of its name. */
 static uint32_t enumerator_at(const struct btf_type *record, unsigned index, int64_t *value)
 {
-	const struct btf_enum64 *wide = btf_enum64(record);
+	/* The system's headers may lack struct btf_enum64. */
+	const struct {
+		uint32_t name_off, low, high;
+	} *wide = (const void *)(record + 1);
 	const struct btf_enum *narrow = btf_enum(record);
 
 	if (btf_kind(record) == BTF_KIND_ENUM64) {
-		*value = (int64_t)btf_enum64_value(&wide[index]);
+		*value = (int64_t)((uint64_t)wide[index].high << 32 | wide[index].low);
 		return wide[index].name_off;
 	}
 	*value = btf_kflag(record) ? (int64_t)narrow[index].val

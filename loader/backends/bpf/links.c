@@ -124,7 +124,11 @@ struct misses count_missed(struct bpf_run *run)
 	struct misses missed = { 0 };
 
 	vec_each(loaded, &run->loaded) {
-		struct bpf_prog_info info = { 0 };
+		/* The system's struct bpf_prog_info may end before it. */
+		struct {
+			char start[offsetof(struct bpf_prog_info, run_cnt)];
+			uint64_t run_cnt, recursion_misses;
+		} info = { 0 };
 
 		if (!bpf_obj_get_info_by_fd(loaded->first, &info, &(uint32_t){ sizeof(info) }))
 			missed.nested += info.recursion_misses;

@@ -12,6 +12,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* By its place among the flags, as the system's headers may lack it. */
+static void set_inherit_thread(struct perf_event_attr *attributes)
+{
+	((uint8_t *)attributes)[offsetof(struct perf_event_attr, wakeup_events) - 4] |= 1 << 3;
+}
+
 #define MOST_SEARCHES 4 /* for threads that began meanwhile */
 #define MOST_LINKS 8192
 
@@ -70,7 +76,8 @@ static bool open_event(struct bpf_run *run, struct version *version, uint32_t in
 	}
 	armed->is_narrow = thread > 0;
 	make_inherited(run, &attributes);
-	attributes.inherit_thread = !is_for_children;
+	if (!is_for_children)
+		set_inherit_thread(&attributes);
 	return !armed->is_narrow || open_perf_event(run, &attributes, thread, cpu,
 						    (struct link){ .owner = version }) >= 0;
 }

@@ -3,6 +3,7 @@
 #ifndef LOADER_BACKENDS_BPF_RUN_H
 #define LOADER_BACKENDS_BPF_RUN_H
 
+#include "common/formats/bpf_numbers.h"
 #include "common/base/table.h"
 #include "common/formats/bpf_object.h"
 #include "loader/program/program.h"
@@ -10,7 +11,6 @@
 #include "stp_bpf_user.h"
 #include "stp_writer.h"
 
-#include <linux/bpf.h>
 #include <pthread.h>
 #include <sys/un.h>
 
