@@ -1,10 +1,10 @@
-#include <linux/fsnotify_backend.h>
 #include <linux/hashtable.h>
 #include <linux/namei.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
 #include "compat/files.h"
+#include "compat/fsnotify.h"
 #include "providers/target_set.h"
 #include "providers/user/lookout.h"
 #include "providers/user/versions.h"
