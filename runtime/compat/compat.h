@@ -37,10 +37,6 @@
 #define pde_data PDE_DATA
 #endif
 
-#ifndef HAVE_GET_KRETPROBE
-#define get_kretprobe(instance) ((instance)->rp)
-#endif
-
 #ifndef HAVE_PERF_EXTENDED_TYPES
 #define PERF_PMU_CAP_EXTENDED_HW_TYPE 0
 #define PERF_PMU_TYPE_SHIFT 32

@@ -12,7 +12,7 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 
-#include "compat/compat.h"
+#include "compat/kprobes.h"
 #include "providers/attach.h"
 #include "providers/hook.h"
 #include "providers/saved.h"

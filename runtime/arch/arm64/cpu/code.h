@@ -6,6 +6,7 @@
 #include <linux/uaccess.h>
 
 #include "compat/ftrace.h"
+#include "compat/kprobes.h"
 #include "cpu/instructions.h"
 #include "cpu/registers.h"
 
@@ -13,7 +14,7 @@
 #define ARCH_SYSCALL_PREFIX "__arm64_"
 
 /* Whether a kretprobe's handler can hook the return of any function: see providers/returns.c. */
-#ifdef HAVE_GET_KRETPROBE
+#ifdef STP_RETURNS_BY_FRAME
 #define ARCH_SHARES_KRETPROBES 1
 #else
 #define ARCH_SHARES_KRETPROBES 0

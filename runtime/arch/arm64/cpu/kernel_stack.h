@@ -5,7 +5,7 @@
 #include <linux/kprobes.h>
 #include <linux/sched/task_stack.h>
 
-#include "compat/compat.h"
+#include "compat/kprobes.h"
 #include "cpu/frames.h"
 #include "cpu/signatures.h"
 
@@ -43,7 +43,7 @@ static inline u64 a64_caller(struct task_struct *task, u64 link, u64 fp)
 	link = arch_unsigned(link);
 	if (stp_try_read(code, link - sizeof(code), sizeof(code), false) && arch_call_before(code))
 		return link;
-#if defined(CONFIG_KRETPROBES) && defined(HAVE_GET_KRETPROBE)
+#if defined(CONFIG_KRETPROBES) && defined(STP_RETURNS_BY_FRAME)
 	struct kretprobe_instance instance = { .llist.next = task->kretprobe_instances.first };
 
 	/* The oldest has it, where several have caught one return. */
