@@ -11,7 +11,8 @@
 
 s64 stp_quick_enter(struct stp_context *c, const struct stp_site *site, s64 flags)
 {
-	if (READ_ONCE(stp_state) != STP_STATE_RUNNING)
+	/* Pairs with stp_start_handling() in core/phases.c. */
+	if (__atomic_load_n(&stp_state, __ATOMIC_ACQUIRE) != STP_STATE_RUNNING)
 		return 0;
 	c->site = site;
 	if (--c->untimed < 0 || flags & STP_SITE_SLOW) {

@@ -46,13 +46,16 @@ STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, void 
 
 	local_irq_save(flags);
 	c = raw_cpu_read(stp_this_context);
-	if (unlikely(READ_ONCE(stp_state) != STP_STATE_RUNNING || c->busy ||
+
+	/* Pairs with stp_start_handling() in phases.c. */
+	if (unlikely(smp_load_acquire(&stp_state) != STP_STATE_RUNNING || c->busy ||
 		     stp_task_stack_left() < stp_stack_margin)) {
 		stp_refuse_hit(c);
 		goto out;
 	}
 
-	/* An NMI that comes between the test and this store has left again before it. */
+	/* An NMI that comes between the test and this store has left again before it.  Only this
+	 * CPU reads `busy`, so both barriers are for the compiler alone. */
 	c->busy = 1;
 	barrier();
 	c->site = site;

@@ -12,6 +12,8 @@ static const struct stp_site *phase_sites;
 static u32 phase_count;
 static bool has_error_probe;
 
+/* If it succeeds it is a release, and in BPF a full barrier.  So a hit that claims its context
+ * after find_hit() in bpf/desks.c has passed it sees that the run has stopped. */
 static bool change_state(enum stp_state from, enum stp_state to)
 {
 	return __sync_bool_compare_and_swap(&stp_state, from, to);
@@ -78,7 +80,8 @@ void stp_run_first_probes(struct stp_context *c)
 	run_phase(c, STP_PHASE_BEGIN);
 }
 
-/* A full barrier: hits see all that the begin probes did. */
+/* Hits see all that the begin probes did: this pairs with the acquires of stp_hit() in hit.h and
+ * stp_quick_enter() in bpf/quick.c. */
 void stp_start_handling(void)
 {
 	change_state(STP_STATE_STARTING, STP_STATE_RUNNING);
