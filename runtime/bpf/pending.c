@@ -1,5 +1,6 @@
 /* The calls that are waiting to return, in an open-addressed table.  A key belongs to one task, so
- * only the taking of a free entry can race. */
+ * only the taking of a free entry can race.  The exchanges that take one, here and in quick.c, pair
+ * with the releases of drop_calls_on() and of run_return() in translator/backends/bpf/groups.c. */
 #include "bpf/library.h"
 #include "stp_saved.h"
 
@@ -53,7 +54,7 @@ static void drop_calls_on(struct stp_context *c, u64 stack)
 			continue;
 		if (stp_module.flags & STP_MODULE_SAVES_TEXTS)
 			stp_release_long_texts(c, entry, stp_bpf_plan.pending_size);
-		WRITE_ONCE(entry->key, 0);
+		__atomic_store_n(&entry->key, 0, __ATOMIC_RELEASE);
 	}
 }
 

@@ -108,7 +108,9 @@ void stp_release_claim(struct stp_context *c, struct stp_saved_text *saved)
 		stp_end_brief_lock(&lock);
 		stp_text_free(c, text);
 	}
-	saved->claim = NULL;
+
+	/* Without the lock it is left to stake_claim(), which must free it after our last read. */
+	__atomic_store_n(&saved->claim, NULL, __ATOMIC_RELEASE);
 }
 
 void stp_release_long_texts(struct stp_context *c, void *data, u32 size)

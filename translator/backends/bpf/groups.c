@@ -1,5 +1,6 @@
 /* The code that runs the handlers of a group: what runtime/core/hit.h and providers/saved.h do in a
  * module, with all that is known of each site filled in. */
+#include "common/target/cpu.h"
 #include "translator/backends/bpf/compiler.h"
 
 #include <inttypes.h>
@@ -211,6 +212,10 @@ static void run_return(struct runner *r, const struct group *group)
 	if (!group->keeps_call)
 		return;
 	code_branch(&r->b, BPF_JEQ, r->pending, code_number(0), done);
+
+	/* Pairs with the exchange by which the next call takes it: see runtime/bpf/pending.c. */
+	if (r->c->cpu->reorders_memory)
+		code_fence(&r->b);
 	code_store(&r->b, 8, r->pending, PENDING(key), code_number(0));
 	code_place(&r->b, done);
 }
