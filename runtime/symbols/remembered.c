@@ -1,5 +1,6 @@
 /* The mappings that stacks were seen in, for naming addresses after their process has gone. */
 #include "stp_string.h"
+#include "stp_ticks.h"
 #include "symbols/objects.h"
 
 #define SETS 2048
@@ -99,11 +100,12 @@ static int read_entry(const struct entry *entry, u32 process, struct stp_mapping
 	if (sequence & 1 || entry->process != process)
 		return 0;
 	*mapping = entry->mapping;
-	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	__atomic_thread_fence(__ATOMIC_ACQUIRE); /* pairs with the fence in write_entry() */
 	return __atomic_load_n(&entry->sequence, __ATOMIC_RELAXED) == sequence;
 }
 
-/* Nor does a writer: the one that loses a race writes nothing, and the next hit tries again. */
+/* Nor does a writer: the one that loses a race writes nothing, and the next hit tries again.  The
+ * release pairs with the acquires here and in read_entry(). */
 static void write_entry(struct entry *entry, u32 process, const struct stp_mapping *mapping)
 {
 	u32 sequence = __atomic_load_n(&entry->sequence, __ATOMIC_RELAXED) & ~1U;
@@ -111,6 +113,7 @@ static void write_entry(struct entry *entry, u32 process, const struct stp_mappi
 	if (!__atomic_compare_exchange_n(&entry->sequence, &sequence, sequence + 1, 0,
 					 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
 		return;
+	stp_fence_after_exchange(); /* pairs with the fence in read_entry() */
 	entry->process = process;
 	entry->mapping = *mapping;
 	__atomic_store_n(&entry->sequence, sequence + 2, __ATOMIC_RELEASE);

@@ -9,13 +9,14 @@
 
 #ifdef STP_BPF
 
+/* The kernel makes each of BPF's exchanges a full barrier. */
 #define stp_fence_after_exchange() __asm__ __volatile__("" ::: "memory")
 
 #else
 
 #define STP_TICKS "nanoseconds"
 
-/* A plain load may pass the store that ends an exchange. */
+/* A plain load or store may pass the store that ends an exchange. */
 #define stp_fence_after_exchange() __asm__ __volatile__("dmb ish" ::: "memory")
 
 STP_INLINE void stp_pause(void)
