@@ -14,8 +14,9 @@ static u64 opened_at;
 static noinline bool runs_program(u64 mm, u32 program)
 {
 	u64 inode = PEEK(file, f_inode, PEEK(mm_struct, exe_file, mm));
+	u32 count = __atomic_load_n(&version_count, __ATOMIC_ACQUIRE); /* see change_version() */
 
-	for (const struct version *at = versions; at < versions + READ_ONCE(version_count); at++)
+	for (const struct version *at = versions; at < versions + count; at++)
 		if (at->inode == inode && at->file == program)
 			return true;
 	return false;
@@ -61,6 +62,7 @@ static int change_version(struct version from, struct version to)
 	if (at == versions + MOST_VERSIONS)
 		return -E2BIG;
 	*at = to;
+	/* Pairs with runs_program(). */
 	__atomic_store_n(&version_count, max_t(u32, version_count, at - versions + 1),
 			 __ATOMIC_RELEASE);
 	return 0;

@@ -26,6 +26,8 @@ static bool is_leader(void)
 	return OF_TASK(pid) == OF_TASK(tgid);
 }
 
+/* Setting the bit is a full barrier, so whoever comes second sees `greeted` as the first left it.
+ */
 static bool claim_begin(void)
 {
 	u64 bit = 2 * OF_TASK(pid) + OF_TASK(self_exec_id) % 2, *word = &begun[bit / 64];
@@ -57,16 +59,18 @@ static void fire_begin(struct stp_context *c)
 	fire(c, is_leader() ? STP_PROCESS_BEGIN : STP_THREAD_BEGIN);
 }
 
+/* The acquires pair with stp_greet_next(), and keep a task's end behind its beginning. */
 static void fire_end(struct stp_context *c, enum stp_process_event event)
 {
 	u64 deadline = bpf_ktime_get_ns() + LONGEST_GREETING_NS;
 
 	if (READ_ONCE(stp_state) != STP_STATE_RUNNING)
 		return;
-	if (begun && READ_ONCE(greeted_at) == ~0ULL) {
+	if (begun && __atomic_load_n(&greeted_at, __ATOMIC_ACQUIRE) == ~0ULL) {
 		if (claim_begin())
 			fire_begin(c);
-		while (READ_ONCE(greeted) == stp_task() && bpf_ktime_get_ns() < deadline)
+		while (__atomic_load_n(&greeted, __ATOMIC_ACQUIRE) == stp_task() &&
+		       bpf_ktime_get_ns() < deadline)
 			;
 	}
 	fire(c, event);
@@ -98,17 +102,18 @@ void stp_process_program_starts(struct stp_context *c)
 		fire(c, STP_PROCESS_BEGIN);
 }
 
-/* A task that is in the middle of an exec will come to that tracepoint. */
+/* A task that is in the middle of an exec will come to that tracepoint.  The exchange and the
+ * releases pair with the acquires in fire_end(). */
 s64 stp_greet_next(struct stp_context *c, s64 last)
 {
 	s64 thread = (s64)stp_next_thread(last);
 	u64 task = thread ? stp_task_of_id(c, -thread) : 0;
 
 	if (!thread)
-		WRITE_ONCE(greeted_at, bpf_ktime_get_ns());
+		__atomic_store_n(&greeted_at, bpf_ktime_get_ns(), __ATOMIC_RELEASE);
 	if (!task)
 		return thread;
-	__atomic_store_n(&greeted, stp_hit_of(c)->absent = task, __ATOMIC_SEQ_CST);
+	__atomic_exchange_n(&greeted, stp_hit_of(c)->absent = task, __ATOMIC_SEQ_CST);
 	if (OF_TASK(mm) && !(OF_TASK(flags) & PF_EXITING) &&
 	    !(PEEK(signal_struct, exec_update_lock.count, OF_TASK(signal)) & WRITER_HAS_IT) &&
 	    claim_begin())

@@ -74,7 +74,7 @@ static int arm_set(void)
 {
 	if (stp_target_set)
 		mark(HEADER->target, true);
-	__atomic_store_n(&is_complete, true, __ATOMIC_RELEASE);
+	__atomic_store_n(&is_complete, true, __ATOMIC_RELEASE); /* for stp_target_set_fork() */
 	return 0;
 }
 

@@ -40,8 +40,12 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 {
 	/* Until then the search may be about to find both.  Pairs with arm_set(). */
 	bool may_clear = smp_load_acquire(&is_complete);
-	bool is_member = stp_target_set_admits(parent);
+	bool is_member;
 
+	/* Either the search finds the child, or we find the parent's mark: see arm_set(). */
+	if (!may_clear)
+		smp_mb();
+	is_member = stp_target_set_admits(parent);
 	if (thread_group_leader(child) && (is_member || may_clear))
 		mark(child, is_member);
 }
@@ -80,11 +84,13 @@ static int arm_set(void)
 	set_bit(stp_target_id, visible);
 	rcu_read_lock();
 	target = pid_task(stp_target_process, PIDTYPE_PID);
-	for_each_process(task)
+	for_each_process(task) {
 		if (target && descends_from(task, target))
 			mark(task, true);
+		smp_mb__after_atomic(); /* pairs with the barrier in on_fork() */
+	}
 	rcu_read_unlock();
-	smp_store_release(&is_complete, true);
+	smp_store_release(&is_complete, true); /* pairs with on_fork() */
 	return 0;
 }
 

@@ -72,7 +72,9 @@ static void fire_end(enum stp_process_event event)
 	/* Asked first, lest the run start between the beginning and the end. */
 	if (READ_ONCE(stp_state) != STP_STATE_RUNNING)
 		return;
-	if (begun && READ_ONCE(greeted_at) == U64_MAX) {
+
+	/* The acquire stands in for the lock, and pairs with greet_all(). */
+	if (begun && smp_load_acquire(&greeted_at) == U64_MAX) {
 		raw_spin_lock_irqsave(&greeting_lock, flags);
 		if (claim_begin(current))
 			fire(begin_of(current));
@@ -233,7 +235,7 @@ static void greet_all(struct work_struct *work)
 			put_task_struct(task);
 		}
 	}
-	WRITE_ONCE(greeted_at, ktime_get_ns());
+	smp_store_release(&greeted_at, ktime_get_ns()); /* pairs with fire_end() */
 }
 
 static DECLARE_WORK(greeting, greet_all);
