@@ -99,7 +99,9 @@ int stp_breakpoint_set(struct stp_breakpoint *breakpoint, const struct stp_spot 
 		stp_uprobe_register(inode, spot->offset, spot->semaphore, &breakpoint->consumer);
 	if (IS_ERR(breakpoint->handle))
 		return PTR_ERR(breakpoint->handle);
-	breakpoint->inode = inode;
+
+	/* Pairs with stp_return_spots_review() in return_spots.c, which may then use the handle. */
+	smp_store_release(&breakpoint->inode, inode);
 	return 0;
 }
 

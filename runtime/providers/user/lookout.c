@@ -80,13 +80,13 @@ static void await_round(bool holds_folder, bool is_open)
 	left = wait_event_killable_timeout(
 		waiting, READ_ONCE(served) >= ticket || (holds_folder && may_block_worker()),
 		LONGEST_WAIT);
-	if (READ_ONCE(served) < ticket)
+	if (smp_load_acquire(&served) < ticket) /* pairs with make_round() */
 		WRITE_ONCE(*(left ? &gave_way : &gave_up), ticket);
 }
 
 static bool is_round_due(void)
 {
-	return atomic64_read(&asked) > READ_ONCE(served);
+	return atomic64_read(&asked) > smp_load_acquire(&served); /* pairs with make_round() */
 }
 
 static struct name *find_name(struct post *post, const char *text)
@@ -99,19 +99,22 @@ static struct name *find_name(struct post *post, const char *text)
 	return name;
 }
 
+/* The acquire of the name's inode pairs with stp_lookout_find(). */
 static void on_name(struct post *post, u32 mask, const struct inode *inode, const char *text)
 {
 	const struct name *name = find_name(post, text);
+	u64 round = smp_load_acquire(&rounds); /* pairs with make_round() */
 
-	if (!name || READ_ONCE(name->round) + 1 < READ_ONCE(rounds))
+	if (!name || READ_ONCE(name->round) + 1 < round)
 		return;
 	if (!(mask & FS_OPEN))
 		await_round(true, false);
-	else if (inode != READ_ONCE(name->inode) || is_round_due())
+	else if (inode != smp_load_acquire(&name->inode) || is_round_due())
 		await_round(false, true);
 }
 
-/* A write may hold the file's lock, so it only leaves word for the close or the next open. */
+/* A write may hold the file's lock, so it only leaves word for the close or the next open.  The
+ * acquires pair with stp_lookout_file(), and with review() in versions.c. */
 static void on_file(struct post *post, u32 mask)
 {
 	if (mask & FS_MODIFY) {
@@ -120,7 +123,7 @@ static void on_file(struct post *post, u32 mask)
 		WRITE_ONCE(post->is_closed, true);
 		await_round(false, false);
 	} else if (smp_load_acquire(&post->is_written) || is_round_due() ||
-		   (READ_ONCE(post->news.wants_opens) && stp_target_set_admits(current))) {
+		   (smp_load_acquire(&post->news.wants_opens) && stp_target_set_admits(current))) {
 		await_round(false, true);
 	}
 }
@@ -197,7 +200,7 @@ static struct name *watch_name(struct inode *folder, const char *text)
 		return NULL;
 	memcpy(name->text, text, strlen(text));
 	name->next = post->names;
-	smp_store_release(&post->names, name);
+	smp_store_release(&post->names, name); /* pairs with find_name() */
 	return name;
 }
 
@@ -210,7 +213,10 @@ int stp_lookout_find(const struct path *folder, const char *text, struct path *f
 	if (!name)
 		return -ENOMEM;
 	*was_guarded = name->round && name->round + 1 >= rounds;
-	smp_store_mb(name->round, rounds); /* a change is seen by the look-up, or is announced */
+
+	/* A change is seen by the look-up, or is announced.  Pairs with the full barrier of the
+	 * srcu_read_lock() under which the kernel calls on_event(). */
+	smp_store_mb(name->round, rounds);
 	error = vfs_path_lookup(folder->dentry, folder->mnt, text, LOOKUP_CACHED, found);
 	if (error == -EAGAIN) {
 		rcu_assign_pointer(searched, d_inode(folder->dentry));
@@ -218,7 +224,9 @@ int stp_lookout_find(const struct path *folder, const char *text, struct path *f
 		error = vfs_path_lookup(folder->dentry, folder->mnt, text, 0, found);
 		RCU_INIT_POINTER(searched, NULL);
 	}
-	WRITE_ONCE(name->inode, error ? NULL : d_inode(found->dentry));
+
+	/* Pairs with on_name(): whoever sees the new file also sees that its round is due. */
+	smp_store_release(&name->inode, error ? NULL : d_inode(found->dentry));
 	return error;
 }
 
@@ -232,7 +240,8 @@ struct stp_file_news *stp_lookout_file(struct inode *inode)
 		return &post->news;
 	post->round = rounds;
 
-	/* Once the flag is gone, an open has to find a round due. */
+	/* Once the flag is gone, an open has to find a round due.  The exchange pairs with
+	 * on_file(). */
 	if (READ_ONCE(post->is_written) && !is_round_due())
 		atomic64_inc(&asked);
 	post->news.was_written = xchg(&post->is_written, false);
@@ -268,13 +277,13 @@ static void drop_posts(u64 kept_round)
 
 static void make_round(struct work_struct *work)
 {
-	s64 last_ticket = atomic64_read_acquire(&asked);
+	s64 last_ticket = atomic64_read_acquire(&asked); /* pairs with await_round() */
 
 	if (READ_ONCE(is_over))
 		return;
-	WRITE_ONCE(rounds, rounds + 1);
+	smp_store_release(&rounds, rounds + 1); /* pairs with on_name() */
 	stp_versions_review();
-	smp_store_release(&served, last_ticket);
+	smp_store_release(&served, last_ticket); /* pairs with await_round() and is_round_due() */
 	wake_up_all(&waiting);
 	drop_posts(rounds);
 	stp_versions_prune();
@@ -317,7 +326,7 @@ void stp_lookout_stop(void)
 	cancel_delayed_work_sync(&round_work);
 	if (!group)
 		return;
-	smp_store_release(&served, S64_MAX);
+	smp_store_release(&served, S64_MAX); /* as in make_round() */
 	wake_up_all(&waiting);
 	drop_posts(0);
 	while (atomic_read(&live_posts)) {

@@ -150,7 +150,8 @@ void stp_return_spots_review(void)
 	hash_for_each(watches, bucket, watch, node) {
 		const struct stp_file_news *news;
 
-		if (!READ_ONCE(watch->breakpoint.inode))
+		/* Pairs with stp_breakpoint_set() in breakpoints.c. */
+		if (!smp_load_acquire(&watch->breakpoint.inode))
 			continue;
 		news = stp_lookout_file(d_inode(file_user_path(watch->code)->dentry));
 		if (news && (news->was_written ||

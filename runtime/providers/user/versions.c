@@ -267,8 +267,9 @@ static void review(struct probed_file *file, struct version *version)
 		version->is_reported = true;
 	}
 	version->is_late &= !version->breakpoints && !version->is_unfit;
-	if (news)
-		WRITE_ONCE(news->wants_opens, !version->breakpoints && !version->is_reported);
+	if (news) /* pairs with on_file() in lookout.c */
+		smp_store_release(&news->wants_opens,
+				  !version->breakpoints && !version->is_reported);
 }
 
 void stp_versions_review(void)
@@ -276,8 +277,10 @@ void stp_versions_review(void)
 	const struct cred *own = override_creds(loader);
 	struct version *version;
 
+	/* Pairs with stp_versions_add_path(). */
 	for_each_file(file)
-		for (struct path_of_file *path = file->paths; path; path = path->next)
+		for (struct path_of_file *path = smp_load_acquire(&file->paths); path;
+		     path = path->next)
 			follow(file, path);
 	if (prober)
 		prober->review();
@@ -326,7 +329,7 @@ int stp_versions_add_file(u32 count, int fd)
 		return -EBADF;
 	if (!add_version(&files[file_count], opened))
 		return -ENOMEM;
-	smp_store_release(&file_count, file_count + 1);
+	smp_store_release(&file_count, file_count + 1); /* pairs with stp_versions_include() */
 	return 0;
 }
 
@@ -346,7 +349,7 @@ int stp_versions_add_path(u32 number, int root, const char *text)
 		path_get(&path->root);
 		memcpy(path->text, text, strlen(text));
 		path->next = files[number - 1].paths;
-		smp_store_release(&files[number - 1].paths, path);
+		smp_store_release(&files[number - 1].paths, path); /* see stp_versions_review() */
 	}
 	fput(folder);
 	return path ? 0 : -ENOMEM;
