@@ -138,7 +138,8 @@ static s64 serve_quickly(u32 request, s64 first, s64 second)
 	case STP_BPF_FIND_HIT:
 		return find_hit(first);
 	case STP_BPF_DETACH:
-		__atomic_store_n(&stp_detached, first, __ATOMIC_SEQ_CST);
+		/* Pairs with stp_is_detached(), and must come before the loads of find_hit(). */
+		__atomic_exchange_n(&stp_detached, first, __ATOMIC_SEQ_CST);
 		return 0;
 	case STP_BPF_LOSE:
 		stp_count_skipped(first, 1);

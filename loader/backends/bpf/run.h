@@ -101,7 +101,7 @@ struct bpf_run {
 	struct timers *timers;
 	struct samples *samples;
 	struct uprobes *uprobes;
-	struct pipes *pipes;
+	struct pipes *_Atomic pipes; /* other threads may drain them with no lock */
 	struct stp_bpf_ushers *ushers;
 	bool has_relay;
 	const char *folder;  /* or NULL */

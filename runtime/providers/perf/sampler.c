@@ -9,7 +9,13 @@
 static u32 depth;
 static bool is_paused, is_started, keeps_idle;
 
-/* Context, for these four: a handler, NMI included. */
+/* Context, for these five: a handler, NMI included. */
+
+/* Pairs with receive_settings(): a sample after a pause has the new depth. */
+static bool is_sampling(void)
+{
+	return !__atomic_load_n(&is_paused, __ATOMIC_ACQUIRE);
+}
 
 static void write_sample(struct stp_context *c, u32 thread, u32 event, u64 period)
 {
@@ -40,7 +46,7 @@ STP_OPERATION(void, stp_profile_sample, struct stp_context *c)
 
 	if (!thread && !keeps_idle && !stp_serves_softirq())
 		return;
-	if (c->site->at.kind == STP_AT_PERF && !READ_ONCE(is_paused) && stp_is_profiled(task))
+	if (c->site->at.kind == STP_AT_PERF && is_sampling() && stp_is_profiled(task))
 		write_sample(c, thread, c->args[STP_PERF_SITE], c->args[STP_PERF_PERIOD] ?: 1);
 }
 
@@ -52,7 +58,7 @@ STP_OPERATION(void, stp_profile_switch, struct stp_context *c, s64 preempted, s6
 	u32 *thread;
 
 	if ((state == STP_TASK_BLOCKS || (state == STP_TASK_AWAITS_WORK && keeps_idle)) &&
-	    !READ_ONCE(is_paused) && stp_is_profiled(task) && stp_thread_number(task))
+	    is_sampling() && stp_is_profiled(task) && stp_thread_number(task))
 		write_sample(c, stp_thread_number(task), 0, 0);
 	if (!stp_is_profiled(next_task) || !stp_thread_number(next_task))
 		return;
@@ -81,7 +87,7 @@ static int receive_settings(const void *data, u32 size)
 	if (settings->depth != depth && READ_ONCE(is_started) && !is_paused)
 		return -EBUSY;
 	WRITE_ONCE(depth, settings->depth);
-	WRITE_ONCE(is_paused, settings->paused);
+	__atomic_store_n(&is_paused, settings->paused, __ATOMIC_RELEASE); /* for is_sampling() */
 	keeps_idle = settings->keeps_idle;
 	return 0;
 }
