@@ -94,6 +94,7 @@ void stp_wake_loader(void)
 		stp_ring_news_bell();
 }
 
+/* The acquire pairs with exchange_rings() in the loader's bpf/rings.c. */
 int stp_wait_for_reader(struct stp_writer *writer, u64 tail)
 {
 	while (__atomic_load_n(&writer->tail, __ATOMIC_ACQUIRE) == tail)

@@ -41,7 +41,7 @@ static int end(struct stp_context *c, bool with_probes)
 			stp_module.uses[i].part->disarm();
 	if (with_probes)
 		stp_run_last_probes(c);
-	__atomic_store_n(&stp_state, STP_STATE_FINISHED, __ATOMIC_RELEASE);
+	__atomic_store_n(&stp_state, STP_STATE_FINISHED, __ATOMIC_RELEASE); /* for give_status() */
 	return 0;
 }
 
@@ -74,7 +74,7 @@ void stp_bpf_serve_slowly(void)
 static s64 give_status(struct stp_status *status)
 {
 	memset(status, 0, sizeof(*status));
-	status->state = __atomic_load_n(&stp_state, __ATOMIC_ACQUIRE);
+	status->state = __atomic_load_n(&stp_state, __ATOMIC_ACQUIRE); /* pairs with end() */
 	status->failed = stp_session_failed();
 	status->lost_messages = stp_messages_lost();
 	status->memory = stp_heap_used();
@@ -106,6 +106,7 @@ static s64 upload(u32 size, u32 offset)
 	return -ENOENT;
 }
 
+/* The acquire pairs with put_release() in translator/bytecode/functions.c. */
 static s64 find_hit(s64 first)
 {
 	for (s64 i = first; i < stp_cpu_limit; i++)

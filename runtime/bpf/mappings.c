@@ -55,6 +55,7 @@ static noinline void fill_object(struct stp_object *object, const struct stp_are
 	object->source = size ? (void *)image : file;
 	object->path = file ? file->path : NULL;
 	stp_string_copy(object->name, size ? "vdso" : "?", sizeof(object->name));
+	/* Pairs with is_ready() in symbols/objects.c. */
 	__atomic_store_n(&object->is_ready, true, __ATOMIC_RELEASE);
 }
 

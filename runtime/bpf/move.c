@@ -24,7 +24,8 @@ static u64 hot_count(void)
 	return (u64)HEADER->cpus * STP_BPF_LEVELS;
 }
 
-/* A CPU's first context is let go last, since a hit that finds that free may nest in it. */
+/* A CPU's first context is let go last, since a hit that finds that free may nest in it.  The
+ * releases pair with put_claim() in translator/bytecode/programs.c. */
 static void let_go(u64 count)
 {
 	while (count)
@@ -34,7 +35,7 @@ static void let_go(u64 count)
 
 /* A CPU's first context is claimed before its others.  So a hit that waits for us has never
  * interrupted one that we wait for.  Returns false, with the result -EBUSY, if it has to give up.
- */
+ * The exchange pairs with put_release() in translator/bytecode/functions.c. */
 static bool claim_all(struct stp_bpf_order *order)
 {
 	u64 cpu = bpf_get_smp_processor_id(), deadline = bpf_ktime_get_ns() + LONGEST_WAIT_NS;
@@ -82,5 +83,6 @@ void stp_bpf_move(void)
 	store_there(&HEADER->refused, 0, sizeof(HEADER->refused));
 	store_there(&HEADER->mover, 0, sizeof(HEADER->mover));
 	order->result = 0;
+	/* Pairs with put_claim() in the successor of a hit that has seen this. */
 	__atomic_store_n(&HEADER->has_moved, 1, __ATOMIC_RELEASE);
 }

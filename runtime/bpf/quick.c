@@ -134,6 +134,8 @@ struct stp_shard *stp_quick_shard(struct stp_shard *shards, u32 hash)
 	return shards + stp_shard_number(hash);
 }
 
+/* The acquire pairs with double_directory() in data/table.c.  Each later load depends on the last.
+ */
 struct stp_row **stp_quick_bucket(const struct stp_shard *shard, u32 hash, s64 is_split)
 {
 	u32 at = hash & (is_split ? __atomic_load_n(&shard->mask, __ATOMIC_ACQUIRE) : shard->mask);
@@ -146,7 +148,9 @@ s64 *stp_quick_share(const struct stp_context *c, const struct stp_split_row *ro
 	return stp_own_share(c, row);
 }
 
-/* A site whose keys never vary keeps its row in a word, with the array's count of removals. */
+/* A site whose keys never vary keeps its row in a word, with the array's count of removals.  It
+ * needs no barrier: the row was published before it was found, and all that is read of it depends
+ * on that word. */
 
 struct stp_row *stp_quick_recall(const u64 *memo, const struct stp_map *map)
 {

@@ -36,6 +36,7 @@ static struct watch **lists;
 static struct watch *asked, *taken;
 static u32 watch_count;
 
+/* The exchange pairs with the acquires of stp_watch_return_spot() and give_watch(). */
 static void push(struct watch **list, struct watch **link, struct watch *watch)
 {
 	do
@@ -85,7 +86,7 @@ const bool *stp_watch_return_spot(const struct stp_site *site, const u64 *regs, 
 		return NULL;
 	key = stp_key_of_file(area.file);
 	offset = address - area.start + area.offset;
-	watch = __atomic_load_n(&lists[offset % LISTS], __ATOMIC_ACQUIRE);
+	watch = __atomic_load_n(&lists[offset % LISTS], __ATOMIC_ACQUIRE); /* pairs with push() */
 	while (watch && (watch->spot.offset != offset || watch->code->key != key ||
 			 watch->spot.file != site->at.uprobe.file))
 		watch = watch->next;
@@ -105,6 +106,7 @@ const bool *stp_watch_return_spot(const struct stp_site *site, const u64 *regs, 
 
 /* Context, for the rest: a part's hooks. */
 
+/* The exchange pairs with push(). */
 static int give_watch(void)
 {
 	struct watch *watch = taken ?: __atomic_exchange_n(&asked, NULL, __ATOMIC_ACQUIRE);
@@ -138,6 +140,8 @@ int stp_watches_answer(const struct stp_bpf_question *question)
 	default:
 		watch->was_in_time = question->number &&
 				     bpf_ktime_get_ns() - watch->asked_at < STP_BPF_LONGEST_WAIT_NS;
+		/* Hits read only the state.  One that waited reads was_in_time after its next claim
+		 * of a context, which pairs with this. */
 		__atomic_store_n(&watch->state, question->number ? ARMED : REFUSED,
 				 __ATOMIC_RELEASE);
 		return 0;

@@ -183,7 +183,7 @@ int stp_wait_for_reader(struct stp_writer *writer, u64 tail)
 
 static bool is_finished(void)
 {
-	return smp_load_acquire(&stp_state) == STP_STATE_FINISHED;
+	return smp_load_acquire(&stp_state) == STP_STATE_FINISHED; /* see stp_session_finish() */
 }
 
 /* Asks each writer for a wake-up once `bytes` are unread, and says whether any has them now. */
@@ -194,11 +194,12 @@ static bool has_unread(u64 bytes)
 
 	for_each_possible_cpu(cpu)
 		WRITE_ONCE(writer_of(cpu)->wake_at, writer_of(cpu)->tail + bytes);
-	smp_mb(); /* pairs with start_run() */
+	smp_mb(); /* pairs with start_run() in out.c */
 	for_each_possible_cpu(cpu) {
 		struct stp_writer *writer = writer_of(cpu);
 
-		/* One that is writing may have missed the mark, so the wait must have an end. */
+		/* One that is writing may have missed the mark, so the wait must have an end. Pairs
+		 * with stp_out_publish(). */
 		found |= bytes == 1 && smp_load_acquire(&writer->writing);
 		found |= READ_ONCE(writer->head) - writer->tail >= bytes;
 	}
@@ -215,12 +216,13 @@ static int take_tails(void)
 
 		if (tail < writer->tail || tail > READ_ONCE(writer->head) || tail % 8)
 			return -EINVAL;
-		smp_store_release(&writer->tail, tail);
+		smp_store_release(&writer->tail, tail); /* pairs with make_room() in out.c */
 	}
 	wake_up(&room_wait);
 	return 0;
 }
 
+/* The acquires pair with stp_out_publish() in out.c. */
 static void give_heads(void)
 {
 	int cpu;
@@ -228,7 +230,7 @@ static void give_heads(void)
 	xchg(&flush_wanted, 0);
 	exchange->finished = is_finished();
 	exchange->watermark = exchange->finished ? U64_MAX : stp_clock_ns();
-	smp_mb(); /* pairs with start_run() */
+	smp_mb(); /* pairs with start_run() in out.c */
 	for_each_possible_cpu(cpu) {
 		struct stp_writer *writer = writer_of(cpu);
 		u64 writing = smp_load_acquire(&writer->writing);

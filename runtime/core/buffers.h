@@ -41,6 +41,7 @@ void stp_watch_for_news(struct file *file, struct poll_table_struct *table);
 /* detached.c.  Context: process, unless noted. */
 extern int stp_detached;
 
+/* Pairs with stp_detach(), or with serve_quickly() in bpf/desks.c. */
 STP_INLINE int stp_is_detached(void)
 {
 	return __atomic_load_n(&stp_detached, __ATOMIC_ACQUIRE);

@@ -24,7 +24,8 @@ void stp_disarm_soon(void)
 
 void stp_detach(void)
 {
-	/* Pairs with make_room(): a handler that moves the tail starts from the loader's last. */
+	/* Pairs with stp_is_detached(): a handler that moves the tail starts from the loader's
+	 * last. */
 	smp_store_release(&stp_detached, 1);
 	stp_wake_loader(); /* in case the run has stopped already */
 }

@@ -23,6 +23,7 @@ static struct stp_message *message_at(u64 index)
 	return (struct stp_message *)(slots + index % SLOTS * SLOT_SIZE);
 }
 
+/* The acquire pairs with stp_message_drop(). */
 static struct stp_message *claim(u32 size, int vital)
 {
 	u64 room = vital ? SLOTS : SLOTS - KEPT_FOR_VITAL, count = DIV_ROUND_UP(size, SLOT_SIZE);
@@ -38,6 +39,7 @@ static struct stp_message *claim(u32 size, int vital)
 	return message_at(index);
 }
 
+/* The release pairs with stp_message_size(). */
 static void publish(struct stp_message *message, enum stp_message_kind kind,
 		    const struct stp_context *places, u32 size)
 {
@@ -109,6 +111,7 @@ int stp_start_error(int code, const char *format, ...)
 	return code;
 }
 
+/* The acquire pairs with publish(). */
 u32 stp_message_size(void)
 {
 	return __atomic_load_n(&sizes[__atomic_load_n(&taken, __ATOMIC_RELAXED) % SLOTS],
@@ -120,6 +123,7 @@ const struct stp_message *stp_message_peek(void)
 	return stp_message_size() ? message_at(__atomic_load_n(&taken, __ATOMIC_RELAXED)) : NULL;
 }
 
+/* The release pairs with claim(). */
 void stp_message_drop(void)
 {
 	u32 count = DIV_ROUND_UP(stp_message_size(), SLOT_SIZE);

@@ -21,8 +21,9 @@ STP_INLINE void put_number_record(struct stp_writer *writer, u32 kind, u64 numbe
 	writer->next += NUMBER_RECORD;
 }
 
-/* The exchange is a full barrier, and pairs with those in buffers.c: a reader that finds
- * `writing` clear has read the clock, and set wake_at, before we look at either. */
+/* The exchange is a full barrier, and pairs with those in buffers.c and the loader's bpf/rings.c: a
+ * reader that finds `writing` clear has read the clock, and set wake_at, before we look at either.
+ */
 STP_INLINE void start_run(struct stp_context *c, struct stp_writer *writer)
 {
 	u64 time;
@@ -37,6 +38,8 @@ STP_INLINE void start_run(struct stp_context *c, struct stp_writer *writer)
 	c->printed = 1;
 }
 
+/* The releases pair with give_heads() and has_unread() in buffers.c, or with the loader's
+ * bpf/rings.c. */
 void stp_out_publish(struct stp_context *c)
 {
 	struct stp_writer *writer = c->writer;
@@ -94,7 +97,8 @@ static int overwrite_oldest(struct stp_writer *writer)
 	return tail != start;
 }
 
-/* Returns 0 if the record has been dropped instead. */
+/* Returns 0 if the record has been dropped instead.  The acquire pairs with take_tails() in
+ * buffers.c, or with the loader's exchange_rings(). */
 static __attribute__((__noinline__)) int make_room(struct stp_context *c, u64 span)
 {
 	struct stp_writer *writer = c->writer;

@@ -296,6 +296,8 @@ void stp_session_finish(int with_probes)
 		stp_check_hits();
 		close_parts();
 		step = STEP_FINISHED;
+		/* Pairs with is_finished() in buffers.c, and give_status() in transport/control.c.
+		 */
 		smp_store_release(&stp_state, STP_STATE_FINISHED);
 		stp_wake_loader();
 	}

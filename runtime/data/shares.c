@@ -60,7 +60,7 @@ static void give_share(struct stp_context *c, const struct stp_map *map, struct 
 		if (!shares)
 			return;
 		__builtin_memset(shares, 0, stp_cpu_limit * sizeof(*shares));
-		__atomic_store_n(&row->shares, shares, __ATOMIC_RELEASE);
+		__atomic_store_n(&row->shares, shares, __ATOMIC_RELEASE); /* for stp_own_share() */
 	}
 	row->shares[c->cpu] = new_share(c, map->value_size);
 }

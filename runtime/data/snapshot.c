@@ -22,7 +22,8 @@ struct copy {
 };
 
 /* Runs on every CPU, and the last to arrive does the work.  Being busy keeps out the hits of NMIs,
- * which are counted as skipped. */
+ * which are counted as skipped.  Arriving is a full barrier, so the last sees what the others'
+ * handlers did. */
 static int pause_cpu(void *data)
 {
 	struct stp_context *c = raw_cpu_read(stp_this_context);
@@ -31,7 +32,7 @@ static int pause_cpu(void *data)
 	WRITE_ONCE(c->busy, 1);
 	if (atomic_inc_return(&copy->arrived) == num_online_cpus()) {
 		stp_copy_globals(copy->request, copy->wanted, copy->data, MOST_LINES);
-		smp_store_release(&copy->is_over, 1);
+		smp_store_release(&copy->is_over, 1); /* pairs with the wait below */
 	}
 	while (!smp_load_acquire(&copy->is_over))
 		cpu_relax();

@@ -2,6 +2,8 @@
  * segment n - 2^floor(log n).  Hot handlers may be reading a split array's meanwhile. */
 #include "data/rows.h"
 
+/* Pairs with stp_split_chain() and stp_split_next() in stp_map.h, and with stp_quick_bucket() in
+ * bpf/quick.c. */
 #define PUBLISH(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
 
 /* The old one stays, for those who are reading it.  All of them together are no larger. */

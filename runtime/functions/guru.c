@@ -61,7 +61,7 @@ static struct deed *next_deed(struct stp_context *c)
 {
 	struct queue *queue = queues.of_cpu[c->cpu];
 
-	if (queue->added - smp_load_acquire(&queue->done) < QUEUE_LENGTH)
+	if (queue->added - smp_load_acquire(&queue->done) < QUEUE_LENGTH) /* see do_deeds() */
 		return &queue->deeds[queue->added % QUEUE_LENGTH];
 	stp_fail_at_limit(
 		c, "more than %d calls of raise() and printk() are waiting; make fewer in one hit",
@@ -73,7 +73,7 @@ static void add_deed(struct stp_context *c)
 {
 	struct queue *queue = queues.of_cpu[c->cpu];
 
-	smp_store_release(&queue->added, queue->added + 1);
+	smp_store_release(&queue->added, queue->added + 1); /* pairs with do_deeds() */
 	/* A CPU on its way offline takes no more interrupts, so its deeds wait. */
 	if (cpu_online(c->cpu))
 		irq_work_queue(&queue->work);

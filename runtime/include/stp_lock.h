@@ -57,6 +57,7 @@ STP_INLINE int stp_lock_briefly_or_skip(u32 *lock)
 	return 0;
 }
 
+/* The release pairs with stp_try_lock(). */
 STP_INLINE void stp_unlock(u32 *lock)
 {
 	__atomic_store_n(lock, 0, __ATOMIC_RELEASE);

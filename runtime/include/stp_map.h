@@ -96,7 +96,8 @@ STP_INLINE struct stp_row **stp_bucket(const struct stp_shard *shard, u32 hash)
 }
 
 /* For a split array, with no lock.  While a segment splits a key may be missed, and then
- * stp_map_add_split() finds it.  The acquires pair with the releases in table.c and map.c. */
+ * stp_map_add_split() finds it.  The acquires pair with the releases of stp_link_row_at() and
+ * data/table.c. */
 STP_INLINE struct stp_row *stp_split_chain(const struct stp_shard *shard, u32 hash)
 {
 	u32 at = hash & __atomic_load_n(&shard->mask, __ATOMIC_ACQUIRE);
@@ -106,6 +107,7 @@ STP_INLINE struct stp_row *stp_split_chain(const struct stp_shard *shard, u32 ha
 	return __atomic_load_n(segment + (hash >> (32 - STP_BUCKET_BITS)), __ATOMIC_ACQUIRE);
 }
 
+/* The acquire pairs with split_chain() in data/table.c. */
 STP_INLINE struct stp_row *stp_split_next(const struct stp_row *row)
 {
 	return __atomic_load_n(&row->chain, __ATOMIC_ACQUIRE);
@@ -215,7 +217,7 @@ struct stp_row *stp_map_add_split(struct stp_context *c, struct stp_map *map, u3
 int stp_map_set_string(struct stp_context *c, struct stp_map *map, struct stp_row *row,
 		       const char *text);
 
-/* The acquire pairs with the release in shares.c. */
+/* The acquire pairs with give_share() in data/shares.c. */
 STP_INLINE s64 *stp_own_share(const struct stp_context *c, const struct stp_split_row *row)
 {
 	return __atomic_load_n(&row->shares, __ATOMIC_ACQUIRE)[c->cpu];

@@ -83,6 +83,7 @@ void stp_thread_store_release(void *entry)
 {
 	struct place *place = (struct place *)((char *)entry - sizeof(*place));
 
-	/* Pairs with the cmpxchg() of the next owner, whose writes must follow our reads. */
+	/* Pairs with stp_thread_store_take() by the next owner, whose writes must follow our reads.
+	 */
 	smp_store_release(&place->owner, NULL);
 }

@@ -72,6 +72,7 @@ static __maybe_unused s64 _stp_counter_get_cpu(Counter counter, int cpu, int cle
 		return 0;
 	cell = per_cpu_ptr(counter->cells, cpu);
 	do {
+		/* Pairs with the exchange below: `added` is no older than `cleared`. */
 		cleared = smp_load_acquire(&cell->cleared);
 		added = READ_ONCE(cell->added);
 	} while (clear && cmpxchg64(&cell->cleared, cleared, added) != cleared);

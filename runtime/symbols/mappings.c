@@ -54,7 +54,7 @@ static void fill_object(struct stp_object *object, struct file *file, const void
 	rcu_read_unlock();
 	object->source = file ? get_file(file) : (void *)image;
 	object->image_size = size;
-	smp_store_release(&object->is_ready, true); /* pairs with each acquire of it */
+	smp_store_release(&object->is_ready, true); /* pairs with is_ready() in objects.c */
 }
 
 /* 0 for anonymous memory, and when there are too many objects.  The mappings are locked.
@@ -76,6 +76,7 @@ static u32 object_of(const struct vm_area_struct *vma)
 	return number;
 }
 
+/* Only hits on this CPU look at an unlocker, so the barriers are for the compiler alone. */
 static void unlock_later(struct irq_work *work)
 {
 	struct unlocker *unlocker = container_of(work, struct unlocker, work);
@@ -205,7 +206,7 @@ static int give_path(struct stp_object *object, struct stp_claim __user *reply)
 	kfree(buffer);
 	if (copy)
 		error = copy_to_user(reply->path, copy, strlen(copy) + 1) ? -EFAULT : 0;
-	smp_store_release(&object->path, copy);
+	smp_store_release(&object->path, copy); /* pairs with stp_object_path() in objects.c */
 	return error;
 }
 

@@ -20,6 +20,7 @@ u32 stp_meet_object(u64 key, bool *is_new)
 	return 0;
 }
 
+/* Pairs with fill_object(), in mappings.c or bpf/mappings.c. */
 static bool is_ready(const struct stp_object *object)
 {
 	return __atomic_load_n(&object->is_ready, __ATOMIC_ACQUIRE);
@@ -137,6 +138,7 @@ void stp_place_given(struct stp_context *c, struct stp_frame *frames, u32 count,
 	stp_space_close(c, &space);
 }
 
+/* The acquire pairs with give_path() in mappings.c. */
 const char *stp_object_path(u32 number)
 {
 	const struct stp_object *object = &stp_objects[number];
@@ -146,6 +148,7 @@ const char *stp_object_path(u32 number)
 	return __atomic_load_n(&object->path, __ATOMIC_ACQUIRE) ?: object->name;
 }
 
+/* Pairs with stp_keep_table(). */
 const struct stp_table *stp_object_table(u32 number, enum stp_table_kind kind)
 {
 	return __atomic_load_n(&stp_objects[number].tables[kind], __ATOMIC_ACQUIRE);
@@ -184,6 +187,7 @@ int stp_check_table(const struct stp_request *request, u32 size)
 	return stp_objects[request->object].tables[kind] ? -EEXIST : 0;
 }
 
+/* The release pairs with stp_object_table(). */
 void stp_keep_table(const struct stp_request *request, u32 size, struct stp_table *filled)
 {
 	filled->rows = request->rows;

@@ -179,7 +179,7 @@ static int take_upload(struct genl_info *info)
 static int give_status(struct genl_info *info)
 {
 	struct stp_status status = {
-		.state = smp_load_acquire(&stp_state),
+		.state = smp_load_acquire(&stp_state), /* pairs with stp_session_finish() */
 		.failed = stp_session_failed(),
 		.lost_messages = stp_messages_lost(),
 		.memory = stp_most_memory,

@@ -202,7 +202,9 @@ bool code_commutes(int op);
 		    : step + 1 == (block)->steps.items + (block)->steps.count ? &(block)->exit     \
 									      : step + 1)
 
-/* BPF has no barrier, but an exchange is as good. */
+/* A full barrier.  BPF has none, but an exchange is as good: arm64's JIT makes it `swpal`, or
+ * without LSE a releasing store and `dmb ish`.  It overwrites the frame's result, which is not set
+ * yet. */
 void code_fence(struct builder *b);
 
 #endif

@@ -163,7 +163,8 @@ static void lift_fence(struct lifter *l)
 }
 
 /* WebAssembly does not say how strictly each is ordered.  A load is taken to acquire and a store to
- * release, and BPF's exchanges are full barriers. */
+ * release, even if C asked for more.  BPF's exchanges are full barriers, but a comparing one only
+ * if it succeeds, and arithmetic only if its result is used. */
 static void lift_atomic(struct lifter *l)
 {
 	static const uint8_t sizes[ATOMIC_WIDTHS] = { 4, 8, 1, 2, 1, 2, 4 };

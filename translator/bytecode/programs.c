@@ -238,7 +238,8 @@ static instruction_list finish_program(struct program *p, const char *name)
 	return all;
 }
 
-/* Tries the context whose address is in r0, and leaves r1 at 0 if it was free. */
+/* Tries the context whose address is in r0, and leaves r1 at 0 if it was free.  The exchange pairs
+ * with put_release() in functions.c, and with runtime/bpf/move.c. */
 static void put_claim(const struct machine *m, struct writer *w)
 {
 	put_masked_pointer(w, R_FRAME, BPF_REG_0, (int)m->stack_size);

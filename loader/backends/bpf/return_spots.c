@@ -30,7 +30,9 @@ static bool arm_spot(struct bpf_run *run, const struct stp_bpf_watch *watch)
 	return arm_version(run, version);
 }
 
-/* A thread sets its wait after it has asked, so all those that are seen here get their answer. */
+/* A thread sets its wait after it has asked, so all those that are seen here get their answer: the
+ * exchange of give_watch() keeps the copy first.  The release pairs with the thread's next
+ * put_claim(), in translator/bytecode/programs.c. */
 void serve_return_spots(struct bpf_run *run)
 {
 	struct stp_bpf_question next = { .kind = STP_BPF_NEXT_WATCH };

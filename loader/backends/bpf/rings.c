@@ -67,7 +67,8 @@ static bool has_unread(struct bpf_run *run, bool wants_any)
 				 __ATOMIC_RELAXED);
 	__atomic_thread_fence(__ATOMIC_SEQ_CST); /* pairs with start_run() in runtime/core/out.c */
 	for (struct stp_writer *w = writers; w < end; w++) {
-		/* One that is writing may have missed the mark, so the wait must have an end. */
+		/* One that is writing may have missed the mark, so the wait must have an end. Pairs
+		 * with stp_out_publish(). */
 		found |= wants_any && __atomic_load_n(&w->writing, __ATOMIC_ACQUIRE);
 		found |= __atomic_load_n(&w->head, __ATOMIC_RELAXED) - w->tail >=
 			 (wants_any ? 1 : w->size / 8);
@@ -89,6 +90,8 @@ static void wait_for_data(struct bpf_run *run, enum stp_wait wait)
 	pthread_mutex_lock(&run->ring_lock);
 }
 
+/* The release pairs with make_room() in runtime/core/out.c, and the acquires with
+ * stp_out_publish(). */
 bool exchange_rings(struct program *program, struct stp_exchange *exchange)
 {
 	struct bpf_run *run = run_of(program);

@@ -242,7 +242,7 @@ static void on_cpu_change(unsigned int cpu, bool is_online)
 	assign_bit(cpu, cpumask_bits(&leaving_cpus), !is_online);
 	if (!is_online)
 		return;
-	smp_mb__after_atomic(); /* pairs with the test of changed_cpus */
+	smp_mb__after_atomic(); /* pairs with the clearing of changed_cpus in follow_cpus() */
 	cpumask_set_cpu(cpu, &changed_cpus);
 	queue_work(system_highpri_wq, &hotplug_work);
 }

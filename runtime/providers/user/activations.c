@@ -133,7 +133,8 @@ static void sweep(bool all_have_ended)
 	}
 }
 
-/* One thread does it, and the others go on. */
+/* One thread does it, and the others go on.  The buckets have their locks, so these words publish
+ * nothing and need no order. */
 static void sweep_ended(void)
 {
 	long left;

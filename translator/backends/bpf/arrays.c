@@ -74,7 +74,8 @@ static void compare_row(struct lookup *l, struct code_value row, struct code_blo
 	}
 }
 
-/* A row's link to the next is its first word. */
+/* A row's link to the next is its first word.  Each load's address comes from the last, which pairs
+ * with the releases of stp_link_row_at() in stp_map.h and of data/table.c. */
 static void search_chain(struct lookup *l)
 {
 	struct builder *b = &l->t->b;

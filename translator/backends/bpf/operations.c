@@ -202,7 +202,7 @@ static struct code_value known_bucket(struct translation *t, const struct ir_ste
 			 8 * (int64_t)step->operands.items[0].global->layout->histogram);
 }
 
-/* As stp_unlock(). */
+/* As stp_unlock(): the fence pairs with stp_try_lock() in stp_lock.h. */
 static void unlock(struct translation *t, struct code_value base, int64_t offset)
 {
 	if (t->c->cpu->reorders_memory)
