@@ -47,8 +47,7 @@ static int step_for(s64 length)
 static bool is_user_range(u64 address, u64 length)
 {
 	address = arch_untagged(address);
-	return current->mm && address < TASK_SIZE_MAX && length <= TASK_SIZE_MAX - address &&
-	       arch_has_own_tables();
+	return current->mm && address < TASK_SIZE_MAX && length <= TASK_SIZE_MAX - address;
 }
 
 int stp_try_read(void *to, s64 address, s64 length, int user)
@@ -56,9 +55,8 @@ int stp_try_read(void *to, s64 address, s64 length, int user)
 	if (length <= 0)
 		return 1;
 	if (user)
-		return is_user_range(address, length) &&
-		       (!copy_from_user_nofault(to, (const void __user *)address, length) ||
-			stp_read_untouched(to, address, length));
+		return is_user_range(address, length) && (arch_read_user(to, address, length) ||
+							  stp_read_untouched(to, address, length));
 	for (int step; length > 0; to += step, address += step, length -= step) {
 		step = step_for(length);
 		if (!stp_is_kernel_address(address) || !load_kernel(to, address, step))
@@ -73,6 +71,7 @@ int stp_try_write(s64 address, const void *from, s64 length, int user)
 		return 1;
 	if (user)
 		return !in_nmi() && is_user_range(address, length) &&
+		       arch_read_user(&(u8){ 0 }, address, 1) &&
 		       !copy_to_user_nofault((void __user *)address, from, length);
 	/* A store to what is read-only would go on to lock the mappings. */
 	pagefault_disable();

@@ -4,7 +4,7 @@
 #include <linux/fs.h>
 
 #include "compat/memory.h"
-#include "cpu/registers.h"
+#include "cpu/memory.h"
 #include "stp_operations.h"
 #include "stp_values.h"
 
@@ -103,7 +103,7 @@ int stp_read_untouched(void *to, u64 address, u64 length)
 		return 0;
 	for (u64 step; is_read && length; to += step, address += step, length -= step) {
 		step = min_t(u64, length, PAGE_SIZE - offset_in_page(address));
-		is_read = !copy_from_user_nofault(to, (const void __user *)address, step) ||
+		is_read = arch_read_user(to, address, step) ||
 			  copy_cached_page(mm, to, address, step);
 	}
 	up_read(&mm->mmap_lock);

@@ -16,6 +16,10 @@
 #include "providers/module_symbols.h"
 #include "providers/watching.h"
 
+#ifdef ARCH_OPCODES_ARE_WORDS
+#pragma GCC diagnostic ignored "-Wincompatible-pointer-types" /* for a name in .addr */
+#endif
+
 #define _STP_SYMBOL_SIZE 160
 
 /* The kprobe that is really registered, in place of the module's own. */

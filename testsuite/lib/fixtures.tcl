@@ -7,12 +7,11 @@ proc kernel_config {release} {
     return $::config($release)
 }
 
-# Whether a word is in the kernel's exports or its BPF header.
+# Whether a word is in the kernel's header for BPF or for perf events.
 proc kernel_declares {release name} {
     if {![info exists ::declared($release,$name)]} {
         set folder /lib/modules/$release
-        set files [glob -nocomplain $folder/build/Module.symvers \
-                       $folder/{build,source}/include/uapi/linux/bpf.h]
+        set files [glob -nocomplain $folder/{build,source}/include/{uapi/linux/bpf,linux/perf_event}.h]
         set ::declared($release,$name) [expr {![catch {exec grep -qw $name /dev/null {*}$files}]}]
     }
     return $::declared($release,$name)
@@ -27,6 +26,9 @@ proc kernel_has {release need} {
     }
     if {$need eq "native"} {
         return [expr {![is_foreign $release]}]
+    }
+    if {$need eq "fleet"} {
+        return [expr {[is_foreign $release] && ![is_foreign [lindex $::releases 0]]}]
     }
     if {[regexp {^kernel:(.+)} $need -> name]} {
         return [kernel_declares $release $name]
@@ -70,7 +72,7 @@ proc needs_of {case} {
 
 proc unknown_needs {case} {
     return [lsearch -all -inline -not -regexp [needs_of $case] \
-                {^!?(CONFIG_|debuginfo$|optimiser$|native$|kernel:.|torture$|sanitizers$|program:.)}]
+                {^!?(CONFIG_|debuginfo$|optimiser$|native$|fleet$|kernel:.|torture$|sanitizers$|program:.)}]
 }
 
 proc unmet_needs {case release} {

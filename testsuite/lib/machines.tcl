@@ -2,6 +2,7 @@
 # were built with cross-tool.
 
 set sysroot $env(SPILE_TEST_SYSROOT)
+set releases $env(SPILE_TEST_RELEASES)
 
 # As uname -m gives it.
 proc machine_of {release} {
@@ -43,4 +44,13 @@ proc tools_of {release} {
 
 proc sysroot_of {release} {
     return [expr {[is_foreign $release] ? $::sysroot : ""}]
+}
+
+# The kernels under test that have its processor and its back ends.
+proc releases_like {release} {
+    return [lmap other $::releases {
+        if {[machine_of $other] ne [machine_of $release] ||
+            [kernel_has $other kernel:bpf_loop] != [kernel_has $release kernel:bpf_loop]} continue
+        set other
+    }]
 }

@@ -7,4 +7,4 @@ all: $(basename $(notdir $(wildcard $(VPATH)/*.c)))
 	$(CC) -std=gnu11 -D_GNU_SOURCE= -O2 -g -Wall -Wextra -pthread -o $@ $<
 
 # These write scripts, on this machine.
-expressions scripts: CC := /usr/bin/cc
+expressions scripts: CC := PATH=/usr/bin:/bin cc

@@ -31,7 +31,8 @@ proc write_step {case kind shell lines} {
     set script "#!$shell\ncd [shell_path $folder] || exit\n"
     append script "export PATH=[shell_path $::build:[tools_of $release]$home/bin:$fixtures]:\"\$PATH\"\n"
     foreach {name value} [list RELEASE $release TESTSUITE $::srcdir FIXTURES $fixtures \
-                              MACHINE [machine_of $release] \
+                              MACHINE [machine_of $release] ALIKE [releases_like $release] \
+                              LEAST_DWARF [least_debug_path $release] \
                               SPILE_SYSROOT [expr {$kind eq "guest" ? "" : [sysroot_of $release]}] \
                               TORTURE $::torture SLOWDOWN [slowdown $release] \
                               SANITIZED [kernel_has $release sanitizers] \
@@ -40,9 +41,6 @@ proc write_step {case kind shell lines} {
         append script "export $name=[shell_path $value]\n"
     }
     foreach setting [dict get $case env] {
-        if {$setting eq "SPILE_DEBUG_PATH="} {
-            append setting [shell_path [least_debug_path $release]]
-        }
         append script "export $setting\n"
     }
     write_bytes [step_of $case $kind] "$script[join $lines \n]\n" 0755
@@ -136,7 +134,7 @@ proc start_case {case release runtime} {
     set problems [dict get $case problems]
     foreach need [unknown_needs $case] {
         lappend problems "'$need' is not a CONFIG_ option, 'debuginfo', 'optimiser',\
-                          'native', 'torture', 'kernel:SYMBOL' or 'program:NAME'"
+                          'native', 'fleet', 'torture', 'kernel:WORD' or 'program:NAME'"
     }
     if {[llength $problems]} {
         return [report $case $problems]

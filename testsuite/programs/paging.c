@@ -112,6 +112,7 @@ static int any_resident(void)
 static void swap(void)
 {
 	int reclaim = open("/sys/fs/cgroup/paging/memory.reclaim", O_WRONLY);
+	int limit = open("/sys/fs/cgroup/paging/memory.high", O_WRONLY);
 
 	map(SWAPPED * PAGE, 0);
 	for (int page = 0; page < SWAPPED; page++)
@@ -121,7 +122,10 @@ static void swap(void)
 		must(tries < 200, "the pages stay resident");
 		madvise(BASE, SWAPPED * PAGE, MADV_PAGEOUT);
 		usleep(20000);
-		if (write(reclaim, "1M", 2) < 0)
+		if (reclaim < 0) /* in an older kernel */
+			must(write(limit, "0", 1) == 1 && write(limit, "max", 3) == 3,
+			     "memory.high");
+		else if (write(reclaim, "1M", 2) < 0)
 			continue; /* there was less to take */
 	}
 	report(1, place_of(7) >> 5);

@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# Boots two guests with sshd, "old" and "new", on the first and last kernels under test, and writes
+# Boots two guests with sshd, "old" and "new", on the first and last kernels of a kind, and writes
 # the keys and the ssh configuration that reach them.  Nothing of the user's own ssh files is read.
 
-read -ra releases <<<"$SPILE_TEST_RELEASES"
+read -ra releases <<<"$ALIKE"
 declare -A release=([old]=${releases[0]} [new]=${releases[-1]})
+declare -A sysroot=([old]=${SPILE_SYSROOT:-} [new]=${SPILE_SYSROOT:-})
 sockets=$(mktemp -d)
 guests=()
 trap 'rm -r "$sockets"' EXIT
@@ -36,7 +37,7 @@ boot() {
 	local name=$1
 	while ss -Htan | grep -q ":$port "; do ((port++)); done
 	printf 'Host %s %s-*\n\tPort %d\n' "$name" "$name" "$port" >>config
-	stap -r "${release[$name]}" --vm-cpus=1 --vm-memory=512M --vm-timeout=280 \
+	SPILE_SYSROOT=${sysroot[$name]} stap -r "${release[$name]}" --vm-cpus=1 --vm-memory=512M --vm-timeout=280 \
 		--vm-append=spile.remote_host --vm-forward="$port:22" \
 		--vm-shell "bash '$TESTSUITE/remote/guest.sh'" <"$name.in" >"$name.out" &
 	guests+=($!)

@@ -10,7 +10,7 @@ calls: calls.c
 	gcc -O2 -o $@ $<
 
 serve-debuginfo: serve-debuginfo.c
-	/usr/bin/gcc -O2 -o $@ $<
+	PATH=/usr/bin:/bin gcc -O2 -o $@ $<
 
 known-%-no-pie: $(SOURCES)
 	$(subst -O, -O,$*) $(flags_of_compiler) -g -fno-pie -no-pie -o $@ $<

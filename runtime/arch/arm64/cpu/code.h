@@ -13,6 +13,9 @@
 /* sys_read is __arm64_sys_read. */
 #define ARCH_SYSCALL_PREFIX "__arm64_"
 
+/* So a string is no kprobe_opcode_t *. */
+#define ARCH_OPCODES_ARE_WORDS 1
+
 /* Whether a kretprobe's handler can hook the return of any function: see providers/returns.c. */
 #ifdef STP_RETURNS_BY_FRAME
 #define ARCH_SHARES_KRETPROBES 1

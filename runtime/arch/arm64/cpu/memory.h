@@ -26,7 +26,7 @@ static __always_inline u64 arch_untagged(u64 address)
 
 /* A context switch changes the page tables before it changes the task.  Where the kernel hides the
  * user's tables from itself, it takes them from the task at each access. */
-static __always_inline bool arch_has_own_tables(void)
+static __always_inline bool a64_has_own_tables(void)
 {
 	return system_uses_ttbr0_pan() ||
 	       !((read_sysreg(ttbr0_el1) ^ virt_to_phys(current->mm->pgd)) & GENMASK(47, 6));
@@ -34,7 +34,7 @@ static __always_inline bool arch_has_own_tables(void)
 
 static inline bool arch_read_user(void *to, u64 address, u32 size)
 {
-	return arch_has_own_tables() &&
+	return a64_has_own_tables() &&
 	       !copy_from_user_nofault(to, (const void __user *)address, size);
 }
 

@@ -28,12 +28,7 @@ static __always_inline u64 arch_untagged(u64 address)
 	return address;
 }
 
-/* The kernel's own copies refuse while the page tables are being switched. */
-static __always_inline bool arch_has_own_tables(void)
-{
-	return true;
-}
-
+/* Only this copy refuses, in every kernel, while the page tables are being switched. */
 static inline bool arch_read_user(void *to, u64 address, u32 size)
 {
 	return !copy_from_user_nmi(to, (const void __user *)address, size);
