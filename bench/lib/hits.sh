@@ -2,7 +2,6 @@
 # The cost of a hit: instructions that a script adds to one read(2), all in one guest.
 
 default_reads=50000
-libc=/lib/x86_64-linux-gnu/libc.so.6
 # shellcheck disable=SC2016 # for awk
 default_hits='/^hits / { n = $2 }'
 
@@ -57,8 +56,8 @@ fill_cell() {
 }
 
 measure_hits() {
-	local job tool bare cell cells
-	cc -O2 -o reads "$bench/../testsuite/programs/reads.c"
+	local job tool bare cell cells libc=/lib/$triplet/libc.so.6
+	"$triplet-gcc" -O2 -o reads "$bench/../testsuite/programs/reads.c"
 	{
 		echo "mount -t tmpfs tmpfs /dev/shm || exit"
 		# SystemTap's user probes do not fire in a file of an overlay, such as the guest's root.

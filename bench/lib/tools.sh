@@ -14,11 +14,14 @@ prepare_spile_bpf() { :; }
 compile_spile_bpf() { compile_spile "$@" --bpf; }
 command_spile_bpf() { printf '%q %q' "$build/staprun" "spile_bpf_$1.bo"; }
 
-peers() { "$bench/lib/unpack-peers"; }
+peers() { "$bench/lib/unpack-peers" "$debian_arch"; }
 
 prepare_systemtap() {
 	local map=/lib/modules/$release/build/System.map
-	if [[ ! -f /usr/lib/debug/boot/vmlinux-$release ]]; then
+	if [[ $SPILE_SYSROOT ]]; then
+		echo "it is not measured for another processor"
+		return 1
+	elif [[ ! -f /usr/lib/debug/boot/vmlinux-$release ]]; then
 		echo "it needs the kernel's debug symbols (scripts/unpack-kernel --debug $release)"
 		return 1
 	fi

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <time.h>
 
 #define WORTH_WRITING 65536
@@ -22,8 +23,15 @@ enum {
 	PACKET_TIMESTAMP = 8,
 	PACKET_SEQUENCE_ID = 10,
 	PACKET_TRACK_EVENT = 11,
+	PACKET_SYSTEM_INFO = 45,
 	PACKET_CLOCK_ID = 58,
 	PACKET_TRACK_DESCRIPTOR = 60,
+
+	SYSTEM_UTSNAME = 1,
+	UTSNAME_SYSNAME = 1,
+	UTSNAME_VERSION = 2,
+	UTSNAME_RELEASE = 3,
+	UTSNAME_MACHINE = 4,
 
 	SNAPSHOT_CLOCK = 1,
 	SNAPSHOT_PRIMARY = 2,
@@ -115,6 +123,23 @@ static void add_clocks(struct buffer *out)
 	proto_close(out, packet);
 }
 
+static void add_machine(struct buffer *out)
+{
+	size_t packet = open_packet(out);
+	size_t system = proto_open(out, PACKET_SYSTEM_INFO);
+	size_t names = proto_open(out, SYSTEM_UTSNAME);
+	struct utsname own;
+
+	uname(&own);
+	proto_string(out, UTSNAME_SYSNAME, own.sysname);
+	proto_string(out, UTSNAME_VERSION, own.version);
+	proto_string(out, UTSNAME_RELEASE, own.release);
+	proto_string(out, UTSNAME_MACHINE, own.machine);
+	proto_close(out, names);
+	proto_close(out, system);
+	proto_close(out, packet);
+}
+
 /* `kind` is TRACK_PROCESS, TRACK_THREAD, or TRACK_NAME for a track that is neither. */
 static void describe_track(struct buffer *out, uint64_t uuid, uint32_t kind, const struct who *who)
 {
@@ -143,6 +168,7 @@ static void start_file(struct perfetto *p)
 	p->tracks_arena = (struct arena){ 0 };
 	p->tracks = (struct table){ 0 };
 	add_clocks(&p->pending);
+	add_machine(&p->pending);
 	describe_track(&p->pending, LOSS_TRACK, TRACK_NAME,
 		       &(struct who){ .name = "Discarded events" });
 }

@@ -14,6 +14,15 @@
 #define KRETPROBE_MAX_DATA_SIZE 4096
 #endif
 
+/* Older kernels show their trampoline in place of a caught return's address. */
+#if defined(CONFIG_KRETPROBES) && !defined(CONFIG_ARCH_CORRECT_STACKTRACE_ON_KRETPROBE)
+#define STP_RETURNS_ARE_HIDDEN 1
+#define stp_return_address_of(instance) ((unsigned long)(instance)->ret_addr)
+#else
+#define STP_RETURNS_ARE_HIDDEN 0
+#define stp_return_address_of(instance) 0UL
+#endif
+
 /* On arm64, a caught return is filed under the frame pointer where the kernel's own unwinder looks
  * it up.  Earlier kernels file it under the stack pointer, and crash if that does not match. */
 #if defined(HAVE_GET_KRETPROBE) && defined(CONFIG_ARCH_CORRECT_STACKTRACE_ON_KRETPROBE)

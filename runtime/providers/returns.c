@@ -18,6 +18,7 @@
 #include "providers/saved.h"
 #include "providers/watching.h"
 #include "stp_probes.h"
+#include "symbols/caught.h"
 
 /* Where the disabled kretprobes are registered.  Any function would do. */
 #define PARKING ((void *)register_kretprobes)
@@ -106,6 +107,8 @@ static int on_plain_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
 	if (READ_ONCE(stp_state) != STP_STATE_RUNNING || !stp_is_watched())
 		return 1;
 	instance->hook = container_of(get_kretprobe(ri), struct stp_return_pool, kretprobe)->hook;
+	if (STP_RETURNS_ARE_HIDDEN && ARCH_PUSHES_RETURNS)
+		stp_note_caught(kernel_stack_pointer(regs));
 	instruction_pointer_set(regs, instance->hook->address);
 	run_entry_halves(instance, regs);
 	instruction_pointer_set(regs, ip);
@@ -117,6 +120,11 @@ static int on_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 	struct instance *instance = (struct instance *)ri->data;
 	const struct stp_site *site = instance->hook->only_return;
 
+	/* The kernel goes on from the instance's address, whatever the registers say. */
+	if (STP_RETURNS_ARE_HIDDEN)
+		instruction_pointer_set(regs, stp_return_address_of(ri));
+	if (STP_RETURNS_ARE_HIDDEN && ARCH_PUSHES_RETURNS)
+		stp_forget_caught(kernel_stack_pointer(regs) - sizeof(long));
 	if (!site)
 		return run_return_halves(instance, regs);
 	stp_hit(site, site->handler, regs, NULL, NULL);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #define MOST_FIELDS 64
 #define MOST_TRACKS 4096
@@ -143,19 +144,28 @@ static void read_event(struct bytes in)
 
 static void read_packet(struct bytes in)
 {
-	static uint64_t clock, time;
-	struct message packet = read_message(in, " 6b 8n 10n 11b 58n 60b ");
+	static uint64_t clock, time, is_named;
+	struct message packet = read_message(in, " 6b 8n 10n 11b 45b 58n 60b ");
 
 	require(packet.numbers[10] != 0, "a packet has no sequence");
-	require(has(&packet, 6) + has(&packet, 11) + has(&packet, 60) == 1, "a packet is not one");
+	require(has(&packet, 6) + has(&packet, 11) + has(&packet, 45) + has(&packet, 60) == 1,
+		"a packet is not one");
 	if (has(&packet, 6)) {
 		struct message snapshot = read_message(packet.parts[6], " 1b 2n ");
 
 		read_message(snapshot.parts[1], " 1n 2n ");
 		clock = snapshot.numbers[2];
+	} else if (has(&packet, 45)) {
+		struct message system = read_message(packet.parts[45], " 1b ");
+		struct bytes named = read_message(system.parts[1], " 1b 2b 3b 4b ").parts[4];
+		struct utsname own;
+
+		is_named = !uname(&own) && named.end - named.at == (long)strlen(own.machine) &&
+			   !memcmp(named.at, own.machine, strlen(own.machine));
 	} else if (has(&packet, 60)) {
 		read_track(packet.parts[60]);
 	} else {
+		require(is_named != 0, "the trace does not name this machine");
 		require(clock && packet.numbers[58] == clock, "an event's clock is unknown");
 		require(packet.numbers[8] && packet.numbers[8] >= time, "time runs backwards");
 		time = packet.numbers[8];

@@ -20,7 +20,7 @@ for program in staprun stap-profile stap-record; do
 	printf '#!/bin/bash\n. ./%q\n' "$run" >"$home/$program"
 	chmod +x "$home/$program"
 done
-facts="1 1 $(uname -m) $RELEASE"
+facts="1 1 $MACHINE $RELEASE"
 [[ ! -e $HOST.facts ]] || facts=$(<"$HOST.facts")
 TMPDIR=$home/tmp "$home/stap-agent" --no-sudo | {
 	read -r && read -r && echo "spile-agent $facts" && exec cat 2>/dev/null

@@ -221,7 +221,8 @@ static void decode_integer(struct dbg_type *type, const struct btf_type *record)
 	uint32_t encoding = btf_int_encoding(record);
 
 	type->kind = DBG_INTEGER;
-	type->is_signed = encoding & BTF_INT_SIGNED;
+	/* Older BTF marks no character as signed. */
+	type->is_signed = (encoding & BTF_INT_SIGNED) || same_text(type->name, "signed char");
 	type->is_char = record->size == 1 && !(encoding & BTF_INT_BOOL);
 }
 

@@ -23,6 +23,8 @@
 #define ARCH_SHARES_KRETPROBES 0
 #endif
 
+#define ARCH_PUSHES_RETURNS 0
+
 /* A watchpoint traps before the access, and would again for ever. */
 #define ARCH_WATCHPOINTS_NEED_A_STEP 1
 

@@ -14,6 +14,9 @@
 /* Whether a kretprobe's handler can hook the return of any function: see providers/returns.c. */
 #define ARCH_SHARES_KRETPROBES IS_ENABLED(CONFIG_KRETPROBE_ON_RETHOOK)
 
+/* A call leaves its return address at the top of the stack. */
+#define ARCH_PUSHES_RETURNS 1
+
 /* A watchpoint traps after the access, so the code can simply go on. */
 #define ARCH_WATCHPOINTS_NEED_A_STEP 0
 #define arch_interrupt_comes_first(regs) false

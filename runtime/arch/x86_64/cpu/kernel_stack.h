@@ -4,7 +4,9 @@
 
 #include <asm/unwind.h>
 
+#include "compat/kprobes.h"
 #include "cpu/frames.h"
+#include "symbols/caught.h"
 
 typedef struct unwind_state arch_unwind_state;
 
@@ -61,6 +63,17 @@ static __always_inline void arch_note_frame(struct stp_bare_frame *left, struct 
 #endif
 }
 
+static __always_inline unsigned long x86_return_slot(const struct unwind_state *state)
+{
+#ifdef CONFIG_UNWINDER_ORC
+	return state->sp - sizeof(long);
+#elif defined(CONFIG_UNWINDER_FRAME_POINTER)
+	return (unsigned long)(state->bp + 1);
+#else
+	return 0;
+#endif
+}
+
 /* Calls `take` for each frame, until it returns false: from `regs`, or else from where `task` is.
  * Returns whether that reached the outermost frame.  `left` is room to work in. */
 static __always_inline bool arch_walk_kernel(struct unwind_state *state,
@@ -75,7 +88,11 @@ static __always_inline bool arch_walk_kernel(struct unwind_state *state,
 	arch_note_frame(left, NULL, regs);
 	for (unwind_start(state, task, regs, NULL); !unwind_done(state); unwind_next_frame(state)) {
 		struct pt_regs *interrupted = unwind_get_entry_regs(state, NULL);
-		unsigned long address = unwind_get_return_address(state);
+		unsigned long address;
+
+		if (STP_RETURNS_ARE_HIDDEN && !interrupted)
+			state->ip = stp_uncaught(x86_return_slot(state), state->ip);
+		address = unwind_get_return_address(state);
 
 		/* Where code has no ORC, as BPF's has not, the unwinder sets `error` and goes on.
 		 */
