@@ -13,7 +13,7 @@ BPF_SHARED = \
 	$(addprefix syscalls/,calls pointees show)
 BPF_OWN = $(addprefix bpf/,activations areas arithmetic cgroup contexts desks errands files heap hits \
 	identity kprobes libc lookups mappings memory move operations pending process quick \
-	return_spots stacks syscalls system target_set threads trees uprobe waits)
+	return_spots stacks syscalls system target_set threads trees uprobe waits watchpoints)
 
 # The translator unrolls and inlines for itself, and the verifier's time follows the code's size.
 BPF_FLAGS = --target=wasm64 -mcpu=mvp -matomics -std=gnu11 -Os -ffreestanding -fno-jump-tables \

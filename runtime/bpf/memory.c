@@ -90,7 +90,8 @@ int stp_try_read(void *to, s64 address, s64 length, int user)
 		return 0;
 	for (s64 step; length > 0; to += step, address += step, length -= step) {
 		step = min_t(s64, length, PAGE_SIZE - (u64)address % PAGE_SIZE);
-		if (user ? (stp_absent_task() || bpf_probe_read_user(to, step, address)) &&
+		if (user ? (stp_absent_task() || !stp_has_own_tables() ||
+			    bpf_probe_read_user(to, step, address)) &&
 				    !read_absent_page(to, arch_untagged(address), step)
 			 : bpf_probe_read_kernel(to, step, address))
 			return 0;

@@ -34,7 +34,7 @@ u64 stp_stack_start(void)
 bool stp_read_user_word(u64 address, u32 size, u64 *word)
 {
 	*word = 0;
-	if (stp_absent_task())
+	if (stp_absent_task() || !stp_has_own_tables())
 		return stp_try_read(word, (s64)address, size, 1);
 	return !bpf_probe_read_user(word, size, address);
 }
@@ -43,7 +43,7 @@ u64 stp_user_word(u64 address, u32 size)
 {
 	u64 word = 0;
 
-	if (bpf_probe_read_user(&word, size, address))
+	if (!stp_has_own_tables() || bpf_probe_read_user(&word, size, address))
 		stp_try_read(&word, (s64)address, size, 1);
 	return word;
 }

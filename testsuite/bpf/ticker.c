@@ -7,6 +7,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __aarch64__
+#define IS_BREAKPOINT(code) (*(const volatile unsigned *)(code) >> 21 == 0xd42 >> 1)
+#else
+#define IS_BREAKPOINT(code) (*(const volatile unsigned char *)(code) == 0xcc)
+#endif
+
 static volatile long sink;
 
 __attribute__((noipa)) long tick(long n);
@@ -22,8 +28,7 @@ int main(int argc, char **argv)
 
 	for (int byte; !count && (byte = getchar()) != EOF; fflush(stdout))
 		if (byte == '\n')
-			puts(*(const volatile unsigned char *)tick == 0xcc ? "probed"
-									   : "untouched");
+			puts(IS_BREAKPOINT(tick) ? "probed" : "untouched");
 	for (int children = 0; levels && children < 2;) {
 		children++;
 		if (!fork()) {

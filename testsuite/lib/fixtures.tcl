@@ -40,7 +40,9 @@ proc kernel_has {release need} {
         return [info exists ::env(SANITIZERS)]
     }
     if {[regexp {^program:(.+)} $need -> name]} {
-        return [expr {[auto_execok $name] ne ""}]
+        set path [lindex [auto_execok $name] 0]
+        return [expr {$path ne "" && ($name in $::cross_tools ||
+                                      [file exists [sysroot_of $release]$path])}]
     }
     if {$need eq "debuginfo"} {
         return [expr {[file exists /usr/lib/debug/boot/vmlinux-$release] ||

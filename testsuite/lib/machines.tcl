@@ -3,6 +3,7 @@
 
 set sysroot $env(SPILE_TEST_SYSROOT)
 set releases $env(SPILE_TEST_RELEASES)
+set cross_tools {cc gcc g++ clang musl-gcc go ld nm objcopy objdump strip}
 
 # As uname -m gives it.
 proc machine_of {release} {
@@ -34,8 +35,7 @@ proc tools_of {release} {
     if {![file exists $folder]} {
         file mkdir $folder
         set compilers [glob -tails -directory /usr/bin $triplet-gcc $triplet-gcc-\[0-9\]*]
-        foreach name [list cc gcc g++ clang musl-gcc go ld $triplet-ld nm objcopy objdump strip \
-                          {*}$compilers] {
+        foreach name [list {*}$::cross_tools $triplet-ld {*}$compilers] {
             file link -symbolic $folder/$name $::srcdir/lib/cross-tool
         }
     }

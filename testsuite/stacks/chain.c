@@ -77,16 +77,27 @@ KEEP int signalled(void)
  * caller's, or with a stack pointer that cannot be followed. */
 KEEP int generated(const char *mode)
 {
+#ifdef __aarch64__
+	static const unsigned kinds[][6] = {
+		['j' - 'b'] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0 },
+		['b' - 'b'] = { 0xa9bf7bfd, 0xd280003d, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0 },
+		['f' - 'b'] = { 0xf81f0ffe, 0xd63f0000, 0xf84107fe, 0xd65f03c0 },
+		['l' - 'b'] = { 0xa9bf7bf3, 0x910003f3, 0xd63f0000, 0x9100027f, 0xa8c17bf3,
+				0xd65f03c0 },
+	};
+#else
 	static const char kinds[][20] = {
 		['j' - 'b'] = "\x55\x48\x89\xe5\xff\xd7\x5d\xc3",
 		['b' - 'b'] = "\x55\x31\xed\xff\xc5\xff\xd7\x5d\xc3",
 		['f' - 'b'] = "\x50\xff\xd7\x59\xc3",
 		['l' - 'b'] = "\x53\x48\x89\xe3\xff\xd7\x48\x89\xdc\x5b\xc3",
 	};
+#endif
 	void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	memcpy(code, kinds[*mode - 'b'], sizeof(*kinds));
+	__builtin___clear_cache(code, (char *)code + sizeof(*kinds));
 	return sum += ((int (*)(int (*)(void)))code)(five);
 }
 

@@ -162,11 +162,15 @@ static void plan_single_sites(struct compiler *c, enum stp_at_kind kind, enum bp
 
 	vec_each(event, &events)
 		event->entry->key = event_index;
-	uint32_t program =
-		program_for(c, hook_for(c, type, events.items, events.count, false), type);
+	struct hook hook = hook_for(c, type, events.items, events.count, false);
+
+	hook.may_repeat = kind == STP_AT_WATCHPOINT && c->cpu->watchpoints_need_a_step;
+	uint32_t program = program_for(c, hook, type);
 
 	vec_each(event, &events)
 		plan_single_site(c, event, program);
+	if (hook.may_repeat && events.count)
+		plan_library_hook(c, "irq_handler_entry", 0, "stp_note_interrupt", "watchpoints");
 }
 
 static void plan_tracepoint(struct compiler *c, uint32_t program, const char *point,

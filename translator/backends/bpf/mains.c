@@ -60,13 +60,11 @@ static bool asks_for_registers(const struct main *m)
 	return m->needs.any_argument || m->needs.every_register;
 }
 
-/* The unwinder of programs does without them, but must not find those of an earlier hit. */
-static void say_if_it_has_registers(struct main *m, bool has_them)
+/* add_program() takes them back, as a later hit may use them without asking. */
+static void offer_registers(struct main *m)
 {
-	if (asks_for_registers(m) || opens_part(m->c, "objects"))
-		set(m, CONTEXT(regs),
-		    has_them && asks_for_registers(m) ? code_plus(&m->b, m->context, HIT(regs))
-						      : code_number(0));
+	if (asks_for_registers(m))
+		set(m, CONTEXT(regs), code_plus(&m->b, m->context, HIT(regs)));
 }
 
 static bool keeps_calls(const struct hook *hook)
@@ -99,7 +97,7 @@ static void copy_registers(struct main *m)
 	for (int slot = 0; slot < m->cpu->slot_count; slot++)
 		if (asks_for_registers(m) || m->needs.registers >> slot & 1)
 			set_register(m, slot, hook_word(m, slot));
-	say_if_it_has_registers(m, true);
+	offer_registers(m);
 }
 
 /* At a breakpoint, the instruction pointer has moved on. */
@@ -138,7 +136,6 @@ static struct code_value enter_by_trampoline(struct main *m)
 		set_register(m, m->cpu->result, from_hook(m, HOOK_RESULT, 0));
 	if (keeps_calls(m->hook))
 		set(m, HIT(key), from_hook(m, HOOK_ADDRESS, 0));
-	say_if_it_has_registers(m, false);
 	return group_by_cookie(m);
 }
 
@@ -146,7 +143,11 @@ static struct code_value enter_by_perf(struct main *m)
 {
 	struct code_value group = group_by_cookie(m);
 
+	m->needs.every_register |= m->hook->may_repeat;
 	copy_registers(m);
+	if (m->hook->may_repeat)
+		code_branch(&m->b, BPF_JNE, LIBRARY(m, "stp_access_is_repeated", m->context),
+			    code_number(0), m->done);
 	if (needs_argument(m, STP_PERF_PERIOD) || opens_part(m->c, "sampler"))
 		set_argument(m, STP_PERF_PERIOD, hook_word(m, m->cpu->slot_count));
 	if (opens_part(m->c, "sampler"))
@@ -169,7 +170,7 @@ static struct code_value enter_by_uprobe(struct main *m)
 			    m->done);
 		cookie = hook_word(m, m->cpu->arguments[1]);
 		LIBRARY(m, "stp_fetch_user_registers", m->context);
-		say_if_it_has_registers(m, true);
+		offer_registers(m);
 		ip = code_load(b, 8, regs, 8L * m->cpu->ip);
 	} else {
 		cookie = m->hook->only_cookie
@@ -204,7 +205,6 @@ static struct code_value enter_by_tracepoint(struct main *m)
 	for (int i = 0; i < MOST_TRACEPOINT_ARGUMENTS; i++)
 		if (m->needs.arguments >> i & 1)
 			set_argument(m, i, hook_word(m, i));
-	say_if_it_has_registers(m, false);
 	if (m->hook->type == PROGRAM_SHARED)
 		return group_in_table(m, from_hook(m, HOOK_SENDER, 0));
 	return code_number(m->hook->groups.count ? m->hook->groups.items[0]->address : 0);
@@ -283,7 +283,7 @@ static struct code_value enter_by_syscall(struct main *m)
 	}
 	if (m->needs.every_register || m->needs.registers)
 		LIBRARY(m, "stp_fetch_call_registers", m->context);
-	say_if_it_has_registers(m, true);
+	offer_registers(m);
 	return code_read(group);
 }
 
@@ -301,7 +301,6 @@ static struct code_value enter(struct main *m)
 	case PROGRAM_RELAY:
 		return enter_by_uprobe(m);
 	case PROGRAM_TIMER:
-		say_if_it_has_registers(m, false);
 		return hook_word(m, 0);
 	default:
 		return m->hook->is_of_syscalls ? enter_by_syscall(m) : enter_by_tracepoint(m);
@@ -332,6 +331,8 @@ uint32_t add_program(struct compiler *c, const struct hook *hook)
 	else if (hook->groups.count)
 		code_call(&m.b, group_runner(c, hook), WISH_WHOLE, CODE_VALUES(m.context, group));
 	code_place(&m.b, m.done);
+	if (asks_for_registers(&m))
+		set(&m, CONTEXT(regs), code_number(0));
 	vec_push(c->arena, &c->programs,
 		 ((struct program_to_be){ .type = m.type, .main = function }));
 	return c->programs.count;

@@ -27,6 +27,24 @@ STP_INLINE u64 stp_preempt_count_address(u64 area)
 	return task ? task + OFFSET_OF(task_struct, thread_info.preempt_count) : 0;
 }
 
+/* A context switch changes the page tables before it changes the task, and here the kernel's copy
+ * does not refuse meanwhile.  When the address space ids wrap, the running one moves aside. */
+static inline bool stp_has_own_tables(void)
+{
+	const struct stp_context *c = stp_running_context();
+	u64 area, running;
+
+	if ((c->site && c->site->flags & (STP_SITE_SYSCALL | STP_SITE_USER)) ||
+	    (c->regs && stp_are_users(c->regs)))
+		return true;
+	if (!ADDRESS_OF(active_asids))
+		return false;
+	area = stp_peek(ADDRESS_OF(__per_cpu_offset), (s64)c->cpu * 8, 8);
+	running = stp_peek_word(area + ADDRESS_OF(active_asids))
+			  ?: stp_peek_word(area + ADDRESS_OF(reserved_asids));
+	return running == PEEK(mm_struct, context.id, OF_TASK(mm));
+}
+
 /* A program may keep a tag in a pointer's top byte. */
 STP_INLINE u64 arch_untagged(u64 address)
 {

@@ -33,6 +33,9 @@ STP_INLINE u64 stp_preempt_count_address(u64 area)
 	return offset ? area + offset : 0;
 }
 
+/* The kernel's copy refuses while the page tables are being switched. */
+#define stp_has_own_tables() true
+
 STP_INLINE u64 arch_untagged(u64 address)
 {
 	return address;
