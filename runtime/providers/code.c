@@ -138,6 +138,9 @@ static enum stp_hook_way choose_way(const struct stp_hook *hook)
 			needs_registers |= (site->flags & STP_SITE_REGISTERS) ||
 					   !(site->flags & STP_SITE_ENTRY);
 	}
+	/* A plain kretprobe is at the very entry, and must not come first. */
+	if (hook->returns < hook->end && !hook->pool && hook->ftrace_site != hook->address)
+		return STP_HOOK_KPROBE;
 	if (!is_entry || !hook->ftrace_site || (hook->pool && !stp_returns_suit_ftrace()) ||
 	    (needs_registers && !IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS)))
 		return STP_HOOK_KPROBE;

@@ -45,7 +45,9 @@
 /* Where the processor is too new to have such a call, the C library makes its successor. */
 #ifdef SYS_open
 #define OLD CALL
+#define FORK CALL(fork)
 #else
+#define FORK CALL(clone, (long)SIGCHLD)
 #define OLD(...) OLD_WITH(__VA_ARGS__, 0L, 0L, 0L, 0L)
 #define OLD_WITH(name, ...) (successor = (void *)name, successor(__VA_ARGS__))
 static int (*volatile successor)();
@@ -276,7 +278,7 @@ static void sockets(void)
 
 static void processes(void)
 {
-	long self = CALL(getpid), child = OLD(fork);
+	long self = CALL(getpid), child = FORK;
 
 	if (!child)
 		_exit(0);
