@@ -41,6 +41,7 @@ struct stp_bare_frame {
 
 	/* Private */
 	u8 uses_frame, has_yet_to_save_lr, makes_calls;
+	u8 has_no_record; /* it takes lr back without fp, which is then a caller's */
 	u32 path_count, jump_count, window_size;
 	u64 window_start;
 	struct stp_bare_path paths[STP_BARE_PATHS];

@@ -48,6 +48,7 @@ static inline enum stp_bare_outcome a64_transfer(struct stp_bare_frame *f, struc
 	} else if (reg == STP_LR && is_load) {
 		p->lr_slot = slot == p->lr_stored ? 0 : slot;
 		p->has_lost_lr = !slot;
+		f->has_no_record |= !slot && !p->fp_slot;
 	} else if (reg == STP_FP && is_load) {
 		p->fp = slot == p->fp_stored ? f->fp : 0;
 		p->fp_slot = slot == p->fp_stored ? 0 : slot;
@@ -133,13 +134,15 @@ STP_INLINE int arch_find_caller(struct stp_bare_frame *frame, stp_bare_judge *ju
 {
 	if (frame->word != 8)
 		return 0;
+	frame->has_no_record = 0;
 	if (frame->sp && stp_bare_follow(frame) &&
 	    (!frame->return_slot || judge(data, frame->return_slot)))
 		return 1;
 	if (!frame->after_call &&
 	    (frame->has_yet_to_save_lr || (!frame->makes_calls && a64_was_called_from_link(frame))))
 		return a64_take_link(frame);
-	return frame->fp >= frame->sp && judge(data, frame->fp + 8) && a64_take_frame(frame);
+	return !frame->has_no_record && frame->fp >= frame->sp && judge(data, frame->fp + 8) &&
+	       a64_take_frame(frame);
 }
 
 /* Whether kernel code that was stopped with these registers has no frame record of its own. */
