@@ -18,7 +18,7 @@
 /* Of the whole.  Narrower frames would make a file that no browser can move. */
 #define NARROWEST 0.00005
 
-extern const char flame_script[];
+extern const char flame_script[] __attribute__((visibility("hidden"))); /* see carried.c */
 __asm__(".pushsection .rodata\n"
 	"flame_script: .incbin \"commands/profile/flame.js\"\n"
 	".byte 0\n"

@@ -18,7 +18,9 @@
 #define CONTENTS ""
 #endif
 
-extern const char carried_start[], carried_end[];
+/* Unless it is hidden, arm64 reaches such a label through a table that loses its offset. */
+extern const char carried_start[] __attribute__((visibility("hidden")));
+extern const char carried_end[] __attribute__((visibility("hidden")));
 __asm__(".pushsection .rodata\ncarried_start:\n" CONTENTS "carried_end:\n.popsection");
 
 /* Of the ustar format.  The numbers are in octal. */

@@ -2,6 +2,7 @@
 
 #include "common/files/digest.h"
 #include "common/files/files.h"
+#include "common/files/sysroot.h"
 #include "common/files/own_files.h"
 #include "common/locate/locate.h"
 
@@ -168,7 +169,7 @@ static const char *copy_from_there(struct arena *arena, const char *path)
 		return NULL;
 	}
 	if (!starts_with(path, "/proc/") && same_text(stamp_here(arena, path), stamp))
-		return path;
+		return sysroot_file(arena, path);
 	const char *copy = arena_printf(arena, "%s/%s", cache_folder(arena, "programs"), stamp);
 
 	/* The cache drops what has gone longest without use. */
