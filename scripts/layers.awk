@@ -11,6 +11,7 @@ function complain(text) {
 # A folder named arch has the halves of its parent's files that depend on the CPU.
 function folder_of(path) {
 	sub(/\/[^\/]*$/, "", path)
+	sub(/^runtime\/arch\/.*/, "runtime/arch", path)
 	if (!(path in rank))
 		sub(/\/arch(\/.*)?$/, "", path)
 	return path

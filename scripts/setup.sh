@@ -122,7 +122,7 @@ need_sysroot() {
 # need_cross_builds KERNEL...: builds spile in build/ARCH for those that are another processor's.
 # The sysroot then has links to those programs at the paths of our own, so a guest runs them.
 need_cross_builds() {
-	local kernel arch machine debian_arch triplet root program native=$build
+	local kernel arch debian_arch triplet root program native=$build
 	for kernel; do
 		choose_arch "$(arch_of "$kernel")"
 		[[ $debian_arch != "$this_arch" ]] || continue

@@ -46,7 +46,7 @@ build_static() {
 }
 
 dev_static() {
-	local arch machine triplet debian_arch work out root=
+	local arch triplet debian_arch work out root=
 	choose_arch "${1:-$this_arch}"
 	work=$build/static-work/$arch out=$build/static/$arch
 	need_packages build static
@@ -64,7 +64,7 @@ dev_static() {
 }
 
 dev_image() {
-	local arch machine triplet debian_arch
+	local arch triplet debian_arch
 	choose_arch "${1:-$this_arch}"
 	dev_static "$arch" >/dev/null
 	mkdir -p "$build/image"

@@ -15,7 +15,7 @@ wants_debuginfo() {
 count() { cat "${@:2}" 2>/dev/null | grep -cE "$1" || true; }
 
 dev_test() {
-	local status=0 debug='' all='' runtimes='' choice cases=() results passed failed
+	local status=0 with_debug='' debug='' all='' runtimes='' choice cases=() results passed failed
 	while [[ ${1:-} == --all || ${1:-} == --bpf ]]; do
 		if [[ $1 == --all ]]; then all=1; else runtimes=bpf; fi
 		shift
@@ -24,9 +24,10 @@ dev_test() {
 	if wants_debuginfo "$@"; then debug=--debug; fi
 	# shellcheck disable=SC2086
 	need_kernels $KERNELS
-	# A case that needs them runs on the first kernel, unless it runs on all.
+	# The short set does without them on the further kernels.
+	[[ $all ]] || with_debug=${KERNELS% "$further_kernels"}
 	# shellcheck disable=SC2086
-	[[ -z $debug ]] || need_kernels --debug $([[ $all ]] && echo $KERNELS || cut -d ' ' -f 1,2 <<<$KERNELS)
+	[[ -z $debug ]] || need_kernels --debug ${with_debug:-$KERNELS}
 	need_newer_qemu
 	need_build
 	# shellcheck disable=SC2086

@@ -27,6 +27,10 @@ proc kernel_has {release need} {
     if {$need eq "native"} {
         return [expr {![is_foreign $release]}]
     }
+    if {$need eq "module-types"} {
+        return [expr {[kernel_has $release CONFIG_DEBUG_INFO_BTF_MODULES] ||
+                      [kernel_has $release debuginfo]}]
+    }
     if {$need eq "fleet"} {
         return [expr {[is_foreign $release] && ![is_foreign [lindex $::releases 0]]}]
     }
@@ -74,7 +78,7 @@ proc needs_of {case} {
 
 proc unknown_needs {case} {
     return [lsearch -all -inline -not -regexp [needs_of $case] \
-                {^!?(CONFIG_|debuginfo$|optimiser$|native$|fleet$|kernel:.|torture$|sanitizers$|program:.)}]
+                {^!?(CONFIG_|debuginfo$|optimiser$|native$|fleet$|module-types$|kernel:.|torture$|sanitizers$|program:.)}]
 }
 
 proc unmet_needs {case release} {

@@ -134,7 +134,8 @@ proc start_case {case release runtime} {
     set problems [dict get $case problems]
     foreach need [unknown_needs $case] {
         lappend problems "'$need' is not a CONFIG_ option, 'debuginfo', 'optimiser',\
-                          'native', 'fleet', 'torture', 'kernel:WORD' or 'program:NAME'"
+                          'native', 'fleet', 'module-types',\
+                          'torture', 'kernel:WORD' or 'program:NAME'"
     }
     if {[llength $problems]} {
         return [report $case $problems]
