@@ -97,15 +97,16 @@ static bool is_from_gcc(Dwarf_Die *die)
 			   "GNU ");
 }
 
-/* gcc renames a function when it changes its arguments.  clang does not, but then some parameter
- * is left with no location. */
+/* gcc renames a function when it changes its arguments.  clang does so only to show it to other
+ * files; where it changes them, some parameter is left with no location. */
 static bool keeps_convention(const struct dbg_site *site, Dwarf_Die *function,
 			     const die_list *parameters)
 {
+	bool is_clone = (site->flags & DBG_CLONE) && !strstr(site->symbol ?: "", ".llvm.");
 	uint64_t convention;
 
-	if (dwarf_tag(function) != DW_TAG_subprogram ||
-	    (site->flags & (DBG_CLONE | DBG_PART | DBG_COLD)) || !die_is_c_family(function) ||
+	if (dwarf_tag(function) != DW_TAG_subprogram || is_clone ||
+	    (site->flags & (DBG_PART | DBG_COLD)) || !die_is_c_family(function) ||
 	    (die_number(function, DW_AT_calling_convention, &convention) &&
 	     convention != DW_CC_normal))
 		return false;

@@ -368,7 +368,8 @@ dbg_site_list sites_matching(struct object *o, const struct spec *spec, unsigned
 		if (o->handle.kind == DBG_USER)
 			search_symbols(&s, true);
 	}
-	if (s.use_dwarf && ((find & DBG_FIND_INLINED) || is_needed))
+	/* clang may leave a function only the symbol of its alias. */
+	if (s.use_dwarf && ((find & DBG_FIND_INLINED) || is_needed || !s.sites.count))
 		search_copies(&s);
 	sites_sort(&s.sites);
 	return s.sites;
