@@ -12,6 +12,7 @@ newest_record=/var/cache/spile-newest-kernel
 this_arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 
 default_kernels='6.1 6.12'
+[[ $this_arch != arm64 ]] || default_kernels=6.12
 [[ $this_suite != "$newest_suite" ]] || default_kernels='6.12 newest'
 # ./dev test runs its short set on these too.
 further_kernels=

@@ -31,7 +31,8 @@ void stp_note_interrupt(struct stp_context *c)
 	u64 regs = stp_peek_word(stp_peek(ADDRESS_OF(__per_cpu_offset), (s64)c->cpu * 8, 8) +
 				 PER_CPU_OFFSET_OF(__irq_regs));
 
-	last->is_interrupted = stp_peek(regs, STP_IP * sizeof(u64), 8) == last->ip &&
+	last->is_interrupted = (stp_peek(regs, STP_FLAGS * sizeof(u64), 8) & STEP_FLAG) &&
+			       stp_peek(regs, STP_IP * sizeof(u64), 8) == last->ip &&
 			       stp_peek(regs, STP_SP * sizeof(u64), 8) == last->sp;
 	if (!last->is_interrupted)
 		last->task = 0;

@@ -18,9 +18,10 @@ static u64 *row_of(unsigned long slot)
 /* No call comes before the trampoline. */
 static bool is_trampoline(unsigned long address)
 {
-	u8 code[ARCH_CODE_ROOM];
+	u8 code[ARCH_CODE_ROOM] = { 0 };
 
-	return !copy_from_kernel_nofault(code, (void *)address - sizeof(code), sizeof(code)) &&
+	return !copy_from_kernel_nofault(code, (void *)address - ARCH_LONGEST_CALL,
+					 ARCH_LONGEST_CALL) &&
 	       !arch_call_before(code);
 }
 

@@ -49,8 +49,10 @@ proc kernel_has {release need} {
                                       [file exists [sysroot_of $release]$path])}]
     }
     if {$need eq "debuginfo"} {
+        # A package of headers may have a vmlinux too, with only BTF in it.
+        set built /lib/modules/$release/build/vmlinux
         return [expr {[file exists /usr/lib/debug/boot/vmlinux-$release] ||
-                      [file exists /lib/modules/$release/build/vmlinux]}]
+                      ![catch {exec readelf -SW $built | grep -qw .debug_info}]}]
     }
     set pattern [expr {[string match *=* $need] ? $need : "$need=*"}]
     return [expr {[lsearch -glob [kernel_config $release] $pattern] >= 0}]
