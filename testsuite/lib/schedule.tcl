@@ -185,22 +185,29 @@ proc runtimes_for {case} {
     return [lmap runtime $::runtimes {if {$runtime in $suited} {set runtime} else continue}]
 }
 
-# A list of kernels and back ends.  A case runs once, on the first of each that suits it.  Those of
-# the short set run on all, and so does every case that needs a guest if the whole matrix is wanted.
+# A list of kernels and back ends.  A case runs once, on the first of each that suits it.  One of
+# the short set runs there on each back end, and on the kernels like that one.  Some of those run on
+# everything, and so does every case that needs a guest if the whole matrix is wanted.
 proc runs_of {case releases} {
     set runtimes [runtimes_for $case]
-    set usual [expr {$::whole_matrix ne "" && ![stays_here $case] ? "yes" : "no"}]
-    if {[value_of $case short-set $usual] ne "yes"} {
-        set suited [lmap release $releases {
-            if {[llength [unmet_needs $case $release]]} continue else {set release}
-        }]
-        set releases [lrange [concat $suited $releases] 0 0]
-        set runtimes [lrange $runtimes 0 0]
+    set reach [value_of $case short-set no]
+    if {$::whole_matrix ne "" && (![stays_here $case] || $reach ne "no") &&
+        !([has $case short-set] && $reach eq "no")} {
+        set reach everywhere
     }
+    set suited [lmap release $releases {
+        if {[llength [unmet_needs $case $release]]} continue else {set release}
+    }]
+    set first [lindex [concat $suited $releases] 0]
     set runs {}
     foreach release $releases {
         foreach runtime $runtimes {
-            if {$runtime ne "bpf" || [kernel_has $release kernel:bpf_loop]} {
+            set is_first [list [expr {$release eq $first}] [expr {$runtime eq [lindex $runtimes 0]}]]
+            if {$runtime eq "bpf" && ![kernel_has $release kernel:bpf_loop]} {
+                continue
+            }
+            if {$reach eq "everywhere" || 0 ni $is_first ||
+                ($reach eq "yes" && 1 in $is_first && $release in [releases_like $first])} {
                 lappend runs $release $runtime
             }
         }
