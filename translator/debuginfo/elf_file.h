@@ -3,7 +3,6 @@
 #define DEBUGINFO_ELF_FILE_H
 
 #include "common/base/buffer.h"
-#include "common/base/buffer.h"
 #include "common/elf/elf_program.h"
 
 struct dbg;
