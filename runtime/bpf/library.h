@@ -87,6 +87,9 @@ void stp_pause_for_outside(void) __asm__("pause:");
 #define PEEK(type, member, address)                                                                \
 	stp_peek(address, OFFSET_OF(type, member), SIZE_OF_MEMBER(type, member))
 
+/* What to add to a per-CPU variable's address, for that CPU's copy; 0 if that is not known. */
+#define AREA_OF_CPU(cpu) stp_peek(ADDRESS_OF(__per_cpu_offset), (s64)(cpu)*8, 8)
+
 #define HEADER ((struct stp_bpf_header *)STP_BPF_HEADER)
 #define STP_PID_LIMIT (4 << 20)
 #define PF_KTHREAD 0x00200000

@@ -46,7 +46,7 @@ int stp_in_true_nmi(void)
 /* The worst is assumed if it cannot be read. */
 noinline u32 stp_preempt_count_of(u64 cpu)
 {
-	u64 offset = stp_peek(ADDRESS_OF(__per_cpu_offset), (s64)cpu * 8, 8);
+	u64 offset = AREA_OF_CPU(cpu);
 	u64 count = offset ? stp_preempt_count_address(offset) : 0;
 
 	return count ? stp_peek(count, 0, sizeof(u32)) & EVERY_COUNT : EVERY_COUNT;

@@ -28,8 +28,7 @@ void stp_note_interrupt(struct stp_context *c)
 
 	if (!last->task || last->is_interrupted)
 		return;
-	u64 regs = stp_peek_word(stp_peek(ADDRESS_OF(__per_cpu_offset), (s64)c->cpu * 8, 8) +
-				 PER_CPU_OFFSET_OF(__irq_regs));
+	u64 regs = stp_peek_word(AREA_OF_CPU(c->cpu) + PER_CPU_OFFSET_OF(__irq_regs));
 
 	last->is_interrupted = (stp_peek(regs, STP_FLAGS * sizeof(u64), 8) & STEP_FLAG) &&
 			       stp_peek(regs, STP_IP * sizeof(u64), 8) == last->ip &&

@@ -40,7 +40,7 @@ static inline bool stp_has_own_tables(void)
 		return true;
 	if (!ADDRESS_OF(active_asids))
 		return false;
-	area = stp_peek(ADDRESS_OF(__per_cpu_offset), (s64)c->cpu * 8, 8);
+	area = AREA_OF_CPU(c->cpu);
 	running = stp_peek_word(area + ADDRESS_OF(active_asids))
 			  ?: stp_peek_word(area + ADDRESS_OF(reserved_asids));
 	return running == PEEK(mm_struct, context.id, OF_TASK(mm));
