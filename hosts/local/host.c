@@ -117,11 +117,12 @@ const char *host_module_obstacle(struct arena *arena, struct kernel *kernel,
 bool host_is_traceable(struct arena *arena, struct kernel *kernel,
 		       const struct build_options *build, bool wants_bpf)
 {
-	const char *of_bpf = bpf_lacking();
-	const char *of_module =
-		of_bpf && !wants_bpf ? host_module_obstacle(arena, kernel, build) : NULL;
+	const char *of_module = wants_bpf ? NULL : host_module_obstacle(arena, kernel, build);
 
-	if (!of_bpf || (!wants_bpf && !of_module))
+	/* Asking about BPF reads all of the kernel's BTF. */
+	const char *of_bpf = wants_bpf || of_module ? bpf_lacking() : NULL;
+
+	if (!of_bpf)
 		return true;
 	bool has_guest = host_guest_release(arena, own_cpu()) && host_qemu(arena, own_cpu());
 	const char *nor =
