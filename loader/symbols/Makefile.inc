@@ -12,5 +12,6 @@ libloader_a_SOURCES += \
 check_PROGRAMS += testsuite/unit/symbols
 TESTS += testsuite/unit/symbols
 testsuite_unit_symbols_SOURCES = testsuite/unit/symbols.c runtime/symbols/bare.c
+testsuite_unit_symbols_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/runtime
 testsuite_unit_symbols_CFLAGS = $(AM_CFLAGS) -Wno-unused-parameter
 testsuite_unit_symbols_LDADD = $(ALL_LIBS) $(CMOCKA_LIBS)
