@@ -95,8 +95,10 @@ struct cpu {
 	const struct cpu_syscalls *syscalls;
 	const char *vdso_prefix; /* of the names of the vDSO's functions */
 
-	bool reorders_memory;	      /* so that BPF needs fences */
-	bool watchpoints_need_a_step; /* as they trap before the access */
+	bool reorders_memory; /* so that BPF needs fences */
+	/* NULL, unless a watchpoint traps before the access.  The kernel then steps over that, and
+	 * calls a function of one of these names with the registers. */
+	const char *const *step_enders;
 	struct cpu_guest guest;
 
 	/* Its own functions with each hazard, beyond those of every kernel.  Each list is given. */

@@ -233,6 +233,7 @@ struct stp_pending *stp_pending_find(u64 key);
 u32 stp_preempt_count_of(u64 cpu);
 
 /* syscalls.c */
+void stp_fetch_call_registers(struct stp_context *c); /* from the hit's key */
 const struct stp_group *stp_settle_return(struct stp_context *c, const u32 *groups);
 
 /* kprobes.c */

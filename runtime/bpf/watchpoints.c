@@ -1,38 +1,25 @@
-/* Where a watchpoint traps before the access, the kernel then steps over it.  An interrupt that
- * comes first uses up that step, and the access traps again.  These run on one CPU, with interrupts
- * off. */
+/* Watchpoints that trap before the access: see providers/watchpoint.c. */
 #include "cpu/bpf.h"
+#include "providers/stepping.h"
 
-static struct stp_access *last_access(const struct stp_context *c)
+static struct stp_stepping *stepping(const struct stp_context *c)
 {
-	return &stp_hit_of(stp_first_context_of(c->cpu))->last_access;
+	return (struct stp_stepping *)stp_hit_of(stp_first_context_of(c->cpu))->stepping;
 }
 
-u64 stp_access_is_repeated(struct stp_context *c)
+/* At the trap: whether the hit is put off until the step ends. */
+u64 stp_access_waits(struct stp_context *c, const struct stp_group *group)
 {
-	struct stp_access *last = last_access(c);
-	const u64 *regs = c->regs;
-
-	if (last->is_interrupted && last->task == bpf_get_current_task()) {
-		last->is_interrupted = last->ip != regs[STP_IP] || last->sp != regs[STP_SP];
-		return !last->is_interrupted;
-	}
-	if (stp_interrupts_are_on(regs))
-		*last = (struct stp_access){ bpf_get_current_task(), regs[STP_IP], regs[STP_SP] };
-	return false;
+	if (stp_are_users(c->regs))
+		return false;
+	stp_begin_step(stepping(c), group->key, stp_hit_of(c)->regs[STP_IP]);
+	return true;
 }
 
-void stp_note_interrupt(struct stp_context *c)
+/* At the end of any step, whose registers are at the hit's key. */
+u64 stp_access_was_made(struct stp_context *c, const struct stp_group *group)
 {
-	struct stp_access *last = last_access(c);
-
-	if (!last->task || last->is_interrupted)
-		return;
-	u64 regs = stp_peek_word(AREA_OF_CPU(c->cpu) + PER_CPU_OFFSET_OF(__irq_regs));
-
-	last->is_interrupted = (stp_peek(regs, STP_FLAGS * sizeof(u64), 8) & STEP_FLAG) &&
-			       stp_peek(regs, STP_IP * sizeof(u64), 8) == last->ip &&
-			       stp_peek(regs, STP_SP * sizeof(u64), 8) == last->sp;
-	if (!last->is_interrupted)
-		last->task = 0;
+	stp_fetch_call_registers(c);
+	return !stp_are_users(c->regs) &&
+	       stp_end_step(stepping(c), group->key, stp_hit_of(c)->regs[STP_IP]);
 }

@@ -93,7 +93,9 @@ struct stp_at_syscall {
 };
 
 struct stp_at_watchpoint {
-	s64 address; /* an index into addresses[], or the address if it is absolute */
+	s64 address;		/* an index into addresses[], or the address if it is absolute */
+	const char *step_ender; /* NULL, or one of struct cpu's */
+	s64 step_ender_address; /* an index into addresses[] */
 	u32 length;
 	_Bool is_absolute;
 	_Bool reads; /* fire on reads as well as writes */

@@ -24,9 +24,7 @@ struct stp_bpf_hit {
 	u64 regs[STP_BPF_REGISTERS], user_regs[STP_BPF_REGISTERS];
 	s64 stack_size; /* in bytes: 0, then asked for, and then given; negative for none */
 	u64 stack[STP_BPF_MOST_FRAMES + 1];
-	struct stp_access {
-		u64 task, ip, sp, is_interrupted;
-	} last_access; /* see bpf/watchpoints.c */
+	u64 stepping[2]; /* see bpf/watchpoints.c */
 };
 
 STP_INLINE struct stp_bpf_hit *stp_hit_of(const struct stp_context *c)

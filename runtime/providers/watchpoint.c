@@ -1,4 +1,8 @@
-/* kernel.data(): a debug register on every CPU. */
+/* kernel.data(): a debug register on every CPU.
+ *
+ * Some processors trap before the access, and the kernel then steps over it.  An interrupt that
+ * comes first uses up that step, and the access traps again.  So there a trap is only noted, and
+ * the hit comes when a step ends at the next instruction.  A program's step outlasts interrupts. */
 #include <linux/cpuhotplug.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
@@ -6,16 +10,18 @@
 #include "core/hit.h"
 #include "cpu/code.h"
 #include "providers/attach.h"
+#include "providers/stepping.h"
 #include "providers/watching.h"
 #include "stp_probes.h"
 
 static const struct stp_site *watched;
 static u32 watched_count;
 static struct perf_event **events; /* watched_count for each CPU */
+static perf_overflow_handler_t perfs_handler;
 static int hotplug_state;
-static bool armed, listens;
+static bool armed;
 
-/* Context, down to overhear(): the debug exception, which is as an NMI. */
+/* Context, down to end_step(): the debug exception, which is as an NMI. */
 static void report_access(const struct stp_site *site, struct pt_regs *regs)
 {
 	if (stp_skip_if_idle(1))
@@ -30,39 +36,89 @@ static void on_access(struct perf_event *event, struct perf_sample_data *data, s
 	report_access(event->overflow_handler_context, regs);
 }
 
-/* An interrupt uses up the kernel's step over an access, which then traps again. */
-struct interrupted {
-	struct task_struct *task;
-	unsigned long ip, sp;
-};
-static DEFINE_PER_CPU(struct interrupted, interrupted);
+#if ARCH_WATCHPOINTS_NEED_A_STEP && defined(STP_USES_FTRACE)
 
-static void report_once(const struct stp_site *site, struct pt_regs *regs)
-{
-	struct interrupted *last = this_cpu_ptr(&interrupted);
-	struct interrupted now = { current, instruction_pointer(regs), kernel_stack_pointer(regs) };
+static DEFINE_PER_CPU(struct stp_stepping, stepping);
 
-	if (memcmp(last, &now, sizeof(now)))
-		report_access(site, regs);
-	else
-		last->task = NULL;
-	if (arch_interrupt_comes_first(regs))
-		*last = now;
-}
-
-/* Where the access has yet to be made, the kernel steps over it only for an event that has perf's
- * own handler.  So there the events keep that handler, and this listens at its entry. */
+/* The kernel steps only for an event that has perf's own handler, so this listens at its entry. */
 static int overhear(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	struct perf_event **own = &events[smp_processor_id() * watched_count];
+	struct pt_regs *trapped = (void *)regs_get_kernel_argument(regs, 2);
 
-	for (u32 i = 0; i < watched_count; i++)
-		if ((unsigned long)own[i] == regs_get_kernel_argument(regs, 0))
-			report_once(&watched[i], (void *)regs_get_kernel_argument(regs, 2));
+	for (u32 i = 0; i < watched_count; i++) {
+		if ((unsigned long)own[i] != regs_get_kernel_argument(regs, 0))
+			continue;
+		if (user_mode(trapped))
+			report_access(&watched[i], trapped);
+		else
+			stp_begin_step(this_cpu_ptr(&stepping), i, instruction_pointer(trapped));
+	}
 	return 0;
 }
 
+static void end_step(unsigned long ip, unsigned long caller, struct ftrace_ops *ops,
+		     stp_ftrace_regs *saved)
+{
+	struct arch_ftrace_room room;
+	struct pt_regs *regs =
+		(void *)regs_get_kernel_argument(arch_ftrace_registers(&room, saved, ip), 0);
+
+	/* Only a program's step, which is none of ours, can end where it may be preempted. */
+	for (u32 i = 0; i < watched_count && !user_mode(regs); i++)
+		if (stp_end_step(this_cpu_ptr(&stepping), i, instruction_pointer(regs)))
+			report_access(&watched[i], regs);
+}
+
 static struct kprobe listener = { .pre_handler = overhear };
+static struct ftrace_ops stepper = {
+	.func = end_step,
+	.flags = FTRACE_OPS_FL_PERMANENT | STP_FTRACE_UNGUARDED | STP_FTRACE_ARGUMENTS,
+};
+static bool listens, steps;
+
+static int follow_steps(void)
+{
+	unsigned long ender = stp_module.addresses[watched->at.watchpoint.step_ender_address];
+	int error = ftrace_set_filter_ip(&stepper, arch_ftrace_site(ender) ?: ender, 0, 1)
+			    ?: register_ftrace_function(&stepper);
+
+	steps = !error;
+	if (error)
+		return stp_attach_error(error, watched, "it takes ftrace, which refused it");
+	listener.addr = (void *)perfs_handler;
+	error = register_kprobe(&listener);
+	listens = !error;
+	return error ? stp_attach_error(error, watched, "it takes a kprobe, which was refused") : 0;
+}
+
+static void leave_steps(void)
+{
+	if (listens) {
+		stp_remove_kprobes(&(struct kprobe *){ &listener }, 1);
+		stp_count_skipped(STP_SKIP_MISSED, listener.nmissed);
+	}
+	if (steps && unregister_ftrace_function(&stepper))
+		stp_cannot_detach();
+	else
+		ftrace_free_filter(&stepper);
+	listens = steps = false;
+}
+
+#else
+
+static int follow_steps(void)
+{
+	return ARCH_WATCHPOINTS_NEED_A_STEP
+		       ? stp_attach_error(-EOPNOTSUPP, watched, "this kernel's ftrace is too old")
+		       : 0;
+}
+
+static void leave_steps(void)
+{
+}
+
+#endif
 
 static struct perf_event *watch(const struct stp_site *site, unsigned int cpu)
 {
@@ -105,7 +161,7 @@ static int on_cpu_online(unsigned int cpu)
 
 		if (!IS_ERR(event)) {
 			events[cpu * watched_count + i] = event;
-			listener.addr = listener.addr ?: (void *)event->overflow_handler;
+			perfs_handler = event->overflow_handler;
 		} else if (armed) {
 			/* An error would keep the CPU from coming online. */
 			stp_notice("%s does not watch CPU %u: %s", watched[i].point, cpu,
@@ -135,23 +191,15 @@ static int arm_watchpoints(void)
 	if (hotplug_state < 0)
 		return stp_attach_error(hotplug_state, watched, "the kernel refused it");
 	armed = true;
-	if (!ARCH_WATCHPOINTS_NEED_A_STEP)
-		return 0;
-	int error = register_kprobe(&listener);
-
-	listens = !error;
-	return error ? stp_attach_error(error, watched, "it takes a kprobe, which was refused") : 0;
+	return follow_steps();
 }
 
 static void disarm_watchpoints(void)
 {
 	if (armed)
 		cpuhp_remove_state(hotplug_state);
-	if (ARCH_WATCHPOINTS_NEED_A_STEP && listens) {
-		stp_remove_kprobes(&(struct kprobe *){ &listener }, 1);
-		stp_count_skipped(STP_SKIP_MISSED, listener.nmissed);
-	}
-	armed = listens = false;
+	leave_steps();
+	armed = false;
 }
 
 static void close_watchpoints(void)

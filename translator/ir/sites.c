@@ -57,6 +57,8 @@ ir_at_field_list ir_at_fields(struct arena *arena, const struct stp_at *at)
 		break;
 	case STP_AT_WATCHPOINT:
 		NUMBER(watchpoint.address);
+		TEXT(watchpoint.step_ender);
+		NUMBER(watchpoint.step_ender_address);
 		NUMBER(watchpoint.length);
 		NUMBER(watchpoint.is_absolute);
 		NUMBER(watchpoint.reads);

@@ -113,6 +113,12 @@ static bool suits_trampoline(const struct function *f)
 	       plan_number(f->entry, trampoline_fields[RETURN]);
 }
 
+static bool suits_kprobe(const struct function *f)
+{
+	return plan_number(f->entry, kprobe_fields[ENTRY]) ||
+	       plan_number(f->entry, kprobe_fields[RETURN]);
+}
+
 static void locate(struct attacher *a, struct function *f)
 {
 	struct bpf_run *run = a->run;
@@ -345,8 +351,11 @@ bool attach_functions(struct bpf_run *run)
 	vec_each(f, &a.functions) {
 		if (preempts < 0 && suits_trampoline(f))
 			preempts = kernel_preempts(run);
-		if (is_wanted(f) && suits_trampoline(f) && !preempts)
+		if (is_wanted(f) && suits_trampoline(f) && (!preempts || !suits_kprobe(f)))
 			try_trampoline(run, f);
+		if (is_wanted(f) && !suits_kprobe(f))
+			return cannot_attach(f->entry, "it takes a trampoline, which the kernel "
+						       "refused; run the script as a module");
 		if (is_wanted(f))
 			locate(&a, f);
 	}

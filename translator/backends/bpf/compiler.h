@@ -70,7 +70,7 @@ struct hook {
 	const char *library_handler; /* runs in place of any group */
 	uint32_t library_arguments;
 	uint64_t only_cookie; /* of a uprobe's, if there can be no other */
-	bool may_repeat;      /* see runtime/bpf/watchpoints.c */
+	bool is_stepped;      /* see runtime/bpf/watchpoints.c */
 	bool has_spots;	      /* of a uprobe's: some are not groups */
 };
 

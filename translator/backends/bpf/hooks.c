@@ -151,6 +151,20 @@ static void plan_single_site(struct compiler *c, const struct event *event, uint
 			     NUMBER("in_ticks", at->timer.in_ticks), NULL);
 }
 
+/* A step ends in a debug exception, where no kprobe can go, and nothing preempts a trampoline. */
+static void plan_step(struct compiler *c, const struct event *event)
+{
+	const struct ir_site *site = event->sites.items[0];
+	const char *ender = site->at.watchpoint.step_ender;
+	struct hook hook = { .is_stepped = true };
+
+	vec_push(c->arena, &hook.groups, event->entry);
+	manifest_add(&c->plan, "code", TEXT("point", site->point), TEXT("symbol", ender),
+		     NUMBER("btf_id", dbg_btf_id(c->kernel, ender, BTF_KIND_FUNC)),
+		     NUMBER("entry_group", event->entry->address),
+		     NUMBER("fentry_program", program_for(c, hook, PROGRAM_FENTRY)), NULL);
+}
+
 static void plan_single_sites(struct compiler *c, enum stp_at_kind kind, enum bpf_program_type type)
 {
 	ir_site_list sites = sites_of_kind(c, kind);
@@ -164,13 +178,14 @@ static void plan_single_sites(struct compiler *c, enum stp_at_kind kind, enum bp
 		event->entry->key = event_index;
 	struct hook hook = hook_for(c, type, events.items, events.count, false);
 
-	hook.may_repeat = kind == STP_AT_WATCHPOINT && c->cpu->watchpoints_need_a_step;
+	hook.is_stepped = kind == STP_AT_WATCHPOINT && c->cpu->step_enders;
 	uint32_t program = program_for(c, hook, type);
 
-	vec_each(event, &events)
+	vec_each(event, &events) {
 		plan_single_site(c, event, program);
-	if (hook.may_repeat && events.count)
-		plan_library_hook(c, "irq_handler_entry", 0, "stp_note_interrupt", "watchpoints");
+		if (hook.is_stepped)
+			plan_step(c, event);
+	}
 }
 
 static void plan_tracepoint(struct compiler *c, uint32_t program, const char *point,

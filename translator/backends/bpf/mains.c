@@ -139,14 +139,26 @@ static struct code_value enter_by_trampoline(struct main *m)
 	return group_by_cookie(m);
 }
 
+static struct code_value enter_by_step(struct main *m)
+{
+	struct code_value group = group_by_cookie(m);
+
+	m->needs.every_register = true;
+	set(m, HIT(key), hook_word(m, 0));
+	offer_registers(m);
+	code_branch(&m->b, BPF_JEQ, LIBRARY(m, "stp_access_was_made", m->context, group),
+		    code_number(0), m->done);
+	return group;
+}
+
 static struct code_value enter_by_perf(struct main *m)
 {
 	struct code_value group = group_by_cookie(m);
 
-	m->needs.every_register |= m->hook->may_repeat;
+	m->needs.every_register |= m->hook->is_stepped;
 	copy_registers(m);
-	if (m->hook->may_repeat)
-		code_branch(&m->b, BPF_JNE, LIBRARY(m, "stp_access_is_repeated", m->context),
+	if (m->hook->is_stepped)
+		code_branch(&m->b, BPF_JNE, LIBRARY(m, "stp_access_waits", m->context, group),
 			    code_number(0), m->done);
 	if (needs_argument(m, STP_PERF_PERIOD) || opens_part(m->c, "sampler"))
 		set_argument(m, STP_PERF_PERIOD, hook_word(m, m->cpu->slot_count));
@@ -294,7 +306,7 @@ static struct code_value enter(struct main *m)
 		return enter_by_kprobe(m);
 	case PROGRAM_FENTRY:
 	case PROGRAM_FEXIT:
-		return enter_by_trampoline(m);
+		return m->hook->is_stepped ? enter_by_step(m) : enter_by_trampoline(m);
 	case PROGRAM_PERF:
 		return enter_by_perf(m);
 	case PROGRAM_UPROBE:

@@ -99,7 +99,7 @@ static const char *lacking_for(struct unit *u, const struct site *site)
 {
 	switch (site->at.kind) {
 	case STP_AT_WATCHPOINT:
-		return kernel_cpu(u->kernel)->watchpoints_need_a_step && replaces_perfs_handler(u)
+		return site->at.watchpoint.step_ender && replaces_perfs_handler(u)
 			       ? "set a watchpoint safely on this processor before Linux 6.10"
 			       : NULL;
 	case STP_AT_NETFILTER:

@@ -31,19 +31,45 @@ static bool find_data(struct resolution *r, const char *name, struct dbg_symbol 
 	return false;
 }
 
+/* See runtime/providers/watchpoint.c. */
+static bool find_step_ender(struct resolution *r, struct stp_at_watchpoint *at)
+{
+	const char *const *names = kernel_cpu(r->unit->kernel)->step_enders;
+	struct dbg_symbol symbol;
+
+	if (!names)
+		return true;
+	dbg_object_list objects = point_objects(r);
+
+	for (const char *const *name = names; objects.count && *name; name++) {
+		if (dbg_find_symbol(objects.items[0], *name, &symbol)) {
+			at->step_ender = *name;
+			at->step_ender_address =
+				unit_address(r->unit, "kernel", symbol.anchor, symbol.offset);
+			return kernel_has(r, "CONFIG_DYNAMIC_FTRACE");
+		}
+	}
+	if (objects.count)
+		resolution_fail(r,
+				"this kernel has no function %s, by which a watchpoint learns "
+				"that its access was made; probe the code that makes it",
+				*names);
+	return false;
+}
+
 static void resolve_watchpoint(struct resolution *r)
 {
 	const struct expr *place = point_find(r->point, "data")->argument;
 	int64_t length = point_number(r->point, "length", 1);
 	struct dbg_symbol symbol = { .address = (uint64_t)place->number };
-	struct site *site;
+	struct stp_at_watchpoint at = { .is_absolute = place->kind == EXPR_NUMBER };
 
 	if (length < 1 || length > LONGEST) {
 		point_error(r, "length", "a watchpoint's length must be from 1 to %d", LONGEST);
 		return;
 	}
 	length = round_length(length);
-	if (!kernel_has(r, "CONFIG_HAVE_HW_BREAKPOINT") ||
+	if (!kernel_has(r, "CONFIG_HAVE_HW_BREAKPOINT") || !find_step_ender(r, &at) ||
 	    (place->kind == EXPR_STRING && !find_data(r, place->text, &symbol)))
 		return;
 	if (symbol.address % (uint64_t)length) {
@@ -51,14 +77,11 @@ static void resolve_watchpoint(struct resolution *r)
 			    (long long)length);
 		return;
 	}
-	site = resolution_add(r);
-	site->at.watchpoint.is_absolute = place->kind == EXPR_NUMBER;
-	site->at.watchpoint.address =
-		place->kind == EXPR_NUMBER
-			? place->number
-			: unit_address(r->unit, "kernel", symbol.anchor, symbol.offset);
-	site->at.watchpoint.length = length;
-	site->at.watchpoint.reads = point_find(r->point, "rw") != NULL;
+	at.address = at.is_absolute ? place->number
+				    : unit_address(r->unit, "kernel", symbol.anchor, symbol.offset);
+	at.length = length;
+	at.reads = point_find(r->point, "rw") != NULL;
+	resolution_add(r)->at.watchpoint = at;
 }
 
 static const char *const patterns[] = {

@@ -60,7 +60,7 @@ const struct cpu arm64_cpu = {
 	.vdso_prefix = "__kernel_",
 
 	.reorders_memory = true,
-	.watchpoints_need_a_step = true,
+	.step_enders = GLOBS("reinstall_suspended_bps", "try_step_suspended_breakpoints"),
 
 	/* Long vectors, and the standard way to sign an address, are slow to emulate.  An emulated
 	 * counter of cycles would count only this machine's time. */

@@ -9,7 +9,6 @@
 #define PAGE_SHIFT HEADER->page_shift
 #define PAGE_SIZE (1ULL << PAGE_SHIFT)
 #define TIF_32BIT 22
-#define STEP_FLAG BIT(21) /* in the flags of code that is to run one instruction */
 #define USER_END (1ULL << 52)
 #define XOL_SLOT_BYTES 8 /* the copy of a probed instruction, and the place after it */
 #define DECODES_WHOLE_FUNCTIONS 0

@@ -28,12 +28,6 @@
 /* A watchpoint traps before the access, and would again for ever. */
 #define ARCH_WATCHPOINTS_NEED_A_STEP 1
 
-/* Whether an interrupt will be taken before the stopped code runs another instruction. */
-static __always_inline bool arch_interrupt_comes_first(const struct pt_regs *regs)
-{
-	return read_sysreg(isr_el1) & ~regs->pstate & PSR_I_BIT;
-}
-
 /* A breakpoint is as good a landing pad as the instruction that it replaces. */
 static inline unsigned long arch_hook_address(unsigned long address)
 {

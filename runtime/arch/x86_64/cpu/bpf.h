@@ -9,7 +9,6 @@
 #define PAGE_SIZE 4096
 #define TS_COMPAT 2
 #define USER_END 0x00fffffffffff000ULL /* with five levels of page tables */
-#define STEP_FLAG BIT(8)	       /* in the flags of code that is to run one instruction */
 #define XOL_SLOT_BYTES 128	       /* for the copy of a probed instruction */
 #define CALL_OPCODE 0xe8
 #define CALL_SIZE 5

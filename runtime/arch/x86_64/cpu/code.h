@@ -19,7 +19,6 @@
 
 /* A watchpoint traps after the access, so the code can simply go on. */
 #define ARCH_WATCHPOINTS_NEED_A_STEP 0
-#define arch_interrupt_comes_first(regs) false
 
 /* Where a probe at `address` really goes: past an endbr64, which must stay, or what the kernel
  * has sealed one with.  Context, down to arch_kprobe_would_overrun(): process. */
