@@ -62,12 +62,14 @@ include loader/session/Makefile.inc
 include loader/services/Makefile.inc
 include loader/output/Makefile.inc
 include loader/metrics/Makefile.inc
+include loader/monitor/Makefile.inc
 include hosts/local/Makefile.inc
 include hosts/vm/Makefile.inc
 include hosts/remote/Makefile.inc
 include jobs/Makefile.inc
 include commands/stap/Makefile.inc
 include commands/staprun/Makefile.inc
+include commands/merge/Makefile.inc
 include commands/agent/Makefile.inc
 include commands/vm_init/Makefile.inc
 include commands/tool/Makefile.inc

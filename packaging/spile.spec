@@ -81,6 +81,7 @@ fi
 %{_bindir}/staprun
 %{_bindir}/stap-agent
 %{_bindir}/stap-profile
+%{_bindir}/stap-merge
 %{_bindir}/stap-record
 %{_libexecdir}/spile
 %{_unitdir}/spile@.service

@@ -18,12 +18,17 @@ update_lists() {
 	lists_updated=1
 }
 
+# packages_of GROUP...
+packages_of() {
+	awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
+		"$top/scripts/packages.txt" | sed "s/@$this_suite\$//; s/@$this_arch\$//; /@/d" | sort -u
+}
+
 # need_packages GROUP...
 need_packages() {
 	local missing
 	mapfile -t missing < <(comm -23 \
-		<(awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
-			"$top/scripts/packages.txt" | sed "s/@$this_suite\$//; s/@$this_arch\$//; /@/d" | sort -u) \
+		<(packages_of "$@") \
 		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
 	((${#missing[@]})) || return 0
 	say "installing ${missing[*]}"
@@ -35,6 +40,19 @@ need_packages() {
 	update_lists
 	as_root env DEBIAN_FRONTEND=noninteractive \
 		apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_unpacked() {
+	local package stage
+	[[ ! -d /var/cache/spile-unpacked ]] || return 0
+	update_lists
+	stage=$(mktemp -d)
+	for package in $(packages_of unpacked); do
+		(cd "$stage" && apt-get -o APT::Sandbox::User=root download -qq "$package")
+		dpkg-deb -x "$stage/$package"_*.deb "$stage/files"
+	done
+	as_root mv "$stage/files" /var/cache/spile-unpacked
+	rm -r "$stage"
 }
 
 # need_kernels [--debug] SERIES...

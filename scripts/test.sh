@@ -21,6 +21,7 @@ dev_test() {
 		shift
 	done
 	need_packages build guest test
+	need_unpacked
 	if wants_debuginfo "$@"; then debug=--debug; fi
 	# shellcheck disable=SC2086
 	need_kernels $KERNELS

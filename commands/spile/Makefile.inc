@@ -3,11 +3,12 @@ spile_SOURCES = %D%/main.c
 
 if ONE_FILE
 # Each program becomes one object that shows only its main, under a name of its own.
-LINKED_MAINS = $(patsubst %,%D%/%.linked.o,stap staprun stap_profile stap_record stap_agent)
+LINKED_MAINS = $(patsubst %,%D%/%.linked.o,stap staprun stap_profile stap_record stap_merge stap_agent)
 %D%/stap.linked.o: $(stap_OBJECTS)
 %D%/staprun.linked.o: $(staprun_OBJECTS)
 %D%/stap_profile.linked.o: $(stap_profile_OBJECTS)
 %D%/stap_record.linked.o: $(stap_record_OBJECTS)
+%D%/stap_merge.linked.o: $(stap_merge_OBJECTS)
 %D%/stap_agent.linked.o: $(stap_agent_OBJECTS)
 $(LINKED_MAINS): %D%/%.linked.o:
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CC) -r -nostdlib -o $@ $^ && \

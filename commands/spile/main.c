@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 typedef int program_main(int argc, char **argv);
-program_main stap_main, staprun_main, stap_profile_main, stap_record_main, stap_agent_main;
+program_main stap_main, staprun_main, stap_profile_main, stap_record_main, stap_merge_main,
+	stap_agent_main;
 
 #define LINKED(function) (ONE_FILE ? (function) : NULL)
 
@@ -27,6 +28,7 @@ static const struct subcommand {
 	{ "profile", "stap-profile", LINKED(stap_profile_main), NULL,
 	  "sample stacks, for a report or a flame graph" },
 	{ "record", "stap-record", LINKED(stap_record_main), NULL, "record events into a trace" },
+	{ "merge", "stap-merge", LINKED(stap_merge_main), NULL, "join the files of stap -b" },
 	{ "doctor", "stap", LINKED(stap_main), "--doctor", "check what this machine can do" },
 	{ "agent", "stap-agent", LINKED(stap_agent_main), NULL, NULL },
 };

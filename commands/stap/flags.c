@@ -173,7 +173,21 @@ static bool set_timeout(struct options *o, const struct stap_flag *flag, const c
 	return add_loader_flag(o, 'T', value);
 }
 
-/* Megabytes, or kilobytes with a K.  staprun knows the largest that it can take. */
+static bool set_namespaces(struct options *o, const struct stap_flag *flag, const char *value)
+{
+	return read_count(value, 1, INT32_MAX, &(int64_t){ 0 })
+		       ? add_loader_flag(o, 'N', value)
+		       : refuse(o, flag, value, "a process id");
+}
+
+static bool set_monitor(struct options *o, const struct stap_flag *flag, const char *value)
+{
+	o->job.settings.is_monitored = true;
+	return read_count(value ?: "1", 1, 86400, &(int64_t){ 0 })
+		       ? add_loader_flag(o, 'M', value ?: "1")
+		       : refuse(o, flag, value, "a whole number of seconds above 0");
+}
+
 static bool is_size(const char *text)
 {
 	const char *unit = text + strspn(text, DIGITS);
@@ -406,6 +420,8 @@ const struct stap_flag flags[] = {
 	{ 'c', "command", set_text, AT(job.settings.command), "a command", "COMMAND",
 	  "trace while COMMAND runs" },
 	{ 'x', "pid", set_target, 0, NULL, "PID", "make that process the target()" },
+	{ 0, "target-namespaces", set_namespaces, 0, NULL, "PID",
+	  "have the ns_ functions count as that process does" },
 	{ 0, "cgroup", set_text, AT(job.settings.cgroup), "the path of a cgroup", "PATH",
 	  "trace only the tasks in a cgroup and below it" },
 	{ 'o', "output", set_text, AT(job.output), "a file's name", "FILE",
@@ -416,6 +432,10 @@ const struct stap_flag flags[] = {
 	  "split the output, and keep the newest files" },
 	{ 'F', "flight-recorder", set_true, AT(job.flight_recorder), NULL, NULL,
 	  "detach; with -o, go into the background" },
+	{ 'b', "bulk", set_true, AT(job.settings.is_bulk), NULL, NULL,
+	  "write a file for each CPU, for stap-merge" },
+	{ 0, "monitor", set_monitor, 0, NULL, "[=SECONDS]",
+	  "show the run's state on a screen, with keys to steer it" },
 	{ 0, "json", pass_to_loader, 0, NULL, NULL, "write one JSON object a line" },
 	{ 0, "metrics", set_text, AT(job.metrics), "a port", "[ADDR:]PORT",
 	  "serve the globals to Prometheus" },
@@ -441,10 +461,8 @@ const struct stap_flag flags[] = {
 	{ 0, "download-debuginfo", ignored, 0, NULL, "[=VALUE]", NULL },
 	{ 0, "save-uprobes", ignored, 0, NULL, NULL, NULL },
 	{ 0, "use-server-on-error", ignored, 0, NULL, "[=VALUE]", NULL },
-	{ 'b', NULL, lacking, 0, "output is always buffered for each CPU, and merged", NULL, NULL },
 	{ 'i', NULL, lacking, 0, NULL, NULL, NULL },
 	{ 0, "interactive", lacking, 0, NULL, NULL, NULL },
-	{ 0, "monitor", lacking, 0, NULL, "[=VALUE]", NULL },
 	{ 0, "language-server", lacking, 0, NULL, NULL, NULL },
 	{ 0, "dyninst", lacking, 0, NO_RUNTIMES, NULL, NULL },
 	{ 0, "unprivileged", lacking, 0, "only root can trace", NULL, NULL },
@@ -452,7 +470,6 @@ const struct stap_flag flags[] = {
 	{ 0, "list-servers", lacking, 0, NO_SERVERS, "[=VALUE]", NULL },
 	{ 0, "trust-servers", lacking, 0, NO_SERVERS, "[=VALUE]", NULL },
 	{ 0, "sysenv", lacking, 0, NULL, "VALUE", NULL },
-	{ 0, "target-namespaces", lacking, 0, NULL, "VALUE", NULL },
 	{ 0, "tmpdir", lacking, 0, "set TMPDIR", "VALUE", NULL },
 	{ 0, NULL, NULL, 0, NULL, NULL, NULL },
 };

@@ -110,6 +110,10 @@ static bool agree(const struct options *o)
 		return complain("-e cannot go with -l, -L or a --dump option; add script with -E");
 	if (o->action == ACTION_PREPARE && job->disable_cache)
 		return complain("--prepare fills the cache, so it cannot go with --disable-cache");
+	if ((job->vm.wanted || job->remote.hosts.count) &&
+	    (job->settings.is_monitored || job->settings.is_bulk))
+		return complain("-b and --monitor work only on this machine, so they cannot go "
+				"with --vm or --remote");
 	if (job->is_rotated && !job->output)
 		return complain("-S rotates the file of -o; name one");
 	return true;

@@ -4,6 +4,8 @@
 #include "config.h"
 #include "loader/backends/bpf/bpf.h"
 #include "loader/metrics/metrics.h"
+#include "loader/monitor/monitor.h"
+#include "loader/output/bulk.h"
 #include "loader/output/json.h"
 #include "loader/process/daemon.h"
 #include "loader/services/table.h"
@@ -59,6 +61,8 @@ static const struct staprun_flag {
 	{ 'S', "rotate", "MB[,FILES]", "split the output, and keep the newest files" },
 	{ 'b', "buffer-size", "MB", "the size of each CPU's buffer" },
 	{ FLAG_JSON, "json", NULL, "write one JSON object a line" },
+	{ 'M', "monitor", "SECONDS", "show the run's state on a screen, with keys to steer it" },
+	{ 'N', "target-namespaces", "PID", "have the ns_ functions count as that process does" },
 	{ FLAG_METRICS, "metrics", "[ADDR:]PORT", "serve the globals to Prometheus" },
 	{ FLAG_METRICS_ONLY, "metrics-only", "NAME,...", "serve only these globals" },
 	{ FLAG_TOKEN_FILE, "metrics-token-file", "FILE", "also answer whoever sends this token" },
@@ -84,6 +88,7 @@ struct request {
 	struct session_options run;
 	struct output_options output;
 	struct metrics_options metrics;
+	int64_t monitor_seconds;
 	bool given[FLAG_LIMIT];
 };
 
@@ -129,6 +134,12 @@ static void take_option(struct request *request, int flag, const char *argument)
 		break;
 	case 'x':
 		run->target = (pid_t)number_for('x', value, "a process id", INT_MAX);
+		break;
+	case 'N':
+		run->namespaces_of = (pid_t)number_for('N', value, "a process id", INT_MAX);
+		break;
+	case 'M':
+		request->monitor_seconds = number_for('M', value, "a number of seconds", 86400);
 		break;
 	case 'T':
 		run->seconds = seconds_for(value);
@@ -247,18 +258,22 @@ static void check_clashes(struct request *request)
 		{ 'd',
 		  { 'L', 'A', 'D', 'c', 'x', 'T', 'o', 'b', 'R', FLAG_JSON, FLAG_METRICS },
 		  "only removes a module" },
-		{ 'A', { 'L', 'c', 'x', 'b', 'R' }, "joins a run that has been set up already" },
+		{ 'A',
+		  { 'L', 'c', 'x', 'b', 'R', 'N' },
+		  "joins a run that has been set up already" },
 		{ 'L',
 		  { 'D', 'c', 'T', 'o', FLAG_JSON, FLAG_METRICS },
 		  "leaves no loader running" },
 		{ 'D', { 'c' }, "leaves the terminal" },
+		{ 'M', { 'L', 'D', 'd', FLAG_JSON, FLAG_METRICS }, "takes over the terminal" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(clashes); i++)
 		for (const int *other = clashes[i].others; *other; other++)
 			if (request->given[clashes[i].flag] && request->given[*other])
-				die("-%c %s, so it cannot go with %s", clashes[i].flag,
-				    clashes[i].why, spelling(request, *other));
+				die("%s %s, so it cannot go with %s",
+				    spelling(request, clashes[i].flag), clashes[i].why,
+				    spelling(request, *other));
 }
 
 static void check(struct request *request)
@@ -318,13 +333,17 @@ static int run_module(struct request *request)
 	const bool *given = request->given;
 	struct text_sink text;
 	struct json_sink json;
+	struct bulk_sink bulk;
 
 	run->mode = given['A'] ? SESSION_ATTACH : given['L'] ? SESSION_LOAD : SESSION_RUN;
 	run->unique_name = given['R'];
 	run->quiet = given['w'];
 	run->warnings_fail = given['W'];
 	run->services = all_services;
-	run->may_detach = !given[FLAG_NO_DETACH];
+	run->may_detach = !given[FLAG_NO_DETACH] && !given['M'];
+	run->is_monitored = given['M'];
+	if (given['M'])
+		run->server = monitor_server(&request->arena, (double)request->monitor_seconds);
 	if (request->metrics.address)
 		run->server = metrics_server(&request->arena, &request->metrics);
 	if (!given['A'])
@@ -338,6 +357,8 @@ static int run_module(struct request *request)
 	AUTO_CLOSE int moved =
 		request->output.standard_fd ?: -1; /* a holder outlives its session */
 
+	if (!given['L'] && !given['S'] && !given[FLAG_JSON])
+		run->bulk_sink = bulk_sink_init(&bulk, request->output.path);
 	return session_run(run, given[FLAG_JSON] ? json_sink_init(&json, &request->output)
 						 : text_sink_init(&text, &request->output));
 }

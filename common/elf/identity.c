@@ -6,7 +6,7 @@
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
 
-static const char *identify(struct arena *arena, Elf *elf)
+static const char *identify(struct arena *arena, Elf *elf, bool may_sum)
 {
 	AUTO_BUFFER struct buffer hex = { 0 };
 	const void *id;
@@ -17,18 +17,28 @@ static const char *identify(struct arena *arena, Elf *elf)
 		buffer_printf(&hex, "%02x", ((const unsigned char *)id)[i]);
 	if (hex.length)
 		return arena_strdup(arena, hex.data);
-	const char *bytes = elf_rawfile(elf, &size);
+	const char *bytes = may_sum ? elf_rawfile(elf, &size) : NULL;
 
 	return bytes ? arena_printf(arena, "sum-%016" PRIx64, hash_bytes(HASH_SEED, bytes, size))
 		     : NULL;
 }
 
-const char *file_identity(struct arena *arena, int fd)
+static const char *identify_file(struct arena *arena, int fd, bool may_sum)
 {
 	elf_version(EV_CURRENT);
 	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	const char *identity = elf ? identify(arena, elf) : NULL;
+	const char *identity = elf ? identify(arena, elf, may_sum) : NULL;
 
 	elf_end(elf);
 	return identity;
+}
+
+const char *file_identity(struct arena *arena, int fd)
+{
+	return identify_file(arena, fd, true);
+}
+
+const char *file_build_id(struct arena *arena, int fd)
+{
+	return identify_file(arena, fd, false);
 }

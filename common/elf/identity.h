@@ -8,5 +8,6 @@
 /* The ELF file's build id in hex, or "sum-" and a hash of all its bytes if it has none.  NULL if it
  * cannot be read. */
 const char *file_identity(struct arena *arena, int fd);
+const char *file_build_id(struct arena *arena, int fd); /* or NULL */
 
 #endif

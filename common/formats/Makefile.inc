@@ -1,6 +1,7 @@
 libcommon_a_SOURCES += \
 	%D%/bpf_object.c \
 	%D%/bpf_object.h \
+	%D%/bulk.h \
 	%D%/fields.c \
 	%D%/fields.h \
 	%D%/manifest.c \

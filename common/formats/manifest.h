@@ -23,6 +23,8 @@
  *                                 that starts with /proc/ID/root is under that process's root
  *   library NAME                  a bare name that stood for some of those files, and that other
  *                                 installed libraries may have too
+ *   cached PATH                   a file to bring into the page cache, where handlers can read
+ *                                 what a process has mapped of it but not touched
  *   event NAME FIELD:TYPE,...     the nth is record STP_RECORD_EVENT + n; see fields.h
  *   context NAME TYPE             a field of every event; the TYPE of a call stack is "stack"
  *   global NAME TYPE TREND SHAPE KEY:TYPE,...

@@ -18,6 +18,8 @@
 
 #define PROGRAM_FOLDERS "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
+#define LIBRARY_FOLDERS "/usr/lib/*-linux-gnu:/usr/lib64:/usr/local/lib:/usr/lib:/usr/libexec"
+
 static const struct locator *elsewhere;
 
 static const char *in_procfs(struct arena *arena, int64_t pid, const char *name)
@@ -116,7 +118,7 @@ static bool add_matches(struct arena *arena, const char *root, const char *patte
 {
 	glob_t matches;
 
-	if (glob(arena_printf(arena, "%s%s", root, pattern), 0, NULL, &matches))
+	if (glob(arena_printf(arena, "%s%s", root, pattern), GLOB_BRACE, NULL, &matches))
 		return false;
 	for (size_t i = 0; i < matches.gl_pathc; i++)
 		vec_push(arena, paths,
@@ -128,7 +130,7 @@ static bool add_matches(struct arena *arena, const char *root, const char *patte
 
 static void add_paths(struct arena *arena, const char *name, int64_t pid, text_list *paths)
 {
-	bool is_glob = strpbrk(name, "*?[\\");
+	bool is_glob = strpbrk(name, "*?[{\\");
 	const char *root = pid ? in_procfs(arena, pid, "root") : sysroot();
 
 	if (!strchr(name, '/') && !is_glob)
@@ -163,6 +165,80 @@ static text_list find_libraries(struct arena *arena, enum locate_question questi
 	return name ? libraries_named(arena, &user, name) : libraries_used(arena, &user);
 }
 
+static text_list mappings_of(struct arena *arena, int64_t pid)
+{
+	AUTO_BUFFER struct buffer maps = { 0 };
+	text_list found = { 0 };
+
+	if (!procfs_id((pid_t)pid) || !read_file(in_procfs(arena, pid, "maps"), &maps))
+		return found;
+	for (char *rest = maps.data, *line; (line = strsep(&rest, "\n"));) {
+		const char *path = strchr(line, '/'), *range = strsep(&line, " ");
+		const char *offset = strsep(&line, " ") ? strsep(&line, " ") : NULL;
+
+		if (!path || !offset)
+			continue;
+		if (ends_with(path, PROCFS_DELETED))
+			path = in_procfs(arena, pid, arena_printf(arena, "map_files/%s", range));
+		else
+			path = as_seen_by(arena, pid, path);
+		vec_push(arena, &found,
+			 arena_printf(arena, "%.*s %s %s %s", (int)strcspn(range, "-"), range,
+				      strchr(range, '-') + 1, offset, path));
+	}
+	errno = ENOENT;
+	return found;
+}
+
+static bool has_build_id(struct arena *arena, const char *path, const char *id)
+{
+	AUTO_CLOSE int fd = open(sysroot_file(arena, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return !strcasecmp(file_build_id(arena, fd) ?: "", id);
+}
+
+static void keep_builds(struct arena *arena, const text_list *paths, const char *id,
+			text_list *found)
+{
+	vec_each(path, paths) {
+		bool is_new = has_build_id(arena, path, id);
+
+		vec_each(other, found)
+			is_new = is_new && !same_file(other, path);
+		if (is_new)
+			vec_push(arena, found, path);
+	}
+}
+
+/* Among what processes have mapped, and failing that where programs and libraries are kept. */
+static text_list find_build(struct arena *arena, const char *id, int64_t pid)
+{
+	text_list paths = { 0 };
+	text_list found = { 0 };
+	char *rest = arena_printf(arena, "%s:" PROGRAM_FOLDERS ":" LIBRARY_FOLDERS,
+				  getenv("PATH") ?: "");
+	text_list processes = { 0 };
+
+	add_matches(arena, "", pid ? in_procfs(arena, pid, "exe") : "/proc/[0-9]*/exe", 0,
+		    &processes);
+	vec_each(link, &processes) {
+		text_list mappings =
+			mappings_of(arena, pid ?: strtol(link + strlen("/proc/"), NULL, 10));
+
+		vec_each(mapping, &mappings)
+			vec_push(arena, &paths, strchr(mapping, '/'));
+	}
+	text_list_sort_unique(&paths);
+	keep_builds(arena, &paths, id, &found);
+	while (!found.count && rest) {
+		paths.count = 0;
+		add_paths(arena, arena_printf(arena, "%s/*", strsep(&rest, ":")), pid, &paths);
+		keep_builds(arena, &paths, id, &found);
+	}
+	errno = ENOENT;
+	return found;
+}
+
 text_list locate_here(struct arena *arena, enum locate_question question, const char *subject,
 		      int64_t pid)
 {
@@ -189,6 +265,10 @@ text_list locate_here(struct arena *arena, enum locate_question question, const 
 	case LOCATE_LIBRARY:
 	case LOCATE_LIBRARIES:
 		return find_libraries(arena, question, subject, pid);
+	case LOCATE_MAPPINGS:
+		return mappings_of(arena, pid);
+	case LOCATE_BUILD_ID:
+		return find_build(arena, subject, pid);
 	case LOCATE_OWN_NAME:
 		only = library_own_name(arena, subject);
 		break;

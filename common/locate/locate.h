@@ -19,6 +19,8 @@ enum locate_question {
 	LOCATE_REAL = 8,      /* as realpath() */
 	LOCATE_STAMP = 9,     /* "IDENTITY-SIZE" of an ELF file: see common/elf/identity.h */
 	LOCATE_OWN_NAME = 10, /* what its process calls a program or a library */
+	LOCATE_MAPPINGS = 11, /* of the pid's files, each "START END OFFSET PATH", in hex */
+	LOCATE_BUILD_ID = 12, /* the programs and libraries that have it, as the pid sees them */
 };
 
 /* LOCATE_LIBRARIES gives those that the program would load, with the settings that the command

@@ -3,6 +3,8 @@ libcommon_a_SOURCES += \
 	%D%/encoding.h \
 	%D%/flags.c \
 	%D%/flags.h \
+	%D%/globs.c \
+	%D%/globs.h \
 	%D%/quote.c \
 	%D%/quote.h \
 	%D%/spelling.c \

@@ -1,4 +1,6 @@
 libloader_a_SOURCES += \
+	%D%/bulk.c \
+	%D%/bulk.h \
 	%D%/json.c \
 	%D%/json.h \
 	%D%/output.c \

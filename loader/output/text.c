@@ -35,7 +35,8 @@ static bool open_text(struct record_sink *sink, struct session *session)
 	text->session = session;
 	if (!output_open(&text->output, &text->options, session))
 		return false;
-	session->escapes_output = !text->is_structured && session_escapes(session, text->output.fd);
+	session->escapes_output = !text->is_structured && !text->is_diverted &&
+				  session_escapes(session, text->output.fd);
 	prepare_formats(text, &session->program);
 	return true;
 }
@@ -144,7 +145,7 @@ static void take_text(struct record_sink *sink, const struct record *record)
 		understood = take_other(text, record);
 	if (!understood)
 		text_sink_damaged(text, record);
-	if (text->output.pending.length >= OUTPUT_CHUNK)
+	if (text->output.pending.length >= OUTPUT_CHUNK && !text->is_diverted)
 		output_flush_lines(&text->output);
 }
 

@@ -14,6 +14,7 @@ struct text_sink {
 	VEC(const struct render_format *) formats;
 	struct table warnings; /* that have been shown */
 	bool damaged;
+	bool is_diverted;   /* another sink wraps this one, and takes the text that is pending */
 	bool is_structured; /* another sink wraps this one, and writes every line of the output */
 };
 

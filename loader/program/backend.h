@@ -63,6 +63,7 @@ struct backend {
 
 	/* Appends what the script's procfs probe of that name writes; ENOENT if it has none. */
 	bool (*read_probe)(struct program *program, const char *name, struct buffer *text);
+	bool (*write_probe)(struct program *program, const char *name, const char *text);
 
 	/* Unloading. */
 

@@ -2,6 +2,7 @@ libloader_a_SOURCES += \
 	%D%/cgroup.c \
 	%D%/input.c \
 	%D%/namesakes.c \
+	%D%/namespaces.c \
 	%D%/remote_id.c \
 	%D%/remote_id.h \
 	%D%/stacks.c \

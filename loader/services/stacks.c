@@ -67,6 +67,7 @@ static void upload_table(struct stacks *stacks, struct object *object, uint32_t 
 		[STP_TABLE_UNWIND] = object_unwind_table,
 		[STP_TABLE_NAMES] = object_name_table,
 		[STP_TABLE_LINES] = object_line_table,
+		[STP_TABLE_LAYOUT] = object_layout_table,
 	};
 	struct stp_request request = { .kind = STP_REQUEST_TABLE + kind,
 				       .object = number,
@@ -281,8 +282,9 @@ static bool open_stacks(struct session *session, void **state)
 	stacks->needs[STP_TABLE_UNWIND] = text_list_has(&parts, "unwind");
 	stacks->needs[STP_TABLE_NAMES] = text_list_has(&parts, "names");
 	stacks->needs[STP_TABLE_LINES] = text_list_has(&parts, "lines");
-	bool needs_all = stacks->needs[STP_TABLE_UNWIND] || stacks->needs[STP_TABLE_NAMES] ||
-			 stacks->needs[STP_TABLE_LINES];
+	stacks->needs[STP_TABLE_LAYOUT] = text_list_has(&parts, "layouts");
+	bool needs_all = stacks->needs[STP_TABLE_LAYOUT] || stacks->needs[STP_TABLE_UNWIND] ||
+			 stacks->needs[STP_TABLE_NAMES] || stacks->needs[STP_TABLE_LINES];
 
 	stacks->needs[STP_TABLE_NAMES] |= text_list_has(&parts, "probed_names");
 	allow_many_files(); /* each object holds a descriptor or two */

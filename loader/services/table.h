@@ -4,7 +4,7 @@
 
 #include "loader/session/services.h"
 
-extern const struct service cgroup_service;
+extern const struct service cgroup_service, namespaces_service;
 extern const struct service stacks_service;
 extern const struct service input_char_service, input_line_service;
 extern const struct service zone_service;

@@ -32,6 +32,9 @@ static const char *const skip_reasons[STP_STATUS_CAUSES] = {
 	[STP_SKIP_REPLACED] = "a probed file was replaced or a module unloaded, and each of these "
 			      "stands for all the hits in a new "
 			      "one that could not be probed, or not in time; run stap again",
+	[STP_SKIP_BUSY] =
+		"they read a library's global while the process was changing its mappings, "
+		"or a tracepoint's field after another event had taken its place",
 	[STP_SKIP_UNSEEN] =
 		"a function jumped to another through a pointer, and would return to "
 		"code that takes no probe, such as a JIT's; probe the return of that other",
@@ -51,6 +54,7 @@ const char *report_skip_name(int cause)
 		[STP_SKIP_NMI] = "nmi",
 		[STP_SKIP_UNSEEN] = "unseen",
 		[STP_SKIP_REPLACED] = "replaced",
+		[STP_SKIP_BUSY] = "busy",
 	};
 
 	return names[cause] ?: "other";

@@ -16,6 +16,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* How long the commands of system() get to finish, once the run has. */
@@ -38,7 +41,7 @@ bool session_escapes(const struct session *session, int fd)
 		if (same_text(manifest_field(&entry, 0), "uses") &&
 		    same_text(manifest_field(&entry, 1), "escaping"))
 			return true;
-	return terminal_is_behind(fd);
+	return terminal_is_behind(fd) || (session->options->is_monitored && fd <= STDERR_FILENO);
 }
 
 void session_say(struct session *session, const struct notice *notice, bool shown)
@@ -202,7 +205,8 @@ static void follow(struct session *session)
 {
 	const struct session_options *options = session->options;
 
-	session->can_detach = options->may_detach && !options->command;
+	session->can_detach =
+		options->may_detach && !options->command && session->sink != options->bulk_sink;
 	if (options->server && !options->server->serve(options->server))
 		session_fail(session);
 	report_messages(session);
@@ -288,6 +292,21 @@ static bool load_and_run(struct session *session)
 	return succeeded;
 }
 
+static void read_ahead(const struct program *program)
+{
+	text_list paths = program_entries(program, "cached");
+	struct stat file;
+
+	vec_each(path, &paths) {
+		AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+		if (fstat(fd, &file) == 0)
+			munmap(mmap(NULL, file.st_size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd,
+				    0),
+			       file.st_size);
+	}
+}
+
 static bool prepare(struct session *session)
 {
 	const struct session_options *options = session->options;
@@ -303,6 +322,11 @@ static bool prepare(struct session *session)
 
 	vec_each(path, &probed)
 		note_input(path);
+	read_ahead(&session->program);
+	if (program_option(&session->program, "bulk") && !(session->sink = options->bulk_sink))
+		return complain("%s was built with -b and writes files of its own kind, so it "
+				"cannot go with -L, -S or --json",
+				options->module_path);
 	if (options->cgroup && !text_list_has(&parts, "cgroup_scope"))
 		return complain("%s was built without --cgroup; build it again with that flag",
 				options->module_path);
@@ -351,7 +375,7 @@ int session_run(const struct session_options *options, struct record_sink *sink)
 	};
 	bool succeeded = prepare(&session) &&
 			 (!options->server || options->server->open(options->server, &session)) &&
-			 sink->open(sink, &session) && run_watched(&session);
+			 session.sink->open(session.sink, &session) && run_watched(&session);
 
 	children_release_target(&session.children, false);
 	close_server(options);

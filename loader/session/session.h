@@ -35,12 +35,15 @@ struct session_options {
 	text_list settings; /* name=value */
 	const char *command;
 	pid_t target;
+	pid_t namespaces_of;  /* --target-namespaces, or 0 */
 	const char *cgroup;   /* in place of the one that the module was built for */
 	double seconds;	      /* 0 for no limit */
 	uint32_t buffer_size; /* for each CPU; 0 leaves it to the module */
 	int verbosity;
 	bool unique_name, quiet, warnings_fail;
+	bool is_monitored;	       /* the output is shown in the monitor's window */
 	bool may_detach;	       /* on SIGQUIT, which otherwise ends the run */
+	struct record_sink *bulk_sink; /* if allowed, the sink for a program built with -b */
 	struct session_server *server; /* optional */
 	void (*on_start)(void);	       /* optional: called once the run is under way */
 };

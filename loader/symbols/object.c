@@ -80,6 +80,22 @@ bool object_address(const struct object *object, uint64_t offset, uint64_t *addr
 	return false;
 }
 
+uint32_t object_layout_table(struct object *object, struct buffer *out)
+{
+	if (!object_read(object))
+		return 0;
+	vec_each(segment, &object->segments) {
+		const GElf_Phdr *first = object->segments.items;
+		struct stp_text_row row = { segment.p_offset,
+					    segment.p_vaddr - (first->p_vaddr - first->p_offset),
+					    0 };
+
+		buffer_add(out, &row, sizeof(row));
+	}
+	buffer_add_text(out, object->build_id);
+	return object->segments.count;
+}
+
 static struct object *open_kernel(struct arena *arena, const char *build_id)
 {
 	text_list folders = debug_folders(arena), paths = { 0 };

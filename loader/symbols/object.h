@@ -63,5 +63,6 @@ extent_list object_functions(struct object *object, struct arena *arena);
 uint32_t object_unwind_table(struct object *object, struct buffer *out);
 uint32_t object_name_table(struct object *object, struct buffer *out);
 uint32_t object_line_table(struct object *object, struct buffer *out);
+uint32_t object_layout_table(struct object *object, struct buffer *out);
 
 #endif

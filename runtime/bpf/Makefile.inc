@@ -6,13 +6,14 @@ BPF_SHARED = \
 		table texts walk) \
 	$(addprefix format/,addresses format histogram utf8) \
 	$(addprefix functions/,calendar cmdline errno float float_text ipv6 memory_reads \
-		memory_strings paths quote random regex regex_search registers registers_at_entry \
+		memory_strings monitor paths quote random regex regex_search registers registers_at_entry \
 		remote saved_texts session strings tokenize vectors zone) \
+	$(addprefix interpreters/,java python python_values text) \
 	$(addprefix providers/,input perf/sampler procfs_value syscall_names syscall_rows user/steps) \
 	$(addprefix symbols/,bare kernel names objects remembered text user) \
-	$(addprefix syscalls/,calls pointees show)
+	$(addprefix syscalls/,calls pointees scattered show)
 BPF_OWN = $(addprefix bpf/,activations areas arithmetic cgroup contexts desks errands files heap hits \
-	identity kprobes libc lookups mappings memory move operations pending process quick \
+	identity interrupts kprobes libc lookups mappings memory move operations pending process quick \
 	return_spots stacks syscalls system target_set threads trees uprobe waits watchpoints)
 
 # The translator unrolls and inlines for itself, and the verifier's time follows the code's size.

@@ -158,7 +158,8 @@ static bool maps_start_of(u64 area, const char *name, u64 size)
 	       !strcmp(own, name);
 }
 
-STP_OPERATION(s64, stp_user_mapping, struct stp_context *c, const char *name, s64 size)
+STP_OPERATION(s64, stp_user_mapping, struct stp_context *c, const char *name, s64 size,
+	      s64 last_segment)
 {
 	u64 tree = OF_TASK(mm) + OFFSET_OF(mm_struct, mm_mt), address = 0, last;
 
@@ -172,3 +173,5 @@ STP_OPERATION(s64, stp_user_mapping, struct stp_context *c, const char *name, s6
 	stp_fail(c, "this process has not loaded %s; test pid() or execname() first", name);
 	return 0;
 }
+
+STP_PART(mappings) = { .name = "mappings" };

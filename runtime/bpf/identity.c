@@ -8,6 +8,7 @@
 u64 stp_pid_namespace;
 
 static u64 first_namespace, target_start;
+static u64 chosen_pids, chosen_users; /* by --target-namespaces; the loader holds them */
 
 /* The struct upid that a struct pid has for a level of namespaces. */
 static u64 number_at(u64 pid, u64 level)
@@ -172,7 +173,7 @@ STP_OPERATION(s64, stp_sid, struct stp_context *c)
 #define OWN_ID(name, task, type)                                                                   \
 	STP_OPERATION(s64, stp_ns_##name, struct stp_context *c)                                   \
 	{                                                                                          \
-		return id_in(namespace_of(stp_task()), task, ENUMERATOR(type));                    \
+		return id_in(chosen_pids ?: namespace_of(stp_task()), task, ENUMERATOR(type));     \
 	}
 
 OWN_ID(pid, stp_task(), PIDTYPE_TGID)
@@ -181,10 +182,10 @@ OWN_ID(pgrp, stp_task(), PIDTYPE_PGID)
 OWN_ID(sid, stp_task(), PIDTYPE_SID)
 OWN_ID(ppid, parent(), PIDTYPE_TGID)
 
-/* What an id of the first user namespace is in the task's own.  A long map is kept apart. */
+/* What an id of the first user namespace is in the one in question.  A long map is kept apart. */
 static s64 mapped_id(s64 map_offset, u32 id)
 {
-	u64 map = PEEK(cred, user_ns, OF_TASK(cred)) + map_offset;
+	u64 map = (chosen_users ?: PEEK(cred, user_ns, OF_TASK(cred))) + map_offset;
 	u64 count = PEEK(uid_gid_map, nr_extents, map), size = SIZE_OF(uid_gid_extent);
 	u64 extent = count * size <= (u64)SIZE_OF_MEMBER(uid_gid_map, extent)
 			     ? map + OFFSET_OF(uid_gid_map, extent)
@@ -214,6 +215,22 @@ CREDENTIAL(uid, uid_map)
 CREDENTIAL(euid, uid_map)
 CREDENTIAL(gid, gid_map)
 CREDENTIAL(egid, gid_map)
+
+STP_OPERATION(s64, stp_chosen_namespace, struct stp_context *c, s64 of_users)
+{
+	return (s64)(of_users ? chosen_users : chosen_pids);
+}
+
+static int choose_namespaces(const void *data, u32 size)
+{
+	u64 task = size == sizeof(s32) ? stp_task_of_id(NULL, *(const s32 *)data) : 0;
+
+	chosen_pids = namespace_of(task);
+	chosen_users = PEEK(cred, user_ns, PEEK(task_struct, real_cred, task));
+	return chosen_pids ? 0 : -ESRCH;
+}
+
+STP_PART(namespaces) = { .name = "namespaces", .receive = choose_namespaces };
 
 STP_OPERATION(s64, stp_loader_pid, struct stp_context *c)
 {

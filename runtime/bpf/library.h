@@ -229,7 +229,9 @@ int stp_pending_open(void);
 struct stp_pending *stp_pending_take(struct stp_context *c, u64 key, s64 handlers);
 struct stp_pending *stp_pending_find(u64 key);
 
-/* waits.c */
+/* interrupts.c.  The count has every bit if it cannot be read. */
+#define SOFTIRQS_OFF 0xff00
+#define IN_INTERRUPT 0xf0100
 u32 stp_preempt_count_of(u64 cpu);
 
 /* syscalls.c */

@@ -9,11 +9,6 @@
 
 #define PERF_TYPE_SOFTWARE 1
 
-/* In a CPU's preempt_count */
-#define SOFTIRQS_OFF 0xff00
-#define IN_INTERRUPT 0xf0100
-#define EVERY_COUNT 0xffffff
-
 /* For how long the holder may be in an interrupt, by whether the waiter seems to hold such a lock
  */
 #define LOCKED_PATIENCE_NS 500000
@@ -41,15 +36,6 @@ int stp_in_true_nmi(void)
 	}
 	return c->site && c->site->at.kind == STP_AT_PERF &&
 	       c->site->at.perf.type != PERF_TYPE_SOFTWARE;
-}
-
-/* The worst is assumed if it cannot be read. */
-noinline u32 stp_preempt_count_of(u64 cpu)
-{
-	u64 offset = AREA_OF_CPU(cpu);
-	u64 count = offset ? stp_preempt_count_address(offset) : 0;
-
-	return count ? stp_peek(count, 0, sizeof(u32)) & EVERY_COUNT : EVERY_COUNT;
 }
 
 /* Such a hit runs with interrupts off, but has come where they were on. */

@@ -66,6 +66,7 @@ static const char *skip_reason(enum stp_skip cause)
 		return "too many calls were waiting to return (see -DKRETACTIVE)";
 	case STP_SKIP_REENTRANT:
 	case STP_SKIP_IDLE:
+	case STP_SKIP_BUSY:
 	case STP_SKIP_NESTED:
 	case STP_SKIP_NO_ROOM:
 	case STP_SKIP_NMI:

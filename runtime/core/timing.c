@@ -2,6 +2,7 @@
 #include "stp_ticks.h"
 #include "compat/basics.h"
 #include "core/buffers.h"
+#include "core/timing.h"
 #include "stp_checks.h"
 #include "stp_out.h"
 
@@ -11,12 +12,8 @@
 /* No fewer samples than this can add up to an overload, so that one stalled hit cannot. */
 #define LEAST_SAMPLES 64
 
-struct site_timing {
-	u64 hits, cycles, least, most;
-};
-
 static u64 longest_sample;
-static struct site_timing *timings; /* under -t: one for each site, in the order of the uses */
+static struct stp_site_timing *timings; /* under -t: one for each site, in the order of the uses */
 
 static u64 add(u64 *counter, u64 amount)
 {
@@ -42,30 +39,37 @@ int stp_keep_time(struct stp_context *c)
 	return 0;
 }
 
-static bool is_reported(void)
+static bool times_every_hit(void)
 {
-	return stp_module.flags & STP_MODULE_TIMING;
+	return stp_module.flags & (STP_MODULE_TIMING | STP_MODULE_MONITORED);
+}
+
+struct stp_site_timing *stp_timing_of(const struct stp_site *site)
+{
+	struct stp_site_timing *timing = timings;
+
+	for (u32 i = 0; i < stp_module.use_count; timing += stp_module.uses[i++].count) {
+		const struct stp_use *use = &stp_module.uses[i];
+
+		if (site >= use->sites && site < use->sites + use->count)
+			return timing + (site - use->sites);
+	}
+	return NULL;
 }
 
 static void record_timing(const struct stp_site *site, u64 cycles)
 {
-	struct site_timing *timing = timings;
+	struct stp_site_timing *timing = stp_timing_of(site);
+	u64 seen;
 
-	for (u32 i = 0; i < stp_module.use_count; timing += stp_module.uses[i++].count) {
-		const struct stp_use *use = &stp_module.uses[i];
-		u64 seen;
-
-		if (site < use->sites || site >= use->sites + use->count)
-			continue;
-		timing += site - use->sites;
-		add(&timing->hits, 1);
-		add(&timing->cycles, cycles);
-		while ((seen = READ_ONCE(timing->most)) < cycles)
-			__sync_val_compare_and_swap(&timing->most, seen, cycles);
-		while ((seen = READ_ONCE(timing->least)) > cycles || (!seen && cycles))
-			__sync_val_compare_and_swap(&timing->least, seen, cycles);
+	if (!timing || READ_ONCE(timing->is_off))
 		return;
-	}
+	add(&timing->hits, 1);
+	add(&timing->cycles, cycles);
+	while ((seen = READ_ONCE(timing->most)) < cycles)
+		__sync_val_compare_and_swap(&timing->most, seen, cycles);
+	while ((seen = READ_ONCE(timing->least)) > cycles || (!seen && cycles))
+		__sync_val_compare_and_swap(&timing->least, seen, cycles);
 }
 
 static void check_overload(struct stp_context *c, u64 start, u64 cycles)
@@ -91,7 +95,7 @@ static void check_overload(struct stp_context *c, u64 start, u64 cycles)
 
 void stp_start_timing(struct stp_context *c)
 {
-	u64 period = is_reported() ? 1 : SAMPLE_PERIOD;
+	u64 period = times_every_hit() ? 1 : SAMPLE_PERIOD;
 
 	/* A slow hit leaves the countdown as it was, lest it take every sample from quick ones. */
 	if (c->site->flags & STP_SITE_SLOW)
@@ -106,12 +110,12 @@ void stp_end_timing(struct stp_context *c)
 {
 	u64 cycles = stp_ticks() - c->started;
 
-	if (stp_unlikely(is_reported()))
+	if (stp_unlikely(times_every_hit()))
 		record_timing(c->site, cycles);
 	if (c->may_sleep || stp_module.flags & STP_MODULE_NO_OVERLOAD)
 		return;
 	cycles -= min(cycles, c->waited_cycles);
-	if (!(c->site->flags & STP_SITE_SLOW) && !is_reported())
+	if (!(c->site->flags & STP_SITE_SLOW) && !times_every_hit())
 		cycles = min(cycles, longest_sample) * SAMPLE_PERIOD;
 	check_overload(c, c->started, cycles);
 }
@@ -123,10 +127,10 @@ static void print(struct stp_context *c, const char *text)
 
 void stp_report_timing(struct stp_context *c)
 {
-	const struct site_timing *timing = timings;
+	const struct stp_site_timing *timing = timings;
 	char figures[160];
 
-	if (!is_reported())
+	if (!(stp_module.flags & STP_MODULE_TIMING))
 		return;
 	print(c, "----- probe hit report:\n");
 	for (u32 i = 0; i < stp_module.use_count; i++) {
@@ -148,7 +152,7 @@ int stp_hits_open(void)
 	u64 sites = 0;
 
 	longest_sample = stp_module.limits.overload_threshold / LEAST_SAMPLES / SAMPLE_PERIOD + 1;
-	if (!is_reported())
+	if (!times_every_hit())
 		return 0;
 	for (u32 i = 0; i < stp_module.use_count; i++)
 		sites += stp_module.uses[i].count;

@@ -1,10 +1,8 @@
 /* Who is running: tapsets/identity.stp.  With interrupts off, nothing that RCU frees can go away.
  */
-#include <linux/cred.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
 #include <linux/sched/signal.h>
-#include <linux/user_namespace.h>
 
 #include "core/namespace.h"
 #include "core/task.h"
@@ -70,19 +68,13 @@ STP_OPERATION(s64, stp_ppid, struct stp_context *c)
 	return id;
 }
 
-/* The namespace is NULL for a task that has been reaped. */
-static s64 id_in(struct pid_namespace *namespace, enum pid_type type)
-{
-	return namespace ? __task_pid_nr_ns(stp_task(), type, namespace) : 0;
-}
-
 static s64 visible_id(enum pid_type type)
 {
-	s64 id = id_in(stp_pid_namespace, type);
+	s64 id = stp_id_in(stp_pid_namespace, type);
 
 	if (id)
 		return id;
-	id = id_in(&init_pid_ns, type);
+	id = stp_id_in(&init_pid_ns, type);
 	return stp_pid_namespace ? -id : id;
 }
 
@@ -96,47 +88,16 @@ STP_OPERATION(s64, stp_sid, struct stp_context *c)
 	return visible_id(PIDTYPE_SID);
 }
 
-STP_OPERATION(s64, stp_ns_ppid, struct stp_context *c)
-{
-	struct pid_namespace *namespace = task_active_pid_ns(stp_task());
-
-	return namespace ? task_ppid_nr_ns(stp_task(), namespace) : 0;
-}
-
-#define OWN_ID(name, type)                                                                         \
-	STP_OPERATION(s64, stp_ns_##name, struct stp_context *c)                                   \
-	{                                                                                          \
-		return id_in(task_active_pid_ns(stp_task()), type);                                \
-	}
-
-OWN_ID(pid, PIDTYPE_TGID)
-OWN_ID(tid, PIDTYPE_PID)
-OWN_ID(pgrp, PIDTYPE_PGID)
-OWN_ID(sid, PIDTYPE_SID)
-
-/* Those that another task has borrowed for a moment may be freed at once, unlike its own. */
-static const struct cred *credentials(void)
-{
-	struct task_struct *task = stp_task();
-
-	return task == current ? current_cred() : rcu_dereference_raw(task->real_cred);
-}
-
-#define CREDENTIAL(name, convert)                                                                  \
+#define CREDENTIAL(name)                                                                           \
 	STP_OPERATION(s64, stp_##name, struct stp_context *c)                                      \
 	{                                                                                          \
-		return credentials()->name.val;                                                    \
-	}                                                                                          \
-                                                                                                   \
-	STP_OPERATION(s64, stp_ns_##name, struct stp_context *c)                                   \
-	{                                                                                          \
-		return convert(credentials()->user_ns, credentials()->name);                       \
+		return stp_credentials()->name.val;                                                \
 	}
 
-CREDENTIAL(uid, from_kuid_munged)
-CREDENTIAL(euid, from_kuid_munged)
-CREDENTIAL(gid, from_kgid_munged)
-CREDENTIAL(egid, from_kgid_munged)
+CREDENTIAL(uid)
+CREDENTIAL(euid)
+CREDENTIAL(gid)
+CREDENTIAL(egid)
 
 STP_OPERATION(s64, stp_loader_pid, struct stp_context *c)
 {
@@ -145,7 +106,7 @@ STP_OPERATION(s64, stp_loader_pid, struct stp_context *c)
 
 STP_OPERATION(s64, stp_is_myproc, struct stp_context *c)
 {
-	return credentials()->euid.val == stp_loader_uid;
+	return stp_credentials()->euid.val == stp_loader_uid;
 }
 
 /* Once the target has ended, the kernel may give its id to a stranger. */

@@ -1,111 +1,88 @@
-/* What the current process's mappings can tell: where a file is, and what a page of it holds that
- * the process has not touched yet. */
+/* Where the current process has a program or a library. */
 #include <linux/dcache.h>
 #include <linux/fs.h>
 
 #include "compat/memory.h"
-#include "cpu/memory.h"
+#include "core/holds.h"
 #include "stp_operations.h"
-#include "stp_values.h"
+#include "stp_string.h"
 
-/* The device and inode differ between an overlay and the file under it, but these do not. */
-static bool maps_start_of(const struct vm_area_struct *area, const char *name, s64 size)
+#define ANSWERS 16
+
+/* For when the mappings cannot be held, as while another thread changes them. */
+struct answer {
+	u64 question;
+	unsigned long start;
+};
+
+static DEFINE_PER_CPU(struct answer[ANSWERS], answers);
+
+/* The device and inode differ between an overlay and the file under it, but these do not.  The
+ * caller is in an RCU section. */
+static bool is_file(const struct file *file, const char *name, s64 size)
 {
-	const struct file *file = area->vm_file;
-
-	return file && !area->vm_pgoff && i_size_read(file_inode(file)) == size &&
+	return file && i_size_read(file_inode(file)) == size &&
 	       !strcmp(file->f_path.dentry->d_name.name, name);
 }
 
-/* Unlocking may wake a waiter, which is safe only where the task holds no lock of the kernel's.
- * A real-time kernel also turns interrupts on as it does so. */
-static bool may_lock(const struct stp_context *c)
+static bool maps_start_of(const struct vm_area_struct *area, const char *name, s64 size)
 {
-	if (IS_ENABLED(CONFIG_PREEMPT_RT))
-		return c->may_sleep;
-	return !stp_in_nmi() &&
-	       (c->may_sleep || (c->site->flags & (STP_SITE_USER | STP_SITE_SYSCALL)) ||
-		(c->regs && stp_are_users(c->regs)));
+	return area && !area->vm_pgoff && is_file(area->vm_file, name, size);
 }
 
-static unsigned long search(struct mm_struct *mm, const char *name, s64 size)
+static unsigned long search(struct mm_struct *mm, const char *name, s64 size, unsigned long guess)
 {
-	unsigned long start = 0;
-	struct vm_area_struct *area;
+	struct vm_area_struct *area = find_vma(mm, guess);
 
-	rcu_read_lock();
-	for (area = find_vma(mm, 0); area && !start; area = find_vma(mm, area->vm_end))
+	if (maps_start_of(area, name, size) && area->vm_start == guess)
+		return guess;
+	for (area = find_vma(mm, 0); area; area = find_vma(mm, area->vm_end))
 		if (maps_start_of(area, name, size))
-			start = area->vm_start;
-	rcu_read_unlock();
-	return start;
+			return area->vm_start;
+	return 0;
 }
 
-/* The address of the file's first byte.  Context: any; it fails where it cannot take the lock. */
-STP_OPERATION(s64, stp_user_mapping, struct stp_context *c, const char *name, s64 size)
+static unsigned long find_library(struct stp_context *c, const char *name, s64 size)
+{
+	u64 process = current->group_leader->start_time ^ current->self_exec_id << 48;
+	u64 question = stp_hash_long(stp_hash_long(stp_hash_string(size, name), process),
+				     (unsigned long)current->mm);
+	struct answer *answer = raw_cpu_ptr(&answers[question >> 32 & (ANSWERS - 1)]);
+	enum stp_hold hold = stp_hold_mappings(c);
+
+	if (hold != STP_NOT_HELD)
+		*answer =
+			(struct answer){ question, search(current->mm, name, size, answer->start) };
+	if (hold == STP_HELD_TO_UNLOCK)
+		up_read(&current->mm->mmap_lock);
+	if (answer->question != question)
+		stp_skip_hit(c, STP_SKIP_BUSY);
+	return answer->start;
+}
+
+/* The address of the file's first byte.  Its last segment starts `last_segment` bytes from there,
+ * and the kernel has noted where that is for the program itself. */
+STP_OPERATION(s64, stp_user_mapping, struct stp_context *c, const char *name, s64 size,
+	      s64 last_segment)
 {
 	struct mm_struct *mm = current->mm;
 	unsigned long start = 0;
 
-	if (mm && !may_lock(c)) {
-		stp_fail(c,
-			 "the globals of %s cannot be found from inside the kernel; read them in a "
-			 "process or syscall probe, or test user_mode()",
-			 name);
-		return 0;
-	}
-	if (mm && !down_read_trylock(&mm->mmap_lock)) {
-		stp_fail(c,
-			 "%s cannot be found while another thread changes the process's mappings; "
-			 "use try/catch",
-			 name);
-		return 0;
-	}
-	if (mm) {
-		start = search(mm, name, size);
-		up_read(&mm->mmap_lock);
-	}
+	rcu_read_lock();
+	if (mm && mm->start_data && is_file(rcu_dereference(mm->exe_file), name, size))
+		start = mm->start_data - last_segment;
+	else if (mm)
+		start = find_library(c, name, size);
+	rcu_read_unlock();
 	if (!start)
 		stp_fail(c, "this process has not loaded %s; test pid() or execname() first", name);
 	return start;
 }
 
-/* A private mapping that has been written to may have its own copy of the page, out on swap. */
-static bool copy_cached_page(struct mm_struct *mm, void *to, unsigned long address, size_t length)
+static int open_mappings(const struct stp_site *sites, u32 count)
 {
-	struct vm_area_struct *area = find_vma(mm, address);
-	struct page *page;
-	pgoff_t index;
-	bool is_ready;
-
-	if (!area || address < area->vm_start || !area->vm_file || area->anon_vma ||
-	    (area->vm_flags & (VM_READ | VM_SPECIAL | VM_HUGETLB | VM_DONTDUMP)) != VM_READ ||
-	    !S_ISREG(file_inode(area->vm_file)->i_mode))
-		return false;
-	index = area->vm_pgoff + ((address - area->vm_start) >> PAGE_SHIFT);
-	page = stp_cached_page(area->vm_file->f_mapping, index);
-	if (!page)
-		return false;
-	is_ready = PageUptodate(page) &&
-		   stp_try_read(to, (s64)page_address(page) + offset_in_page(address), length, 0);
-	put_page(page);
-	return is_ready;
+	stp_holds_open();
+	return 0;
 }
 
-int stp_read_untouched(void *to, u64 address, u64 length)
-{
-	const struct stp_context *c = stp_contexts[raw_smp_processor_id()];
-	struct mm_struct *mm = current->mm;
-	bool is_read = true;
-
-	if (!irqs_disabled() || !c || !c->busy || !may_lock(c) ||
-	    !down_read_trylock(&mm->mmap_lock))
-		return 0;
-	for (u64 step; is_read && length; to += step, address += step, length -= step) {
-		step = min_t(u64, length, PAGE_SIZE - offset_in_page(address));
-		is_read = arch_read_user(to, address, step) ||
-			  copy_cached_page(mm, to, address, step);
-	}
-	up_read(&mm->mmap_lock);
-	return is_read;
-}
+STP_PART(mappings) = { .name = "mappings", .open = open_mappings, .close = stp_holds_close };

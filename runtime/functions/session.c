@@ -36,6 +36,12 @@ STP_OPERATION(void, stp_abort_run, struct stp_context *c)
 	c->failed = STP_ABORTING;
 }
 
+STP_OPERATION(s64, stp_skip_as_busy, struct stp_context *c)
+{
+	stp_skip_hit(c, STP_SKIP_BUSY);
+	return 0;
+}
+
 STP_OPERATION(void, stp_raise_error, struct stp_context *c, const char *message,
 	      const char *origins)
 {

@@ -80,6 +80,7 @@ struct stp_at_code {
 struct stp_at_tracepoint {
 	struct stp_in_module module;
 	const char *name;
+	const char *record_system; /* its system, if the handler reads its record; else NULL */
 	u32 argument_count;
 	_Bool is_optional;
 };

@@ -19,6 +19,7 @@ enum stp_skip {
 	STP_SKIP_NMI,	    /* a global was locked, and the hit could not wait, as in an NMI */
 	STP_SKIP_UNSEEN,    /* a user call may have returned to code that takes no breakpoint */
 	STP_SKIP_REPLACED, /* one for all the hits in a new file that was not probed, or too late */
+	STP_SKIP_BUSY,	   /* the process's mappings, or a tracepoint's record, were in other use */
 	STP_SKIP_CAUSES,
 };
 

@@ -49,6 +49,7 @@ enum stp_module_flag {
 	STP_MODULE_NO_OVERLOAD = 1 << 3,
 	STP_MODULE_STREAMS = 1 << 4,	 /* handlers may print much, so buffers should be large */
 	STP_MODULE_SAVES_TEXTS = 1 << 5, /* see stp_saved.h */
+	STP_MODULE_MONITORED = 1 << 6,	 /* hits are timed as under -t, with no report */
 };
 
 struct stp_snapshot;

@@ -6,12 +6,13 @@
 
 enum stp_site_flag {
 	/* Set by the provider */
-	STP_SITE_ENTRY = 1 << 0,   /* at a function's entry, so its arguments are in place */
-	STP_SITE_RETURN = 1 << 1,  /* at the return of a function or system call */
-	STP_SITE_USER = 1 << 2,	   /* in user code */
-	STP_SITE_SYSCALL = 1 << 3, /* on the system call dispatcher */
-	STP_SITE_GO = 1 << 4,	   /* in a Go function */
-	STP_SITE_STACKED = 1 << 5, /* in one that takes all its arguments on the stack */
+	STP_SITE_ENTRY = 1 << 0,    /* at a function's entry, so its arguments are in place */
+	STP_SITE_RETURN = 1 << 1,   /* at the return of a function or system call */
+	STP_SITE_USER = 1 << 2,	    /* in user code */
+	STP_SITE_SYSCALL = 1 << 3,  /* on the system call dispatcher */
+	STP_SITE_GO = 1 << 4,	    /* in a Go function */
+	STP_SITE_STACKED = 1 << 5,  /* in one that takes all its arguments on the stack */
+	STP_SITE_SWITCHED = 1 << 6, /* --monitor shows it, and can switch it off */
 
 	/* Set from what the handler does */
 	STP_SITE_REGISTERS = 1 << 8, /* needs every register, not only the arguments */

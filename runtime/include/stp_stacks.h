@@ -102,6 +102,8 @@ enum stp_table_kind {
 	STP_TABLE_UNWIND, /* rows of struct stp_unwind_row; then each struct stp_unwind_rule */
 	STP_TABLE_NAMES,  /* rows of struct stp_text_row, whose number is a size; then strings */
 	STP_TABLE_LINES,  /* the same, with a line's number, or 0, and its file's name */
+	STP_TABLE_LAYOUT, /* the same, with each segment's distance from the first; then the build
+			     id */
 	STP_TABLE_KINDS,
 };
 

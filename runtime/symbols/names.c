@@ -1,4 +1,5 @@
 /* The names and lines of addresses as values, from the tables that the loader has given. */
+#include "data/result.h"
 #include "stp_operations.h"
 #include "symbols/objects.h"
 
@@ -54,6 +55,38 @@ STP_OPERATION(const char *, stp_umodname, struct stp_context *c, char *out, s64 
 {
 	return stp_object_result(c, out, place(c, address), describe, "umodname",
 				 "no mapped program or library");
+}
+
+static const struct stp_table *layout_of(struct stp_context *c, const struct stp_frame *frame)
+{
+	const struct stp_table *layout = frame->kind == STP_FRAME_FILE
+						 ? stp_object_table(frame->object, STP_TABLE_LAYOUT)
+						 : STP_NULL;
+
+	if (frame->kind != STP_FRAME_FILE)
+		stp_fail(c, "%#llx is in no mapped program or library", frame->address);
+	else if (!layout || !layout->rows)
+		stp_fail(c, "%s has not been read yet; name it with -d, or use try/catch",
+			 stp_object_path(frame->object));
+	return c->failed ? STP_NULL : layout;
+}
+
+STP_OPERATION(s64, stp_umodaddr, struct stp_context *c, s64 address)
+{
+	struct stp_frame frame = place(c, address);
+	const struct stp_table *layout = layout_of(c, &frame);
+	const struct stp_text_row *segment =
+		layout ? stp_table_row(layout, frame.offset) : STP_NULL;
+
+	return segment ? (s64)(frame.offset - segment->offset + segment->number) : 0;
+}
+
+STP_OPERATION(const char *, stp_umodbuildid, struct stp_context *c, char *out, s64 address)
+{
+	struct stp_frame frame = place(c, address);
+	const struct stp_table *layout = layout_of(c, &frame);
+
+	return layout ? result_text(out, stp_table_extra(layout)) : "";
 }
 
 STP_OPERATION(const char *, stp_sprint_ubacktrace, struct stp_context *c, char *out,

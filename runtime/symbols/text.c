@@ -244,4 +244,5 @@ NEED(unwind);
 NEED(names);
 NEED(probed_names);
 NEED(lines);
+NEED(layouts);
 NEED(kernel_lines);

@@ -138,6 +138,24 @@ static enum stp_shown_type option_type(s32 level)
 	return (u32)level < sizeof(by_level) && by_level[level] ? by_level[level] : STP_TYPE_int;
 }
 
+/* A request with no name is taken apart, as the macro _IOC() would put it together. */
+static void show_request(struct stp_showing *s, u32 request)
+{
+	const struct type *type = &types[STP_TYPE_ioctl_name];
+
+	for (u32 i = type->first; i < type->first + type->count; i++) {
+		if (constants[i].value == request) {
+			sink_text(&s->sink, texts + constants[i].text);
+			return;
+		}
+	}
+	sink_text(&s->sink, "_IOC(");
+	show_names(s, &types[STP_TYPE_ioctl_direction], request >> 30);
+	stp_show_number(s, ", %#x", request >> 8 & 0xff);
+	stp_show_number(s, ", %#x", request & 0xff);
+	stp_show_number(s, ", %#x)", request >> 16 & 0x3fff);
+}
+
 static void show_by_code(struct stp_showing *s, enum stp_shown_type type, s64 value)
 {
 	switch (type) {
@@ -168,6 +186,21 @@ static void show_by_code(struct stp_showing *s, enum stp_shown_type type, s64 va
 		break;
 	case STP_TYPE_signal_mask:
 		show_signal_mask(s, value);
+		break;
+	case STP_TYPE_ioctl_request:
+		show_request(s, value);
+		break;
+	case STP_TYPE_iovec_in:
+	case STP_TYPE_iovec_out:
+		stp_show_vectors(s, value, (u32)s->next, type == STP_TYPE_iovec_out);
+		break;
+	case STP_TYPE_msghdr_in:
+	case STP_TYPE_msghdr_out:
+		stp_show_message(s, value, type == STP_TYPE_msghdr_out);
+		break;
+	case STP_TYPE_mmsghdr_in:
+	case STP_TYPE_mmsghdr_out:
+		stp_show_messages(s, value, (u32)s->next, type == STP_TYPE_mmsghdr_out);
 		break;
 	default:
 		stp_show_number(s, "%p", value);

@@ -33,6 +33,12 @@ void stp_show_number(struct stp_showing *s, const char *format, s64 number);
 /* STP_NO_TYPE if there is none. */
 enum stp_shown_type stp_shown_type_named(const char *name);
 
+/* scattered.c.  With `is_filled` the buffers hold
+ * data, which is shown. */
+void stp_show_vectors(struct stp_showing *s, s64 address, u64 count, int is_filled);
+void stp_show_message(struct stp_showing *s, s64 address, int is_filled);
+void stp_show_messages(struct stp_showing *s, s64 address, u64 count, int is_filled);
+
 /* pointees.c */
 
 /* Copies `layout`, with each of these replaced by the next field of the struct at `address`:

@@ -96,19 +96,27 @@ function add_value(word,    at, value) {
 		(value ~ /\$/ ? "" : "always ") value)
 }
 
+function add_end_value(word,    at) {
+	at = index(word, "=")
+	end_body[call] = end_body[call] "\t" substr(word, 2, at - 2) " = " substr(word, at + 1) "\n"
+	end_manual[call] = end_manual[call] "  It also has " substr(word, 2, at - 2) "."
+}
+
 function write_head(name, of, option, suffix) {
 	printf "probe syscall.%s%s, nd_syscall.%s%s =\n\t\tkernel.syscall(\"%s\")%s%s {\n", \
 		name, suffix, name, suffix, of, option, suffix > tapset
 	printf "\tname = \"%s\"\n", alias[of] > tapset
 }
 
-function write_aliases(name, of, option, at_entry, at_return) {
+function write_aliases(name, of, option, at_entry, at_return,    i) {
 	printf "\n/** %s\n%s */\n", at_entry, manual[of] > tapset
 	write_head(name, of, option, "")
+	for (i = 4; $2 == "=" && i <= NF; i++)
+		print "\t" $i > tapset
 	printf "%s\targstr = _syscall_argstr(syscall_string_trunc)\n}\n", body[of] > tapset
-	printf "\n/** %s */\n", at_return > tapset
+	printf "\n/** %s%s */\n", at_return, end_manual[of] > tapset
 	write_head(name, of, option, ".return")
-	print "\tretval = $return\n\tretstr = _syscall_retstr()\n}" > tapset
+	printf "%s\tretval = $return\n\tretstr = _syscall_retstr()\n}\n", end_body[of] > tapset
 }
 
 BEGIN {
@@ -157,6 +165,8 @@ $2 == "=" || $2 == "also" {
 	for (field = first; field <= NF; field++)
 		if ($field ~ /^->/)
 			result = substr($field, 3)
+		else if ($field ~ /^>/)
+			add_end_value($field)
 		else if ($field ~ /=/)
 			add_value($field)
 		else

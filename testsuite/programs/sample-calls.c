@@ -12,6 +12,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -108,6 +109,25 @@ static void addresses(void)
 	CALL(connect, -1, inet4(), 4);
 	CALL(connect, -1, NULL, 16);
 	CALL(connect, -1, 8L, 16);
+}
+
+static void scattered(void)
+{
+	long vectors = LONGS(TEXT("ab\n"), 3, TEXT("c"), 1);
+
+	start();
+	CALL(writev, -1, vectors, 2L);
+	CALL(writev, -1, 8L, 2L);
+	CALL(readv, -1, NULL, 0L);
+	CALL(sendmsg, -1,
+	     LONGS(0, 0, vectors, 2, WORDS(24, 0, SOL_SOCKET, SCM_RIGHTS, 5, 6), 24, 0),
+	     MSG_DONTWAIT);
+	CALL(sendmsg, -1, LONGS(0, 0, vectors, 1, 0, 0, MSG_OOB), MSG_MORE);
+	CALL(sendmsg, -1, NULL, MSG_MORE);
+	CALL(ioctl, -1, FIONREAD, AREA);
+	CALL(ioctl, -1, TIOCGWINSZ, AREA);
+	CALL(ioctl, -1, SIOCGIFINDEX, 8L);
+	CALL(ioctl, -1, _IOWR(0xee, 0x77, int), AREA);
 }
 
 #ifdef __x86_64__
@@ -222,9 +242,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} kinds[] = {
-		{ "text", text },     { "addresses", addresses }, { "compat", compat },
-		{ "pages", pages },   { "long", long_text },	  { "successors", successors },
-		{ "report", report }, { "contend", contend },	  { "recent", recent },
+		{ "text", text },      { "addresses", addresses },
+		{ "compat", compat },  { "pages", pages },
+		{ "long", long_text }, { "successors", successors },
+		{ "report", report },  { "contend", contend },
+		{ "recent", recent },  { "scattered", scattered },
 	};
 
 	if (mmap(AREA, PAGE, PROT_READ | PROT_WRITE,

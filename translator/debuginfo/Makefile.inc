@@ -10,7 +10,9 @@ libtranslator_a_SOURCES += \
 	%D%/arch/x86_64/results.c \
 	%D%/btf.c \
 	%D%/btf.h \
+	%D%/calls.c \
 	%D%/code.h \
+	%D%/data.c \
 	%D%/debuginfo.c \
 	%D%/debuginfo.h \
 	%D%/dwarf.h \
@@ -39,6 +41,8 @@ libtranslator_a_SOURCES += \
 	%D%/plt.c \
 	%D%/sites.c \
 	%D%/sites.h \
+	%D%/spec.c \
+	%D%/spec.h \
 	%D%/symbols.c \
 	%D%/symbols.h \
 	%D%/terms.c \

@@ -312,11 +312,12 @@ struct dbg_mapping dbg_user_mapping(struct dbg_object *object)
 				       .file_size = file->size };
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD) {
+	for (int i = 0, loaded = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		if (!loaded++)
 			mapping.first_address = segment.p_vaddr - segment.p_offset;
-			break;
-		}
+		mapping.last_segment = segment.p_vaddr;
 	}
 	return mapping;
 }

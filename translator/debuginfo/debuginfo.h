@@ -61,6 +61,12 @@ struct Elf *dbg_elf(struct dbg_object *object);
 /* Where a link-time address of a user object is in its file.  False if no segment holds it. */
 bool dbg_file_offset(struct dbg_object *object, uint64_t address, uint64_t *offset);
 
+/* What some words of a user object hold once it is loaded where it was linked. */
+const uint64_t *dbg_pointers_at(struct dbg_object *object, uint64_t address, size_t count);
+
+/* The string at a link-time address of a user object, or "". */
+const char *dbg_text_at(struct dbg_object *object, uint64_t address);
+
 /* Places in code. */
 
 enum dbg_site_kind {
@@ -131,7 +137,7 @@ enum dbg_find {
 /* A spec is NAME, NAME@FILE or NAME@FILE:LINES.  NAME and FILE are globs; NAME may also be a whole
  * symbol such as "f.isra.0", and for C++ "Class::method" or a mangled name.  LINES is N, N-M, `*`,
  * +N from the function's first line, or a list of those with commas.  FILE and LINES need DWARF.
- * An indirect function stands for all of its implementations.
+ * Braces give choices, as in a shell.  An indirect function stands for all of its implementations.
  * All of these return sites in address order.  If there are none they set *why, which for an exact
  * name includes the near ones. */
 dbg_site_list dbg_find_functions(struct dbg_object *object, const char *spec, unsigned find,
@@ -147,10 +153,23 @@ dbg_site_list dbg_find_labels(struct dbg_object *object, const char *spec, const
 struct dbg_site *dbg_site_at(struct dbg_object *object, uint64_t address, bool entry,
 			     const char **why);
 
+/* The calls that a function or an inlined copy makes by name, within its object.  In the kernel
+ * they are known only from DWARF.  A jump to another function is no call. */
+struct dbg_call {
+	struct dbg_site *callee;
+	uint64_t return_address; /* 0 if the callee is an inlined copy */
+};
+
+typedef VEC(struct dbg_call) dbg_call_list;
+dbg_call_list dbg_find_calls(const struct dbg_site *caller, unsigned find);
+
 /* `glob` is NAME or SYSTEM:NAME.  Sorted by name.  With one of these as a site's `code`, its
  * $variables are read from c->args[], which starts at the first argument after the data pointer. */
 dbg_site_list dbg_find_tracepoints(struct dbg_object *object, const char *glob, const char **why);
 uint32_t dbg_argument_count(const struct dbg_site *site); /* 0 if unknown */
+
+/* The struct of the record that perf and tracefs make of a tracepoint's arguments, or NULL. */
+const struct dbg_type *dbg_record_type(const struct dbg_site *site);
 
 /* Every function's name, for suggestions. */
 text_list dbg_function_names(struct dbg_object *object);

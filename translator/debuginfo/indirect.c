@@ -14,26 +14,6 @@ struct choice {
 	bool may_be_in_kernel;
 };
 
-uint64_t object_pointer_at(struct object *o, uint64_t address)
-{
-	GElf_Shdr header;
-	Elf_Data *relocations = elf_getdata(elf_file_section(o->file, ".rela.dyn", &header), NULL);
-	Elf_Data *symbols = elf_getdata(elf_file_section(o->file, ".dynsym", NULL), NULL);
-	size_t left, size = o->is_32_bit ? 4 : 8;
-	const void *stored = elf_file_bytes(o->file, address, &left);
-	GElf_Rela relocation;
-	uint64_t value = 0;
-	GElf_Sym symbol;
-
-	for (int i = 0; relocations && gelf_getrela(relocations, i, &relocation); i++)
-		if (relocation.r_offset == address &&
-		    gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol))
-			return symbol.st_value + relocation.r_addend;
-	if (left >= size)
-		memcpy(&value, stored, size);
-	return value;
-}
-
 /* Returns whether a function starts there. */
 static bool offer(struct choice *c, uint64_t address)
 {

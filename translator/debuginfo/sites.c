@@ -1,6 +1,7 @@
 /* Finds functions: their entries in the symbol table, and their inlined copies in DWARF's index. */
 #include "translator/debuginfo/sites.h"
 
+#include "common/text/globs.h"
 #include "translator/debuginfo/btf.h"
 #include "translator/debuginfo/code.h"
 #include "translator/support/diag.h"
@@ -9,65 +10,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool parse_line(const char **text, uint32_t *line)
-{
-	char *end;
-	unsigned long number = strtoul(*text, &end, 10);
-	bool is_number = isdigit((unsigned char)**text) && number <= INT32_MAX;
-
-	*line = number;
-	*text = end;
-	return is_number;
-}
-
-static bool parse_lines(struct arena *arena, const char *text, struct spec *spec)
-{
-	bool is_relative = *text++ == '+';
-
-	if (same_text(text, "*")) {
-		vec_push(arena, &spec->lines, ((struct line_range){ 0, UINT32_MAX, false }));
-		return true;
-	}
-	do {
-		struct line_range range = { .is_relative = is_relative || *text == '+' };
-
-		text += *text == '+';
-		if (!parse_line(&text, &range.first))
-			return false;
-		range.last = range.first;
-		if (*text == '-' &&
-		    (text++, !parse_line(&text, &range.last) || range.last < range.first))
-			return false;
-		vec_push(arena, &spec->lines, range);
-	} while (*text++ == ',');
-	return !text[-1];
-}
-
-bool spec_parse(struct arena *arena, const char *text, struct spec *spec, const char **why)
-{
-	const char *at = strchr(text, '@');
-
-	*spec = (struct spec){ .name = at ? arena_strndup(arena, text, at - text) : text };
-	if (!*spec->name || (at && (!at[1] || at[1] == ':'))) {
-		*why = arena_printf(
-			arena, "'%s' lacks a name; write FUNCTION or FUNCTION@FILE, with * for any",
-			text);
-		return false;
-	}
-	if (!at)
-		return true;
-	const char *mark = strrchr(at, ':'), *plus = strrchr(at, '+');
-
-	if (!mark && plus && isdigit((unsigned char)plus[1]) && !strpbrk(plus, "./"))
-		mark = plus;
-	spec->file = mark ? arena_strndup(arena, at + 1, mark - at - 1) : at + 1;
-	if (!mark || parse_lines(arena, mark, spec))
-		return true;
-	*why = arena_printf(arena, "'%s' gives no lines; write :12, :12-20, :12,15, :* or +3",
-			    mark);
-	return false;
-}
 
 bool file_matches(const char *glob, const char *path)
 {
@@ -163,7 +105,7 @@ static struct dbg_site *site_of_symbol(struct object *o, const struct symbol *sy
 	return site;
 }
 
-static struct dbg_site *site_of_copy(struct object *o, const struct function_copy *copy)
+struct dbg_site *site_of_copy(struct object *o, const struct function_copy *copy)
 {
 	bool is_inlined = copy->flags & COPY_INLINED;
 	struct dbg_site *site =
@@ -487,7 +429,7 @@ const char *why_no_function(struct object *o, const struct spec *spec, unsigned 
 	return arena_printf(o->arena, "%s has no function '%s'%s", title, spec->name, why);
 }
 
-static void skip_prologue(struct dbg_site *site)
+void site_skip_prologue(struct dbg_site *site)
 {
 	uint64_t address = site->kind == DBG_SITE_ENTRY ? dwarf_past_prologue(site) : site->address;
 
@@ -497,23 +439,45 @@ static void skip_prologue(struct dbg_site *site)
 	site->address = address;
 }
 
-dbg_site_list dbg_find_functions(struct dbg_object *object, const char *text, unsigned find,
+static dbg_site_list find_choice(struct object *o, const char *text, unsigned find,
 				 const char **why)
 {
-	struct object *o = object_of(object);
 	dbg_site_list sites = { 0 };
 	struct spec spec;
 
-	if (!object_load(o, why) || !spec_parse(o->arena, text, &spec, why))
+	if (!spec_parse(o->arena, text, &spec, why))
 		return sites;
 	sites = sites_matching(o, &spec, find);
 	if (spec.lines.count)
 		sites = keep_lines(o, &spec, &sites);
 	if (!sites.count)
 		*why = why_no_function(o, &spec, find);
+	return sites;
+}
+
+dbg_site_list dbg_find_functions(struct dbg_object *object, const char *text, unsigned find,
+				 const char **why)
+{
+	struct object *o = object_of(object);
+	text_list choices = glob_choices(o->arena, text);
+	dbg_site_list sites = { 0 };
+	const char *fault = "its braces give too many choices; use a wildcard";
+
+	if (!object_load(o, why))
+		return sites;
+	vec_each(choice, &choices) {
+		dbg_site_list found = find_choice(o, choice, find, &fault);
+
+		vec_each(site, &found)
+			vec_push(o->arena, &sites, site);
+	}
+	if (choices.count > 1)
+		sites_sort(&sites);
+	if (!sites.count)
+		*why = fault;
 	if ((find & DBG_FIND_SKIP_PROLOGUE) && object->kind == DBG_USER)
 		vec_each(site, &sites)
-			skip_prologue(site);
+			site_skip_prologue(site);
 	return sites;
 }
 

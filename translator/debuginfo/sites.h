@@ -3,26 +3,19 @@
 #define DEBUGINFO_SITES_H
 
 #include "translator/debuginfo/dwarf.h"
+#include "translator/debuginfo/spec.h"
 #include "translator/debuginfo/symbols.h"
-
-struct line_range {
-	uint32_t first, last;
-	bool is_relative;
-};
-
-struct spec {
-	const char *name;
-	const char *file; /* or NULL */
-	VEC(struct line_range) lines;
-};
-
-bool spec_parse(struct arena *arena, const char *text, struct spec *spec, const char **why);
 
 /* A glob may leave out leading folders. */
 bool file_matches(const char *glob, const char *path);
 
 /* NULL if the address cannot be found at run time. */
 struct dbg_site *site_new(struct object *o, enum dbg_site_kind kind, uint64_t address);
+
+struct dbg_site *site_of_copy(struct object *o, const struct function_copy *copy); /* or NULL */
+
+/* See DBG_FIND_SKIP_PROLOGUE. */
+void site_skip_prologue(struct dbg_site *site);
 
 /* Sorts by address, and keeps one site of each kind and name at each. */
 void sites_sort(dbg_site_list *sites);

@@ -9,6 +9,9 @@
 /* struct trace_event_call has a list_head and then its class, which starts with the system. */
 #define EVENT_CLASS_OFFSET 16
 
+/* With this after it, a name stands for the tracepoint's class. */
+#define CLASS " class"
+
 /* The part is pairs of strings. */
 void add_tracepoint_system(struct pack_writer *writer, const char *name, const char *system)
 {
@@ -25,6 +28,22 @@ static uint64_t pointer_at(const struct elf_file *file, uint64_t address)
 	if (bytes && left >= sizeof(pointer))
 		memcpy(&pointer, bytes, sizeof(pointer));
 	return pointer;
+}
+
+static void add_class(struct pack_writer *writer, const struct pack *symbols, const char *name,
+		      uint64_t address)
+{
+	static const char prefix[] = "event_class_";
+	AUTO_FREE char *key = xasprintf("%s" CLASS, name);
+	size_t rank, end;
+
+	for (symbol_ranks(symbols, prefix, &rank, &end); rank < end; rank++) {
+		const struct symbol *symbol = symbol_by_rank(symbols, rank);
+
+		if (symbol->address == address)
+			add_tracepoint_system(writer, key,
+					      symbol_name(symbols, symbol) + strlen(prefix));
+	}
 }
 
 void add_tracepoint_systems(struct pack_writer *writer, const struct pack *symbols,
@@ -46,6 +65,7 @@ void add_tracepoint_systems(struct pack_writer *writer, const struct pack *symbo
 
 		if (system && strnlen(system, left) < left)
 			add_tracepoint_system(writer, name, system);
+		add_class(writer, symbols, name, class);
 	}
 }
 
@@ -61,6 +81,17 @@ static const char *system_of(struct object *o, const char *name)
 		}
 	}
 	return table_get(&o->systems, name);
+}
+
+/* Only the kernel's image says which tracepoints share a class. */
+const struct dbg_type *dbg_record_type(const struct dbg_site *site)
+{
+	struct object *o = object_of(site->object);
+	const char *class = system_of(o, arena_printf(o->arena, "%s" CLASS, site->name)), *why;
+
+	return dbg_find_type(
+		site->object,
+		arena_printf(o->arena, "struct trace_event_raw_%s", class ?: site->name), &why);
 }
 
 static dbg_site_list match_tracepoints(struct object *o, const char *system_glob, const char *glob)

@@ -90,6 +90,7 @@ bool dbg_anchor_address(struct dbg_object *object, uint64_t address, const char 
 struct dbg_mapping {
 	bool is_fixed;		/* a user object that is always loaded where it was linked */
 	uint64_t first_address; /* where the start of its file is, at link time */
+	uint64_t last_segment;	/* likewise */
 	uint64_t file_size;
 };
 

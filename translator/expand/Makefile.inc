@@ -8,6 +8,7 @@ libtranslator_a_SOURCES += \
 	%D%/events.h \
 	%D%/expand.h \
 	%D%/fold.c \
+	%D%/monitor.c \
 	%D%/prints.c \
 	%D%/prune.c \
 	%D%/reach.c \

@@ -91,18 +91,30 @@ static void add_epilogues(struct arena *arena, const struct link *link, struct s
 		vec_push(arena, &body->body, stmt_clone(arena, link->alias->epilogue));
 }
 
-static struct stmt *assemble(struct unit *u, const struct probe *probe,
-			     const struct link *innermost, const struct expr *filter)
+/* The user's own comes first. */
+static void add_conditions(struct arena *arena, const struct link *link, struct stmt *body)
+{
+	if (!link)
+		return;
+	add_conditions(arena, link->outer, body);
+	if (link->condition)
+		vec_push(arena, &body->body, guard(arena, link->condition));
+}
+
+static struct stmt *assemble(struct unit *u, const struct probe *probe, const struct recipe *recipe)
 {
 	struct arena *arena = u->arena;
 	struct stmt *body = stmt_new(arena, STMT_BLOCK, probe->body->span);
+	const struct link *innermost = recipe->link;
+	const struct expr *is_on = monitor_switch(u, recipe->handler);
 
-	if (filter)
-		vec_push(arena, &body->body, guard(arena, filter));
-
-	for (const struct link *link = innermost; link; link = link->outer)
-		if (link->condition)
-			vec_push(arena, &body->body, guard(arena, link->condition));
+	if (is_on)
+		vec_push(arena, &body->body, guard(arena, is_on));
+	add_conditions(arena, innermost, body);
+	if (recipe->filter)
+		vec_push(arena, &body->body, guard(arena, recipe->filter));
+	if (recipe->prologue)
+		vec_push(arena, &body->body, stmt_clone(arena, recipe->prologue));
 	for (const struct link *link = innermost; link; link = link->outer) {
 		if (link->alias && link->alias->body)
 			vec_push(arena, &body->body, stmt_clone(arena, link->alias->body));
@@ -157,7 +169,7 @@ void assemble_handlers(struct unit *u, const struct probe *probe, const recipe_l
 	if (!has_room(u, probe, recipes))
 		return;
 	vec_each(recipe, recipes) {
-		recipe.handler->body = assemble(u, probe, recipe.link, recipe.filter);
+		recipe.handler->body = assemble(u, probe, &recipe);
 		vec_push(u->arena, out, recipe.handler);
 	}
 }

@@ -22,11 +22,19 @@ struct recipe {
 	struct handler *handler;
 	const struct link *link;
 	const struct expr *filter;
+	const struct stmt *prologue;
 };
 
 typedef VEC(struct recipe) recipe_list;
 
 void assemble_handlers(struct unit *u, const struct probe *probe, const recipe_list *recipes,
 		       handler_list *out);
+
+/* monitor.c: under --monitor, what holds while the handler's site is switched on; else NULL. */
+struct expr *monitor_switch(struct unit *u, struct handler *h);
+
+/* Once, when all else has been reached: adds the probes by which the loader asks and steers.
+ * Returns whether it did. */
+bool monitor_add_probes(struct unit *u);
 
 #endif

@@ -110,7 +110,7 @@ static bool resolve(struct deriving *d, const struct search *s, const struct pro
 	h->provider = provider;
 	h->sites = r.sites;
 	h->script_place = u->diag->script_place;
-	vec_push(u->arena, &d->recipes, ((struct recipe){ h, s->link, r.filter }));
+	vec_push(u->arena, &d->recipes, ((struct recipe){ h, s->link, r.filter, r.prologue }));
 	return true;
 }
 

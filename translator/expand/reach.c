@@ -1,5 +1,6 @@
 /* In: the user's scripts.  Out: the unit has every handler, and the functions, globals and tapset
  * files that they use; and whatever live code names that does not exist has been reported. */
+#include "translator/expand/assemble.h"
 #include "translator/expand/events.h"
 #include "translator/library/library.h"
 #include "translator/names/uses.h"
@@ -206,7 +207,7 @@ void reach_all(struct unit *u)
 			reach_script(u, script);
 		else if (functions < u->functions.count)
 			reach_function(u, u->functions.items[functions++]);
-		else
+		else if (!monitor_add_probes(u))
 			break;
 	}
 	if (!u->handlers.count && !u->diag->errors)

@@ -48,6 +48,7 @@ ir_at_field_list ir_at_fields(struct arena *arena, const struct stp_at *at)
 		TEXT(tracepoint.module.name);
 		TEXT(tracepoint.module.build_id);
 		TEXT(tracepoint.name);
+		TEXT(tracepoint.record_system);
 		NUMBER(tracepoint.argument_count);
 		NUMBER(tracepoint.is_optional);
 		break;

@@ -97,6 +97,7 @@ static unsigned module_flags(const struct lowerer *l)
 
 	flags |= unit_defines(u, "STP_NETLINK_ONLY") ? STP_MODULE_NETLINK_ONLY : 0;
 	flags |= settings->timing || unit_defines(u, "STP_TIMING") ? STP_MODULE_TIMING : 0;
+	flags |= settings->is_monitored ? STP_MODULE_MONITORED : 0;
 	flags |= settings->suppress_handler_errors ? STP_MODULE_SUPPRESS_ERRORS : 0;
 	if (settings->suppress_time_limits || unit_defines(u, "STP_NO_OVERLOAD"))
 		flags |= STP_MODULE_NO_OVERLOAD;

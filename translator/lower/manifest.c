@@ -25,6 +25,8 @@ const char *write_manifest(struct lowerer *l)
 	}
 	if (u->settings->cgroup)
 		manifest_add(&out, "option", "cgroup", u->settings->cgroup, NULL);
+	if (u->settings->is_bulk)
+		manifest_add(&out, "option", "bulk", "1", NULL);
 	describe_context(l, &out);
 	buffer_add_text(&out, buffer_text(&u->manifest));
 	return arena_strdup(l->arena, buffer_text(&out));

@@ -25,8 +25,9 @@ struct resolution {
 	const struct probe_point *point; /* fits one of the patterns, and has no `*` in its names */
 	bool by_wildcard;		 /* a `*` chose a component on the way to it */
 	site_list sites;
-	const char *failure; /* the cause and the remedy, if there are no sites */
-	struct expr *filter; /* if set, the handler runs only when this holds */
+	const char *failure;   /* the cause and the remedy, if there are no sites */
+	struct expr *filter;   /* if set, the handler runs only when this holds */
+	struct stmt *prologue; /* if set, it comes before those of aliases */
 };
 
 enum phase {
@@ -48,8 +49,11 @@ struct provider {
 
 	/* Optional, for $variables that debug information does not describe.  Names come without
 	 * the `$`.  An EXPR_CAST around the result types it for `->`.  NULL means no such name.
+	 * read_variable() is also asked for "@call:NAME", to stand in for a call with no arguments.
 	 * A write to a string gives a long, and the string is read back only if it is wanted. */
 	void (*list_variables)(struct unit *u, const struct site *site, text_list *names);
+	void (*list_extras)(struct unit *u, const struct site *site,
+			    text_list *names); /* for -L alone */
 	struct expr *(*read_variable)(struct unit *u, const struct site *site, const char *name,
 				      struct span span);
 	struct expr *(*write_variable)(struct unit *u, const struct site *site, const char *name,

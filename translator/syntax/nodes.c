@@ -34,6 +34,7 @@ static const struct operator_shape {
 	{ "@uregister", EXPR_MACHINE, EXTRACT_NONE, "n", "NUMBER" },
 	{ "@perf", EXPR_MACHINE, EXTRACT_NONE, "s", "\"COUNTER\"" },
 	{ "@enum", EXPR_MACHINE, EXTRACT_NONE, "sS", "\"NAME\"[, \"MODULE\"]" },
+	{ "@enumname", EXPR_MACHINE, EXTRACT_NONE, "eSS", "VALUE[, \"TYPE\"[, \"MODULE\"]]" },
 	{ "@event", EXPR_PRINT, EXTRACT_NONE, "e", "\"NAME\"[, \"FIELD\", VALUE]..." },
 	{ "@runtime", EXPR_RUNTIME, EXTRACT_NONE, "s", "\"OPERATION\"" },
 };

@@ -32,6 +32,8 @@ struct settings {
 	bool guru;		      /* -g */
 	bool unoptimised;	      /* -u */
 	bool timing;		      /* -t */
+	bool is_bulk;		      /* -b */
+	bool is_monitored;	      /* --monitor */
 	bool skip_bad_variables;      /* --skip-badvars */
 	bool suppress_handler_errors; /* --suppress-handler-errors */
 	bool suppress_time_limits;    /* --suppress-time-limits */

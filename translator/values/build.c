@@ -99,7 +99,10 @@ static struct expr *build_user_address(struct lowering *l, struct dbg_object *ob
 		struct expr *start = unit_call_runtime(
 			l->u, owner->span, RUNTIME_user_mapping,
 			expr_string(l->arena, owner->span, basename(object->path)),
-			expr_number(l->arena, owner->span, (int64_t)mapping.file_size), NULL);
+			expr_number(l->arena, owner->span, (int64_t)mapping.file_size),
+			expr_number(l->arena, owner->span,
+				    (int64_t)(mapping.last_segment - mapping.first_address)),
+			NULL);
 
 		return build_with(l, start, OP_ADD, (int64_t)(address - mapping.first_address));
 	}
@@ -207,4 +210,25 @@ struct expr *build_after(struct lowering *l, struct expr *assignment, struct exp
 	return build_choice(l, build_with(l, assignment, OP_BIT_OR, 1), value,
 			    type == TYPE_STRING ? expr_string(l->arena, value->span, "")
 						: expr_number(l->arena, value->span, 0));
+}
+
+struct expr *build_enumerator_name(struct lowering *l, const struct dbg_type *type,
+				   struct expr *value)
+{
+	if (value->kind == EXPR_INVALID)
+		return value;
+	struct expr *assignment = build_shared(l, &value);
+	struct expr *name =
+		expr_new(l->arena, EXPR_PRINT, value->span, expr_clone(l->arena, value), NULL);
+	const dbg_member_list *members = dbg_type_members(dbg_type_strip(type));
+
+	name->print = arena_copy(l->arena, &(struct print){ .to_string = true, .format = "%d" },
+				 sizeof(struct print));
+	for (uint32_t i = members->count; i--;)
+		name = build_choice(
+			l,
+			build_binary(l, OP_EQUAL, expr_clone(l->arena, value),
+				     expr_number(l->arena, value->span, members->items[i].value)),
+			unit_traced_string(l->u, value->span, members->items[i].name ?: "?"), name);
+	return build_after(l, assignment, name, TYPE_STRING);
 }

@@ -3,6 +3,8 @@
 #include "translator/names/names.h"
 #include "translator/values/lvalue.h"
 
+#include <string.h>
+
 bool at_return(const struct lowering *l)
 {
 	return l->site && (l->site->flags & STP_SITE_RETURN) && !l->at_entry;
@@ -285,13 +287,34 @@ static bool reads_gone_argument(const struct lowering *l, const struct expr *cal
 	return runtime && starts_with(runtime->name, "arg_") && kid(call, 0)->kind == EXPR_NUMBER;
 }
 
+/* A provider's $variable may be text already, where SystemTap's is its address. */
+static bool reads_address_of_text(const struct expr *call)
+{
+	const char *rest = strchr(call->text, '_');
+
+	return call->kids.count && kid(call, 0)->kind == EXPR_CONTEXT && rest &&
+	       (starts_with(call->text, "kernel_") || starts_with(call->text, "user_")) &&
+	       (same_text(rest, "_string") || same_text(rest, "_string2") ||
+		same_text(rest, "_string_warn"));
+}
+
 static const struct dbg_type *lower_call(struct lowering *l, struct expr *e)
 {
 	const struct dbg_type *type = NULL;
 
 	if (reads_gone_argument(l, e))
 		return lower_as_it_was(l, e);
+	bool may_be_text = reads_address_of_text(e);
+	struct expr *stand_in =
+		e->kids.count ? NULL
+			      : provided_variable(l, arena_printf(l->arena, "@call:%s", e->text),
+						  e->span);
+
 	lower_children(l, e);
+	if (stand_in || (may_be_text && kid(e, 0)->type == TYPE_STRING)) {
+		*e = *(stand_in ?: kid(e, 0));
+		return lower_expr(l, e);
+	}
 	if (!e->callees)
 		return NULL;
 	vec_each(f, &e->callees->functions) {
@@ -324,6 +347,8 @@ const struct dbg_type *lower_expr(struct lowering *l, struct expr *e)
 		lower_defined(l, e);
 	} else if (e->kind == EXPR_ENTRY) {
 		type = lower_entry(l, e);
+	} else if (e->kind == EXPR_MACHINE && same_text(e->text, "enumname")) {
+		replace(l, e, lower_enumerator_name(l, e), true);
 	} else if (e->kind == EXPR_TERNARY) {
 		type = lower_ternary(l, e);
 	} else if (e->kind == EXPR_BINARY && (e->op == OP_AND || e->op == OP_OR)) {

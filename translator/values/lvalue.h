@@ -98,6 +98,10 @@ struct expr *build_load(struct lowering *l, struct expr *address, uint64_t size,
 struct expr *build_term(struct lowering *l, const struct dbg_term *term,
 			const struct lvalue *owner);
 
+/* The first name that the enum has for a value, or else the value in decimal. */
+struct expr *build_enumerator_name(struct lowering *l, const struct dbg_type *type,
+				   struct expr *value);
+
 /* Makes *value safe to copy.  If that takes a temporary, returns its assignment, which
  * build_after() puts before the code that uses it; else NULL. */
 struct expr *build_shared(struct lowering *l, struct expr **value);
@@ -152,6 +156,7 @@ struct lvalue lvalue_of_context(struct lowering *l, const char *name, struct spa
 struct expr *provided_variable(struct lowering *l, const char *name, struct span span);
 struct expr *lower_enumerator(struct lowering *l, const char *name, const char *modules,
 			      struct span span);
+struct expr *lower_enumerator_name(struct lowering *l, struct expr *e); /* e is the @enumname() */
 
 /* pretty.c */
 

@@ -1,15 +1,28 @@
 /* What the names in a script stand for: $variables, @var, the types of @cast, and enumerators. */
 #include "common/files/files.h"
 #include "common/locate/locate.h"
+#include "translator/library/library.h"
 #include "translator/values/lvalue.h"
 
 #include <string.h>
+
+/* A provider may call the standard tapsets' functions. */
+static bool bind_call(struct expr *e, void *unit)
+{
+	if (e->kind == EXPR_CALL)
+		e->callees = library_functions(unit, span_home(e->span), e->text, e->kids.count);
+	return true;
+}
 
 struct expr *provided_variable(struct lowering *l, const char *name, struct span span)
 {
 	if (!l->site || !l->site->provider->read_variable)
 		return NULL;
-	return l->site->provider->read_variable(l->u, l->site, name, span);
+	struct expr *e = l->site->provider->read_variable(l->u, l->site, name, span);
+
+	if (e)
+		expr_walk(e, bind_call, l->u);
+	return e;
 }
 
 /* The standard tapsets mean the kernel, whichever probe their code ends up in. */
@@ -153,6 +166,40 @@ struct expr *lower_enumerator(struct lowering *l, const char *name, const char *
 	return unit_invalid(l->u, span, "%s", why);
 }
 
+static struct lvalue enumerated_value(struct lowering *l, struct expr *e)
+{
+	if (e->kids.count == 1)
+		return lvalue_of_expr(l, kid(e, 0));
+	struct expr *cast = expr_new(l->arena, EXPR_CAST, e->span, kid(e, 0), NULL);
+
+	cast->text = kid(e, 1)->text;
+	cast->module = e->kids.count > 2 ? kid(e, 2)->text : NULL;
+	struct lvalue value = lvalue_of_cast(l, cast);
+
+	if (value.kind != LVALUE_INVALID)
+		value = (struct lvalue){ .kind = LVALUE_VALUE,
+					 .type = value.type,
+					 .name = "(...)",
+					 .span = e->span,
+					 .expr = kid(cast, 0) };
+	return value;
+}
+
+struct expr *lower_enumerator_name(struct lowering *l, struct expr *e)
+{
+	struct lvalue value = enumerated_value(l, e);
+
+	if (value.kind == LVALUE_INVALID)
+		return value.expr;
+	if (!lvalue_is(&value, DBG_ENUM))
+		return unit_invalid(l->u, e->span,
+				    "@enumname() needs an enum, and this is %s; name one, as in "
+				    "@enumname(VALUE, \"enum NAME\")",
+				    value.type ? dbg_type_name(value.type) : "a plain number");
+	return build_enumerator_name(l, value.type,
+				     e->kids.count > 1 ? value.expr : lvalue_read(l, value));
+}
+
 static const struct dbg_variable *variable_named(const dbg_variable_list *list, const char *name)
 {
 	const struct dbg_variable *found = NULL;
@@ -249,6 +296,8 @@ static struct lvalue lvalue_of_value(struct lowering *l, struct expr *e, const c
 
 static struct lvalue lvalue_of_provided(struct lowering *l, struct expr *e, const char *name)
 {
+	if (e->kind == EXPR_CONTEXT || e->kind == EXPR_MEMBER)
+		return lvalue_of_expr(l, e);
 	if (e->kind != EXPR_CAST)
 		return lvalue_of_value(l, e, name);
 	struct lvalue target = lvalue_of_cast(l, e);
@@ -358,12 +407,14 @@ static void list_variable(struct lowering *l, const struct dbg_variable *variabl
 				      dbg_type_name(variable->type)));
 }
 
-static void list_provided(struct lowering *l, text_list *out)
+static void list_provided(struct lowering *l, bool of_extras, text_list *out)
 {
+	const struct provider *provider = l->site->provider;
 	text_list names = { 0 };
 
-	if (l->site->provider->list_variables)
-		l->site->provider->list_variables(l->u, l->site, &names);
+	if (of_extras ? provider->list_extras : provider->list_variables)
+		(of_extras ? provider->list_extras : provider->list_variables)(l->u, l->site,
+									       &names);
 	vec_each(name, &names) {
 		struct lvalue lvalue = lvalue_of_context(l, name, (struct span){ 0 });
 
@@ -385,7 +436,7 @@ static void list_site(struct unit *u, const struct site *site, bool only_own, te
 	uint32_t before = out->count;
 	const char *why;
 
-	list_provided(&l, out);
+	list_provided(&l, false, out);
 	if (!l.code || (only_own && out->count > before))
 		return;
 	const struct dbg_variable *result = at_return(&l) ? dbg_return_value(l.code, &why) : NULL;
@@ -399,6 +450,8 @@ static void list_site(struct unit *u, const struct site *site, bool only_own, te
 	vec_each(variable, &variables)
 		if (variable_named(&variables, variable->name) == variable)
 			list_variable(&l, variable, out);
+	if (!only_own)
+		list_provided(&l, true, out);
 }
 
 void values_list(struct unit *u, const struct site *site, text_list *out)

@@ -427,6 +427,7 @@ const struct backend bpf_backend = {
 
 	.snapshot = take_snapshot,
 	.read_probe = read_procfs_probe,
+	.write_probe = write_procfs_probe,
 
 	.finish = finish,
 	.disconnect = disconnect,

@@ -86,6 +86,17 @@ bool read_procfs_probe(struct program *program, const char *name, struct buffer 
 	return file && file->sizes[0] && run_handlers(run, file, false, text);
 }
 
+bool write_procfs_probe(struct program *program, const char *name, const char *text)
+{
+	struct bpf_run *run = run_of(program);
+	const struct probe_file *file = run->pipes ? file_named(run->pipes, name) : NULL;
+	AUTO_BUFFER struct buffer value = { 0 };
+
+	buffer_add_text(&value, text);
+	errno = ENOENT;
+	return file && value.length < file->sizes[1] && run_handlers(run, file, true, &value);
+}
+
 static bool renew(struct probe_file *file)
 {
 	AUTO_FREE char *fresh = xasprintf("%s.new-%d", file->path, getpid());

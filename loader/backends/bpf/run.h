@@ -246,6 +246,7 @@ void drain_pipes(struct bpf_run *run); /* runs the handlers for all that has bee
 void end_pipes(struct bpf_run *run);
 void remove_pipes(struct bpf_run *run);
 bool read_procfs_probe(struct program *program, const char *name, struct buffer *text);
+bool write_procfs_probe(struct program *program, const char *name, const char *text);
 
 /* rings.c */
 bool open_bell(struct bpf_run *run, struct bell *bell, enum stp_bpf_map map);
@@ -301,6 +302,7 @@ struct trace_event {
 };
 
 bool open_tracefs(struct bpf_run *run); /* says nothing */
+int trace_event_id(const struct bpf_run *run, const char *group, const char *name); /* or -1 */
 struct trace_event new_trace_event(struct bpf_run *run, const char *kind, const char *letter,
 				   const text_list *places);
 void remove_trace_event(const struct bpf_run *run, struct trace_event event);

@@ -35,12 +35,20 @@ static bool command(const struct bpf_run *run, const char *file, const char *lin
 	return fd >= 0 && write_fully(fd, lines, strlen(lines));
 }
 
+int trace_event_id(const struct bpf_run *run, const char *group, const char *name)
+{
+	AUTO_FREE char *path = xasprintf("events/%s/%s/id", group, name);
+	AUTO_CLOSE int fd = openat(run->tracefs, path, O_RDONLY | O_CLOEXEC);
+	AUTO_BUFFER struct buffer id = { 0 };
+
+	return fd >= 0 && read_to_end(fd, &id) ? (int)strtol(buffer_text(&id), NULL, 10) : -1;
+}
+
 struct trace_event new_trace_event(struct bpf_run *run, const char *kind, const char *letter,
 				   const text_list *places)
 {
 	struct trace_event event = { .id = -1 };
 	AUTO_BUFFER struct buffer lines = { 0 };
-	AUTO_BUFFER struct buffer id = { 0 };
 
 	if (!open_tracefs(run))
 		return event;
@@ -50,11 +58,9 @@ struct trace_event new_trace_event(struct bpf_run *run, const char *kind, const 
 			      place);
 	if (!command(run, kind, buffer_text(&lines)))
 		return event;
-	AUTO_FREE char *path = xasprintf("events/%s/e%u/id", run->event_group, event.number);
-	AUTO_CLOSE int fd = openat(run->tracefs, path, O_RDONLY | O_CLOEXEC);
+	AUTO_FREE char *name = xasprintf("e%u", event.number);
 
-	if (fd >= 0 && read_to_end(fd, &id))
-		event.id = (int)strtol(buffer_text(&id), NULL, 10);
+	event.id = trace_event_id(run, run->event_group, name);
 	return event;
 }
 

@@ -5,6 +5,9 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
 
 static bool load_shared(struct bpf_run *run)
 {
@@ -29,6 +32,32 @@ static struct loading loading_for(struct bpf_run *run, const text_list *entry)
 	return how;
 }
 
+/* See tapsets/records.stp.  A program that does nothing has the record made on a CPU that comes
+ * online later, too. */
+static bool keep_record(struct bpf_run *run, const char *system, const char *name)
+{
+	static const struct bpf_insn pass_on[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = 1 },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	int id = open_tracefs(run) ? trace_event_id(run, system, name) : -1, event = -1;
+	struct perf_event_attr attributes = { .type = PERF_TYPE_TRACEPOINT, .config = id };
+
+	for (uint32_t cpu = 0; id >= 0 && cpu < header_of(run)->cpus; cpu++) {
+		int own = open_perf_event(run, &attributes, -1, (int)cpu, (struct link){ 0 });
+
+		if (own < 0 ? errno != ENODEV : ioctl(own, PERF_EVENT_IOC_ENABLE, 0) != 0)
+			return false;
+		event = MAX(event, own);
+	}
+	AUTO_CLOSE int program = event < 0
+					 ? -1
+					 : bpf_prog_load(BPF_PROG_TYPE_TRACEPOINT, "spile_record",
+							 "GPL", pass_on, ARRAY_SIZE(pass_on), NULL);
+
+	return program >= 0 && link_perf_event(run, event, program, 0, NULL);
+}
+
 bool attach_tracepoints(struct bpf_run *run)
 {
 	uint32_t count = 0, left_out = 0;
@@ -43,6 +72,13 @@ bool attach_tracepoints(struct bpf_run *run)
 
 		if (!loaded && !fault)
 			return run->is_stopping || explain_load(run, how);
+		const char *system = plan_text(&entry, "record_system");
+
+		if (!fault && system && *system &&
+		    !keep_record(run, system, plan_text(&entry, "name")))
+			return cannot_attach(&entry, arena_printf(&run->arena,
+								  "its fields take tracefs and a "
+								  "perf event, which gave: %m"));
 		int fd = fault ? -1
 			       : bpf_raw_tracepoint_open(
 					 how.target ? NULL : plan_text(&entry, "name"), loaded->fd);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 
 struct module *module_new(struct program *program)
@@ -117,6 +118,14 @@ static bool read_probe(struct program *program, const char *name, struct buffer 
 	return read_file(path, text);
 }
 
+static bool write_probe(struct program *program, const char *name, const char *text)
+{
+	AUTO_FREE char *path = xasprintf("/proc/systemtap/%s/%s", program->name, name);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd >= 0 && write_fully(fd, text, strlen(text));
+}
+
 bool module_finish(struct program *program)
 {
 	return ioctl(module_of(program)->file, STP_IOCTL_FINISH, 0) == 0;
@@ -163,6 +172,7 @@ const struct backend module_backend = {
 
 	.snapshot = take_snapshot,
 	.read_probe = read_probe,
+	.write_probe = write_probe,
 
 	.finish = module_finish,
 	.disconnect = disconnect,

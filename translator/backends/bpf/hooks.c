@@ -197,6 +197,7 @@ static void plan_tracepoint(struct compiler *c, uint32_t program, const char *po
 		     NUMBER("btf_id", dbg_btf_id(c->kernel, type, BTF_KIND_TYPEDEF)),
 		     NUMBER("program", program), TEXT("point", point), TEXT("name", at->name),
 		     TEXT("module", at->module.name), TEXT("build_id", at->module.build_id),
+		     TEXT("record_system", at->record_system),
 		     NUMBER("is_optional", at->is_optional), NULL);
 }
 
@@ -230,8 +231,10 @@ static void plan_tracepoints(struct compiler *c)
 	vec_each(event, &events) {
 		struct stp_at_tracepoint at = event->sites.items[0]->at.tracepoint;
 
-		vec_each(site, &event->sites)
+		vec_each(site, &event->sites) {
 			at.is_optional &= site->at.tracepoint.is_optional;
+			at.record_system = at.record_system ?: site->at.tracepoint.record_system;
+		}
 		if (events.count > MOST_OWN_PROGRAMS)
 			vec_push(c->arena, &c->programs,
 				 ((struct program_to_be){ .type = PROGRAM_STUB,

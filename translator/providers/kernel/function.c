@@ -34,6 +34,16 @@ static void locate_running_kprobe(struct unit *u, struct site *site)
 						 (int64_t)(symbol.address - text.address));
 }
 
+void settle_function_site(struct unit *u, struct site *site, bool at_return)
+{
+	if (at_return) {
+		site->flags |= STP_SITE_RETURN;
+		locate_running_kprobe(u, site);
+	} else if (site->code->kind == DBG_SITE_ENTRY) {
+		site->flags |= STP_SITE_ENTRY;
+	}
+}
+
 /* What follows function("...") in the point, as the script had it. */
 static const char *modifiers(const struct request *q)
 {
@@ -67,13 +77,8 @@ static void add_function(struct request *q, const struct dbg_site *code)
 		options |= STP_CODE_FTRACE_ONLY;
 	site = add_code_site(q->r, code, options,
 			     arena_printf(u->arena, "function(%s)%s", label, modifiers(q)));
-	if (q->at_return) {
-		site->flags |= STP_SITE_RETURN;
-		site->at.code.maxactive = q->maxactive;
-		locate_running_kprobe(u, site);
-	} else if (code->kind == DBG_SITE_ENTRY) {
-		site->flags |= STP_SITE_ENTRY;
-	}
+	site->at.code.maxactive = q->maxactive;
+	settle_function_site(u, site, q->at_return);
 }
 
 static dbg_site_list find_functions(struct request *q, struct dbg_object *object)
@@ -207,14 +212,14 @@ static const char *const patterns[] = {
 	"kernel.function(string).exported[.call]",
 	"kernel.function(string)[.exported].return[.maxactive(number)]",
 	"kernel.function(string).call.return[.maxactive(number)]",
-	"kernel.function(number)[.call]",
+	"kernel.function(number)[.exported][.call]",
 	"kernel.function(number).return[.maxactive(number)]",
 	"module(string).function(string)[.call]",
 	"module(string).function(string).inline",
 	"module(string).function(string).exported[.call]",
 	"module(string).function(string)[.exported].return[.maxactive(number)]",
 	"module(string).function(string).call.return[.maxactive(number)]",
-	"module(string).function(number)[.call]",
+	"module(string).function(number)[.exported][.call]",
 	"module(string).function(number).return[.maxactive(number)]",
 	"kprobe[.module(string)].function(string)[.call]",
 	"kprobe[.module(string)].function(string).return[.maxactive(number)]",

@@ -2,6 +2,7 @@
 #include "translator/providers/kernel/kernel.h"
 
 #include "common/files/files.h"
+#include "translator/debuginfo/variables.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -101,6 +102,33 @@ struct expr *read_argument(struct unit *u, struct span span, int64_t index)
 {
 	return unit_call_runtime(u, span, RUNTIME_argument, expr_number(u->arena, span, index),
 				 NULL);
+}
+
+struct expr *code_address(struct unit *u, const struct dbg_site *code, uint64_t address,
+			  struct span span)
+{
+	const char *anchor;
+	int64_t offset;
+
+	/* A user site's part passes its address. */
+	if (code->object->kind == DBG_USER)
+		return expr_binary(u->arena, OP_ADD, read_argument(u, span, 0),
+				   expr_number(u->arena, span, (int64_t)(address - code->address)));
+	if (!dbg_anchor_address(code->object, address, &anchor, &offset) || !anchor)
+		return unit_invalid(u, span, "no symbol of %s says where %#llx will be",
+				    code->object->name, (unsigned long long)address);
+	return unit_call_runtime(
+		u, span, RUNTIME_symbol_address,
+		expr_number(u->arena, span, unit_address(u, code->object->name, anchor, offset)),
+		expr_string(u->arena, span, code->name), NULL);
+}
+
+struct expr *provided(struct unit *u, struct span span, const char *name)
+{
+	struct expr *e = expr_new(u->arena, EXPR_CONTEXT, span, NULL);
+
+	e->text = name;
+	return e;
 }
 
 const char *code_label(struct arena *arena, const struct dbg_site *code)

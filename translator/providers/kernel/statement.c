@@ -77,10 +77,15 @@ static void resolve_statement(struct resolution *r)
 }
 
 static const char *const patterns[] = {
-	"kernel.statement(string)[.nearest]",	 "kernel.statement(number)[.absolute]",
-	"kernel.function(string).label(string)", "module(string).statement(string)[.nearest]",
-	"module(string).statement(number)",	 "module(string).function(string).label(string)",
-	"kprobe.statement(number).absolute",	 NULL,
+	"kernel.statement(string)[.nearest]",
+	"kernel.statement(number)[.absolute]",
+	"kernel.statement(number).nearest",
+	"kernel.function(string).label(string)",
+	"module(string).statement(string)[.nearest]",
+	"module(string).statement(number)[.nearest]",
+	"module(string).function(string).label(string)",
+	"kprobe.statement(number).absolute",
+	NULL,
 };
 
 const struct provider statement_provider = {

@@ -64,7 +64,7 @@ static void resolve_syscall(struct resolution *r)
 }
 
 static const char *const patterns[] = {
-	"kernel.syscall[.return]",
+	"kernel.syscall[.synonym][.return]",
 	"kernel.syscall(string)[.never][.synonym][.return]",
 	NULL,
 };

@@ -57,31 +57,41 @@ static bool find_step_ender(struct resolution *r, struct stp_at_watchpoint *at)
 	return false;
 }
 
-static void resolve_watchpoint(struct resolution *r)
+struct site *add_watchpoint(struct resolution *r, struct stp_at_watchpoint at, uint64_t address,
+			    int64_t usual_length)
 {
-	const struct expr *place = point_find(r->point, "data")->argument;
-	int64_t length = point_number(r->point, "length", 1);
-	struct dbg_symbol symbol = { .address = (uint64_t)place->number };
-	struct stp_at_watchpoint at = { .is_absolute = place->kind == EXPR_NUMBER };
+	int64_t length = point_number(r->point, "length", usual_length);
 
 	if (length < 1 || length > LONGEST) {
 		point_error(r, "length", "a watchpoint's length must be from 1 to %d", LONGEST);
-		return;
+		return NULL;
 	}
-	length = round_length(length);
-	if (!kernel_has(r, "CONFIG_HAVE_HW_BREAKPOINT") || !find_step_ender(r, &at) ||
-	    (place->kind == EXPR_STRING && !find_data(r, place->text, &symbol)))
-		return;
-	if (symbol.address % (uint64_t)length) {
-		point_error(r, "data", "the address must be a multiple of the length, %lld",
-			    (long long)length);
-		return;
-	}
-	at.address = at.is_absolute ? place->number
-				    : unit_address(r->unit, "kernel", symbol.anchor, symbol.offset);
-	at.length = length;
+	at.length = round_length(length);
 	at.reads = point_find(r->point, "rw") != NULL;
-	resolution_add(r)->at.watchpoint = at;
+	if (!kernel_has(r, "CONFIG_HAVE_HW_BREAKPOINT") || !find_step_ender(r, &at))
+		return NULL;
+	if (address % at.length) {
+		point_error(r, "data", "the address must be a multiple of the length, %u",
+			    at.length);
+		return NULL;
+	}
+	struct site *site = resolution_add(r);
+
+	site->at.watchpoint = at;
+	return site;
+}
+
+static void resolve_watchpoint(struct resolution *r)
+{
+	const struct expr *place = point_find(r->point, "data")->argument;
+	struct dbg_symbol symbol = { .address = (uint64_t)place->number };
+	struct stp_at_watchpoint at = { place->number, .is_absolute = place->kind == EXPR_NUMBER };
+
+	if (!at.is_absolute && !find_data(r, place->text, &symbol))
+		return;
+	if (!at.is_absolute)
+		at.address = unit_address(r->unit, "kernel", symbol.anchor, symbol.offset);
+	add_watchpoint(r, at, symbol.address, 1);
 }
 
 static const char *const patterns[] = {

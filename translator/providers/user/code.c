@@ -1,4 +1,5 @@
-/* .function(), .statement() and .label() in programs and libraries. */
+/* .function(), .statement(), .label() and .callee() in programs and libraries. */
+#include "translator/providers/kernel/callees.h"
 #include "translator/providers/user/user.h"
 
 #include <inttypes.h>
@@ -96,9 +97,10 @@ static const char *const patterns[] = {
 	OBJECT_PATTERNS(".function(string)[.exported].return"),
 	OBJECT_PATTERNS(".function(string).inline"),
 	OBJECT_PATTERNS(".function(string).label(string)"),
-	OBJECT_PATTERNS(".function(number)[.return]"),
+	OBJECT_PATTERNS(".function(number)[.exported][.call]"),
+	OBJECT_PATTERNS(".function(number).return"),
 	OBJECT_PATTERNS(".statement(string)[.nearest]"),
-	OBJECT_PATTERNS(".statement(number)"),
+	OBJECT_PATTERNS(".statement(number)[.nearest]"),
 	NULL,
 };
 
@@ -108,4 +110,36 @@ const struct provider user_code_provider = {
 	.phase = PHASE_HOT,
 	.resolve = resolve_code,
 	.read_variable = perf_read_variable,
+};
+
+static void resolve_callees(struct resolution *r)
+{
+	target_list targets = point_targets(r);
+
+	vec_each(target, &targets) {
+		callee_list callees = find_callees(r, target.object);
+
+		vec_each(callee, &callees) {
+			const char *suffix =
+				arena_printf(r->unit->arena, "%s%s", callee->label,
+					     point_find(r->point, "call") ? ".call" : "");
+			struct site *site =
+				point_find(r->point, "return") && returns_twice(callee->code->name)
+					? NULL
+					: add_uprobe(r, &target, callee->code, suffix);
+
+			if (site)
+				site->data = callee;
+		}
+	}
+}
+
+#define IN_PROGRAMS(rest) OBJECT_PATTERNS(".function(string)" rest)
+
+const struct provider user_callee_provider = {
+	.patterns = (const char *const[]){ CALLEE_PATTERNS(IN_PROGRAMS), NULL },
+	.kind = STP_AT_UPROBE,
+	.phase = PHASE_HOT,
+	.resolve = resolve_callees,
+	.read_variable = read_callee_variable,
 };

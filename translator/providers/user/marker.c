@@ -1,12 +1,11 @@
 /* .mark() and .provider(): the probe points that a program's authors put in it. */
-#include "translator/providers/user/notes.h"
-#include "translator/providers/user/user.h"
+#include "translator/providers/user/interpreters.h"
 
 #include <fnmatch.h>
 #include <gelf.h>
 #include <string.h>
 
-static marker_list markers_of(struct arena *arena, struct dbg_object *object)
+marker_list markers_of(struct arena *arena, struct dbg_object *object)
 {
 	uint64_t base = 0;
 	size_t size = 0;
@@ -31,8 +30,8 @@ static const char *without_dashes(struct arena *arena, const char *name)
 	return text_list_join(arena, &words, "__");
 }
 
-static void add_marker(struct resolution *r, const struct user_target *target,
-		       const struct marker *marker)
+struct site *add_marker(struct resolution *r, const struct user_target *target,
+			const struct marker *marker)
 {
 	struct arena *arena = r->unit->arena;
 	struct dbg_site *code = bare_code(r->unit, target->object, marker->name, marker->address);
@@ -41,7 +40,7 @@ static void add_marker(struct resolution *r, const struct user_target *target,
 	const char *why;
 
 	if (!code)
-		return;
+		return NULL;
 	if (point_find(r->point, "provider"))
 		suffix = arena_printf(arena, "provider(%s).%s", quoted(arena, marker->provider),
 				      suffix);
@@ -50,7 +49,7 @@ static void add_marker(struct resolution *r, const struct user_target *target,
 		suffix);
 
 	if (!site)
-		return;
+		return NULL;
 	if (marker->semaphore && !dbg_file_offset(target->object, marker->semaphore, &semaphore))
 		diag(r->unit->diag, DIAG_WARNING, r->point->span,
 		     "the semaphore of marker '%s' is not in the file, so it cannot be set, and "
@@ -59,6 +58,7 @@ static void add_marker(struct resolution *r, const struct user_target *target,
 		     marker->name);
 	site->at.uprobe.semaphore = (int64_t)semaphore;
 	site->data = marker;
+	return site;
 }
 
 static void add_matches(struct resolution *r, const struct user_target *target, text_list *names)
@@ -77,9 +77,8 @@ static void add_matches(struct resolution *r, const struct user_target *target, 
 	}
 }
 
-static void resolve_marker(struct resolution *r)
+static void add_markers(struct resolution *r, target_list targets)
 {
-	target_list targets = point_targets(r);
 	text_list names = { 0 };
 
 	vec_each(target, &targets) {
@@ -104,6 +103,11 @@ static void resolve_marker(struct resolution *r)
 	resolution_fail(r, "%s has no marker '%s'%s%s", targets.items[0].object->path, name,
 			point_find(r->point, "provider") ? " of that provider" : "",
 			*near ? near : "; stap -L with .mark(\"*\") lists those that it has");
+}
+
+static void resolve_marker(struct resolution *r)
+{
+	add_markers(r, point_targets(r));
 }
 
 static void list_variables(struct unit *u, const struct site *site, text_list *names)
@@ -155,6 +159,21 @@ const struct provider marker_provider = {
 	.kind = STP_AT_UPROBE,
 	.phase = PHASE_HOT,
 	.resolve = resolve_marker,
+	.list_variables = list_variables,
+	.read_variable = read_variable,
+};
+
+static void resolve_java_marker(struct resolution *r)
+{
+	add_markers(r, jvm_targets(r));
+}
+
+/* For the hotspot aliases. */
+const struct provider java_marker_provider = {
+	.patterns = (const char *const[]){ "java[.provider(string)].mark(string)", NULL },
+	.kind = STP_AT_UPROBE,
+	.phase = PHASE_HOT,
+	.resolve = resolve_java_marker,
 	.list_variables = list_variables,
 	.read_variable = read_variable,
 };

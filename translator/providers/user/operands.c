@@ -53,8 +53,7 @@ static struct expr *symbol_address(struct operand *o, const char *name)
 		o->is_bad = true;
 		return number(o, 0);
 	}
-	return with(o, read_argument(o->u, o->span, 0), OP_ADD,
-		    number(o, (int64_t)(symbol.address - o->code->address)));
+	return code_address(o->u, o->code, symbol.address, o->span);
 }
 
 static struct expr *register_part(struct operand *o, const struct cpu_operand *part)

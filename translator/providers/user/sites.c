@@ -11,8 +11,19 @@
 #include <string.h>
 
 const struct provider *const user_providers[] = {
-	&user_code_provider,	   &marker_provider, &plt_provider, &process_event_provider,
-	&process_syscall_provider, &perf_provider,   NULL,
+	&user_code_provider,
+	&marker_provider,
+	&plt_provider,
+	&process_event_provider,
+	&process_syscall_provider,
+	&perf_provider,
+	&user_callee_provider,
+	&absolute_provider,
+	&process_data_provider,
+	&python_provider,
+	&java_provider,
+	&java_marker_provider,
+	NULL,
 };
 
 uint32_t user_file(struct unit *u, struct dbg_object *object)
@@ -59,10 +70,11 @@ static bool has_wildcard(const struct probe_point *point)
 	vec_each(component, &point->components) {
 		const struct expr *argument = component.argument;
 
-		if (!argument ? same_text(component.name, "plt")
-			      : argument->kind == EXPR_STRING && strpbrk(argument->text, "*?[") &&
-					!same_text(component.name, "process") &&
-					!same_text(component.name, "library"))
+		if (same_text(component.name, "process") || same_text(component.name, "library"))
+			continue;
+		if (same_text(component.name, "callees") ||
+		    (argument ? argument->kind == EXPR_STRING && strpbrk(argument->text, "*?[")
+			      : same_text(component.name, "plt")))
 			return true;
 	}
 	return false;

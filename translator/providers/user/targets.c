@@ -132,17 +132,59 @@ static text_list libraries_of_target(struct resolution *r, const char *name)
 	return matching_libraries(arena, &known, name, &(text_list){ 0 });
 }
 
-target_list point_programs(struct resolution *r)
+/* The shortest that a linker writes has 16 digits. */
+static bool is_build_id(const char *name)
+{
+	size_t length = strspn(name, "0123456789abcdefABCDEF");
+
+	return length >= 16 && length % 2 == 0 && !name[length];
+}
+
+/* The target's own files come first. */
+static text_list files_of_build(struct resolution *r, const char *id)
 {
 	const struct settings *settings = r->unit->settings;
+	struct arena *arena = r->unit->arena;
+	const char *command =
+		settings->command ? locate_one(arena, LOCATE_COMMAND, settings->command, 0) : NULL;
+	text_list near = { 0 }, found = { 0 };
+
+	if (command) {
+		near = locate_all(arena, LOCATE_LIBRARIES, with_command(r, ""), 0);
+		vec_push(arena, &near, locate_one(arena, LOCATE_PROGRAMS, command, 0) ?: command);
+	}
+	vec_each(path, &near) {
+		const char *stamp = locate_one(arena, LOCATE_STAMP, path, 0);
+
+		if (stamp && !strncasecmp(stamp, id, strlen(id)) && stamp[strlen(id)] == '-')
+			vec_push(arena, &found, path);
+	}
+	resolution_fail(r,
+			"no file of a running process, of the target, or in the usual folders has "
+			"the build id %s; give its path",
+			id);
+	return found.count ? found : locate_all(arena, LOCATE_BUILD_ID, id, settings->target_pid);
+}
+
+target_list point_programs(struct resolution *r)
+{
 	const struct expr *given = point_find(r->point, "process")->argument;
-	const char *name = point_string(r->point, "process", NULL);
-	int64_t pid = point_number(r->point, "process", 0);
+
+	if (given && given->kind == EXPR_NUMBER &&
+	    (given->number <= 0 || given->number > INT32_MAX)) {
+		resolution_fail(r, "%" PRId64 " is not a process id", given->number);
+		return (target_list){ 0 };
+	}
+	return targets_named(r, point_string(r->point, "process", NULL),
+			     point_number(r->point, "process", 0));
+}
+
+target_list targets_named(struct resolution *r, const char *name, int64_t pid)
+{
+	const struct settings *settings = r->unit->settings;
 	target_list targets = { 0 };
 
-	if (given && !name && (pid <= 0 || pid > INT32_MAX))
-		resolution_fail(r, "%" PRId64 " is not a process id", pid);
-	else if (pid || (!name && settings->target_pid))
+	if (pid || (!name && settings->target_pid))
 		name = program_of(r, pid ? pid : settings->target_pid);
 	else if (!name && settings->command)
 		name = program_to_run(r, settings->command);
@@ -158,7 +200,8 @@ target_list point_programs(struct resolution *r)
 	bool are_libraries = paths.count;
 
 	if (!are_libraries)
-		paths = locate_all(arena, LOCATE_PROGRAMS, name, viewer);
+		paths = is_build_id(name) ? files_of_build(r, name)
+					  : locate_all(arena, LOCATE_PROGRAMS, name, viewer);
 	vec_each(path, &paths) {
 		const char *asked = path;
 
@@ -206,7 +249,9 @@ target_list target_libraries(struct resolution *r, const struct user_target *pro
 	target_list targets = { 0 };
 
 	/* One that the program has no need of may yet come by dlopen(). */
-	if (!paths.count && strchr(glob, '/'))
+	if (is_build_id(glob))
+		paths = files_of_build(r, glob);
+	else if (!paths.count && strchr(glob, '/'))
 		paths = locate_all(arena, LOCATE_FILES, glob, pid);
 	else if (!paths.count)
 		paths = locate_all(

@@ -4,9 +4,12 @@
 
 #include "runtime/include/stp_user.h"
 #include "translator/providers/kernel/kernel.h"
+#include "translator/providers/user/notes.h"
 
 extern const struct provider user_code_provider, marker_provider, plt_provider,
-	process_event_provider, process_syscall_provider, perf_provider;
+	process_event_provider, process_syscall_provider, perf_provider, user_callee_provider,
+	absolute_provider, process_data_provider, python_provider, java_provider,
+	java_marker_provider;
 
 /* Each of these patterns, after each way of naming a process and then a library. */
 #define PROCESS_PATTERNS(rest) "process" rest, "process(string)" rest, "process(number)" rest
@@ -33,6 +36,17 @@ target_list point_targets(struct resolution *r);
 /* The libraries that a program needs, or has mapped, whose names match. */
 target_list target_libraries(struct resolution *r, const struct user_target *program,
 			     const char *glob);
+
+/* The same, for a point of another form: `name` is a path, or else `pid`, if either is given. */
+target_list targets_named(struct resolution *r, const char *name, int64_t pid);
+
+/* marker.c */
+
+marker_list markers_of(struct arena *arena, struct dbg_object *object);
+
+/* As add_uprobe().  The site's `data` is the marker. */
+struct site *add_marker(struct resolution *r, const struct user_target *target,
+			const struct marker *marker);
 
 /* sites.c */
 

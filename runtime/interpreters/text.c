@@ -1,0 +1,54 @@
+#include "interpreters/text.h"
+#include "functions/float.h"
+
+#define MOST_PLACES 24
+#define BIAS 1023
+#define FRACTION_BITS 52
+#define BITS_A_FLOAT_LACKS 29
+
+u64 stp_user_number(struct stp_context *c, u64 address, u32 size)
+{
+	u64 number = 0;
+
+	if (!c->failed && !stp_try_read(&number, address, size, 1))
+		stp_read_fault(c, address, 1);
+	return c->failed ? 0 : number;
+}
+
+void stp_sink_number(struct stp_sink *sink, const char *format, s64 number)
+{
+	stp_format(sink, format, &(union stp_value){ .number = number });
+}
+
+void stp_sink_utf8(struct stp_sink *sink, u32 code)
+{
+	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	sink_byte(sink, (char)(more ? 0xff80 >> more | code >> 6 * more : code));
+	while (more--)
+		sink_byte(sink, (char)(0x80 | (code >> 6 * more & 0x3f)));
+}
+
+void stp_sink_double(struct stp_context *c, struct stp_sink *sink, u64 bits, int is_single)
+{
+	s64 power = (s64)((bits & ~FLOAT_SIGN) >> FRACTION_BITS) - BIAS;
+	u32 spare = is_single ? BITS_A_FLOAT_LACKS : 0;
+	char text[64];
+
+	if (power > BIAS || !(bits & ~FLOAT_SIGN)) {
+		sink_text(sink, stp_fp_to_string(c, text, (s64)bits, 1));
+		return;
+	}
+	for (s64 places = 1; power > -20 && power < 64 && places <= MOST_PLACES; places++) {
+		u64 back = stp_string_to_fp(c, stp_fp_to_string(c, text, (s64)bits, places));
+
+		if ((back + (1ULL << spare >> 1)) >> spare == bits >> spare) {
+			sink_text(sink, text);
+			return;
+		}
+	}
+	sink_text(sink, bits & FLOAT_SIGN ? "-" : "");
+	stp_sink_number(sink, "0x%d.", power > -BIAS);
+	stp_sink_number(sink, "%013x", (s64)(bits & ((1ULL << FRACTION_BITS) - 1)));
+	stp_sink_number(sink, "p%d", power > -BIAS ? power : 1 - BIAS);
+}

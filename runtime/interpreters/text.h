@@ -1,0 +1,18 @@
+/* What the readers of interpreters' values share.  Context: a handler. */
+#ifndef STP_INTERPRETERS_TEXT_H
+#define STP_INTERPRETERS_TEXT_H
+
+#include "data/result.h"
+#include "stp_operations.h"
+
+/* An unsigned number of the current process's.  A bad address raises an error, and gives 0. */
+u64 stp_user_number(struct stp_context *c, u64 address, u32 size);
+
+void stp_sink_number(struct stp_sink *sink, const char *format, s64 number);
+void stp_sink_utf8(struct stp_sink *sink, u32 code);
+
+/* The fewest decimal places that give the same number back, as a float if `is_single`.  One that is
+ * very large or small is written exactly, in hexadecimal. */
+void stp_sink_double(struct stp_context *c, struct stp_sink *sink, u64 bits, int is_single);
+
+#endif

@@ -1,0 +1,4 @@
+all: $(if $(shell command -v javac),Shop.class)
+
+Shop.class: Shop.java
+	javac -d . $<
