@@ -23,6 +23,7 @@ enum {
 
 struct jvm {
 	struct stp_context *c;
+	u64 site;
 	const char *facts;
 	const u64 *regs;
 	struct stp_sink sink;
@@ -46,7 +47,7 @@ static u64 fact(struct jvm *j, enum fact which, u32 size)
 	for (u32 i = 0; i < STP_JAVA_FACT_DIGITS; i++)
 		distance =
 			distance << 4 | (digits[i] > '9' ? digits[i] - 'a' + 10 : digits[i] - '0');
-	return number(j, j->c->args[0] + (s32)distance, size);
+	return number(j, j->site + (s32)distance, size);
 }
 
 static u64 member(struct jvm *j, u64 address, enum fact which, u32 size)
@@ -114,10 +115,10 @@ static int is_named(struct jvm *j, struct symbol symbol, const char *name)
 	return 1;
 }
 
-STP_OPERATION(const char *, stp_java_name, struct stp_context *c, char *out, const char *facts,
-	      s64 part)
+STP_OPERATION(const char *, stp_java_name, struct stp_context *c, char *out, s64 site,
+	      const char *facts, s64 part)
 {
-	struct jvm j = { c, facts, c->regs, result_sink(out) };
+	struct jvm j = { c, site, facts, c->regs, result_sink(out) };
 
 	if (part == STP_JAVA_MAIN) {
 		s64 command = (s64)fact(&j, COMMAND, 8);
@@ -133,9 +134,10 @@ STP_OPERATION(const char *, stp_java_name, struct stp_context *c, char *out, con
 	return c->failed ? "" : result_finish(&j.sink);
 }
 
-STP_OPERATION(s64, stp_java_descends, struct stp_context *c, const char *facts, const char *name)
+STP_OPERATION(s64, stp_java_descends, struct stp_context *c, s64 site, const char *facts,
+	      const char *name)
 {
-	struct jvm j = { c, facts, c->regs };
+	struct jvm j = { c, site, facts, c->regs };
 	u64 class = holder(&j);
 
 	for (u32 depth = 0; class && depth < DEEPEST_CLASS; depth++) {
@@ -287,10 +289,10 @@ static void add_result(struct jvm *j)
 		add_value(j, letter_at(j, signature, at), hotspot_top(j->c, j->regs));
 }
 
-STP_OPERATION(const char *, stp_java_value, struct stp_context *c, char *out, const char *facts,
-	      s64 which)
+STP_OPERATION(const char *, stp_java_value, struct stp_context *c, char *out, s64 site,
+	      const char *facts, s64 which)
 {
-	struct jvm j = { c, facts, c->regs, result_sink(out) };
+	struct jvm j = { c, site, facts, c->regs, result_sink(out) };
 	u64 stubs = fact(&j, INTERPRETER, 8),
 	    access = member(&j, j.regs[HOTSPOT_METHOD], ACCESS, 2);
 

@@ -13,6 +13,11 @@ enum {
 	HAS_TWO_STARS = 1 << 3,
 };
 
+#define BEFORE_3_11                                                                                \
+	.frame = 24, .exception = 88, .code = 32, .globals = 48, .stack = 64, .flags = 36,         \
+	.positionals = 16, .keywords = 24, .first_line = 40, .bytecode = 48, .file = 104,          \
+	.name = 112, .full_name = 112, .names = { 72, 88, 80 }
+
 /* Offsets; 0 for what a version lacks. */
 static const struct layout {
 	u16 lock_holder;		  /* in _PyRuntime */
@@ -23,45 +28,24 @@ static const struct layout {
 		full_name; /* in a code */
 	u16 names[3];	   /* its variables' are in these tuples, in order */
 } layouts[STP_PYTHON_NEWEST_MARKED + 1 - STP_PYTHON_OLDEST] = {
-	{ 360,
-	  24,
-	  0,
-	  88,
-	  32,
-	  48,
-	  360,
-	  64,
-	  104,
-	  1,
-	  36,
-	  16,
-	  24,
-	  40,
-	  48,
-	  104,
-	  112,
-	  112,
-	  { 72, 88, 80 } },
-	{ 360,
-	  24,
-	  0,
-	  88,
-	  32,
-	  48,
-	  352,
-	  64,
-	  96,
-	  2,
-	  36,
-	  16,
-	  24,
-	  40,
-	  48,
-	  104,
-	  112,
-	  112,
-	  { 72, 88, 80 } },
-	{ 368, 8, 56, 96, 32, 8, 72, 64, 0, 0, 48, 56, 64, 72, 0, 112, 120, 128, { 96 } },
+	{ .lock_holder = 360, BEFORE_3_11, .locals = 360, .last = 104, .last_step = 1 },
+	{ .lock_holder = 360, BEFORE_3_11, .locals = 352, .last = 96, .last_step = 2 },
+	{ .lock_holder = 368,
+	  .frame = 8,
+	  .c_frame = 56,
+	  .exception = 96,
+	  .code = 32,
+	  .globals = 8,
+	  .locals = 72,
+	  .stack = 64,
+	  .flags = 48,
+	  .positionals = 56,
+	  .keywords = 64,
+	  .first_line = 72,
+	  .file = 112,
+	  .name = 120,
+	  .full_name = 128,
+	  .names = { 96 } },
 };
 
 struct frame {

@@ -4,6 +4,7 @@
 #include <net/net_namespace.h>
 
 #include "core/hit.h"
+#include "data/scratch.h"
 #include "providers/attach.h"
 #include "stp_operations.h"
 #include "stp_probes.h"
@@ -30,6 +31,21 @@ STP_OPERATION(s64, stp_netfilter_set_verdict, struct stp_context *c, s64 verdict
 	else
 		((u64 *)c->args)[STP_NETFILTER_VERDICT] = verdict;
 	return verdict;
+}
+
+#define MOST_BYTES 256
+
+static struct stp_scratch packets;
+
+/* A packet may be in pieces.  This gives the address of a copy of its start, for this hit. */
+STP_OPERATION(s64, stp_netfilter_bytes, struct stp_context *c, s64 length)
+{
+	void *copy = packets.of_cpu[c->cpu];
+
+	if ((u64)length > MOST_BYTES ||
+	    skb_copy_bits((struct sk_buff *)c->args[STP_NETFILTER_SKB], 0, copy, length))
+		stp_fail(c, "the first %lld bytes of this packet cannot be read", length);
+	return (s64)copy;
 }
 
 #ifdef CONFIG_NETFILTER
@@ -62,7 +78,7 @@ static unsigned int on_packet(void *data, struct sk_buff *skb, const struct nf_h
 static int open_hooks(const struct stp_site *sites, u32 count)
 {
 	hooks = stp_alloc(count * sizeof(*hooks), -1, "netfilter probes");
-	if (!hooks)
+	if (!hooks || stp_scratch_open(&packets, MOST_BYTES, "netfilter probes"))
 		return -ENOMEM;
 	hook_count = count;
 	for (u32 i = 0; i < count; i++)
@@ -100,6 +116,7 @@ static void disarm_hooks(void)
 static void close_hooks(void)
 {
 	stp_free(hooks);
+	stp_scratch_close(&packets);
 }
 
 STP_PART(netfilter) = {

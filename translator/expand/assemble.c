@@ -1,6 +1,7 @@
 /* Gives each handler its own copy of the probe's body, with prologues, epilogues and conditions. */
 #include "translator/expand/assemble.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "translator/library/library.h"
@@ -91,14 +92,33 @@ static void add_epilogues(struct arena *arena, const struct link *link, struct s
 		vec_push(arena, &body->body, stmt_clone(arena, link->alias->epilogue));
 }
 
+/* Nothing has given a local a value yet.  A name in capitals may be a constant. */
+static bool refuse_local(struct expr *e, void *unit)
+{
+	struct unit *u = unit;
+
+	if (e->kind == EXPR_VARIABLE && islower((unsigned char)e->text[strspn(e->text, "_")]) &&
+	    !library_global(u, span_home(e->span), e->text))
+		diag(u->diag, DIAG_ERROR, e->span,
+		     "'%s' is no global, and a probe's condition comes before any local has a "
+		     "value; "
+		     "declare it, or test it inside the handler",
+		     e->text);
+	return true;
+}
+
 /* The user's own comes first. */
-static void add_conditions(struct arena *arena, const struct link *link, struct stmt *body)
+static void add_conditions(struct unit *u, const struct link *link, struct stmt *body)
 {
 	if (!link)
 		return;
-	add_conditions(arena, link->outer, body);
-	if (link->condition)
-		vec_push(arena, &body->body, guard(arena, link->condition));
+	add_conditions(u, link->outer, body);
+	if (!link->condition)
+		return;
+	struct stmt *test = guard(u->arena, link->condition);
+
+	stmt_walk(test, refuse_local, u);
+	vec_push(u->arena, &body->body, test);
 }
 
 static struct stmt *assemble(struct unit *u, const struct probe *probe, const struct recipe *recipe)
@@ -110,7 +130,7 @@ static struct stmt *assemble(struct unit *u, const struct probe *probe, const st
 
 	if (is_on)
 		vec_push(arena, &body->body, guard(arena, is_on));
-	add_conditions(arena, innermost, body);
+	add_conditions(u, innermost, body);
 	if (recipe->filter)
 		vec_push(arena, &body->body, guard(arena, recipe->filter));
 	if (recipe->prologue)

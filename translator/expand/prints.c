@@ -8,12 +8,6 @@ bool format_read(struct unit *u, const struct expr *print, format_arguments *out
 	struct stp_piece piece;
 
 	for (const char *rest = print->print->format; (rest = stp_format_next(rest, &piece));) {
-		if (piece.error) {
-			diag(u->diag, DIAG_ERROR, print->span,
-			     "bad conversion '%.*s' in the format: %s", (int)piece.length,
-			     piece.text, piece.error);
-			return false;
-		}
 		if (!piece.conversion)
 			continue;
 		if (piece.width == STP_FORMAT_ARGUMENT)

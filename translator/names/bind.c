@@ -86,13 +86,9 @@ void bind_function(struct unit *u, struct function *f)
 		return;
 	f->bound = true;
 	f->result = (struct typing){ .type = f->decl->type, .at = f->decl->span };
-	vec_each(parameter, &f->decl->parameters) {
-		if (scope_find(&f->scope, parameter.name))
-			diag(u->diag, DIAG_ERROR, parameter.span,
-			     "two parameters are named '%s'; rename one", parameter.name);
+	vec_each(parameter, &f->decl->parameters)
 		declare(&b, parameter.name, parameter.span, STORAGE_PARAMETER)->value =
 			(struct typing){ .type = parameter.type, .at = parameter.span };
-	}
 	if (!f->decl->body)
 		return;
 	f->body = stmt_clone(u->arena, f->decl->body);

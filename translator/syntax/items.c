@@ -9,7 +9,7 @@ enum {
 /* A walk over a finished body, for the rules that depend on where a node stands. */
 struct survey {
 	struct parser *p;
-	bool in_function;
+	const struct function_decl *function;
 	size_t nodes;
 };
 
@@ -39,9 +39,13 @@ static void survey_stmt(struct survey *survey, const struct stmt *s, unsigned de
 {
 	if (!s || !within_depth(survey, s->span, depth))
 		return;
-	if (s->kind == STMT_RETURN && !survey->in_function)
+	if (s->kind == STMT_RETURN && !survey->function)
 		parser_error(survey->p, s->span,
 			     "'return' belongs in a function; use 'next' to leave a probe");
+	else if (s->kind == STMT_RETURN && !s->exprs.count &&
+		 (survey->function->type == TYPE_LONG || survey->function->type == TYPE_STRING))
+		parser_error(survey->p, s->span, "'%s' gives a %s, so 'return' needs a value",
+			     survey->function->name, type_name(survey->function->type));
 	vec_each(e, &s->exprs)
 		survey_expr(survey, e, depth + 1, s->kind == STMT_DELETE);
 	vec_each(inner, &s->body)
@@ -179,8 +183,15 @@ void add_probe(struct parser *p, struct probe probe)
 
 void add_function(struct parser *p, struct function_decl *function)
 {
-	struct survey survey = { .p = p, .in_function = true };
+	struct survey survey = { .p = p, .function = function };
+	struct table names = { 0 };
 
+	vec_each(parameter, &function->parameters) {
+		if (table_get(&names, parameter.name))
+			parser_error(p, parameter.span, "two parameters are named '%s'; rename one",
+				     parameter.name);
+		table_put(p->arena, &names, parameter.name, function);
+	}
 	survey_stmt(&survey, function->body, 1);
 	vec_push(p->arena, &p->script->functions, function);
 }

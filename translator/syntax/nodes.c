@@ -1,4 +1,5 @@
 /* Builds expressions and statements, and checks the shapes that the grammar leaves open. */
+#include "runtime/include/stp_format.h"
 #include "translator/syntax/parser.h"
 
 #include <ctype.h>
@@ -205,6 +206,16 @@ static const char *take_literal(struct parser *p, struct expr *e, const char *na
 	return (*e->kids.items++)->text;
 }
 
+static void check_format(struct parser *p, struct span span, const char *rest)
+{
+	struct stp_piece piece = { 0 };
+
+	while (!piece.error && (rest = stp_format_next(rest, &piece)))
+		if (piece.error)
+			parser_error(p, span, "bad conversion '%.*s' in the format: %s",
+				     (int)piece.length, piece.text, piece.error);
+}
+
 /* Makes a call into an EXPR_PRINT if it is one of that family. */
 static void recognise_print(struct parser *p, struct expr *e)
 {
@@ -218,6 +229,7 @@ static void recognise_print(struct parser *p, struct expr *e)
 	print.newline = ends_with(ending, "ln");
 	if (same_text(ending, "f")) {
 		print.format = take_literal(p, e, name, "format");
+		check_format(p, e->span, print.format ?: "");
 	} else if (same_text(name, "print_char")) {
 		print.format = "%c";
 	} else if (same_text(ending, "d") || same_text(ending, "dln")) {

@@ -2,6 +2,7 @@
 #include "translator/providers/kernel/kernel.h"
 
 #define SECOND INT64_C(1000000000)
+#define USUAL_HZ 1000 /* of timer.profile.freq */
 #define MOST_HZ (SECOND / STP_TIMER_LEAST_NS)
 
 /* Ten years: with its spread and the time since boot, a period must fit a signed 64-bit count. */
@@ -24,7 +25,7 @@ static void warn_of_rate(struct resolution *r)
 
 static void resolve_frequency(struct resolution *r)
 {
-	int64_t hz = point_number(r->point, "hz", 0);
+	int64_t hz = point_number(r->point, "hz", USUAL_HZ);
 
 	if (hz < 1) {
 		point_error(r, "hz", "a timer's frequency must be 1 or more");
@@ -73,7 +74,7 @@ static void resolve_profile(struct resolution *r)
 {
 	struct site *site;
 
-	if (point_find(r->point, "hz")) {
+	if (point_find(r->point, "freq")) {
 		resolve_frequency(r);
 		return;
 	}
@@ -105,7 +106,7 @@ const struct provider timer_provider = {
 
 static const char *const profile_patterns[] = {
 	"timer.profile[.tick]",
-	"timer.profile.freq.hz(number)",
+	"timer.profile.freq[.hz(number)]",
 	NULL,
 };
 

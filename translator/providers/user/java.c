@@ -83,7 +83,8 @@ static const char *signature_regex(struct arena *arena, const char *list)
 static struct expr *call(struct unit *u, const struct java *java, enum runtime_row row,
 			 int64_t which, struct span span)
 {
-	return unit_call_runtime(u, span, row, expr_string(u->arena, span, java->facts),
+	return unit_call_runtime(u, span, row, read_argument(u, span, 0),
+				 expr_string(u->arena, span, java->facts),
 				 expr_number(u->arena, span, which), NULL);
 }
 
@@ -108,6 +109,7 @@ static struct expr *is_wanted(struct resolution *r, const struct java *java)
 
 	test = joined(u, OP_AND, test,
 		      *class == '^' ? unit_call_runtime(u, span, RUNTIME_java_descends,
+							read_argument(u, span, 0),
 							expr_string(arena, span, java->facts),
 							expr_string(arena, span, class + 1), NULL)
 				    : part_is(r, java, STP_JAVA_CLASS,
