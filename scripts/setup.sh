@@ -42,18 +42,29 @@ need_packages() {
 		apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-need_unpacked() {
-	local package stage
+# unpack_group GROUP FOLDER [APT-OPTION...]
+unpack_group() {
+	local package
+	for package in $(packages_of "$1"); do
+		apt-get -o APT::Sandbox::User=root "${@:3}" download -qq "$package"
+		dpkg-deb -x "$package"_*.deb "$2"
+	done
+}
+
+need_unpacked() (
+	local suite apt stage
 	[[ ! -d /var/cache/spile-unpacked ]] || return 0
 	update_lists
 	stage=$(mktemp -d)
-	for package in $(packages_of unpacked); do
-		(cd "$stage" && apt-get -o APT::Sandbox::User=root download -qq "$package")
-		dpkg-deb -x "$stage/$package"_*.deb "$stage/files"
+	cd "$stage" || return
+	unpack_group unpacked files
+	for suite in bullseye trixie; do
+		apt_of "$suite"
+		unpack_group "$suite" "files/$suite" "${apt[@]}" -o Dir::State::status=/dev/null
 	done
-	as_root mv "$stage/files" /var/cache/spile-unpacked
+	as_root mv files /var/cache/spile-unpacked
 	rm -r "$stage"
-}
+)
 
 # need_kernels [--debug] SERIES...
 need_kernels() {

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Each takes two descriptors.  The maps of further processes are looked for only at the end. */
+/* Each takes up to three descriptors.  The maps of further processes are looked for only at the
+ * end. */
 #define MOST_HELD_MAPS 1024
 
 struct address {
@@ -37,7 +38,7 @@ static uint32_t address_of(struct collector *collector, const struct stp_frame *
 		address.frame.address = frame->offset;
 	else if (frame->kind == STP_FRAME_ANONYMOUS)
 		address.generator = generator_of(collector, pid);
-	else if (frame->kind != STP_FRAME_KERNEL)
+	else if (frame->kind != STP_FRAME_KERNEL && frame->kind != STP_FRAME_INTERPRETED)
 		address.frame = (struct stp_frame){ .kind = STP_FRAME_UNMAPPED };
 	return key_number(&collector->raw.arena, &collector->addresses, &address, sizeof(address));
 }
@@ -80,51 +81,57 @@ uint32_t collector_add(struct collector *collector, const struct stp_stack *samp
 	return profile_add_stack(&collector->raw, stack, (struct count){ 0 });
 }
 
-void collector_count(struct collector *collector, uint32_t stack, uint64_t weight)
-{
-	collector->raw.counts.items[stack].samples++;
-	collector->raw.counts.items[stack].weight += weight;
-}
-
 static const struct address *address_at(const struct collector *collector, uint32_t number)
 {
 	return collector->addresses.keys.items[number].data;
 }
 
-static FILE *take_map(struct collector *collector, uint32_t generator)
+static int dump_of(const struct collector *collector, const struct address *address)
 {
-	struct code_map map;
-
-	if (generator < collector->maps.count)
-		return code_map_take(&collector->maps.items[generator]);
-	code_map_open(&map, *(const int64_t *)collector->generators.keys.items[generator].data);
-	return code_map_take(&map);
+	return address->frame.kind == STP_FRAME_ANONYMOUS &&
+			       address->generator < collector->maps.count
+		       ? collector->maps.items[address->generator].dump
+		       : -1;
 }
 
-/* The name that a JIT gave to each address, or NULL. */
-static const char **generated_names(struct collector *collector)
+void collector_count(struct collector *collector, uint32_t number, uint64_t weight, uint64_t time)
+{
+	const struct stack *stack = profile_stack(&collector->raw, number);
+
+	for (uint32_t i = 0; collector->maps.count && i < stack->depth; i++) {
+		if (dump_of(collector, address_at(collector, stack->frames[i])) < 0)
+			continue;
+		vec_push(&collector->raw.arena, &collector->timed,
+			 ((struct timed_sample){ number, weight, time }));
+		return;
+	}
+	collector->raw.counts.items[number].samples++;
+	collector->raw.counts.items[number].weight += weight;
+}
+
+/* The names that a JIT gave to each address. */
+static naming_list *generated_names(struct collector *collector)
 {
 	typedef VEC(struct code_name) name_list;
 	struct arena *arena = &collector->raw.arena;
-	const char **names = arena_array(arena, const char *, collector->addresses.keys.count + 1);
+	naming_list *names = arena_array(arena, naming_list, collector->addresses.keys.count + 1);
 	name_list *wanted = arena_array(arena, name_list, collector->generators.keys.count + 1);
 
 	for (uint32_t i = 0; i < collector->addresses.keys.count; i++) {
 		const struct address *address = address_at(collector, i);
-		struct code_name name = { .address = stp_frame_code(&address->frame), .frame = i };
+		struct code_name name = { stp_frame_code(&address->frame), &names[i] };
 
 		if (address->frame.kind == STP_FRAME_ANONYMOUS)
 			vec_push(arena, &wanted[address->generator], name);
 	}
 	for (uint32_t i = 0; i < collector->generators.keys.count; i++) {
-		FILE *file = take_map(collector, i);
+		struct code_map late;
 
-		if (!file)
-			continue;
-		code_map_read(arena, file, wanted[i].items, wanted[i].count);
-		fclose(file);
-		vec_each(name, &wanted[i])
-			names[name.frame] = name.name;
+		if (i >= collector->maps.count)
+			code_map_open(&late,
+				      *(const int64_t *)collector->generators.keys.items[i].data);
+		code_map_read(arena, i < collector->maps.count ? &collector->maps.items[i] : &late,
+			      wanted[i].items, wanted[i].count);
 	}
 	return names;
 }
@@ -149,34 +156,86 @@ static const char *build_id_of(struct collector *collector, const struct stp_fra
 	return id;
 }
 
-static struct frame name_frame(struct collector *collector, const struct stp_frame *frame,
-			       const char *generated_name)
+static struct frame generated_frame(struct collector *collector, const struct stp_frame *frame,
+				    const char *name)
+{
+	const char *range = arena_printf(&collector->raw.arena, "[anon:%llx-%llx]", frame->start,
+					 frame->start + (u64)frame->pages * STP_FRAME_PAGE);
+
+	return (struct frame){ name ?: range, range, NULL, 0, FRAME_GENERATED, NULL };
+}
+
+static struct frame described_frame(struct collector *collector, const struct stp_frame *frame,
+				    const struct stp_description *it)
 {
 	struct arena *arena = &collector->raw.arena;
 	bool in_kernel = frame->kind == STP_FRAME_KERNEL;
+	const char *object = it->object ?: in_kernel ? "kernel" : "unknown";
+	const char *name =
+		it->is_inlined ? arena_printf(arena, "%s (inlined)", it->name) : it->name;
 
-	if (frame->kind == STP_FRAME_UNMAPPED)
-		return (struct frame){
-			"[no mapping]", "[no mapping]", NULL, 0, FRAME_UNMAPPED, NULL
-		};
-	if (frame->kind == STP_FRAME_ANONYMOUS) {
-		const char *range = arena_printf(arena, "[anon:%llx-%llx]", frame->start,
-						 frame->start + (u64)frame->pages * STP_FRAME_PAGE);
-
-		return (struct frame){ generated_name ?: range, range, NULL, 0,
-				       FRAME_GENERATED,		NULL };
-	}
-	struct stp_description it = symboliser_describe(collector->symboliser, frame,
-							in_kernel ? collector->wants_kernel_lines
-								  : collector->wants_user_lines);
-	const char *object = it.object ?: in_kernel ? "kernel" : "unknown";
-
-	return (struct frame){ it.name ?: arena_printf(arena, "[%s]", short_object(object)),
+	/* A function is known by its name and its object, which for an interpreter is the source.
+	 */
+	if (it->is_interpreted)
+		return (struct frame){ name, it->file, it->file, it->line, FRAME_GENERATED, NULL };
+	return (struct frame){ name ?: arena_printf(arena, "[%s]", short_object(object)),
 			       in_kernel ? arena_printf(arena, "[%s]", object) : object,
-			       it.file,
-			       it.file ? it.line : 0,
+			       it->file,
+			       it->file ? it->line : 0,
 			       in_kernel ? FRAME_KERNEL : FRAME_USER,
-			       build_id_of(collector, frame, it.object) };
+			       build_id_of(collector, frame, it->object) };
+}
+
+/* What an address is in the profile: its frames, innermost first; and for a JIT's, one for each
+ * of its namings. */
+struct named {
+	VEC(uint32_t) frames, generated;
+	naming_list namings;
+};
+
+static struct named name_address(struct collector *collector, struct profile *profile,
+				 const struct stp_frame *frame, naming_list namings)
+{
+	static const struct frame unmapped = { "[no mapping]", "[no mapping]",
+					       NULL,	       0,
+					       FRAME_UNMAPPED, NULL };
+	struct arena *arena = &collector->raw.arena;
+	struct stp_description all[MOST_EXPANDED];
+	struct named named = { .namings = namings };
+	uint32_t count = 0;
+
+	vec_each(naming, &namings)
+		vec_push(
+			arena, &named.generated,
+			profile_add_frame(profile, generated_frame(collector, frame, naming.name)));
+	if (frame->kind == STP_FRAME_UNMAPPED)
+		vec_push(arena, &named.frames, profile_add_frame(profile, unmapped));
+	else if (frame->kind != STP_FRAME_ANONYMOUS)
+		count = symboliser_expand(collector->symboliser, frame,
+					  frame->kind == STP_FRAME_KERNEL
+						  ? collector->wants_kernel_lines
+						  : collector->wants_user_lines,
+					  all);
+	else if (!namings.count)
+		vec_push(arena, &named.frames,
+			 profile_add_frame(profile, generated_frame(collector, frame, NULL)));
+	for (uint32_t i = 0; i < count; i++)
+		vec_push(arena, &named.frames,
+			 profile_add_frame(profile, described_frame(collector, frame, &all[i])));
+	return named;
+}
+
+static void add_frames(struct stack *stack, const struct named *named, uint64_t time)
+{
+	if (named->namings.count && stack->depth < PROFILE_MOST_DEPTH)
+		stack->frames[stack->depth++] =
+			named->generated.items[naming_at(&named->namings, time)];
+	vec_each(frame, &named->frames) {
+		if (stack->depth < PROFILE_MOST_DEPTH)
+			stack->frames[stack->depth++] = frame;
+		else
+			stack->cut = CUT_DEPTH;
+	}
 }
 
 /* An event that the kernel raises by a call has the way to our handler on top of its stack. */
@@ -188,7 +247,7 @@ static bool is_delivery(const struct address *address, const struct frame *frame
 }
 
 static void add_named(const struct collector *collector, struct profile *profile,
-		      const uint32_t *frames, uint32_t number)
+		      const struct named *all, uint32_t number, struct count count, uint64_t time)
 {
 	const struct stack *raw = profile_stack(&collector->raw, number);
 	const struct process *process = profile_process(&collector->raw, raw->process);
@@ -196,31 +255,59 @@ static void add_named(const struct collector *collector, struct profile *profile
 	struct stack *stack = &room.stack;
 	uint32_t first = 0;
 
-	while (first + 1 < raw->depth &&
+	while (first + 1 < raw->depth && all[raw->frames[first]].frames.count &&
 	       is_delivery(address_at(collector, raw->frames[first]),
-			   profile_frame(profile, frames[raw->frames[first]])))
+			   profile_frame(profile, all[raw->frames[first]].frames.items[0])))
 		first++;
 	stack->event = raw->event;
 	stack->process = profile_add_process(profile, process->command, process->pid);
 	stack->cut = raw->cut;
-	stack->depth = raw->depth - first;
-	for (uint32_t i = 0; i < stack->depth; i++)
-		stack->frames[i] = frames[raw->frames[first + i]];
-	profile_add_stack(profile, stack, collector->raw.counts.items[number]);
+	stack->depth = 0;
+	for (uint32_t i = first; i < raw->depth; i++)
+		add_frames(stack, &all[raw->frames[i]], time);
+	profile_add_stack(profile, stack, count);
+}
+
+static void note_unnamed(const struct collector *collector, struct profile *profile,
+			 const struct named *all)
+{
+	uint64_t unnamed = 0, total = collector->timed.count;
+
+	vec_each(count, &collector->raw.counts) {
+		uint32_t top = profile_stack(&collector->raw, count_index)->frames[0];
+
+		total += count.samples;
+		if (address_at(collector, top)->frame.kind == STP_FRAME_ANONYMOUS &&
+		    !all[top].namings.count)
+			unnamed += count.samples;
+	}
+	if (unnamed > total / 20)
+		vec_push(&profile->arena, &profile->notes,
+			 profile_text(profile,
+				      "Generated code has no names.  Start Node with --perf-prof, "
+				      "and Java with "
+				      "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+				      "-XX:+DumpPerfMapAtExit; "
+				      "for a running JVM, use jcmd PID Compiler.perfmap before the "
+				      "profile ends."));
 }
 
 void collector_finish(struct collector *collector, struct profile *profile)
 {
 	uint32_t address_count = collector->addresses.keys.count;
-	uint32_t *frames = arena_array(&collector->raw.arena, uint32_t, address_count + 1);
-	const char **names = generated_names(collector);
+	struct named *all = arena_array(&collector->raw.arena, struct named, address_count + 1);
+	const naming_list *namings = generated_names(collector);
 
 	for (uint32_t i = 0; i < address_count; i++)
-		frames[i] = profile_add_frame(
-			profile, name_frame(collector, &address_at(collector, i)->frame, names[i]));
+		all[i] = name_address(collector, profile, &address_at(collector, i)->frame,
+				      namings[i]);
 	vec_each(count, &collector->raw.counts)
 		if (count.samples)
-			add_named(collector, profile, frames, count_index);
+			add_named(collector, profile, all, count_index, count, UINT64_MAX);
+	vec_each(sample, &collector->timed)
+		add_named(collector, profile, all, sample.stack, (struct count){ 1, sample.weight },
+			  sample.time);
+	note_unnamed(collector, profile, all);
 	profile_free(&collector->raw);
 	symboliser_free(collector->symboliser);
 	*collector = (struct collector){ 0 };

@@ -3,6 +3,7 @@
 #include "stp_probes.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -139,6 +140,7 @@ SETTER(by_timer, true, "--timer")
 SETTER(off_cpu, true, "--off-cpu")
 SETTER(starts_paused, true, "--paused")
 SETTER(keeps_idle, true, "--idle")
+SETTER(by_thread, true, "--threads")
 SETTER(control, value, "--control")
 SETTER(with_lines, true, NULL)
 SETTER(diff, true, NULL)
@@ -154,6 +156,7 @@ static const struct tool_flag flags[] = {
 	{ 0, "timer", NULL, "sample by timer, not by a hardware counter", set_by_timer, false },
 	{ 0, "off-cpu", NULL, "profile the time spent blocked", set_off_cpu, false },
 	{ 0, "idle", NULL, "keep idle time", set_keeps_idle, false },
+	{ 0, "threads", NULL, "split by the names of threads", set_by_thread, false },
 	{ 0, "depth", "N", "frames in a stack (64); 0 takes no stacks", set_depth, false },
 	{ 0, "interval", "MS", "of an event's turn on the counters (4)", set_interval, false },
 	{ 0, "counters", "N", "run at most N events at a time", set_counters, false },

@@ -6,6 +6,7 @@
 #include "common/text/encoding.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -23,7 +23,7 @@ struct profiler {
 	/* How to sample */
 	VEC(struct perf_choice) events;
 	int64_t hz, depth, interval_ms, counters;
-	bool all, by_timer, off_cpu, starts_paused, keeps_idle;
+	bool all, by_timer, off_cpu, starts_paused, keeps_idle, by_thread;
 	const char *control;
 	const char *sampling_flag; /* the last of these that was given */
 

@@ -7,6 +7,7 @@
 #include "stp_out.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -149,6 +150,11 @@ static bool get_ready(struct record_sink *sink)
 			why);
 	if (!profiler->off_cpu && !profiler->keeps_idle && profiler->all)
 		add_note(s, "Idle time is left out; --idle keeps it.");
+	if (profiler->by_thread &&
+	    !program_upload(&s->session->program, "sampler", &(struct stp_sampler_naming){ true },
+			    sizeof(struct stp_sampler_naming)))
+		return complain("%s cannot split by thread; build it again",
+				s->session->program.path);
 	return (profiler->off_cpu || choose_events(s)) && steering_start(&s->steering);
 }
 
@@ -166,7 +172,7 @@ static void end_wait(struct sampling *s, struct wait *wait, uint64_t time)
 {
 	if (wait->since > s->gap_at)
 		collector_count(&s->collector, wait->stack,
-				steering_unpaused(&s->steering, wait->since, time));
+				steering_unpaused(&s->steering, wait->since, time), wait->since);
 	else if (wait->since)
 		s->profile->lost++;
 	wait->since = 0;
@@ -190,7 +196,7 @@ static void take_sample(struct sampling *s, const struct record *record)
 
 	s->steering.samples++;
 	if (sample->period)
-		collector_count(&s->collector, number, sample->period);
+		collector_count(&s->collector, number, sample->period, record->time);
 	else
 		*wait_of(s, sample->thread) = (struct wait){ record->time, number };
 }

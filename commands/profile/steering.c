@@ -1,6 +1,7 @@
 #include "commands/profile/profiler.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>

@@ -11,7 +11,9 @@ static void add_name(struct symboliser *symboliser, const struct stp_frame *fram
 {
 	struct stp_description found = symboliser_describe(symboliser, frame, false);
 
-	if (found.name || found.object)
+	if (found.is_interpreted)
+		buffer_printf(out, "%s at %s:%u", found.name, found.file, found.line);
+	else if (found.name || found.object)
 		buffer_printf(out, "%s+0x%" PRIx64, found.name ?: found.object,
 			      (uint64_t)found.offset);
 	else

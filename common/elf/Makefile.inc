@@ -5,5 +5,7 @@ libcommon_a_SOURCES += \
 	%D%/elf_program.h \
 	%D%/elf_symbols.c \
 	%D%/elf_symbols.h \
+	%D%/go_table.c \
+	%D%/go_table.h \
 	%D%/identity.c \
 	%D%/identity.h

@@ -29,14 +29,19 @@ static void take(const char *text, size_t length, void *data)
 	buffer_add(output->name, text, length);
 }
 
-static bool run(demangler *demangle, const char *symbol, struct buffer *name)
+static bool run_with(demangler *demangle, const char *symbol, int options, struct buffer *name)
 {
 	struct output output = { .name = name };
 
 	buffer_clear(name);
 	if (setjmp(output.too_long))
 		return false;
-	return demangle(symbol, DMGL_NO_OPTS, take, &output) && name->length;
+	return demangle(symbol, options, take, &output) && name->length;
+}
+
+static bool run(demangler *demangle, const char *symbol, struct buffer *name)
+{
+	return run_with(demangle, symbol, DMGL_NO_OPTS, name);
 }
 
 /* libiberty counts up to any number of lifetimes that a Rust symbol gives, after "FG" or "DG", and
@@ -123,4 +128,14 @@ const char *demangled(struct arena *arena, const char *symbol)
 		return arena_strdup(arena, name.data);
 	return run(cplus_demangle_v3_callback, symbol, &name) ? plain_cxx(arena, symbol, name.data)
 							      : NULL;
+}
+
+const char *demangled_signature(struct arena *arena, const char *symbol)
+{
+	AUTO_BUFFER struct buffer name = { 0 };
+
+	return run_with(cplus_demangle_v3_callback, symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP,
+			&name)
+		       ? plain_cxx(arena, "", name.data)
+		       : NULL;
 }

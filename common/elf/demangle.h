@@ -8,4 +8,7 @@
  * own type arguments are left out, so that it has one name in both of Rust's schemes. */
 const char *demangled(struct arena *arena, const char *symbol);
 
+/* The same with its parameters, as in "shop::price(char const*)"; NULL unless it is C++. */
+const char *demangled_signature(struct arena *arena, const char *symbol);
+
 #endif

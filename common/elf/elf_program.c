@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
+#include <zstd.h>
 
 Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
@@ -23,6 +24,40 @@ Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 		    same_text(elf_strptr(elf, names, header->sh_name), name))
 			return section;
 	return NULL;
+}
+
+static void unpack_section(struct arena *arena, Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	enum {
+		ZSTD = 2,
+		MOST_GROWTH = 1024
+	};
+	size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+	GElf_Chdr packing;
+
+	if (!gelf_getchdr(section, &packing) || packing.ch_type != ZSTD ||
+	    packing.ch_size / MOST_GROWTH > header->sh_size)
+		return;
+	Elf_Data *data = elf_getdata(section, NULL);
+	void *plain = arena_alloc(arena, packing.ch_size + 1);
+
+	if (ZSTD_decompress(plain, packing.ch_size, (char *)data->d_buf + skipped,
+			    data->d_size - skipped) != packing.ch_size)
+		return;
+	data->d_buf = plain;
+	data->d_type = ELF_T_BYTE;
+	data->d_size = header->sh_size = packing.ch_size;
+	header->sh_flags &= ~SHF_COMPRESSED;
+	gelf_update_shdr(section, header);
+}
+
+void elf_unpack_zstd(struct arena *arena, Elf *elf)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_COMPRESSED)
+			unpack_section(arena, elf, section, &header);
 }
 
 const char *hex_of(struct arena *arena, const void *bytes, size_t count)

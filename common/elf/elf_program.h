@@ -23,6 +23,9 @@ void elf_program_close(struct elf_program *program);
 /* The first section of that name that has contents, or NULL.  `header` may be NULL. */
 Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
 
+/* libelf knows zstd only from version 0.189.  This unpacks such sections for it, into the arena. */
+void elf_unpack_zstd(struct arena *arena, Elf *elf);
+
 /* In hex; "" if there is none. */
 const char *elf_build_id(struct arena *arena, Elf *elf);
 const char *hex_of(struct arena *arena, const void *bytes, size_t count);

@@ -1,5 +1,7 @@
 #include "common/elf/elf_symbols.h"
 
+#include "common/elf/go_table.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,6 +43,42 @@ bool elf_table_symbols(Elf *elf, const char *table, elf_symbol_visitor *visit, v
 	return entries != NULL;
 }
 
+/* A function and the wrapper for Go's other calling convention have one name in this table.  The
+ * linker's own symbols tell them apart by a suffix, on the one that is assembly or else the later.
+ */
+static void offer_go_functions(Elf *elf, elf_symbol_visitor *visit, void *data)
+{
+	struct go_table table = go_table_of(elf);
+	size_t text = elf_ndxscn(elf_section(elf, ".text", NULL));
+	struct table owners = { 0 };
+	struct arena arena = { 0 };
+	struct go_function function;
+
+	for (uint64_t i = 0; go_function(&table, i, &function); i++) {
+		const struct go_function *rival = table_get(&owners, function.name);
+
+		if (!rival || rival->flags & GO_IS_ASSEMBLY)
+			table_put(&arena, &owners, function.name,
+				  arena_copy(&arena, &function, sizeof(function)));
+	}
+	for (uint64_t i = 0; go_function(&table, i, &function); i++) {
+		const struct go_function *owner = table_get(&owners, function.name);
+		struct go_run run = go_run_of(&function, function.sizes);
+		bool is_other = owner->start != function.start && !strchr(function.name, '[');
+
+		while (go_run_next(&table, &run))
+			;
+		offer(elf,
+		      is_other ? arena_printf(&arena, "%s.abi0", function.name) : function.name,
+		      (GElf_Sym){ .st_info = GELF_ST_INFO(STB_GLOBAL, STT_FUNC),
+				  .st_shndx = text,
+				  .st_value = function.start,
+				  .st_size = MIN(run.end, function.end) - function.start },
+		      visit, data);
+	}
+	arena_free(&arena);
+}
+
 void elf_program_symbols(struct elf_program *program, elf_symbol_visitor *visit, void *data)
 {
 	int count = dwfl_module_getsymtab(program->module);
@@ -60,6 +98,8 @@ void elf_program_symbols(struct elf_program *program, elf_symbol_visitor *visit,
 	elf = dwfl_module_getelf(program->module, &bias);
 	if (count < 0 || program->has_debug_file || elf_section(elf, ".symtab", NULL))
 		elf_table_symbols(elf, ".dynsym", visit, data);
+	if (!program->has_debug_file && !elf_section(elf, ".symtab", NULL))
+		offer_go_functions(elf, visit, data);
 }
 
 /* `read` is a better name than `__libc_read`, a global one than a local one, and `free` than

@@ -17,8 +17,8 @@ typedef void elf_symbol_visitor(const struct elf_symbol *symbol, void *data);
 /* One table, of a kernel or an object file.  False if there is none. */
 bool elf_table_symbols(Elf *elf, const char *table, elf_symbol_visitor *visit, void *data);
 
-/* All of an open program's: from its own tables, from its debug file, or from the compressed table
- * that some distributions leave in .gnu_debugdata.  One may come twice. */
+/* All of an open program's: from its own tables, from its debug file, from Go's table, or from the
+ * compressed table that some distributions leave in .gnu_debugdata.  One may come twice. */
 void elf_program_symbols(struct elf_program *program, elf_symbol_visitor *visit, void *data);
 
 /* Of a program's names for one place, the lowest in rank is shown, and then the first by strcmp().

@@ -27,6 +27,7 @@ struct cpu_operand {
 		OPERAND_NUMBER,
 		OPERAND_SYMBOL,	  /* the address of `name` */
 		OPERAND_REGISTER, /* `size` bytes of DWARF's register `number`, from bit `shift` */
+		OPERAND_VECTOR,	  /* the low word of vector register `number` */
 		OPERAND_MEMORY,	  /* what is at `left` */
 		OPERAND_ADD,
 		OPERAND_SUBTRACT,
@@ -43,6 +44,7 @@ struct cpu_operand {
 struct cpu_registers {
 	const int *slots;
 	size_t count;
+	size_t first_vector, vector_count; /* the numbers of the vector registers */
 };
 
 /* Words of struct pt_regs, as the kernel's hooks for BPF give them. */

@@ -68,6 +68,7 @@ static void upload_table(struct stacks *stacks, struct object *object, uint32_t 
 		[STP_TABLE_NAMES] = object_name_table,
 		[STP_TABLE_LINES] = object_line_table,
 		[STP_TABLE_LAYOUT] = object_layout_table,
+		[STP_TABLE_INTERPRETER] = object_interpreter_table,
 	};
 	struct stp_request request = { .kind = STP_REQUEST_TABLE + kind,
 				       .object = number,
@@ -76,6 +77,8 @@ static void upload_table(struct stacks *stacks, struct object *object, uint32_t 
 
 	buffer_add(&table, &request, sizeof(request));
 	request.rows = makers[kind](object, &table);
+	if (kind == STP_TABLE_INTERPRETER && table.length == sizeof(request))
+		return;
 	memcpy(table.data, &request, sizeof(request));
 	if (stacks->uploaded + table.length > MOST_BYTES)
 		warn_of_failure(stacks, object->path, "tables already take 256 MB of the kernel");
@@ -118,9 +121,14 @@ static struct object *claim(struct stacks *stacks, uintptr_t address)
 			     "stacks have met nearly %d programs and libraries, and further ones "
 			     "will have no names; trace fewer processes, or for less long",
 			     STP_MOST_OBJECTS);
-	for (int kind = 0; kind < STP_TABLE_KINDS; kind++)
+	/* This goes first, so that any stack that passes an interpreter has its frames. */
+	if (stacks->needs[STP_TABLE_INTERPRETER])
+		upload_table(stacks, object, reply->object, STP_TABLE_INTERPRETER, 0);
+	for (int kind = 0; kind < STP_TABLE_INTERPRETER; kind++)
 		if (stacks->needs[kind])
 			upload_table(stacks, object, reply->object, kind, 0);
+	if (object->complaint)
+		session_warn(stacks->session, "%s %s", object->path, object->complaint);
 	return object;
 }
 
@@ -283,6 +291,7 @@ static bool open_stacks(struct session *session, void **state)
 	stacks->needs[STP_TABLE_NAMES] = text_list_has(&parts, "names");
 	stacks->needs[STP_TABLE_LINES] = text_list_has(&parts, "lines");
 	stacks->needs[STP_TABLE_LAYOUT] = text_list_has(&parts, "layouts");
+	stacks->needs[STP_TABLE_INTERPRETER] = text_list_has(&parts, "interpreters");
 	bool needs_all = stacks->needs[STP_TABLE_LAYOUT] || stacks->needs[STP_TABLE_UNWIND] ||
 			 stacks->needs[STP_TABLE_NAMES] || stacks->needs[STP_TABLE_LINES];
 

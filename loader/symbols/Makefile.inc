@@ -1,11 +1,13 @@
 libloader_a_SOURCES += \
 	%D%/frames.c \
+	%D%/go.c \
 	%D%/libraries.c \
 	%D%/libraries.h \
 	%D%/lines.c \
 	%D%/names.c \
 	%D%/object.c \
 	%D%/object.h \
+	%D%/python.c \
 	%D%/symboliser.c \
 	%D%/symboliser.h
 

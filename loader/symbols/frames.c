@@ -440,6 +440,43 @@ static void add_rows(struct builder *builder, const struct function *function)
 	add_row(builder, m.end, STP_NO_RULE);
 }
 
+static void add_go_rows(struct builder *builder)
+{
+	const struct go_table *go = &builder->object->go;
+	struct go_function function;
+	uint32_t offset;
+
+	for (uint64_t i = 0; go_function(go, i, &function); i++) {
+		struct go_run run = go_run_of(&function, function.sizes);
+
+		while (go_run_next(go, &run) &&
+		       object_offset(builder->object, run.start, &offset)) {
+			struct stp_unwind_rule rule = go_rule(go, &function, run.value);
+
+			add_row(builder, offset, index_of(builder, &rule));
+		}
+		if (object_offset(builder->object, run.end, &offset))
+			add_row(builder, offset, STP_NO_RULE);
+	}
+}
+
+/* Any C comes before and after Go's code. */
+static void add_all_rows(struct builder *builder)
+{
+	const struct object *object = builder->object;
+	uint32_t start = 0, end = 0;
+
+	if (object->go.count && object_offset(object, object->go.start, &start))
+		end = start + (object->go.end - object->go.start);
+	vec_each(function, &builder->functions)
+		if (function.offset < start)
+			add_rows(builder, &function);
+	add_go_rows(builder);
+	vec_each(function, &builder->functions)
+		if (function.offset >= start && function.offset >= end)
+			add_rows(builder, &function);
+}
+
 static int by_offset(const void *left, const void *right)
 {
 	const struct function *a = left, *b = right;
@@ -450,7 +487,7 @@ static int by_offset(const void *left, const void *right)
 static void read_functions(struct builder *builder)
 {
 	add_section(builder, ".eh_frame");
-	if (!builder->functions.count) {
+	if (!builder->functions.count && !builder->object->go.count) {
 		builder->commons.count = 0;
 		add_section(builder, ".debug_frame");
 	}
@@ -478,10 +515,9 @@ uint32_t object_unwind_table(struct object *object, struct buffer *out)
 	if (!object_read(object))
 		return 0;
 	read_functions(&builder);
-	if (builder.functions.count) {
+	if (builder.functions.count || object->go.count) {
 		builder.slots = arena_array(&builder.arena, uint32_t, RULE_SLOTS);
-		vec_each(function, &builder.functions)
-			add_rows(&builder, &function);
+		add_all_rows(&builder);
 		buffer_add(out, builder.rules.items,
 			   builder.rules.count * sizeof(struct stp_unwind_rule));
 	}

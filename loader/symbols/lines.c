@@ -1,12 +1,16 @@
-/* An object's source lines, from DWARF. */
+/* An object's source lines and inlined functions, from DWARF or Go's table. */
 #include "common/base/table.h"
+#include "common/elf/demangle.h"
 #include "loader/symbols/object.h"
 
+#include <dwarf.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* libdw keeps all that it decodes, so it is started afresh after this many rows. */
 #define ROWS_AT_A_TIME 200000
+#define DEEPEST 200
 
 struct line_writer {
 	struct object *object;
@@ -31,6 +35,83 @@ static bool find_unit(Dwarf *dwarf, Dwarf_Addr address, Dwarf_Die *unit)
 	return false;
 }
 
+static const char *name_of(struct object *object, Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	const char *symbol =
+		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+
+	return (symbol ? demangled(&object->arena, symbol) : NULL) ?: dwarf_diename(function) ?: "?";
+}
+
+static struct inlined describe_inlined(struct object *object, Dwarf_Die *copy)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line = 0;
+	Dwarf_Files *files;
+	Dwarf_Die unit;
+	bool has_file = !dwarf_formudata(dwarf_attr(copy, DW_AT_call_file, &attribute), &file) &&
+			!dwarf_getsrcfiles(dwarf_diecu(copy, &unit, NULL, NULL), &files, NULL);
+
+	dwarf_formudata(dwarf_attr(copy, DW_AT_call_line, &attribute), &line);
+	return (struct inlined){ name_of(object, copy),
+				 has_file ? dwarf_filesrc(files, file, NULL, NULL) : NULL, line };
+}
+
+/* Returns whether the address is in the scope. */
+static bool descend(struct object *object, Dwarf_Die *scope, Dwarf_Addr address, int depth,
+		    inlined_list *found)
+{
+	Dwarf_Die child;
+
+	for (int failed = dwarf_child(scope, &child); !failed && depth < DEEPEST;
+	     failed = dwarf_siblingof(&child, &child)) {
+		int tag = dwarf_tag(&child);
+		bool holds = (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+			      tag == DW_TAG_inlined_subroutine) &&
+			     dwarf_haspc(&child, address) > 0;
+
+		if (holds && tag == DW_TAG_inlined_subroutine)
+			vec_push(&object->arena, found, describe_inlined(object, &child));
+		if ((holds || tag == DW_TAG_namespace) &&
+		    (descend(object, &child, address, depth + 1, found) || holds))
+			return true;
+	}
+	return false;
+}
+
+inlined_list object_inlined(struct object *object, uint64_t offset)
+{
+	AUTO_FREE char *key = xasprintf("%" PRIx64, offset);
+	inlined_list *found = table_get(&object->inlined, key);
+	Dwarf_Addr bias, address;
+	Dwarf_Die unit, split = { 0 };
+	Dwarf *dwarf = dwarf_of(object, &bias);
+
+	if (found || !dwarf)
+		return found ? *found : (inlined_list){ 0 };
+	found = arena_new(&object->arena, inlined_list);
+	table_put(&object->arena, &object->inlined, arena_strdup(&object->arena, key), found);
+	if (object_address(object, offset, &address) && find_unit(dwarf, address - bias, &unit)) {
+		dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+		descend(object, split.cu ? &split : &unit, address - bias, 0, found);
+	}
+	return *found;
+}
+
+static const char *go_line(struct object *object, uint64_t offset, uint32_t *line)
+{
+	struct go_function function;
+	uint64_t address;
+
+	if (!object_read(object) || !object_address(object, offset, &address) ||
+	    !go_function_at(&object->go, address, &function))
+		return NULL;
+	*line = go_value_at(&object->go, &function, function.lines, address);
+	return go_file(&object->go, &function,
+		       go_value_at(&object->go, &function, function.files, address));
+}
+
 const char *object_line(struct object *object, uint64_t offset, uint32_t *line)
 {
 	Dwarf_Addr bias, address;
@@ -40,7 +121,7 @@ const char *object_line(struct object *object, uint64_t offset, uint32_t *line)
 
 	if (!dwarf || !object_address(object, offset, &address) ||
 	    !find_unit(dwarf, address - bias, &unit))
-		return NULL;
+		return go_line(object, offset, line);
 	Dwarf_Line *found = dwarf_getsrc_die(&unit, address - bias);
 
 	if (!found || dwarf_lineno(found, &number) != 0 || !number)
@@ -98,6 +179,27 @@ static size_t add_unit(struct line_writer *writer, Dwarf_Die *unit, Dwarf_Addr b
 	return count;
 }
 
+/* For a Go program with no DWARF. */
+static void add_go_function(struct line_writer *writer, const struct go_function *function)
+{
+	const struct go_table *go = &writer->object->go;
+	struct go_run lines = go_run_of(function, function->lines);
+	struct go_run files = go_run_of(function, function->files);
+	struct stp_text_row row;
+
+	while (go_run_next(go, &lines)) {
+		while (files.end <= lines.start && go_run_next(go, &files))
+			;
+		row.number = lines.value;
+		row.text = text_of(writer, go_file(go, function, files.value) ?: "?");
+		if (object_offset(writer->object, lines.start, &row.offset))
+			buffer_add(&writer->rows, &row, sizeof(row));
+	}
+	row.number = row.text = 0;
+	if (object_offset(writer->object, lines.end, &row.offset))
+		buffer_add(&writer->rows, &row, sizeof(row));
+}
+
 /* Where one unit ends and the next starts, the start must be the later row. */
 static int by_offset(const void *left, const void *right)
 {
@@ -129,6 +231,10 @@ uint32_t object_line_table(struct object *object, struct buffer *out)
 	}
 	if (dwarf != whole)
 		dwarf_end(dwarf);
+	struct go_function function;
+
+	for (uint32_t i = 0; !whole && go_function(&object->go, i, &function); i++)
+		add_go_function(&writer, &function);
 	uint32_t count = writer.rows.length / sizeof(struct stp_text_row);
 
 	if (count)

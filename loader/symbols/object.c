@@ -1,10 +1,14 @@
 #include "loader/symbols/object.h"
 
 #include "common/elf/elf_symbols.h"
+#include "common/system/procfs.h"
 #include "stp_protocol.h"
 
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -15,6 +19,7 @@ struct object *object_open(int file, const char *path)
 	object->path = arena_strdup(&object->arena, path);
 	object->build_id = "";
 	object->file = file;
+	object->own_debug_file = -1;
 	object->was_read = fstat(file, &object->status) != 0;
 	return object;
 }
@@ -25,6 +30,7 @@ void object_close(struct object *object)
 		return;
 	elf_program_close(&object->program);
 	close_indirect(&object->file);
+	close_indirect(&object->own_debug_file);
 	free(object->symbols);
 	arena_free(&object->arena);
 	free(object);
@@ -37,6 +43,8 @@ static void read_headers(struct object *object)
 	object->program.path = object->path;
 	object->elf = elf_program_open(&object->program, object->file);
 	object->build_id = elf_build_id(&object->arena, object->elf);
+	object->go = go_table_of(object->elf);
+	elf_unpack_zstd(&object->arena, object->elf);
 	for (int i = 0; gelf_getphdr(object->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
 			vec_push(&object->arena, &object->segments, segment);
@@ -54,6 +62,34 @@ bool object_read(struct object *object)
 		read_headers(object);
 	object->was_read = true;
 	return object->elf;
+}
+
+void object_seek_debug_file(struct object *object, pid_t pid)
+{
+	const struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+
+	if (object->sought_own_debug_file)
+		return;
+	object->sought_own_debug_file = true;
+	if (!object_read(object) || strlen(object->build_id) <= 2 || pid <= 0)
+		return;
+	AUTO_CLOSE int root =
+		open(procfs_path(&object->arena, procfs_id(pid), "root"), (int)how.flags);
+	const char *path = arena_printf(&object->arena, "/usr/lib/debug/.build-id/%.2s/%s.debug",
+					object->build_id, object->build_id + 2);
+	AUTO_CLOSE int found = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	struct stat theirs, ours;
+
+	/* This machine's own are found as SPILE_DEBUG_PATH says. */
+	if (fstat(found, &theirs) != 0 || !S_ISREG(theirs.st_mode) ||
+	    (stat(path, &ours) == 0 && ours.st_dev == theirs.st_dev &&
+	     ours.st_ino == theirs.st_ino))
+		return;
+	object->own_debug_file = debug_file_open(
+		arena_printf(&object->arena, "/proc/self/fd/%d", found), object->build_id, 0);
+	if (object->own_debug_file >= 0)
+		object->program.debug_path =
+			arena_printf(&object->arena, "/proc/self/fd/%d", object->own_debug_file);
 }
 
 bool object_offset(const struct object *object, uint64_t address, uint32_t *offset)

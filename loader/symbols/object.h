@@ -5,7 +5,9 @@
 #define LOADER_SYMBOLS_OBJECT_H
 
 #include "common/base/buffer.h"
+#include "common/base/table.h"
 #include "common/elf/elf_program.h"
+#include "common/elf/go_table.h"
 #include "stp_stacks.h"
 
 #include <sys/stat.h>
@@ -28,6 +30,11 @@ struct object {
 	VEC(GElf_Phdr) segments;
 	struct symbol *symbols;
 	size_t symbol_count;
+	const char *complaint; /* to warn of; it follows the path */
+	struct go_table go;
+	struct table inlined; /* an inlined_list, by offset in hex */
+	bool sought_own_debug_file;
+	int own_debug_file;
 };
 
 /* Takes over `file`, which may be -1. */
@@ -51,6 +58,23 @@ const struct symbol *object_symbol(struct object *object, uint64_t offset);
 /* The source file, which lasts until the object is closed; or NULL. */
 const char *object_line(struct object *object, uint64_t offset, uint32_t *line);
 
+/* An inlined function, and where it was called. */
+struct inlined {
+	const char *name, *file; /* the file may be NULL */
+	uint32_t line;
+};
+
+/* Those that hold an offset, outermost first.  They last until the object is closed. */
+typedef VEC(struct inlined) inlined_list;
+inlined_list object_inlined(struct object *object, uint64_t offset);
+
+/* Looks for its debug file under the root of a process, such as one in a container. */
+void object_seek_debug_file(struct object *object, pid_t pid);
+
+/* The rule for a place in a Go function, whose frame has that size there. */
+struct stp_unwind_rule go_rule(const struct go_table *table, const struct go_function *function,
+			       int32_t size);
+
 struct extent {
 	uint32_t offset, size;
 };
@@ -64,5 +88,6 @@ uint32_t object_unwind_table(struct object *object, struct buffer *out);
 uint32_t object_name_table(struct object *object, struct buffer *out);
 uint32_t object_line_table(struct object *object, struct buffer *out);
 uint32_t object_layout_table(struct object *object, struct buffer *out);
+uint32_t object_interpreter_table(struct object *object, struct buffer *out); /* or nothing */
 
 #endif

@@ -21,6 +21,7 @@ struct symboliser {
 	pthread_mutex_t lock;
 	struct arena arena;
 	struct table kernel_names; /* by address in hex */
+	struct table interpreted;  /* likewise, a struct stp_description */
 	const char *kernel_build_id;
 	uint64_t anchor, kernel_base;
 	bool sought_kernel;
@@ -105,6 +106,31 @@ static void learn_name(struct symboliser *symboliser, const struct stp_frame *fr
 	table_put(arena, &symboliser->kernel_names, arena_strdup(arena, key), name);
 }
 
+/* What follows a string, or NULL if it has no end. */
+static const char *past(const char *text, const char *end)
+{
+	const char *last = text ? memchr(text, '\0', end - text) : NULL;
+
+	return last ? last + 1 : NULL;
+}
+
+static const char *learn_interpreted(struct symboliser *symboliser, const struct stp_frame *frame,
+				     const char *name, const char *end)
+{
+	struct arena *arena = &symboliser->arena;
+	const char *file = past(name, end), *rest = past(file, end);
+	char key[KEY_SIZE];
+
+	if (rest && !table_get(&symboliser->interpreted, key_of(key, frame))) {
+		struct stp_description it = stp_interpreted_description(
+			frame, arena_strdup(arena, name), arena_strdup(arena, file));
+
+		table_put(arena, &symboliser->interpreted, arena_strdup(arena, key),
+			  arena_copy(arena, &it, sizeof(it)));
+	}
+	return rest;
+}
+
 const struct stp_stack *symboliser_read(struct symboliser *symboliser, const void *payload,
 					size_t size)
 {
@@ -121,11 +147,18 @@ const struct stp_stack *symboliser_read(struct symboliser *symboliser, const voi
 	for (uint32_t i = 0; text && i < stack->kernel_count; i++) {
 		if (!(stack->frames[i].flags & STP_FRAME_NAMED))
 			continue;
-		const char *last = memchr(text, '\0', end - text);
-
-		if (last)
+		if (past(text, end))
 			learn_name(symboliser, &stack->frames[i], text);
-		text = last ? last + 1 : NULL;
+		text = past(text, end);
+	}
+	for (uint32_t i = 0; text && i < stack->user_count; i++) {
+		const struct stp_frame *frame = &stack->frames[stack->kernel_count + i];
+
+		if (frame->flags & STP_FRAME_NAMED)
+			text = learn_interpreted(symboliser, frame, text, end);
+		else if (frame->kind == STP_FRAME_FILE &&
+			 object_numbered(symboliser, frame->object))
+			object_seek_debug_file(symboliser->objects[frame->object], stack->pid);
 	}
 	symboliser_unlock(symboliser);
 	return text ? stack : NULL;
@@ -170,18 +203,53 @@ static void describe_user(struct object *object, const struct stp_frame *frame, 
 		it->file = object_line(object, code, &it->line);
 }
 
+static void describe_interpreted(struct symboliser *symboliser, const struct stp_frame *frame,
+				 struct stp_description *it)
+{
+	char key[KEY_SIZE];
+	const struct stp_description *known =
+		table_get(&symboliser->interpreted, key_of(key, frame));
+
+	if (known)
+		*it = *known;
+}
+
 struct stp_description symboliser_describe(struct symboliser *symboliser,
 					   const struct stp_frame *frame, bool with_line)
 {
 	struct stp_description it = { .address = frame->address };
 
 	symboliser_lock(symboliser);
-	if (frame->kind == STP_FRAME_KERNEL)
+	if (frame->kind == STP_FRAME_INTERPRETED)
+		describe_interpreted(symboliser, frame, &it);
+	else if (frame->kind == STP_FRAME_KERNEL)
 		describe_kernel(symboliser, frame, with_line, &it);
 	else if (frame->kind == STP_FRAME_FILE && object_numbered(symboliser, frame->object))
 		describe_user(symboliser->objects[frame->object], frame, with_line, &it);
 	symboliser_unlock(symboliser);
 	return it;
+}
+
+uint32_t symboliser_expand(struct symboliser *symboliser, const struct stp_frame *frame,
+			   bool with_line, struct stp_description out[MOST_EXPANDED])
+{
+	inlined_list all = { 0 };
+	uint32_t count = 0;
+
+	out[0] = symboliser_describe(symboliser, frame, with_line);
+	symboliser_lock(symboliser);
+	if (frame->kind == STP_FRAME_FILE && object_numbered(symboliser, frame->object))
+		all = object_inlined(symboliser->objects[frame->object],
+				     frame->offset - (frame->address - stp_frame_code(frame)));
+	symboliser_unlock(symboliser);
+	for (uint32_t i = MIN(all.count, MOST_EXPANDED - 1); i-- > 0; count++) {
+		out[count + 1] = out[count];
+		out[count + 1].file = with_line ? all.items[i].file : NULL;
+		out[count + 1].line = all.items[i].line;
+		out[count].name = all.items[i].name;
+		out[count].is_inlined = true;
+	}
+	return count + 1;
 }
 
 bool symboliser_identify(struct symboliser *symboliser, uint32_t number, const char **path,
@@ -220,21 +288,33 @@ const char *symboliser_cut_reason(enum stp_cut cut)
 	return "the string ends here";
 }
 
+static void print_line(const struct stp_description *it, uint8_t style, bool escapes,
+		       struct buffer *out)
+{
+	struct stp_sink sink = { .data = buffer_reserve(out, MOST_LINE), .room = MOST_LINE };
+
+	stp_sink_description(&sink, it, style);
+	out->length += MIN(sink.length, sink.room);
+	if (escapes)
+		quote_traced_end(out, sink.data - out->data);
+	buffer_add_char(out, '\n');
+}
+
 static void print_half(struct symboliser *symboliser, const struct stp_frame *frames,
 		       uint32_t count, enum stp_cut cut, uint8_t style, bool escapes,
 		       struct buffer *out)
 {
-	for (uint32_t i = 0; i < count; i++) {
-		struct stp_description it =
-			symboliser_describe(symboliser, &frames[i], style == STP_STYLE_LINES);
-		struct stp_sink sink = { .data = buffer_reserve(out, MOST_LINE),
-					 .room = MOST_LINE };
+	struct stp_description all[MOST_EXPANDED];
 
-		stp_sink_description(&sink, &it, style);
-		out->length += MIN(sink.length, sink.room);
-		if (escapes)
-			quote_traced_end(out, sink.data - out->data);
-		buffer_add_char(out, '\n');
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t lines = 1;
+
+		if (style == STP_STYLE_LINES)
+			lines = symboliser_expand(symboliser, &frames[i], true, all);
+		else
+			all[0] = symboliser_describe(symboliser, &frames[i], false);
+		for (uint32_t line = 0; line < lines; line++)
+			print_line(&all[line], style, escapes, out);
 	}
 	if (cut)
 		buffer_printf(out, "%s" STP_CUT_MARK " (cut: %s)\n",

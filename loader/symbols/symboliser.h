@@ -24,6 +24,12 @@ const struct stp_stack *symboliser_read(struct symboliser *symboliser, const voi
 struct stp_description symboliser_describe(struct symboliser *symboliser,
 					   const struct stp_frame *frame, bool with_line);
 
+/* The same, after one for each function that is inlined there, innermost first.  Returns how many
+ * there are in all.  It reads any debug file. */
+#define MOST_EXPANDED 64
+uint32_t symboliser_expand(struct symboliser *symboliser, const struct stp_frame *frame,
+			   bool with_line, struct stp_description out[MOST_EXPANDED]);
+
 /* What tells an object from others outside this run.  The build id is in hex, or "".  Returns
  * false if the loader never got the file. */
 bool symboliser_identify(struct symboliser *symboliser, uint32_t object, const char **path,

@@ -51,6 +51,11 @@ struct stp_sampler_settings {
 	u32 keeps_idle;
 };
 
+/* It may be sent this too, before the start. */
+struct stp_sampler_naming {
+	u32 by_thread; /* a sample's command is then its thread's after all */
+};
+
 /* The payload of STP_RECORD_PROFILE.  A struct stp_stack follows, whose command is the process's
  * and not the thread's. */
 struct stp_profile_sample {

@@ -11,9 +11,10 @@
 
 enum stp_frame_kind {
 	STP_FRAME_KERNEL,
-	STP_FRAME_FILE,	     /* in an object: a mapped file, or the vDSO */
-	STP_FRAME_ANONYMOUS, /* in memory with no file, such as a JIT's */
-	STP_FRAME_UNMAPPED,  /* in no mapping, or in one that could not be looked up */
+	STP_FRAME_FILE,	       /* in an object: a mapped file, or the vDSO */
+	STP_FRAME_ANONYMOUS,   /* in memory with no file, such as a JIT's */
+	STP_FRAME_UNMAPPED,    /* in no mapping, or in one that could not be looked up */
+	STP_FRAME_INTERPRETED, /* a line of a function that an interpreter runs */
 };
 
 enum stp_frame_flag {
@@ -41,6 +42,13 @@ STP_INLINE u64 stp_frame_code(const struct stp_frame *frame)
 {
 	return frame->address - (frame->flags & STP_FRAME_AFTER_CALL ? 1 : 0);
 }
+
+/* The address of an interpreted frame is made up, so that it can stand in a string with the others.
+ * From the top it has a mark that no real one has, the interpreter's object, where that object's
+ * table has the function, in words, and the line, or 0. */
+#define STP_INTERPRETED_MARK 0x7eULL
+#define STP_LINE_BITS 22
+#define STP_FUNCTION_BITS 20
 
 #define STP_FRAME_PAGE 4096
 #define STP_MOST_OBJECTS 4096
@@ -72,7 +80,8 @@ enum stp_stack_style {
 
 /* The payload of STP_RECORD_STACK and STP_RECORD_SAMPLE.  The kernel's frames come first, each
  * half with its innermost frame first.  After the frames is a string for each STP_FRAME_NAMED:
- * what the kernel's sprint_symbol() makes of its stp_frame_code().  A kernel frame without that
+ * what the kernel's sprint_symbol() makes of its stp_frame_code(), or for an interpreted frame
+ * two strings, its function and its file.  A frame of either kind without that
  * flag was named by an earlier record of the same CPU. */
 struct stp_stack {
 	u8 version, style;
@@ -104,7 +113,33 @@ enum stp_table_kind {
 	STP_TABLE_LINES,  /* the same, with a line's number, or 0, and its file's name */
 	STP_TABLE_LAYOUT, /* the same, with each segment's distance from the first; then the build
 			     id */
+	STP_TABLE_INTERPRETER, /* no rows, and a struct stp_interpreter; only for an interpreter */
 	STP_TABLE_KINDS,
+};
+
+/* Offsets in CPython's structures. */
+struct stp_python_layout {
+	s64 runtime,
+		code_type; /* _PyRuntime and PyCode_Type, from the start of the file's mapping */
+	u32 evaluator, evaluator_size; /* in the file: the function that runs bytecode */
+	u16 version;		       /* the second number */
+	u16 interpreters;	       /* in _PyRuntime */
+	u16 next_interpreter, threads; /* in an interpreter */
+	u16 thread_id, frame;	       /* in a thread */
+	u16 previous, code, position;  /* in a frame */
+	u16 name, file, first_line, lines, bytecode; /* in a code */
+	u16 ascii, wide;			     /* where a str has its characters */
+};
+
+#define STP_FUNCTION_SLOTS (1 << 15)
+#define STP_FUNCTION_WORDS (1 << 19)
+
+/* All but the layout comes as zeros.  The module fills it in with the functions that it meets. */
+struct stp_interpreter {
+	struct stp_python_layout python;
+	u32 used;		       /* of `texts` */
+	u32 slots[STP_FUNCTION_SLOTS]; /* by hash: an index of `texts`, or 0 */
+	u32 texts[STP_FUNCTION_WORDS]; /* for each, its name and its file, with their NULs */
 };
 
 #define STP_NO_RULE 0xffffffffU
@@ -127,6 +162,9 @@ enum stp_location_kind {
 	STP_AT_PLT,	 /* register + offset, and a word more from byte `extra` of each 16 on */
 	STP_AT_TOO_HARD, /* the table says it in a way that these cannot */
 };
+
+/* As the `extra` of a frame's own STP_AT_VALUE: the caller may be on another stack. */
+#define STP_SWITCHES_STACKS 1
 
 struct stp_location {
 	s32 offset;

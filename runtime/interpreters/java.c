@@ -237,11 +237,11 @@ static void add_value(struct jvm *j, char kind, u64 address)
 				kind == 'F' ? (u64)stp_fp32_to_fp64(j->c, (s64)bits) : bits,
 				kind == 'F');
 	else
-		stp_sink_number(&j->sink, "%d",
-				kind == 'B'   ? (s8)bits
-				: kind == 'S' ? (s16)bits
-				: kind == 'I' ? (s32)bits
-					      : (s64)bits);
+		stp_sink_formatted(&j->sink, "%d",
+				   kind == 'B'	 ? (s8)bits
+				   : kind == 'S' ? (s16)bits
+				   : kind == 'I' ? (s32)bits
+						 : (s64)bits);
 }
 
 /* Locals lie downwards, and a long or a double is in the second of its two. */
@@ -255,7 +255,7 @@ static void add_arguments(struct jvm *j, s64 which, int is_static)
 	for (u32 at = 1; (kind = letter_at(j, signature, at)) && kind != ')'; at++) {
 		local -= kind == 'J' || kind == 'D' ? 16 : 8;
 		if (which == STP_JAVA_ALL_ARGUMENTS)
-			stp_sink_number(&j->sink, count ? " arg%d=" : "arg%d=", count + 1);
+			stp_sink_formatted(&j->sink, count ? " arg%d=" : "arg%d=", count + 1);
 		if (++count == which || which == STP_JAVA_ALL_ARGUMENTS)
 			add_value(j, kind, local);
 		while (letter_at(j, signature, at) == '[')

@@ -82,9 +82,9 @@ static void add_quoted(struct stp_python *p, struct characters text, int is_byte
 		if (code == '\n' || code == '\r' || code == '\t')
 			sink_text(&p->sink, code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t");
 		else if (code == '\'' || code == '\\')
-			stp_sink_number(&p->sink, "\\%c", code);
+			stp_sink_formatted(&p->sink, "\\%c", code);
 		else if (code < ' ' || (code >= 0x7f && (is_bytes || code <= 0xa0)))
-			stp_sink_number(&p->sink, "\\x%02x", code);
+			stp_sink_formatted(&p->sink, "\\x%02x", code);
 		else
 			stp_sink_utf8(&p->sink, code);
 	}
@@ -132,7 +132,7 @@ static void add_int(struct stp_python *p, u64 object)
 		is_long |= count > 3;
 	}
 	if (!is_long) {
-		stp_sink_number(&p->sink, "%u", (s64)value);
+		stp_sink_formatted(&p->sink, "%u", (s64)value);
 		return;
 	}
 	sink_text(&p->sink, "0x");
@@ -140,8 +140,8 @@ static void add_int(struct stp_python *p, u64 object)
 		u64 digits = stp_user_number(p->c, object + PY_ITEMS + 8 * pair,
 					     2 * pair + 1 < count ? 8 : 4);
 
-		stp_sink_number(&p->sink, pair == (count - 1) / 2 ? "%x" : "%015x",
-				(s64)(digits >> 32 << DIGIT_BITS | (u32)digits));
+		stp_sink_formatted(&p->sink, pair == (count - 1) / 2 ? "%x" : "%015x",
+				   (s64)(digits >> 32 << DIGIT_BITS | (u32)digits));
 	}
 }
 
@@ -250,6 +250,6 @@ void stp_python_add_value(struct stp_python *p, u64 object, u32 depth)
 	} else {
 		sink_byte(&p->sink, '<');
 		stp_python_add_type(p, stp_python_word(p, object + PY_TYPE));
-		stp_sink_number(&p->sink, " object at %p>", (s64)object);
+		stp_sink_formatted(&p->sink, " object at %p>", (s64)object);
 	}
 }

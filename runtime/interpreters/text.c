@@ -15,18 +15,9 @@ u64 stp_user_number(struct stp_context *c, u64 address, u32 size)
 	return c->failed ? 0 : number;
 }
 
-void stp_sink_number(struct stp_sink *sink, const char *format, s64 number)
+void stp_sink_formatted(struct stp_sink *sink, const char *format, s64 number)
 {
 	stp_format(sink, format, &(union stp_value){ .number = number });
-}
-
-void stp_sink_utf8(struct stp_sink *sink, u32 code)
-{
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	sink_byte(sink, (char)(more ? 0xff80 >> more | code >> 6 * more : code));
-	while (more--)
-		sink_byte(sink, (char)(0x80 | (code >> 6 * more & 0x3f)));
 }
 
 void stp_sink_double(struct stp_context *c, struct stp_sink *sink, u64 bits, int is_single)
@@ -48,7 +39,7 @@ void stp_sink_double(struct stp_context *c, struct stp_sink *sink, u64 bits, int
 		}
 	}
 	sink_text(sink, bits & FLOAT_SIGN ? "-" : "");
-	stp_sink_number(sink, "0x%d.", power > -BIAS);
-	stp_sink_number(sink, "%013x", (s64)(bits & ((1ULL << FRACTION_BITS) - 1)));
-	stp_sink_number(sink, "p%d", power > -BIAS ? power : 1 - BIAS);
+	stp_sink_formatted(sink, "0x%d.", power > -BIAS);
+	stp_sink_formatted(sink, "%013x", (s64)(bits & ((1ULL << FRACTION_BITS) - 1)));
+	stp_sink_formatted(sink, "p%d", power > -BIAS ? power : 1 - BIAS);
 }

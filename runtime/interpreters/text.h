@@ -8,8 +8,16 @@
 /* An unsigned number of the current process's.  A bad address raises an error, and gives 0. */
 u64 stp_user_number(struct stp_context *c, u64 address, u32 size);
 
-void stp_sink_number(struct stp_sink *sink, const char *format, s64 number);
-void stp_sink_utf8(struct stp_sink *sink, u32 code);
+void stp_sink_formatted(struct stp_sink *sink, const char *format, s64 number);
+
+static inline void stp_sink_utf8(struct stp_sink *sink, u32 code)
+{
+	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	sink_byte(sink, (char)(more ? 0xff80 >> more | code >> 6 * more : code));
+	while (more--)
+		sink_byte(sink, (char)(0x80 | (code >> 6 * more & 0x3f)));
+}
 
 /* The fewest decimal places that give the same number back, as a float if `is_single`.  One that is
  * very large or small is written exactly, in hexadecimal. */

@@ -14,7 +14,19 @@ struct stp_description {
 	const char *object; /* "kernel", a module's name or a path */
 	const char *file;
 	u32 line;
+	u8 is_interpreted, is_inlined; /* then it has no offset or size */
 };
+
+static inline struct stp_description stp_interpreted_description(const struct stp_frame *frame,
+								 const char *name, const char *file)
+{
+	return (struct stp_description){ .address = frame->address,
+					 .name = name,
+					 .object = "python",
+					 .file = file,
+					 .line = frame->address & ((1U << STP_LINE_BITS) - 1),
+					 .is_interpreted = 1 };
+}
 
 static inline void stp_sink_number(struct stp_sink *sink, u64 value, u32 base)
 {
@@ -88,11 +100,14 @@ static inline void stp_sink_description(struct stp_sink *sink, const struct stp_
 	if (it->name) {
 		sink_text(sink, is_full ? " : " : "");
 		sink_text(sink, it->name);
+		sink_text(sink, it->is_inlined ? " (inlined)" : "");
+	}
+	if (it->name && !it->is_interpreted && !it->is_inlined) {
 		stp_sink_hex(sink, "+", it->offset);
 		if (is_full || style == STP_STYLE_DATA)
 			stp_sink_hex(sink, "/", it->size);
 	}
-	if (style == STP_STYLE_LINES && it->file) {
+	if ((style == STP_STYLE_LINES || it->is_interpreted) && it->file) {
 		sink_text(sink, " at ");
 		sink_text(sink, it->file);
 		sink_byte(sink, ':');

@@ -5,7 +5,7 @@
 #include "stp_out.h"
 #include "stp_probes.h"
 #include "stp_string.h"
-#include "symbols/stack.h"
+#include "symbols/interpreted.h"
 
 /* Of a name in a record.  Only Rust's are longer, and those are cut. */
 #define NAME_ROOM 256
@@ -148,6 +148,14 @@ static u64 *named_slot(struct stp_stack_room *room, const struct stp_frame *fram
 	return &room->named[stp_hash_long(0, stp_frame_code(frame)) >> (64 - STP_NAMED_BITS)];
 }
 
+static bool wants_name(struct stp_stack_room *room, struct stp_frame *frame, int all_names)
+{
+	bool is_named = all_names || *named_slot(room, frame) != stp_frame_code(frame);
+
+	frame->flags = (frame->flags & ~STP_FRAME_NAMED) | is_named * STP_FRAME_NAMED;
+	return is_named;
+}
+
 u32 stp_stack_choose(struct stp_context *c, struct stp_trace *kernel, struct stp_trace *user,
 		     int all_names)
 {
@@ -158,12 +166,11 @@ u32 stp_stack_choose(struct stp_context *c, struct stp_trace *kernel, struct stp
 	room->kernel_half = kernel;
 	room->user_half = user;
 	for (struct stp_frame *frame = count ? kernel->frames : NULL, *end = frame + count;
-	     frame < end; frame++) {
-		bool is_named = all_names || *named_slot(room, frame) != stp_frame_code(frame);
-
-		frame->flags = (frame->flags & ~STP_FRAME_NAMED) | is_named * STP_FRAME_NAMED;
-		names += is_named;
-	}
+	     frame < end; frame++)
+		names += wants_name(room, frame, all_names);
+	for (u32 i = 0; user && i < user->count; i++)
+		if (user->frames[i].kind == STP_FRAME_INTERPRETED)
+			names += 2 * wants_name(room, &user->frames[i], all_names);
 	room->names_to_put = names;
 	return size + count * sizeof(struct stp_frame) + names * NAME_ROOM;
 }
@@ -202,6 +209,15 @@ char *stp_stack_put(struct stp_context *c, char *at)
 		/* What is outside the kernel itself can make way for other code. */
 		if (strchr(name, '+') && !strchr(name, '['))
 			*named_slot(room, frame) = stp_frame_code(frame);
+	}
+	for (u32 i = 0; room->names_to_put && i < stack->user_count; i++) {
+		const struct stp_frame *frame = &room->user_half->frames[i];
+		struct stp_description it;
+
+		if (!(frame->flags & STP_FRAME_NAMED) || !stp_describe_interpreted(frame, &it))
+			continue;
+		at = stp_put_string(stp_put_string(at, it.name, NAME_ROOM), it.file, NAME_ROOM);
+		*named_slot(room, frame) = frame->address;
 	}
 	return at;
 }

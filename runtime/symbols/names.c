@@ -1,7 +1,7 @@
 /* The names and lines of addresses as values, from the tables that the loader has given. */
 #include "data/result.h"
 #include "stp_operations.h"
-#include "symbols/objects.h"
+#include "symbols/interpreted.h"
 
 static int find_symbol(const struct stp_table *names, u64 offset, u32 back,
 		       struct stp_description *description)
@@ -23,7 +23,7 @@ static void describe(struct stp_context *c, const struct stp_frame *frame,
 	const struct stp_table *names;
 
 	*description = (struct stp_description){ .address = frame->address };
-	if (frame->kind != STP_FRAME_FILE)
+	if (stp_describe_interpreted(frame, description) || frame->kind != STP_FRAME_FILE)
 		return;
 	description->object = stp_object_path(frame->object);
 	description->offset = frame->offset;
@@ -108,7 +108,10 @@ STP_OPERATION(const char *, stp_usymfileline, struct stp_context *c, char *out, 
 	      s64 parts)
 {
 	struct stp_frame frame = place(c, address);
+	struct stp_description it;
 
+	if (stp_describe_interpreted(&frame, &it))
+		return stp_place_result(out, it.file, it.line, parts);
 	if (frame.kind != STP_FRAME_FILE)
 		return stp_hex_result(out, address);
 	return stp_line_result(out, stp_object_table(frame.object, STP_TABLE_LINES), frame.offset,

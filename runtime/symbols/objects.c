@@ -1,5 +1,5 @@
 /* Places addresses in mappings, and keeps the tables of each mapped file. */
-#include "symbols/objects.h"
+#include "symbols/interpreted.h"
 #include "stp_out.h"
 
 #define MOST_PROBES 128
@@ -126,6 +126,9 @@ void stp_place_given(struct stp_context *c, struct stp_frame *frames, u32 count,
 	stp_space_open(c, &space, source ?: here);
 	for (struct stp_frame *frame = frames; frame < frames + count; frame++) {
 		u32 last = stp_recall_address(frame->address);
+
+		if (stp_place_interpreted(frame))
+			continue;
 
 		/* In a stack of our own making, nearly every caller does. */
 		if (source && frame->flags & STP_FRAME_GIVEN)

@@ -25,6 +25,13 @@ struct stp_known_rule {
 	const struct stp_unwind_rule *rule;
 };
 
+#define STP_LINES_BITS 9
+
+struct stp_known_line {
+	u64 key; /* a process, its code object and a position in that */
+	u64 address;
+};
+
 /* What each CPU has of the part "stacks". */
 struct stp_stack_room {
 	struct stp_trace kernel, user;		   /* of the hit */
@@ -33,6 +40,7 @@ struct stp_stack_room {
 	u32 names_to_put;
 	u64 named[1 << STP_NAMED_BITS]; /* kernel addresses that the loader knows */
 	struct stp_known_rule rules[1 << STP_RULE_BITS];
+	struct stp_known_line lines[1 << STP_LINES_BITS];
 	char symbol[STP_SYMBOL_TEXT];
 	u64 unwinder[72]; /* these two are kept off a stack that may be nearly full */
 	struct stp_bare_frame bare;
@@ -82,7 +90,7 @@ struct stp_trace *stp_trace_parse(struct stp_context *c, const char *text, u8 ki
 /* The addresses down to level `most`, or all if it is negative; `padded` ends them in a space. */
 const char *stp_trace_hex(char *out, const struct stp_trace *trace, s64 most, int padded);
 
-/* The address of a frame, or an error that names `function`. */
+/* The address of a native frame, or an error that names `function`. */
 s64 stp_trace_level(struct stp_context *c, const struct stp_trace *trace, s64 level,
 		    const char *function);
 
@@ -103,7 +111,9 @@ const char *stp_data_result(struct stp_context *c, char *out, struct stp_frame f
 const char *stp_object_result(struct stp_context *c, char *out, struct stp_frame frame,
 			      stp_describer *describe, const char *function, const char *nowhere);
 
-/* What a table of lines says of an offset.  `parts` has 1 for the file and 2 for the line. */
+/* A place in a source, and that which a table of lines has for an offset.  `parts` has 1 for the
+ * file and 2 for the line. */
+const char *stp_place_result(char *out, const char *file, u32 line, s64 parts);
 struct stp_table;
 const char *stp_line_result(char *out, const struct stp_table *lines, u64 offset, u64 address,
 			    s64 parts);

@@ -125,18 +125,21 @@ const char *stp_trace_lines(struct stp_context *c, char *out, const struct stp_t
 s64 stp_trace_level(struct stp_context *c, const struct stp_trace *trace, s64 level,
 		    const char *function)
 {
-	if (level >= 0 && level < trace->count)
-		return trace->frames[level].address;
+	u32 count = 0;
+
+	for (u32 i = 0; i < trace->count; i++)
+		if (trace->frames[i].kind != STP_FRAME_INTERPRETED && count++ == level)
+			return trace->frames[i].address;
 	if (level < 0)
 		stp_fail(c, "%s(%lld): a level cannot be negative", function, level);
 	else if (trace->cut == STP_CUT_DEPTH)
 		stp_fail_at_limit(
 			c,
 			"%s(%lld) is past the limit of %u levels; raise it with -DMAXBACKTRACE=N",
-			function, level, trace->count);
+			function, level, count);
 	else
 		stp_fail(c, "%s(%lld): the stack %s after %u levels", function, level,
-			 trace->cut ? "is cut" : "ends", trace->count);
+			 trace->cut ? "is cut" : "ends", count);
 	return 0;
 }
 
@@ -179,21 +182,27 @@ const char *stp_object_result(struct stp_context *c, char *out, struct stp_frame
 	return result_text(out, it.object ?: "");
 }
 
+const char *stp_place_result(char *out, const char *file, u32 line, s64 parts)
+{
+	struct stp_sink sink = result_sink(out);
+
+	if (parts & 1)
+		sink_text(&sink, file);
+	if (parts == 3)
+		sink_byte(&sink, ':');
+	if (parts & 2)
+		stp_sink_number(&sink, line, 10);
+	return result_finish(&sink);
+}
+
 const char *stp_line_result(char *out, const struct stp_table *lines, u64 offset, u64 address,
 			    s64 parts)
 {
 	const struct stp_text_row *row = lines ? stp_table_row(lines, offset) : STP_NULL;
-	struct stp_sink sink = result_sink(out);
 
 	if (!row || !row->number || row->text >= lines->extra_size)
 		return stp_hex_result(out, address);
-	if (parts & 1)
-		sink_text(&sink, stp_table_extra(lines) + row->text);
-	if (parts == 3)
-		sink_byte(&sink, ':');
-	if (parts & 2)
-		stp_sink_number(&sink, row->number, 10);
-	return result_finish(&sink);
+	return stp_place_result(out, stp_table_extra(lines) + row->text, row->number, parts);
 }
 
 static int open_stacks(const struct stp_site *sites, u32 count)
@@ -241,6 +250,7 @@ STP_PART(stacks) = {
 	const struct stp_part stp_##what##_part = { .name = #what }
 
 NEED(unwind);
+NEED(interpreters);
 NEED(names);
 NEED(probed_names);
 NEED(lines);

@@ -4,7 +4,7 @@
 #include "stp_string.h"
 #include "cpu/frames.h"
 #include "cpu/user_stack.h"
-#include "symbols/objects.h"
+#include "symbols/interpreted.h"
 
 #define STACK_ALIGNMENT 16
 #define HAS_LINK_REGISTER (ARCH_LINK_REGISTER < ARCH_REGISTERS)
@@ -19,6 +19,7 @@ struct cursor {
 	struct stp_unwind_rule plain;
 	struct stp_space space;
 	struct stp_bare_frame *bare;
+	struct stp_interpreted_walk interpreted;
 };
 
 static bool read_word(struct cursor *cursor, u64 address, u64 *value)
@@ -89,8 +90,8 @@ static bool step(struct cursor *cursor, const struct stp_unwind_rule *rule)
 	if (!find_frame(cursor, rule, &frame))
 		return false;
 
-	/* Only a signal handler can be on another stack. */
-	if (!rule->is_signal && frame < cursor->registers[ARCH_STACK_POINTER])
+	if (frame < cursor->registers[ARCH_STACK_POINTER] && !rule->is_signal &&
+	    (rule->frame.kind != STP_AT_VALUE || rule->frame.extra != STP_SWITCHES_STACKS))
 		return false;
 	if (!evaluate(cursor, &rule->return_address, frame, &address))
 		return false;
@@ -212,10 +213,15 @@ static noinline bool make_rule(struct cursor *cursor, bool at_entry, bool after_
 	return true;
 }
 
+static u32 depth_of(const struct stp_trace *trace)
+{
+	return min_t(u32, stp_module.limits.backtrace, trace->room);
+}
+
 static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct stp_trace *trace,
 			 bool at_entry)
 {
-	u32 depth = min_t(u32, stp_module.limits.backtrace, trace->room);
+	u32 depth = depth_of(trace);
 	bool guessed = false, in_chain = false;
 	u8 flags = 0;
 
@@ -238,6 +244,8 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 			table = stp_object_table(frame.object, STP_TABLE_UNWIND);
 		if (table)
 			rule = find_rule(c, table, &frame);
+		if (table && !cursor->interpreted.object && stp_interpreter_of(frame.object))
+			stp_python_start(c, &cursor->interpreted, &frame);
 		if (!rule && mapping && mapping->is_executable)
 			rule = arch_signal_rule(frame.address);
 
@@ -263,6 +271,11 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 		rule = rule ?: &cursor->plain;
 		if (!step(cursor, rule))
 			return guessed ? STP_CUT_NO_RULE : cursor->cut;
+		if (cursor->interpreted.frame &&
+		    !stp_python_add(c, &cursor->interpreted, trace, depth,
+				    &trace->frames[trace->count - 1],
+				    cursor->registers[ARCH_STACK_POINTER]))
+			return STP_CUT_DEPTH;
 		flags = rule->is_signal ? 0 : STP_FRAME_AFTER_CALL;
 	}
 }
@@ -281,6 +294,7 @@ static void unwind(struct stp_context *c, struct stp_trace *trace, const u64 *st
 	cursor->word = arch_load_registers(registers, regs);
 	cursor->known = BIT(ARCH_REGISTERS) - 1;
 	cursor->stored = cursor->has_lost_sp = 0;
+	cursor->interpreted.object = cursor->interpreted.frame = 0;
 	cursor->bare = &stp_stack_room(c)->bare;
 	registers[ARCH_INSTRUCTION_POINTER] = stp_undo_step(registers[ARCH_INSTRUCTION_POINTER]);
 	if (start) {
@@ -291,6 +305,9 @@ static void unwind(struct stp_context *c, struct stp_trace *trace, const u64 *st
 	stp_space_open(c, &cursor->space, stp_current_process());
 	trace->cut = walk(c, cursor, trace,
 			  !start && (c->site->flags & (entry | STP_SITE_SYSCALL)) == entry);
+	if (cursor->interpreted.frame &&
+	    !stp_python_add(c, &cursor->interpreted, trace, depth_of(trace), NULL, 0))
+		trace->cut = trace->cut ?: STP_CUT_DEPTH;
 	stp_space_close(c, &cursor->space);
 }
 

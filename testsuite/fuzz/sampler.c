@@ -23,18 +23,13 @@ int tool_run(struct tool *tool, const char *script, struct record_sink *sink)
 void code_map_open(struct code_map *map, int64_t pid)
 {
 	(void)pid;
-	*map = (struct code_map){ .folder = -1, .file = -1 };
+	*map = (struct code_map){ .folder = -1, .file = -1, .dump = -1 };
 }
 
-FILE *code_map_take(struct code_map *map)
+void code_map_read(struct arena *arena, struct code_map *map, struct code_name *wanted,
+		   size_t count)
 {
-	(void)map;
-	return NULL;
-}
-
-void code_map_read(struct arena *arena, FILE *file, struct code_name *wanted, size_t count)
-{
-	(void)arena, (void)file, (void)wanted, (void)count;
+	(void)arena, (void)map, (void)wanted, (void)count;
 }
 
 static void add_event(struct profiler *profiler, const char *name)

@@ -3,7 +3,10 @@
 #include "commands/profile/render.h"
 
 #include <setjmp.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -106,42 +109,46 @@ static void names_are_made_printable(void **state)
 	profile_free(&profile);
 }
 
+static int file_of(const char *text)
+{
+	int file = memfd_create("map", MFD_CLOEXEC);
+
+	assert_int_equal(pwrite(file, text, strlen(text), 0), strlen(text));
+	return file;
+}
+
+static const char *name_in_map(struct arena *arena, int file, uint64_t address)
+{
+	struct code_map map = { .folder = -1, .file = file, .dump = -1 };
+	naming_list namings = { 0 };
+
+	code_map_read(arena, &map, &(struct code_name){ address, &namings }, 1);
+	return namings.count ? namings.items[naming_at(&namings, UINT64_MAX)].name : NULL;
+}
+
 static void the_last_line_of_a_map_wins(void **state)
 {
-	char text[] = "1000 100 old\nnonsense\n0x1080 10 new name\n2000 8 _ZN1a1bEv\n3000 8\n";
-	struct code_name wanted[] = { { .address = 0x3000 },
-				      { .address = 0x2007 },
-				      { .address = 0x1090 },
-				      { .address = 0x1080 },
-				      { .address = 0x1100 } };
-	FILE *file = fmemopen(text, strlen(text), "r");
+	const char *text = "1000 100 old\nnonsense\n0x1080 10 new name\n2000 8 _ZN1a1bEv\n3000 8\n";
 	struct arena arena = { 0 };
 
 	(void)state;
-	code_map_read(&arena, file, wanted, ARRAY_SIZE(wanted));
-	assert_string_equal(wanted[0].name, "new name");
-	assert_string_equal(wanted[1].name, "old");
-	assert_null(wanted[2].name);
-	assert_string_equal(wanted[3].name, "a::b");
-	assert_null(wanted[4].name);
-	fclose(file);
+	assert_string_equal(name_in_map(&arena, file_of(text), 0x1080), "new name");
+	assert_string_equal(name_in_map(&arena, file_of(text), 0x1090), "old");
+	assert_null(name_in_map(&arena, file_of(text), 0x1100));
+	assert_string_equal(name_in_map(&arena, file_of(text), 0x2007), "a::b");
+	assert_null(name_in_map(&arena, file_of(text), 0x3000));
 	arena_free(&arena);
 }
 
 static void a_map_may_have_a_mark_and_crlf_but_not_be_endless(void **state)
 {
-	char text[] = "\xef\xbb\xbf"
-		      "1000 100 first\r\n";
-	struct code_name wanted = { .address = 0x1000 };
-	FILE *files[] = { fmemopen(text, strlen(text), "r"), fopen("/dev/zero", "re") };
+	const char *text = "\xef\xbb\xbf"
+			   "1000 100 first\r\n";
 	struct arena arena = { 0 };
 
 	(void)state;
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		code_map_read(&arena, files[i], &wanted, 1);
-		fclose(files[i]);
-	}
-	assert_string_equal(wanted.name, "first");
+	assert_string_equal(name_in_map(&arena, file_of(text), 0x1000), "first");
+	assert_null(name_in_map(&arena, open("/dev/zero", O_RDONLY | O_CLOEXEC), 0x1000));
 	arena_free(&arena);
 }
 

@@ -71,7 +71,9 @@ static void push_register(struct program *p, struct machine *m, enum dbg_term_ki
 		o->is_32_bit ? &o->dbg->cpu->registers_32 : &o->dbg->cpu->registers;
 	int slot = number < all->count ? all->slots[number] : -1;
 
-	if (slot < 0)
+	if (number - all->first_vector < all->vector_count && kind == DBG_TERM_REGISTER && !offset)
+		push(m, term_new(p->arena, DBG_TERM_VECTOR, (int64_t)(number - all->first_vector)));
+	else if (slot < 0)
 		m->fault = NOT_SAVED;
 	else
 		push(m,

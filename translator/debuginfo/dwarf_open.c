@@ -14,6 +14,9 @@
 #define IN_SHARED_FILE (UINT64_C(1) << 63)
 #define IN_TYPES_SECTION (UINT64_C(1) << 62)
 
+/* In a .dwo file.  The upper half then has the offset of the skeleton unit that names it. */
+#define IN_SPLIT_FILE (UINT64_C(1) << 61)
+
 text_list vmlinux_paths(struct dbg *dbg, bool with_debug)
 {
 	const struct kernel *kernel = dbg->kernel;
@@ -304,6 +307,7 @@ Dwarf *dwarf_reader(struct object *o)
 	dwarf->is_begun = true;
 	if (dwarf->file->header.e_type == ET_REL && object_file(o) && o->file != dwarf->file)
 		lay_out_like(dwarf->file, o->file);
+	elf_unpack_zstd(o->arena, dwarf->file->elf);
 	elf_file_relocate(dwarf->file, ".debug_*");
 	dwarf->handle = dwarf_begin_elf(dwarf->file->elf, DWARF_C_READ, NULL);
 	if (!dwarf->handle) {
@@ -321,12 +325,28 @@ Dwarf *dwarf_reader(struct object *o)
 	return dwarf->handle;
 }
 
+static Dwarf_Off skeleton_of(struct dwarf *dwarf, uint64_t unit_id)
+{
+	Dwarf_Die die;
+
+	for (Dwarf_CU *unit = NULL;
+	     dwarf->split_id != unit_id &&
+	     dwarf_get_units(dwarf->handle, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
+		dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &dwarf->split_id, NULL, NULL);
+		dwarf->skeleton = dwarf_dieoffset(&die);
+	}
+	return dwarf->skeleton;
+}
+
 uint64_t die_id(struct object *o, Dwarf_Die *die)
 {
 	Dwarf_Half version = 0;
 	uint8_t unit_type = 0;
+	uint64_t unit_id = 0;
 
-	dwarf_cu_info(die->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL);
+	dwarf_cu_info(die->cu, &version, &unit_type, NULL, NULL, &unit_id, NULL, NULL);
+	if (unit_type == DW_UT_split_compile)
+		return IN_SPLIT_FILE | skeleton_of(o->dwarf, unit_id) << 32 | dwarf_dieoffset(die);
 	return dwarf_dieoffset(die) |
 	       (dwarf_cu_getdwarf(die->cu) == o->dwarf->shared ? IN_SHARED_FILE : 0) |
 	       (version < 5 && unit_type == DW_UT_type ? IN_TYPES_SECTION : 0);
@@ -368,12 +388,23 @@ static void approach(struct dwarf *dwarf, Dwarf_Off offset)
 	}
 }
 
+static bool die_of_split_id(Dwarf *handle, uint64_t id, Dwarf_Die *out)
+{
+	Dwarf_Die skeleton, unit = { 0 };
+
+	return dwarf_offdie(handle, (id & ~IN_SPLIT_FILE) >> 32, &skeleton) &&
+	       dwarf_cu_info(skeleton.cu, NULL, NULL, NULL, &unit, NULL, NULL, NULL) == 0 &&
+	       unit.cu && dwarf_offdie(dwarf_cu_getdwarf(unit.cu), (uint32_t)id, out);
+}
+
 bool die_of_id(struct object *o, uint64_t id, Dwarf_Die *out)
 {
 	Dwarf_Off offset = id & ~(IN_SHARED_FILE | IN_TYPES_SECTION);
 
 	if (!id || !dwarf_reader(o))
 		return false;
+	if (id & IN_SPLIT_FILE)
+		return die_of_split_id(o->dwarf->handle, id, out);
 	Dwarf *handle = id & IN_SHARED_FILE ? o->dwarf->shared : o->dwarf->handle;
 
 	if (id == offset)

@@ -14,6 +14,8 @@ struct dwarf {
 	Dwarf *handle, *shared; /* the first is NULL if libdw refused it */
 	Dwarf_CFI *unwind_tables;
 	Dwarf_Off units_known; /* libdw has seen the units before this offset */
+	uint64_t split_id;     /* of the unit that was last looked for */
+	Dwarf_Off skeleton;    /* and where that is */
 	struct pack index;
 	struct table types; /* by DIE */
 };

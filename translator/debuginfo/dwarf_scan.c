@@ -12,7 +12,8 @@ struct scan {
 	struct pack_writer *writer;
 	struct arena arena;
 	struct table strings; /* to a struct string */
-	bool wants_types, unit_is_c;
+	bool wants_types, unit_is_c, unit_is_split;
+	unsigned lacks_split_file;
 
 	/* Thousands of copies come from one function, and hundreds of functions from one file. */
 	struct {
@@ -118,7 +119,7 @@ static void scan_code(struct scan *s, Dwarf_Die *die, const struct indexed_copy 
 						: describe_inlined(s, die);
 		copy.address =
 			tag == DW_TAG_subprogram ? die_padded_entry(s->o, die, address) : address;
-		copy.die = dwarf_dieoffset(die);
+		copy.die = s->unit_is_split ? die_id(s->o, die) : dwarf_dieoffset(die);
 		if (tag != DW_TAG_subprogram && is_own_tail(die, &copy, around))
 			copy.flags |= COPY_TAIL;
 		if (copy.name)
@@ -227,17 +228,29 @@ static void scan_scope(struct scan *s, Dwarf_Die *scope, const char *prefix, int
 static bool scan_units(struct scan *s, Dwarf *handle, size_t first, size_t end)
 {
 	Dwarf_CU *unit = NULL;
-	Dwarf_Die die;
+	Dwarf_Die die, split;
+	uint8_t type;
 	int status = 0;
 
 	memset(s->files, 0, sizeof(s->files));
 	for (size_t i = 0;
-	     i < end && !(status = dwarf_get_units(handle, unit, &unit, NULL, NULL, &die, NULL));
+	     i < end && !(status = dwarf_get_units(handle, unit, &unit, NULL, &type, &die, NULL));
 	     i++) {
 		if (i % BATCH == 0)
 			release_pages(s->o->dwarf);
 		if (i < first)
 			continue;
+		s->unit_is_split =
+			type == DW_UT_skeleton &&
+			dwarf_cu_info(unit, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
+			split.cu;
+		if (s->unit_is_split)
+			die = split;
+		else if (type == DW_UT_skeleton && !s->lacks_split_file++)
+			caution("part of the DWARF of %s is in .dwo files that are missing; put "
+				"them back "
+				"where they were built, as a .dwp file cannot be read",
+				s->o->handle.path);
 		s->unit_is_c = die_is_c(&die);
 		scan_scope(s, &die, "", 0);
 	}

@@ -71,6 +71,7 @@ struct object {
 	VEC(struct code_range) ranges; /* that its unwind table describes, in order */
 	const dbg_stub_list *stubs;    /* NULL until they are asked for */
 	bool has_ranges;	       /* they have been read */
+	const struct go_table *go;     /* NULL until it is asked for */
 };
 
 static inline struct object *object_of(struct dbg_object *handle)

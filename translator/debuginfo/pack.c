@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* Raise it whenever the layout or the meaning of any part changes. */
-#define PACK_VERSION 4
+#define PACK_VERSION 5
 #define PACK_MAGIC UINT64_C(0x6b63617065707300)
 
 struct pack_header {

@@ -155,16 +155,70 @@ void sites_sort(dbg_site_list *sites)
 	sites->count = kept;
 }
 
+/* Where the parameters start in "f(int) const", or NULL if there are none. */
+static const char *parameters_of(const char *name)
+{
+	const char *at = strrchr(name, ')');
+
+	if (!at || strpbrk(at, ":.") || ends_with(name, "operator()"))
+		return NULL;
+	for (int depth = 0; at > name; at--) {
+		depth += (*at == ')') - (*at == '(');
+		if (!depth)
+			return at;
+	}
+	return NULL;
+}
+
+/* Parameters with no spaces, and with each `const` before a type moved after it. */
+static const char *plain_parameters(struct arena *arena, const char *text)
+{
+	AUTO_BUFFER struct buffer plain = { 0 };
+	uint64_t owed = 0; /* a bit for each depth of brackets */
+
+	for (char last = 0; *text; text++) {
+		if (last && strchr("(,<", last) && starts_with(text, "const ")) {
+			owed |= 1;
+			text += strlen("const");
+		} else if (*text != ' ') {
+			if (owed & 1 && strchr("*&,)>", *text)) {
+				buffer_add_text(&plain, "const");
+				owed--;
+			}
+			owed = strchr("(<", *text)   ? owed << 1
+			       : strchr(")>", *text) ? owed >> 1
+						     : owed;
+			buffer_add_char(&plain, last = *text);
+		}
+	}
+	return same_text(plain.data, "(void)") ? "()" : arena_strdup(arena, plain.data);
+}
+
+static bool has_parameters(struct arena *arena, const char *wanted, const char *symbol)
+{
+	const char *own = parameters_of(demangled_signature(arena, symbol) ?: "");
+
+	return own && same_text(plain_parameters(arena, wanted), plain_parameters(arena, own));
+}
+
+static const char *without_parameters(struct arena *arena, const char *glob)
+{
+	const char *parameters = parameters_of(glob);
+
+	return parameters ? arena_strndup(arena, glob, parameters - glob) : glob;
+}
+
 /* A C++ name may be given with as many of its scopes as it takes, and without template arguments.
  */
 static bool scoped_name_matches(struct arena *arena, const char *glob, const char *symbol)
 {
 	const char *scoped = demangled(arena, symbol);
 
-	if (!scoped)
+	if (!scoped || (parameters_of(glob) && !has_parameters(arena, parameters_of(glob), symbol)))
 		return false;
 	const char *last = without_scope(scoped);
 
+	glob = without_parameters(arena, glob);
 	if (!is_glob(glob) && !strchr(glob, '<') && !starts_with(last, "operator"))
 		scoped = arena_strndup(arena, scoped, last - scoped + strcspn(last, "<"));
 	if (!strstr(glob, "::"))
@@ -200,7 +254,8 @@ static bool symbol_matches(const char *glob, const char *name)
 	size_t length = symbol_base_length(name);
 
 	if (!name[length] || length >= sizeof(base))
-		return glob_matches(glob, name);
+		return glob_matches(glob, name) ||
+		       same_text(glob, name); /* Go's may have brackets */
 	memcpy(base, name, length);
 	base[length] = '\0';
 	return glob_matches(glob, base) || (strchr(glob, '.') && glob_matches(glob, name));
@@ -246,19 +301,27 @@ static void offer_implementations(struct search *s, const struct symbol *resolve
 	}
 }
 
-static void search_symbols(struct search *s, bool mangled)
+static bool is_mangled(const struct search *s, const char *name)
+{
+	return starts_with(name, "_Z") || (s->o->handle.kind == DBG_USER &&
+					   starts_with(name, "_R") && demangled(s->o->arena, name));
+}
+
+/* `mangled` is how the symbols of one scheme start, or NULL for plain names. */
+static void search_symbols(struct search *s, const char *mangled)
 {
 	const struct pack *pack = &s->o->pack;
-	const char *glob = s->spec->name, *word = longest_word(s->o->arena, glob);
+	const char *glob = s->spec->name,
+		   *word = longest_word(s->o->arena, without_parameters(s->o->arena, glob));
 	size_t rank, end;
 
-	for (symbol_ranks(pack, mangled ? "_Z" : glob, &rank, &end); rank < end; rank++) {
+	for (symbol_ranks(pack, mangled ?: glob, &rank, &end); rank < end; rank++) {
 		const struct symbol *symbol = symbol_by_rank(pack, rank);
 		const char *name = symbol_name(pack, symbol);
 
 		if (!(symbol->flags & (SYMBOL_FUNCTION | SYMBOL_INDIRECT)) ||
 		    !(mangled ? strstr(name, word) && scoped_name_matches(s->o->arena, glob, name)
-			      : (!starts_with(name, "_Z") || starts_with(glob, "_Z")) &&
+			      : (!is_mangled(s, name) || is_mangled(s, glob)) &&
 					symbol_matches(glob, name)))
 			continue;
 		if (symbol->flags & SYMBOL_INDIRECT)
@@ -270,7 +333,9 @@ static void search_symbols(struct search *s, bool mangled)
 
 static void search_copies(struct search *s)
 {
-	const char *glob = s->spec->name, *own = without_scope(glob), *name = NULL, *file = NULL;
+	const char *glob = s->spec->name,
+		   *own = without_scope(without_parameters(s->o->arena, glob)), *name = NULL,
+		   *file = NULL;
 	bool name_fits = false, file_fits = true;
 	size_t rank, end;
 
@@ -306,9 +371,11 @@ dbg_site_list sites_matching(struct object *o, const struct spec *spec, unsigned
 	s.use_dwarf = !(find & DBG_FIND_SYMBOLS_ONLY) && (is_needed || !o->is_one_of_many) &&
 		      dwarf_attach(o, is_needed);
 	if ((find & DBG_FIND_ENTRIES) && !(spec->file && same_text(spec->name, "*"))) {
-		search_symbols(&s, false);
-		if (o->handle.kind == DBG_USER)
-			search_symbols(&s, true);
+		search_symbols(&s, NULL);
+		if (o->handle.kind == DBG_USER) {
+			search_symbols(&s, "_Z");
+			search_symbols(&s, "_R");
+		}
 	}
 	/* clang may leave a function only the symbol of its alias. */
 	if (s.use_dwarf && ((find & DBG_FIND_INLINED) || is_needed || !s.sites.count))

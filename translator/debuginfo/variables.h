@@ -9,6 +9,7 @@
 enum dbg_term_kind {
 	DBG_TERM_NUMBER,       /* number */
 	DBG_TERM_REGISTER,     /* number is a slot of struct pt_regs */
+	DBG_TERM_VECTOR,       /* the low word of that vector register */
 	DBG_TERM_ARGUMENT,     /* number indexes a tracepoint's arguments */
 	DBG_TERM_ADDRESS,      /* number is a link-time address in the variable's object */
 	DBG_TERM_THREAD_LOCAL, /* the thread pointer */
@@ -18,6 +19,9 @@ enum dbg_term_kind {
 	DBG_TERM_BINARY,       /* op */
 	DBG_TERM_CHOICE,       /* operand 1 if operand 0 is not zero, else operand 2 */
 };
+
+#define ONLY_IN_MODULES                                                                            \
+	"is in a vector register, which BPF cannot read; run it with --runtime=kernel"
 
 struct dbg_term {
 	enum dbg_term_kind kind;

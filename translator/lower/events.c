@@ -21,7 +21,7 @@ unsigned event_marks(const struct unit *u)
 
 static void settle_context(struct lowerer *l)
 {
-	static const char *const stack_parts[] = { "stacks", "objects", "unwind" };
+	static const char *const stack_parts[] = { "stacks", "objects", "unwind", "interpreters" };
 
 	vec_each(name, &l->u->settings->recording->context) {
 		const struct context_field *field = context_field_named(name);

@@ -18,11 +18,11 @@ struct recording {
 
 struct settings {
 	const struct recording *recording; /* NULL if events are printed as text */
-	bool is_for_bpf;		   /* only for conditionals to test */
-	const char *compatible;		   /* --compatible, or SYSTEMTAP_VERSION */
-	text_list arguments;		   /* the script's */
-	text_list tapset_folders;	   /* -I */
-	text_list defines;		   /* -D, each NAME or NAME=VALUE */
+	bool is_for_bpf;	  /* for conditionals, and values that only a module reads */
+	const char *compatible;	  /* --compatible, or SYSTEMTAP_VERSION */
+	text_list arguments;	  /* the script's */
+	text_list tapset_folders; /* -I */
+	text_list defines;	  /* -D, each NAME or NAME=VALUE */
 	text_list assignments;	  /* -G, each NAME=VALUE; checked here, set by the loader */
 	text_list symbol_objects; /* -d */
 	const char *command;	  /* -c */

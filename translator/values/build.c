@@ -134,6 +134,15 @@ static struct expr *build_any_term(struct lowering *l, const struct dbg_term *te
 				    kernel_cpu(l->u->kernel)->is_always_saved(term->number)
 					    ? MARK_REGISTERS
 					    : 0);
+	case DBG_TERM_VECTOR:
+		if (object->kind != DBG_USER || l->u->settings->is_for_bpf)
+			return unit_invalid(l->u, owner->span, "%s %s", owner->name,
+					    object->kind == DBG_USER
+						    ? ONLY_IN_MODULES
+						    : "is in a floating-point register, which the "
+						      "kernel does not save");
+		return unit_call_runtime(l->u, owner->span, RUNTIME_vector_register,
+					 expr_number(l->arena, owner->span, term->number), NULL);
 	case DBG_TERM_ARGUMENT:
 		return build_inline(l, owner->span, RUNTIME_argument, term->number, 0);
 	case DBG_TERM_ADDRESS:

@@ -7,7 +7,7 @@
 #include "symbols/stack.h"
 
 static u32 depth;
-static bool is_paused, is_started, keeps_idle;
+static bool is_paused, is_started, keeps_idle, by_thread;
 
 /* Context, for these five: a handler, NMI included. */
 
@@ -34,7 +34,8 @@ static void write_sample(struct stp_context *c, u32 thread, u32 event, u64 perio
 	*sample = (struct stp_profile_sample){ period, event, thread };
 	stack = (struct stp_stack *)(sample + 1);
 	end = stp_stack_put(c, (char *)stack);
-	stp_name_own_process(stack->command);
+	if (!by_thread)
+		stp_name_own_process(stack->command);
 	stp_out_commit(c, STP_RECORD_PROFILE, end);
 }
 
@@ -82,6 +83,10 @@ static int receive_settings(const void *data, u32 size)
 {
 	const struct stp_sampler_settings *settings = data;
 
+	if (size == sizeof(struct stp_sampler_naming)) {
+		by_thread = ((const struct stp_sampler_naming *)data)->by_thread;
+		return 0;
+	}
 	if (size != sizeof(*settings))
 		return -EINVAL;
 	if (settings->depth != depth && READ_ONCE(is_started) && !is_paused)

@@ -1,5 +1,6 @@
 /* Turns a marker's argument into what reads it. */
 #include "common/formats/fields.h"
+#include "translator/debuginfo/variables.h"
 #include "translator/providers/user/user.h"
 
 #include <gelf.h>
@@ -74,6 +75,9 @@ static struct expr *value_of(struct operand *o, const struct cpu_operand *part)
 		return symbol_address(o, part->name);
 	case OPERAND_REGISTER:
 		return register_part(o, part);
+	case OPERAND_VECTOR:
+		return unit_call_runtime(o->u, o->span, RUNTIME_vector_register,
+					 number(o, part->number), NULL);
 	case OPERAND_MEMORY:
 		return machine(o, "uderef", llabs(o->size), value_of(o, part->left));
 	case OPERAND_ADD:
@@ -116,6 +120,9 @@ struct expr *marker_operand(struct unit *u, const struct dbg_site *code, const c
 				    "this marker's argument, '%s', is neither a float nor a double",
 				    operand);
 	const struct cpu_operand *parsed = kernel_cpu(u->kernel)->parse_operand(u->arena, text);
+
+	if (parsed && parsed->kind == OPERAND_VECTOR && u->settings->is_for_bpf)
+		return unit_invalid(u, span, "this marker's argument " ONLY_IN_MODULES);
 	struct operand o = { .u = u, .code = code, .span = span, .size = size };
 	struct expr *value = parsed ? value_of(&o, parsed) : NULL;
 
@@ -128,8 +135,8 @@ struct expr *marker_operand(struct unit *u, const struct dbg_site *code, const c
 	if (!value || o.is_bad)
 		return unit_invalid(
 			u, span,
-			"this marker's argument is in '%s', which cannot be read: it is in a "
-			"vector register, or at a symbol that was stripped",
+			"this marker's argument is in '%s', which cannot be read: it is in an "
+			"unknown register, or at a symbol that was stripped",
 			operand);
 	value = narrow(&o, value, size);
 	return is_float ? as_double(&o, value, size) : value;

@@ -42,7 +42,7 @@ const struct cpu arm64_cpu = {
 	.place_flat_kernel = arm64_place_flat_kernel,
 	.kernel_link_address = kernel_link_address,
 
-	.registers = { slots, ARRAY_SIZE(slots) },
+	.registers = { slots, ARRAY_SIZE(slots), 64, 32 },
 	.hooks = { .slot_count = STP_ORIG_X0,
 		   .arguments = argument_slots,
 		   .syscall_arguments = (const int[]){ STP_SYSCALL_REGISTERS },

@@ -3,6 +3,8 @@
 #include "common/target/operands.h"
 #include "runtime/arch/arm64/cpu/registers.h"
 
+#include <string.h>
+
 /* NULL if no register comes next. */
 static const struct cpu_operand *take_register(struct reader *r)
 {
@@ -56,12 +58,14 @@ static const struct cpu_operand *take_address(struct reader *r)
 	return MAKE(r, OPERAND_ADD, .left = base, .right = index ?: take_constant(r));
 }
 
-/* What looks like a symbol outside brackets is a vector register. */
 const struct cpu_operand *arm64_parse_operand(struct arena *arena, const char *text)
 {
 	struct reader r = { .arena = arena, .at = text };
 	const struct cpu_operand *operand = take_register(&r);
+	int64_t number;
 
+	if (*text && strchr("vqdshb", *text) && parse_integer(text + 1, &number) && number < 32)
+		return MAKE(&r, OPERAND_VECTOR, .number = number);
 	if (!operand && take(&r, "[")) {
 		operand = MAKE(&r, OPERAND_MEMORY, .left = take_address(&r));
 		r.is_bad |= !take(&r, "]");

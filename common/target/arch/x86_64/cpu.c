@@ -74,8 +74,8 @@ const struct cpu x86_64_cpu = {
 	.kernel_payload = kernel_payload,
 	.kernel_link_address = kernel_link_address,
 
-	.registers = { slots, ARRAY_SIZE(slots) },
-	.registers_32 = { slots_32, ARRAY_SIZE(slots_32) },
+	.registers = { slots, ARRAY_SIZE(slots), 17, 16 },
+	.registers_32 = { slots_32, ARRAY_SIZE(slots_32), 21, 8 },
 	.hooks = { .slot_count = STP_SLOTS,
 		   .arguments = argument_slots,
 		   .syscall_arguments = (const int[]){ STP_SYSCALL_REGISTERS },

@@ -2,6 +2,8 @@
 #include "common/target/arch/x86_64/x86_64.h"
 #include "common/target/operands.h"
 
+#include <string.h>
+
 /* By DWARF number: the whole register, and then its low 32, 16 and 8 bits and its second byte. */
 static const char *const registers[][5] = {
 	{ "rax", "eax", "ax", "al", "ah" }, { "rdx", "edx", "dx", "dl", "dh" },
@@ -18,7 +20,10 @@ static const struct cpu_operand *take_register(struct reader *r)
 {
 	static const unsigned sizes[] = { 8, 4, 2, 1, 1 };
 	const char *name = take_name(r);
+	int64_t number;
 
+	if (starts_with(name, "xmm") && parse_integer(name + strlen("xmm"), &number) && number < 16)
+		return MAKE(r, OPERAND_VECTOR, .number = number);
 	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
 		for (size_t part = 0; part < ARRAY_SIZE(sizes); part++)
 			if (same_text(name, registers[i][part]))

@@ -96,7 +96,10 @@ static void place_value(struct caller *c, struct dbg_variable *variable, const s
 	if (floats) {
 		c->vectors += floats;
 		if (c->vectors <= ARGUMENT_REGISTERS) {
-			piece_add_missing(variable, IN_VECTOR_REGISTER, 0);
+			for (uint64_t i = c->vectors - floats; i < c->vectors; i++)
+				piece_add(variable, DBG_PIECE_VALUE,
+					  term_new(c->object->arena, DBG_TERM_VECTOR, (int64_t)i),
+					  8 * p->float_size);
 			return;
 		}
 	} else if (!words) {

@@ -100,16 +100,18 @@ static unsigned count_words(const struct passing *p, enum word_class class)
 }
 
 static void place_in_registers(struct object *o, struct dbg_variable *variable,
-			       const struct passing *p, const int *slots)
+			       const struct passing *p, const int *slots, unsigned vector)
 {
 	for (uint64_t word = 0; word == 0 || word * 8 < p->size; word++) {
 		if (p->words[word] == WORD_INTEGER)
 			piece_add(variable, DBG_PIECE_VALUE, slot_term(o, *slots++), 64);
+		else if (p->words[word] != WORD_VECTOR)
+			piece_add_missing(variable, "holds no data", 64);
+		else if (o->is_32_bit || (word && p->alignment > 8)) /* the top of one register */
+			piece_add_missing(variable, IN_VECTOR_REGISTER, 64);
 		else
-			piece_add_missing(variable,
-					  p->words[word] == WORD_VECTOR ? IN_VECTOR_REGISTER
-									: "holds no data",
-					  64);
+			piece_add(variable, DBG_PIECE_VALUE,
+				  term_new(o->arena, DBG_TERM_VECTOR, vector++), 64);
 	}
 }
 
@@ -155,7 +157,8 @@ static void place_parameter(struct caller *c, struct dbg_variable *parameter,
 		   c->integers + integers > ARRAY_SIZE(argument_slots)) {
 		piece_add(parameter, DBG_PIECE_MEMORY, take_stack(c, p->size, p->alignment), 0);
 	} else {
-		place_in_registers(c->object, parameter, p, argument_slots + c->integers);
+		place_in_registers(c->object, parameter, p, argument_slots + c->integers,
+				   c->vectors);
 		c->integers += integers;
 		c->vectors += vectors;
 	}
@@ -195,7 +198,7 @@ static void place_result(struct object *o, struct dbg_variable *result)
 		piece_add(result, DBG_PIECE_VALUE, slot_term(o, STP_AX), 32);
 		piece_add(result, DBG_PIECE_VALUE, slot_term(o, STP_DX), 32);
 	} else {
-		place_in_registers(o, result, &p, slots);
+		place_in_registers(o, result, &p, slots, 0);
 	}
 }
 

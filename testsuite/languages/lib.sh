@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# shellcheck source=testsuite/profile/lib.sh
+. "$TESTSUITE/profile/lib.sh"
+
+unpacked=/var/cache/spile-unpacked
+nested=$TESTSUITE/languages/nested.py
+
+# agrees COMMAND PATTERN: whether the printed frames that match are those that the command itself prints.
+agrees() {
+	staprun "$MODULE" -o ours -c "$1" >theirs
+	grep -aE "$2" ours | sed -E 's|^ 0x\w+ : ||; s|\+0x\S+||; s| at (\S*/)?| |; s| \[.*||; s|^Till\.||' |
+		diff theirs - && echo "$(wc -l <theirs) frames agree$(grep -a '(cut' ours)"
+}
+
+# python_of RELEASE: the command that runs nested.py there.
+python_of() {
+	local libraries=$unpacked/trixie/usr/lib/$MACHINE-linux-gnu
+	case $1 in
+	11) echo "$unpacked/bullseye/usr/bin/python3.9 -IS $nested" ;;
+	12) echo "/usr/bin/python3 -IS $nested" ;;
+	13) echo "$libraries"/ld-linux* --library-path "$libraries" \
+		"$unpacked/trixie/usr/bin/python3.13 -IS $nested" ;;
+	esac
+}

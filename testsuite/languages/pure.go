@@ -1,0 +1,5 @@
+package main
+
+import "syscall"
+
+func callKernel() { syscall.Getppid() }
