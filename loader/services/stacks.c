@@ -184,11 +184,14 @@ static void prepare_files(struct stacks *stacks, bool only_probed)
 	const struct session *session = stacks->session;
 	const struct session_options *options = session->options;
 	text_list named = program_entries(&session->program, "object");
+	text_list asked = program_entries(&session->program, "symbols");
 	text_list paths = { 0 }, mapped = { 0 };
 	struct arena arena = { 0 };
 	struct table seen = { 0 };
 
 	vec_each(path, &named)
+		vec_push(&arena, &paths, path);
+	vec_each(path, &asked)
 		vec_push(&arena, &paths, path);
 	if (options->command && !only_probed)
 		programs_of_command(&arena, options->command, &paths);
