@@ -8,9 +8,9 @@ BPF_SHARED = \
 	$(addprefix functions/,calendar cmdline errno float float_text ipv6 memory_reads \
 		memory_strings monitor paths quote random regex regex_search registers registers_at_entry \
 		remote saved_texts session strings tokenize vectors zone) \
-	$(addprefix interpreters/,java python python_stack python_values text) \
+	$(addprefix interpreters/,java python python_values text) \
 	$(addprefix providers/,input perf/sampler procfs_value syscall_names syscall_rows user/steps) \
-	$(addprefix symbols/,bare interpreted kernel names objects remembered text user) \
+	$(addprefix symbols/,bare interpreted kernel names objects python remembered text user) \
 	$(addprefix syscalls/,calls pointees scattered show)
 BPF_OWN = $(addprefix bpf/,activations areas arithmetic cgroup contexts desks errands files heap hits \
 	identity interrupts kprobes libc lookups mappings memory move operations pending process quick \

@@ -49,6 +49,12 @@ static bool is_of_tracing(struct stp_context *c, u64 address)
 	return is_ours;
 }
 
+/* A return site also runs at the entry, for its @entry values.  The word before those is then 0. */
+static bool has_returned(const struct stp_context *c)
+{
+	return c->site->flags & STP_SITE_RETURN && (!c->site->entry || ((u64 *)c->saved)[-1]);
+}
+
 /* With registers, the first frame is where they point; the kernel's may be a little past that. */
 void stp_unwind_kernel(struct stp_context *c, struct stp_trace *trace)
 {
@@ -64,10 +70,10 @@ void stp_unwind_kernel(struct stp_context *c, struct stp_trace *trace)
 	count = max_t(s64, hit->stack_size, 0) / sizeof(u64);
 	if (stp_addr(c)) {
 		stp_trace_add(trace, stp_addr(c), STP_FRAME_KERNEL,
-			      c->site->flags & STP_SITE_RETURN ? STP_FRAME_AFTER_CALL : 0);
+			      has_returned(c) ? STP_FRAME_AFTER_CALL : 0);
 		first++;
 	}
-	u64 skipped = stp_addr(c) && !(c->site->flags & STP_SITE_RETURN)
+	u64 skipped = stp_addr(c) && !has_returned(c)
 			      ? stp_skipped_caller(&stp_stack_room(c)->bare, c->regs,
 						   c->site->flags & STP_SITE_ENTRY)
 			      : 0;

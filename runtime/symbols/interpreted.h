@@ -26,7 +26,7 @@ u64 stp_interpreted_address(u32 object, const char *text, u32 size, u32 line);
 int stp_place_interpreted(struct stp_frame *frame);
 int stp_describe_interpreted(const struct stp_frame *frame, struct stp_description *description);
 
-/* interpreters/python_stack.c */
+/* python.c */
 
 /* Starts the walk, at the innermost native frame that is in the interpreter. */
 void stp_python_start(struct stp_context *c, struct stp_interpreted_walk *walk,

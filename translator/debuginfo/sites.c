@@ -73,7 +73,7 @@ struct dbg_site *site_new(struct object *o, enum dbg_site_kind kind, uint64_t ad
 
 static void describe_copy(struct dbg_site *site, const struct function_copy *copy)
 {
-	site->file = *copy->file ? copy->file : NULL;
+	site->file = copy->file && *copy->file ? copy->file : NULL;
 	site->line = copy->line;
 	site->die = copy->die;
 	site->is_tail = copy->flags & COPY_TAIL;

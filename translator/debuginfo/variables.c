@@ -206,6 +206,16 @@ static const char *why_no_global(struct object *o, const char *name)
 			    did_you_mean(o->arena, name, &names));
 }
 
+/* NULL if it is a thread's, in a place that is not known. */
+static const struct dbg_term *address_of_symbol(struct object *o, const struct symbol *symbol)
+{
+	int64_t number = (int64_t)symbol->address;
+
+	return symbol->flags & SYMBOL_THREAD_LOCAL
+		       ? locate_thread_local(o, term_new(o->arena, DBG_TERM_NUMBER, number))
+		       : term_new(o->arena, DBG_TERM_ADDRESS, number);
+}
+
 const struct dbg_variable *dbg_symbol_variable(struct dbg_object *object, const char *spec,
 					       const char **why)
 {
@@ -215,8 +225,9 @@ const struct dbg_variable *dbg_symbol_variable(struct dbg_object *object, const 
 	if (!object_load(o, why))
 		return NULL;
 	const struct symbol *symbol = symbol_named(&o->pack, name);
+	const struct dbg_term *address = symbol ? address_of_symbol(o, symbol) : NULL;
 
-	if (!symbol || (symbol->flags & SYMBOL_THREAD_LOCAL)) {
+	if (!address) {
 		*why = why_no_global(o, name);
 		return NULL;
 	}
@@ -234,8 +245,7 @@ const struct dbg_variable *dbg_symbol_variable(struct dbg_object *object, const 
 					   .object = object,
 					   .type = o->btf ? btf_find_variable(o->btf, name) : NULL,
 					   .is_per_cpu = symbol->flags & SYMBOL_PER_CPU };
-	piece_add(variable, DBG_PIECE_MEMORY,
-		  term_new(o->arena, DBG_TERM_ADDRESS, (int64_t)symbol->address), 0);
+	piece_add(variable, DBG_PIECE_MEMORY, address, 0);
 	return variable;
 }
 
