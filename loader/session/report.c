@@ -34,7 +34,8 @@ static const char *const skip_reasons[STP_STATUS_CAUSES] = {
 			      "one that could not be probed, or not in time; run stap again",
 	[STP_SKIP_BUSY] =
 		"they read a library's global while the process was changing its mappings, "
-		"or a tracepoint's field after another event had taken its place",
+		"an interpreter's memory that was being moved or was on disk, registers that had "
+		"been put away, or a tracepoint's field after another event had taken its place",
 	[STP_SKIP_UNSEEN] =
 		"a function jumped to another through a pointer, and would return to "
 		"code that takes no probe, such as a JIT's; probe the return of that other",

@@ -52,7 +52,7 @@ static bool is_of_tracing(struct stp_context *c, u64 address)
 /* A return site also runs at the entry, for its @entry values.  The word before those is then 0. */
 static bool has_returned(const struct stp_context *c)
 {
-	return c->site->flags & STP_SITE_RETURN && (!c->site->entry || ((u64 *)c->saved)[-1]);
+	return c->site->flags & STP_SITE_RETURN && (!c->saved || ((u64 *)c->saved)[-1]);
 }
 
 /* With registers, the first frame is where they point; the kernel's may be a little past that. */

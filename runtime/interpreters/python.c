@@ -84,7 +84,7 @@ STP_OPERATION(const char *, stp_python_function, struct stp_context *c, char *ou
 	open_frame(&f, c, out, version, runtime);
 	u64 own = word(&f, f.code + f.in->file);
 
-	if (c->failed || (own + PY_ASCII != (u64)file && word(&f, own + PY_UTF8) != (u64)file)) {
+	if (own + PY_ASCII != (u64)file && word(&f, own + PY_UTF8) != (u64)file && !c->failed) {
 		stp_fail(c,
 			 "this Python's structures are not those of a usual build of 3.%lld; probe "
 			 "its markers instead",
@@ -225,6 +225,8 @@ STP_OPERATION(const char *, stp_python_variable, struct stp_context *c, char *ou
 		sink_text(&f.p.sink, "return=");
 	if (!__builtin_strcmp(name + (*name == '$'), "return"))
 		add_result(&f);
+	else if (!__builtin_strcmp(name, "$file"))
+		stp_python_add_text(&f.p, word(&f, f.code + f.in->file));
 	else if (!__builtin_strcmp(name, "$parms"))
 		add_variables(&f, 0, parameter_count(&f));
 	else if (!__builtin_strcmp(name, "$locals"))

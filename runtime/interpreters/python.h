@@ -1,4 +1,4 @@
-/* CPython's structures, in a 64-bit process.  Context: a handler.  A bad address raises an error.
+/* CPython's structures, in a 64-bit process.  Context: a handler.  A bad address skips the hit.
  */
 #ifndef STP_INTERPRETERS_PYTHON_H
 #define STP_INTERPRETERS_PYTHON_H

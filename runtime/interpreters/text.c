@@ -11,7 +11,7 @@ u64 stp_user_number(struct stp_context *c, u64 address, u32 size)
 	u64 number = 0;
 
 	if (!c->failed && !stp_try_read(&number, address, size, 1))
-		stp_read_fault(c, address, 1);
+		stp_skip_as_busy(c);
 	return c->failed ? 0 : number;
 }
 

@@ -5,7 +5,9 @@
 #include "data/result.h"
 #include "stp_operations.h"
 
-/* An unsigned number of the current process's.  A bad address raises an error, and gives 0. */
+/* An unsigned number of the current process's.  The runtime's own structures are always there, so a
+ * page that cannot be read is on the move or on disk.  The hit is then skipped, and this gives 0.
+ */
 u64 stp_user_number(struct stp_context *c, u64 address, u32 size);
 
 void stp_sink_formatted(struct stp_sink *sink, const char *format, s64 number);

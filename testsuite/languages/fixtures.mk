@@ -1,7 +1,7 @@
 include $(TESTSUITE)/lib/compilers.mk
 export GOCACHE := $(CURDIR)/go-cache
 
-all: orders-split orders-zstd orders-apart overloads floats jit gopher gopher-cgo
+all: orders-split orders-zstd orders-apart overloads floats jit gopher gopher-whole gopher-cgo
 
 orders: orders.c
 	gcc -g -O2 -static -Wl,--build-id -pthread -o $@ $<
@@ -23,6 +23,9 @@ floats jit: %: %.c
 
 gopher: gopher.go pure.go
 	CGO_ENABLED=0 go build -ldflags='-s -w' -o $@ $^
+
+gopher-whole: gopher.go pure.go
+	CGO_ENABLED=0 go build -o $@ $^
 
 gopher-cgo: gopher.go foreign.go
 	CGO_ENABLED=1 CC=gcc go build -buildmode=pie -ldflags='-s -w' -o $@ $^

@@ -40,7 +40,13 @@ func watchClock() {
 	}
 }
 
+//go:noinline
+func sell(item string, counts []int, tags []string) int {
+	return len(item) + len(counts) + len(tags)
+}
+
 func main() {
+	sell("tea and cake"[:3], []int{1, 2, 3, 4, 5, 6, 7, 8, -9}, []string{"hot", ""})
 	if len(os.Args) > 1 {
 		watchClock()
 		return

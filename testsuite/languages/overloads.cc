@@ -1,3 +1,5 @@
+#include <string>
+
 #define KEPT __attribute__((noipa))
 
 namespace shop
@@ -10,6 +12,11 @@ KEPT int price(int n)
 KEPT int price(const char *name)
 {
 	return *name;
+}
+
+KEPT int label(const std::string &text)
+{
+	return (int)text.size();
 }
 
 struct Till {
@@ -30,5 +37,5 @@ int main()
 	shop::Till till;
 	const shop::Till &seen = till;
 
-	return shop::price(7) + shop::price("tea") + till.open() + seen.open() == 0;
+	return shop::price(7) + shop::price("tea") + till.open() + seen.open() + shop::label("green tea") == 0;
 }

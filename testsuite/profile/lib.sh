@@ -33,3 +33,8 @@ percent() {
 within() {
 	if (($2 >= $3 && $2 <= $4)); then echo "$1"; else echo "$1: $2 is not from $3 to $4"; fi
 }
+
+# without_inlined FILE
+without_inlined() {
+	sed 's/;[^;]* (inlined)//g' "$1"
+}

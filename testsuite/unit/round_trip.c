@@ -97,7 +97,7 @@ static const char *const *const rules[128] = {
 	['N'] = (const char *const[]){ "0", "017", "-5", "0x8000000000000000",
 				       "18446744073709551615", NULL },
 	['Q'] = (const char *const[]){ "\"\"", "\"a\\\"\\\\\"", "\"\\n\\0331\\x7f\xe9\"",
-				       "\"%}\" /* */ \"*/\"", "@3", NULL },
+				       "\"%%}\" /* */ \"*/\"", "@3", NULL },
 };
 
 static void generate(struct buffer *out, uint64_t *seed, char rule, unsigned depth)

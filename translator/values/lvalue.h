@@ -22,6 +22,7 @@ struct lowering {
 	bool probing;		     /* it will only be looked at, and must leave no trace */
 	bool quiet;		     /* a load from a bad address gives 0 */
 	bool in_group;	 /* of $$vars or its kin, which shows what it can and never fails */
+	bool in_slice;	 /* while its elements are made into text */
 	bool rehearsing; /* probing, but the types of variables do change */
 	const struct expr *statement; /* the last that stood alone, so that its value is unused */
 	unsigned temporaries;
@@ -123,6 +124,14 @@ struct lvalue lvalue_at(struct expr *address, const struct dbg_type *type, const
 /* What a pointer or a reference leads to. */
 struct lvalue lvalue_behind(struct lowering *l, struct lvalue pointer);
 struct lvalue lvalue_field(struct lvalue whole, const struct dbg_member *member);
+
+/* A pointer and a number of elements.  The two share the expression of the whole. */
+struct lvalue_span {
+	struct lvalue start, count;
+	bool is_text;
+};
+
+bool lvalue_as_span(struct lvalue whole, struct lvalue_span *out);
 struct lvalue lvalue_member(struct lowering *l, struct lvalue whole, const char *name,
 			    struct span span);
 struct lvalue lvalue_element(struct lowering *l, struct lvalue whole, struct expr *index,

@@ -7,6 +7,7 @@
 /* Of one sprintf(), whose arguments take kernel stack.  Longer text is joined from several. */
 #define MOST_ARGUMENTS 32
 #define MOST_DEPTH 16
+#define MOST_ELEMENTS 8 /* of a slice */
 
 /* The `user` argument of stp_quote_string() that goes by the address. */
 #define EITHER_MEMORY 2
@@ -147,13 +148,66 @@ static void add_array(struct text *t, struct lvalue array, int depth)
 	}
 }
 
+static struct expr *read_copy(struct text *t, struct lvalue lvalue)
+{
+	return lvalue_read(t->l, copy_of(t->l, lvalue));
+}
+
+static struct expr *if_longer(struct text *t, const struct lvalue_span *span, int64_t count,
+			      struct expr *text)
+{
+	return build_choice(t->l, build_with(t->l, read_copy(t, span->count), OP_GREATER, count),
+			    text, expr_string(t->l->arena, t->span, ""));
+}
+
+static void add_text_span(struct text *t, const struct lvalue_span *span)
+{
+	struct arena *arena = t->l->arena;
+
+	add_value(t, "%s",
+		  unit_call_runtime(t->l->u, t->span, RUNTIME_quote_buffer,
+				    read_copy(t, span->start), read_copy(t, span->count),
+				    expr_number(arena, t->span, INT32_MAX),
+				    expr_number(arena, t->span, 1), NULL));
+}
+
+/* The slices in an element stay closed, as a type may hold a slice of itself. */
+static void add_slice(struct text *t, const struct lvalue_span *span)
+{
+	struct lowering *l = t->l;
+	struct text rest = { .l = l, .span = t->span };
+
+	buffer_add_char(&t->format, '[');
+	l->in_slice = true;
+	for (int64_t i = 0; i < MOST_ELEMENTS && has_room(t); i++) {
+		struct lvalue element = lvalue_behind(l, copy_of(l, span->start));
+
+		element.bit_offset += i * 8 * (int64_t)dbg_type_size(element.type);
+		add_value(&rest, i ? ", %s" : "%s", pretty_lvalue(l, element, 1));
+		add_value(t, "%s", if_longer(t, span, i, finish(&rest)));
+		rest.arguments = (expr_list){ 0 };
+	}
+	l->in_slice = false;
+	add_value(t, "%s",
+		  if_longer(t, span, MOST_ELEMENTS, expr_string(l->arena, t->span, ", ...")));
+	buffer_add_char(&t->format, ']');
+}
+
 static void add_lvalue(struct text *t, struct lvalue lvalue, int depth)
 {
 	const struct dbg_type *type = dbg_type_strip(lvalue.type);
 	bool opens = depth == 0 || (t->is_deep && depth < MOST_DEPTH);
+	struct lvalue_span span;
+	bool is_span = dbg_type_is_aggregate(type) && lvalue_as_span(lvalue, &span) &&
+		       !has_invalid(read_copy(t, span.start)) &&
+		       !has_invalid(read_copy(t, span.count));
 
 	lvalue = copy_of(t->l, lvalue);
-	if (dbg_type_is_aggregate(type)) {
+	if (is_span && span.is_text) {
+		add_text_span(t, &span);
+	} else if (is_span && opens && !t->l->in_slice) {
+		add_slice(t, &span);
+	} else if (dbg_type_is_aggregate(type)) {
 		buffer_add_char(&t->format, '{');
 		if (opens && !type->is_declaration)
 			add_members(t, lvalue, depth);

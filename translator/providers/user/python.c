@@ -181,7 +181,7 @@ static struct expr *call(const struct python_hit *r, enum runtime_row row, struc
 
 static struct expr *file_name(const struct python_hit *r)
 {
-	return unit_call_runtime(r->u, r->span, RUNTIME_user_string, operand(r, 0), NULL);
+	return call(r, RUNTIME_python_variable, expr_string(r->u->arena, r->span, "$file"));
 }
 
 static struct expr *function_name(const struct python_hit *r)
@@ -202,20 +202,19 @@ static struct expr *is_wanted(const struct python_hit *r)
 {
 	struct unit *u = r->u;
 	const struct spec *spec = &r->python->spec;
-	struct expr *test = text_matches(u, file_name(r),
-					 module_regex(u->arena, r->python->module)),
-		    *lines = NULL;
+	struct expr *lines = NULL;
+	struct expr *test = text_matches(
+		u, function_name(r),
+		arena_printf(u->arena, "(^|\\.)%s$", glob_as_regex(u->arena, spec->name, "[^.]")));
 
+	test = joined(u, OP_AND, test, text_matches(u, function_name(r), "."));
+	test = joined(u, OP_AND, test,
+		      text_matches(u, file_name(r), module_regex(u->arena, r->python->module)));
 	if (spec->file)
 		test = joined(u, OP_AND, test,
 			      text_matches(u, file_name(r),
 					   arena_printf(u->arena, "(^|/)%s$",
 							glob_as_regex(u->arena, spec->file, "."))));
-	test = joined(u, OP_AND, test, text_matches(u, function_name(r), "."));
-	test = joined(u, OP_AND, test,
-		      text_matches(u, function_name(r),
-				   arena_printf(u->arena, "(^|\\.)%s$",
-						glob_as_regex(u->arena, spec->name, "[^.]"))));
 	vec_each(range, &spec->lines)
 		lines = joined(u, OP_OR, lines,
 			       joined(u, OP_AND,
