@@ -194,7 +194,7 @@ static void draw_heading(struct graph *g, uint32_t height)
 		height - 32, MARGIN, height - 12,
 		g->view->before
 			? "Red has grown and blue has shrunk; widths are the second profile's."
-			: "Orange is user code, blue the kernel, green generated code.");
+			: "Orange is user code, blue the kernel, green Python or generated code.");
 }
 
 void render_flame_graph(const struct view *view, struct buffer *out)

@@ -144,15 +144,6 @@ static void name_range(const struct naming_job *job, uint64_t start, uint64_t si
 	}
 }
 
-uint32_t naming_at(const naming_list *namings, uint64_t time)
-{
-	uint32_t index = namings->count - 1;
-
-	while (index && namings->items[index].time > time)
-		index--;
-	return index;
-}
-
 static void read_map(const struct naming_job *job, FILE *file)
 {
 	AUTO_FREE char *bytes = xcalloc(MOST_LINE, 1);

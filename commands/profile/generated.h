@@ -23,7 +23,14 @@ typedef VEC(struct naming) naming_list;
 
 /* The index of the one that held at a time.  Code may run before it is announced, so that is the
  * first if none did. */
-uint32_t naming_at(const naming_list *namings, uint64_t time);
+static inline uint32_t naming_at(const naming_list *namings, uint64_t time)
+{
+	uint32_t index = namings->count - 1;
+
+	while (index && namings->items[index].time > time)
+		index--;
+	return index;
+}
 
 struct code_name {
 	uint64_t address;

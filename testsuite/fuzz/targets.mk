@@ -30,7 +30,7 @@ $(OUT)/records $(OUT)/recorder $(OUT)/sampler: WRAPPED = services_take posix_spa
 
 $(addprefix $(OUT)/,$(TARGETS)): $(OUT)/%: $(OUT)/testsuite/fuzz/%.o $(OUT)/common.a
 	$(CC) -fsanitize=fuzzer,$(SANITIZERS) -o $@ $(WRAPPED:%=-Wl,--wrap=%) $(filter %.o,$^) \
-		-Wl,--start-group $(filter %.a,$^) -Wl,--end-group -lbpf -ldw -lelf -liberty -lmnl -lnettle -lz
+		-Wl,--start-group $(filter %.a,$^) -Wl,--end-group -lbpf -ldw -lelf -liberty -lmnl -lnettle -lz -lzstd
 
 $(OUT)/common.a: $(COMMON)
 $(OUT)/syntax.a: $(SYNTAX)
