@@ -3,8 +3,6 @@ libprofile_a_SOURCES = \
 	%D%/diff.c \
 	%D%/flame.c \
 	%D%/folded.c \
-	%D%/generated.c \
-	%D%/generated.h \
 	%D%/keys.c \
 	%D%/keys.h \
 	%D%/pprof.c \

@@ -6,40 +6,26 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Each takes up to three descriptors.  The maps of further processes are looked for only at the
- * end. */
-#define MOST_HELD_MAPS 1024
-
 struct address {
 	struct stp_frame frame;
-	uint64_t generator; /* of anonymous memory: its number in `generators` */
+	int32_t pid; /* of generated code */
+	uint32_t is_timed;
 };
 
-static uint32_t generator_of(struct collector *collector, int64_t pid)
-{
-	struct arena *arena = &collector->raw.arena;
-	uint32_t number = key_number(arena, &collector->generators, &pid, sizeof(pid));
-	struct code_map map;
-
-	if (number == collector->maps.count && number < MOST_HELD_MAPS) {
-		code_map_open(&map, pid);
-		vec_push(arena, &collector->maps, map);
-	}
-	return number;
-}
-
-static uint32_t address_of(struct collector *collector, const struct stp_frame *frame, int64_t pid)
+static uint32_t address_of(struct collector *collector, const struct stp_frame *frame, int32_t pid)
 {
 	struct address address = { .frame = *frame };
 
 	/* One place in a file is one frame, wherever processes have mapped it. */
 	address.frame.flags &= STP_FRAME_AFTER_CALL;
-	if (frame->kind == STP_FRAME_FILE)
+	if (frame->kind == STP_FRAME_FILE) {
 		address.frame.address = frame->offset;
-	else if (frame->kind == STP_FRAME_ANONYMOUS)
-		address.generator = generator_of(collector, pid);
-	else if (frame->kind != STP_FRAME_KERNEL && frame->kind != STP_FRAME_INTERPRETED)
+	} else if (frame->kind == STP_FRAME_ANONYMOUS) {
+		address.pid = pid;
+		address.is_timed = symboliser_is_timed(collector->symboliser, pid);
+	} else if (frame->kind != STP_FRAME_KERNEL && frame->kind != STP_FRAME_INTERPRETED) {
 		address.frame = (struct stp_frame){ .kind = STP_FRAME_UNMAPPED };
+	}
 	return key_number(&collector->raw.arena, &collector->addresses, &address, sizeof(address));
 }
 
@@ -86,20 +72,12 @@ static const struct address *address_at(const struct collector *collector, uint3
 	return collector->addresses.keys.items[number].data;
 }
 
-static int dump_of(const struct collector *collector, const struct address *address)
-{
-	return address->frame.kind == STP_FRAME_ANONYMOUS &&
-			       address->generator < collector->maps.count
-		       ? collector->maps.items[address->generator].dump
-		       : -1;
-}
-
 void collector_count(struct collector *collector, uint32_t number, uint64_t weight, uint64_t time)
 {
 	const struct stack *stack = profile_stack(&collector->raw, number);
 
-	for (uint32_t i = 0; collector->maps.count && i < stack->depth; i++) {
-		if (dump_of(collector, address_at(collector, stack->frames[i])) < 0)
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		if (!address_at(collector, stack->frames[i])->is_timed)
 			continue;
 		vec_push(&collector->raw.arena, &collector->timed,
 			 ((struct timed_sample){ number, weight, time }));
@@ -107,33 +85,6 @@ void collector_count(struct collector *collector, uint32_t number, uint64_t weig
 	}
 	collector->raw.counts.items[number].samples++;
 	collector->raw.counts.items[number].weight += weight;
-}
-
-/* The names that a JIT gave to each address. */
-static naming_list *generated_names(struct collector *collector)
-{
-	typedef VEC(struct code_name) name_list;
-	struct arena *arena = &collector->raw.arena;
-	naming_list *names = arena_array(arena, naming_list, collector->addresses.keys.count + 1);
-	name_list *wanted = arena_array(arena, name_list, collector->generators.keys.count + 1);
-
-	for (uint32_t i = 0; i < collector->addresses.keys.count; i++) {
-		const struct address *address = address_at(collector, i);
-		struct code_name name = { stp_frame_code(&address->frame), &names[i] };
-
-		if (address->frame.kind == STP_FRAME_ANONYMOUS)
-			vec_push(arena, &wanted[address->generator], name);
-	}
-	for (uint32_t i = 0; i < collector->generators.keys.count; i++) {
-		struct code_map late;
-
-		if (i >= collector->maps.count)
-			code_map_open(&late,
-				      *(const int64_t *)collector->generators.keys.items[i].data);
-		code_map_read(arena, i < collector->maps.count ? &collector->maps.items[i] : &late,
-			      wanted[i].items, wanted[i].count);
-	}
-	return names;
 }
 
 static const char *build_id_of(struct collector *collector, const struct stp_frame *frame,
@@ -174,10 +125,21 @@ static struct frame described_frame(struct collector *collector, const struct st
 	const char *name =
 		it->is_inlined ? arena_printf(arena, "%s (inlined)", it->name) : it->name;
 
+	if (frame->kind == STP_FRAME_UNMAPPED)
+		return (struct frame){
+			"[no mapping]", "[no mapping]", NULL, 0, FRAME_UNMAPPED, NULL
+		};
+	if (frame->kind == STP_FRAME_ANONYMOUS)
+		return generated_frame(collector, frame, name);
 	/* A function is known by its name and its object, which for an interpreter is the source.
 	 */
 	if (it->is_interpreted)
-		return (struct frame){ name, it->file, it->file, it->line, FRAME_GENERATED, NULL };
+		return (struct frame){ name,
+				       it->file ?: arena_printf(arena, "[%s]", object),
+				       it->line ? it->file : NULL,
+				       it->line,
+				       FRAME_GENERATED,
+				       NULL };
 	return (struct frame){ name ?: arena_printf(arena, "[%s]", short_object(object)),
 			       in_kernel ? arena_printf(arena, "[%s]", object) : object,
 			       it->file,
@@ -186,50 +148,41 @@ static struct frame described_frame(struct collector *collector, const struct st
 			       build_id_of(collector, frame, it->object) };
 }
 
-/* What an address is in the profile: its frames, innermost first; and for a JIT's, one for each
- * of its namings. */
+/* What an address is in the profile: its frames, innermost first, and the name that it had when
+ * they were made. */
 struct named {
-	VEC(uint32_t) frames, generated;
-	naming_list namings;
+	VEC(uint32_t) frames;
+	const char *name;
 };
 
-static struct named name_address(struct collector *collector, struct profile *profile,
-				 const struct stp_frame *frame, naming_list namings)
+static const struct named *name_address(struct collector *collector, struct profile *profile,
+					struct named *all, uint32_t number, uint64_t time)
 {
-	static const struct frame unmapped = { "[no mapping]", "[no mapping]",
-					       NULL,	       0,
-					       FRAME_UNMAPPED, NULL };
-	struct arena *arena = &collector->raw.arena;
-	struct stp_description all[MOST_EXPANDED];
-	struct named named = { .namings = namings };
-	uint32_t count = 0;
+	const struct address *address = address_at(collector, number);
+	struct stp_description found[MOST_EXPANDED];
+	struct named *named = &all[number];
 
-	vec_each(naming, &namings)
-		vec_push(
-			arena, &named.generated,
-			profile_add_frame(profile, generated_frame(collector, frame, naming.name)));
-	if (frame->kind == STP_FRAME_UNMAPPED)
-		vec_push(arena, &named.frames, profile_add_frame(profile, unmapped));
-	else if (frame->kind != STP_FRAME_ANONYMOUS)
-		count = symboliser_expand(collector->symboliser, frame,
-					  frame->kind == STP_FRAME_KERNEL
-						  ? collector->wants_kernel_lines
-						  : collector->wants_user_lines,
-					  all);
-	else if (!namings.count)
-		vec_push(arena, &named.frames,
-			 profile_add_frame(profile, generated_frame(collector, frame, NULL)));
+	if (named->frames.count && !address->is_timed)
+		return named;
+	uint32_t count = symboliser_expand(
+		collector->symboliser, &address->frame, (struct sighting){ address->pid, time },
+		address->frame.kind == STP_FRAME_KERNEL ? collector->wants_kernel_lines
+							: collector->wants_user_lines,
+		found);
+
+	if (named->frames.count && named->name == found->name)
+		return named;
+	named->name = found->name;
+	named->frames.count = 0;
 	for (uint32_t i = 0; i < count; i++)
-		vec_push(arena, &named.frames,
-			 profile_add_frame(profile, described_frame(collector, frame, &all[i])));
+		vec_push(&collector->raw.arena, &named->frames,
+			 profile_add_frame(profile,
+					   described_frame(collector, &address->frame, &found[i])));
 	return named;
 }
 
-static void add_frames(struct stack *stack, const struct named *named, uint64_t time)
+static void add_frames(struct stack *stack, const struct named *named)
 {
-	if (named->namings.count && stack->depth < PROFILE_MOST_DEPTH)
-		stack->frames[stack->depth++] =
-			named->generated.items[naming_at(&named->namings, time)];
 	vec_each(frame, &named->frames) {
 		if (stack->depth < PROFILE_MOST_DEPTH)
 			stack->frames[stack->depth++] = frame;
@@ -246,25 +199,27 @@ static bool is_delivery(const struct address *address, const struct frame *frame
 		starts_with(frame->name + strspn(frame->name, "_"), "perf_"));
 }
 
-static void add_named(const struct collector *collector, struct profile *profile,
-		      const struct named *all, uint32_t number, struct count count, uint64_t time)
+static void add_named(struct collector *collector, struct profile *profile, struct named *all,
+		      uint32_t number, struct count count, uint64_t time)
 {
 	const struct stack *raw = profile_stack(&collector->raw, number);
 	const struct process *process = profile_process(&collector->raw, raw->process);
 	union stack_room room;
 	struct stack *stack = &room.stack;
-	uint32_t first = 0;
 
-	while (first + 1 < raw->depth && all[raw->frames[first]].frames.count &&
-	       is_delivery(address_at(collector, raw->frames[first]),
-			   profile_frame(profile, all[raw->frames[first]].frames.items[0])))
-		first++;
 	stack->event = raw->event;
 	stack->process = profile_add_process(profile, process->command, process->pid);
 	stack->cut = raw->cut;
 	stack->depth = 0;
-	for (uint32_t i = first; i < raw->depth; i++)
-		add_frames(stack, &all[raw->frames[i]], time);
+	for (uint32_t i = 0; i < raw->depth; i++) {
+		const struct named *named =
+			name_address(collector, profile, all, raw->frames[i], time);
+
+		if (stack->depth || i + 1 == raw->depth ||
+		    !is_delivery(address_at(collector, raw->frames[i]),
+				 profile_frame(profile, named->frames.items[0])))
+			add_frames(stack, named);
+	}
 	profile_add_stack(profile, stack, count);
 }
 
@@ -277,30 +232,25 @@ static void note_unnamed(const struct collector *collector, struct profile *prof
 		uint32_t top = profile_stack(&collector->raw, count_index)->frames[0];
 
 		total += count.samples;
-		if (address_at(collector, top)->frame.kind == STP_FRAME_ANONYMOUS &&
-		    !all[top].namings.count)
+		if (address_at(collector, top)->frame.kind == STP_FRAME_ANONYMOUS && !all[top].name)
 			unnamed += count.samples;
 	}
 	if (unnamed > total / 20)
 		vec_push(&profile->arena, &profile->notes,
-			 profile_text(profile,
-				      "Generated code has no names.  Start Node with --perf-prof, "
-				      "and Java with "
-				      "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
-				      "-XX:+DumpPerfMapAtExit; "
-				      "for a running JVM, use jcmd PID Compiler.perfmap before the "
-				      "profile ends."));
+			 profile_text(
+				 profile,
+				 "Some generated code has no names.  Have its program write a perf "
+				 "map or a jitdump file: "
+				 "Node with --perf-prof, Java with -XX:+PreserveFramePointer "
+				 "-XX:+UnlockDiagnosticVMOptions "
+				 "-XX:+DumpPerfMapAtExit, and .NET with DOTNET_PerfMapEnabled=1."));
 }
 
 void collector_finish(struct collector *collector, struct profile *profile)
 {
-	uint32_t address_count = collector->addresses.keys.count;
-	struct named *all = arena_array(&collector->raw.arena, struct named, address_count + 1);
-	const naming_list *namings = generated_names(collector);
+	struct named *all = arena_array(&collector->raw.arena, struct named,
+					collector->addresses.keys.count + 1);
 
-	for (uint32_t i = 0; i < address_count; i++)
-		all[i] = name_address(collector, profile, &address_at(collector, i)->frame,
-				      namings[i]);
 	vec_each(count, &collector->raw.counts)
 		if (count.samples)
 			add_named(collector, profile, all, count_index, count, UINT64_MAX);

@@ -2,7 +2,6 @@
 #ifndef COMMANDS_PROFILE_COLLECT_H
 #define COMMANDS_PROFILE_COLLECT_H
 
-#include "commands/profile/generated.h"
 #include "commands/profile/profile.h"
 #include "loader/symbols/symboliser.h"
 
@@ -19,8 +18,7 @@ struct collector {
 
 	/* Private.  The stacks of `raw` are of numbers in `addresses`. */
 	struct profile raw;
-	struct key_set addresses, generators;
-	VEC(struct code_map) maps; /* of each generator */
+	struct key_set addresses;
 	VEC(struct timed_sample) timed;
 	struct table kernel_ids; /* the build ids of the kernel and its modules, by name */
 };

@@ -6,31 +6,41 @@
 /* As in LTTng, a stack that is cut short ends with this address. */
 #define CUT_ADDRESS UINT64_MAX
 
-static void add_name(struct symboliser *symboliser, const struct stp_frame *frame,
-		     struct buffer *out)
+static void add_name(const struct stp_description *it, struct buffer *out)
 {
-	struct stp_description found = symboliser_describe(symboliser, frame, false);
-
-	if (found.is_interpreted)
-		buffer_printf(out, "%s at %s:%u", found.name, found.file, found.line);
-	else if (found.name || found.object)
-		buffer_printf(out, "%s+0x%" PRIx64, found.name ?: found.object,
-			      (uint64_t)found.offset);
+	if (it->is_interpreted || it->is_inlined)
+		buffer_printf(out, "%s%s", it->name, it->is_inlined ? " (inlined)" : "");
+	else if (it->name || it->object)
+		buffer_printf(out, "%s+0x%" PRIx64, it->name ?: it->object, (uint64_t)it->offset);
 	else
-		buffer_printf(out, "0x%" PRIx64, (uint64_t)frame->address);
+		buffer_printf(out, "0x%" PRIx64, (uint64_t)it->address);
+	if (it->file)
+		buffer_printf(out, it->line ? " at %s:%u" : " at %s", it->file, it->line);
 	buffer_add_char(out, '\0');
 }
 
+/* An inlined function has the address of the frame that it is in. */
 static void add_stack(struct symboliser *symboliser, const struct stp_frame *frames, uint32_t count,
-		      bool is_cut, struct buffer *out)
+		      struct sighting sighting, bool is_cut, struct buffer *out)
 {
-	buffer_add(out, &(uint32_t){ count + is_cut }, sizeof(uint32_t));
-	for (uint32_t i = 0; i < count; i++)
-		buffer_add(out, &frames[i].address, sizeof(uint64_t));
+	AUTO_BUFFER struct buffer names = { 0 };
+	struct stp_description all[MOST_EXPANDED];
+	size_t start = out->length;
+	uint32_t total = is_cut;
+
+	buffer_add(out, &total, sizeof(total));
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t found = symboliser_expand(symboliser, &frames[i], sighting, false, all);
+
+		for (uint32_t k = 0; k < found; k++, total++) {
+			buffer_add(out, &frames[i].address, sizeof(uint64_t));
+			add_name(&all[k], &names);
+		}
+	}
+	memcpy(out->data + start, &total, sizeof(total));
 	if (is_cut)
 		buffer_add(out, &(uint64_t){ CUT_ADDRESS }, sizeof(uint64_t));
-	for (uint32_t i = 0; i < count; i++)
-		add_name(symboliser, &frames[i], out);
+	buffer_add(out, buffer_text(&names), names.length);
 	if (is_cut)
 		buffer_add(out, STP_CUT_MARK, sizeof(STP_CUT_MARK));
 }
@@ -50,12 +60,15 @@ bool callstacks_convert(struct symboliser *symboliser, const struct schema *sche
 
 	if (!stack)
 		return false;
+	struct sighting sighting = { stack->pid, event->time };
+
 	buffer_clear(room);
 	if (text_list_has(&schema->stacks, "callstack_kernel"))
-		add_stack(symboliser, stack->frames, stack->kernel_count, stack->kernel_cut, room);
+		add_stack(symboliser, stack->frames, stack->kernel_count, sighting,
+			  stack->kernel_cut, room);
 	if (text_list_has(&schema->stacks, "callstack_user"))
 		add_stack(symboliser, stack->frames + stack->kernel_count, stack->user_count,
-			  stack->user_cut, room);
+			  sighting, stack->user_cut, room);
 	buffer_add(room, start + size, event->size - sizeof(size) - size);
 	event->data = room->data;
 	event->size = room->length;

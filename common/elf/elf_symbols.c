@@ -2,6 +2,7 @@
 
 #include "common/elf/go_table.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,6 +42,22 @@ bool elf_table_symbols(Elf *elf, const char *table, elf_symbol_visitor *visit, v
 	for (int i = 1; entries && gelf_getsym(entries, i, &entry); i++)
 		offer(elf, elf_strptr(elf, header.sh_link, entry.st_name), entry, visit, data);
 	return entries != NULL;
+}
+
+GElf_Sym elf_exported(Elf *elf, const char *glob)
+{
+	GElf_Shdr header;
+	Elf_Data *entries = elf_getdata(elf_section(elf, ".dynsym", &header), NULL);
+	Elf_Data *names = entries ? elf_getdata(elf_getscn(elf, header.sh_link), NULL) : NULL;
+	size_t plain = strcspn(glob, "*");
+	GElf_Sym entry;
+
+	for (int i = 1; names && names->d_buf && gelf_getsym(entries, i, &entry); i++)
+		if (entry.st_shndx != SHN_UNDEF && entry.st_name + plain < names->d_size &&
+		    !memcmp((char *)names->d_buf + entry.st_name, glob, plain) &&
+		    !fnmatch(glob, elf_strptr(elf, header.sh_link, entry.st_name) ?: "", 0))
+			return entry;
+	return (GElf_Sym){ 0 };
 }
 
 /* A function and the wrapper for Go's other calling convention have one name in this table.  The

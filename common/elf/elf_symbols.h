@@ -17,6 +17,9 @@ typedef void elf_symbol_visitor(const struct elf_symbol *symbol, void *data);
 /* One table, of a kernel or an object file.  False if there is none. */
 bool elf_table_symbols(Elf *elf, const char *table, elf_symbol_visitor *visit, void *data);
 
+/* The first symbol that it exports and whose name matches a glob; or zeros. */
+GElf_Sym elf_exported(Elf *elf, const char *glob);
+
 /* All of an open program's: from its own tables, from its debug file, from Go's table, or from the
  * compressed table that some distributions leave in .gnu_debugdata.  One may come twice. */
 void elf_program_symbols(struct elf_program *program, elf_symbol_visitor *visit, void *data);

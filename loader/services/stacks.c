@@ -200,9 +200,12 @@ static void prepare_files(struct stacks *stacks, bool only_probed)
 			libraries_used(&arena, &(struct library_user){ paths.items[i],
 								       options->command ?: "", 0 });
 
-		vec_each(library, &libraries)
-			if (!text_list_has(&paths, library))
-				vec_push(&arena, &paths, library);
+		vec_each(library, &libraries) {
+			if (text_list_has(&paths, library))
+				continue;
+			vec_push(&arena, &paths, library);
+			libraries_to_come(&arena, library, &paths);
+		}
 	}
 	vec_each(path, &paths)
 		if (!session->interruptions)
@@ -347,7 +350,8 @@ static bool take_stack(struct session *session, void *state, const struct record
 	if (!stack || (record->kind == STP_RECORD_SAMPLE && session->symboliser))
 		return false;
 	buffer_clear(&stacks->text);
-	symboliser_print(stacks->symboliser, stack, session->escapes_output, &stacks->text);
+	symboliser_print(stacks->symboliser, stack, record->time, session->escapes_output,
+			 &stacks->text);
 	session_print(session, record, buffer_text(&stacks->text));
 	return true;
 }

@@ -1,6 +1,10 @@
 libloader_a_SOURCES += \
 	%D%/frames.c \
+	%D%/generated.c \
+	%D%/generated.h \
 	%D%/go.c \
+	%D%/interpreters.c \
+	%D%/java.c \
 	%D%/libraries.c \
 	%D%/libraries.h \
 	%D%/lines.c \
@@ -9,7 +13,8 @@ libloader_a_SOURCES += \
 	%D%/object.h \
 	%D%/python.c \
 	%D%/symboliser.c \
-	%D%/symboliser.h
+	%D%/symboliser.h \
+	%D%/v8.c
 
 check_PROGRAMS += testsuite/unit/symbols
 TESTS += testsuite/unit/symbols

@@ -26,3 +26,14 @@ void libraries_of_process(struct arena *arena, pid_t process, struct table *seen
 			 arena_printf(arena, "/proc/%d/map_files/%llx-%llx", process, start, end));
 	}
 }
+
+void libraries_to_come(struct arena *arena, const char *library, text_list *out)
+{
+	static const char *const names[] = { "server/libjvm.so", "libjava.so", "libjimage.so",
+					     "libnet.so",	 "libnio.so",  "libzip.so" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && ends_with(library, "/libjli.so"); i++)
+		vec_push(arena, out,
+			 arena_printf(arena, "%.*s%s", (int)(basename(library) - library), library,
+				      names[i]));
+}

@@ -12,4 +12,8 @@
 struct table;
 void libraries_of_process(struct arena *arena, pid_t process, struct table *seen, text_list *out);
 
+/* Appends those that a program with this library is sure to open once it runs, as Java's launcher
+ * does. */
+void libraries_to_come(struct arena *arena, const char *library, text_list *out);
+
 #endif

@@ -75,6 +75,11 @@ void object_seek_debug_file(struct object *object, pid_t pid);
 struct stp_unwind_rule go_rule(const struct go_table *table, const struct go_function *function,
 			       int32_t size);
 
+/* Sets the layout in the table if the object is such an interpreter.  Of one whose layout it does
+ * not know, it sets the complaint. */
+typedef bool interpreter_reader(struct object *object, struct stp_interpreter *table);
+interpreter_reader read_python, read_java, read_v8;
+
 struct extent {
 	uint32_t offset, size;
 };

@@ -1,9 +1,7 @@
 /* Whether an object is CPython, and where that version keeps its frames. */
+#include "common/elf/elf_data.h"
 #include "common/elf/elf_symbols.h"
 #include "loader/symbols/object.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 #define OLDEST 9
 
@@ -25,84 +23,52 @@ static const struct stp_python_layout layouts[] = {
 	{ FROM_3_12, .thread_id = 152, .frame = 72, .bytecode = 200 },
 };
 
-struct symbols {
-	GElf_Sym runtime, code_type, evaluator, version;
-	bool has_get_back, has_new_ref; /* new in 3.9 and in 3.10 */
-	bool is_unusual;		/* its objects start with more than most builds' */
-};
-
-static void note_symbol(const struct elf_symbol *symbol, void *data)
+static bool exports(const struct object *object, const char *name)
 {
-	struct symbols *found = data;
-	const char *name = symbol->name;
-
-	if (same_text(name, "_PyRuntime"))
-		found->runtime = symbol->entry;
-	else if (same_text(name, "PyCode_Type"))
-		found->code_type = symbol->entry;
-	else if (same_text(name, "_PyEval_EvalFrameDefault"))
-		found->evaluator = symbol->entry;
-	else if (same_text(name, "Py_Version"))
-		found->version = symbol->entry;
-	found->has_get_back |= same_text(name, "PyFrame_GetBack");
-	found->has_new_ref |= same_text(name, "Py_NewRef");
-	found->is_unusual |=
-		same_text(name, "_Py_DecRefShared") || same_text(name, "_Py_PrintReferences");
+	return elf_exported(object->elf, name).st_value;
 }
 
-static uint64_t word_at(const struct object *object, uint64_t address)
+/* Before 3.11, only the functions that each version added tell. */
+static unsigned version_of(const struct object *object)
 {
-	size_t size = 0;
-	const char *file = elf_rawfile(object->elf, &size);
-	uint64_t word = 0;
+	uint64_t version = elf_exported(object->elf, "Py_Version").st_value;
+
+	if (version)
+		return elf_number_at(object->elf, version + 2, 1);
+	return exports(object, "Py_NewRef") ? 10 : exports(object, "PyFrame_GetBack") ? 9 : 0;
+}
+
+bool read_python(struct object *object, struct stp_interpreter *table)
+{
+	Elf *elf = object->elf;
+	GElf_Sym evaluator = elf_exported(elf, "_PyEval_EvalFrameDefault");
+	uint64_t runtime = evaluator.st_value ? elf_exported(elf, "_PyRuntime").st_value : 0;
+	struct stp_python_layout *python = &table->python;
 	uint32_t offset;
 
-	if (file && object_offset(object, address, &offset) && offset + sizeof(word) <= size)
-		memcpy(&word, file + offset, sizeof(word));
-	return word;
-}
+	if (!runtime || !object_offset(object, evaluator.st_value, &offset))
+		return false;
+	unsigned version = version_of(object);
+	uint64_t base = evaluator.st_value - offset;
 
-static unsigned version_of(const struct object *object, const struct symbols *found)
-{
-	if (found->version.st_value)
-		return word_at(object, found->version.st_value) >> 16 & 0xff;
-	return found->has_new_ref ? 10 : found->has_get_back ? 9 : 0;
-}
-
-uint32_t object_interpreter_table(struct object *object, struct buffer *out)
-{
-	struct symbols found = { 0 };
-	uint32_t evaluator;
-
-	if (object_read(object))
-		elf_table_symbols(object->elf, ".dynsym", note_symbol, &found);
-	if (!found.runtime.st_value || !found.evaluator.st_value ||
-	    !object_offset(object, found.evaluator.st_value, &evaluator))
-		return 0;
-	unsigned version = version_of(object, &found);
-	uint64_t base = found.evaluator.st_value - evaluator, runtime = found.runtime.st_value;
-
-	if (version - OLDEST >= ARRAY_SIZE(layouts) || found.is_unusual ||
-	    gelf_getclass(object->elf) != ELFCLASS64) {
+	/* With either function, its objects start with more than most builds'. */
+	if (version - OLDEST >= ARRAY_SIZE(layouts) || exports(object, "_Py_DecRefShared") ||
+	    exports(object, "_Py_PrintReferences") || gelf_getclass(elf) != ELFCLASS64) {
 		object->complaint = "is not a usual 64-bit build of CPython 3.9 to 3.13, so its "
 				    "stacks show only native frames";
-		return 0;
+		return false;
 	}
-	AUTO_FREE struct stp_interpreter *table = xcalloc(1, sizeof(*table));
-	struct stp_python_layout *python = &table->python;
-
 	*python = layouts[version - OLDEST];
 	python->version = version;
 	python->runtime = (int64_t)(runtime - base);
-	python->code_type = (int64_t)(found.code_type.st_value - base);
-	python->evaluator = evaluator;
-	python->evaluator_size = found.evaluator.st_size;
+	python->code_type = (int64_t)(elf_exported(elf, "PyCode_Type").st_value - base);
+	python->evaluator = offset;
+	python->evaluator_size = evaluator.st_size;
 	/* These vary, and from 3.13 _PyRuntime starts with a list of offsets for debuggers. */
 	if (version >= 13) {
-		python->interpreters = word_at(object, runtime + 40);
-		python->next_interpreter = word_at(object, runtime + 64);
-		python->threads = word_at(object, runtime + 72);
+		python->interpreters = elf_number_at(elf, runtime + 40, sizeof(uint16_t));
+		python->next_interpreter = elf_number_at(elf, runtime + 64, sizeof(uint16_t));
+		python->threads = elf_number_at(elf, runtime + 72, sizeof(uint16_t));
 	}
-	buffer_add(out, table, sizeof(*table));
-	return 0;
+	return true;
 }

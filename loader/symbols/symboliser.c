@@ -2,6 +2,7 @@
 
 #include "common/base/table.h"
 #include "common/text/quote.h"
+#include "loader/symbols/generated.h"
 #include "loader/symbols/object.h"
 
 #include <pthread.h>
@@ -11,6 +12,15 @@
 
 #define MOST_LINE 16384
 #define KEY_SIZE 20
+
+/* Each takes up to three descriptors.  The maps of further processes are opened whenever they are
+ * needed. */
+#define MOST_HELD_MAPS 1024
+
+struct generator {
+	struct code_map map;
+	bool is_held, is_stale;
+};
 
 struct kernel_name {
 	const char *text;
@@ -22,6 +32,8 @@ struct symboliser {
 	struct arena arena;
 	struct table kernel_names; /* by address in hex */
 	struct table interpreted;  /* likewise, a struct stp_description */
+	struct table generators;   /* by process id in hex */
+	VEC(struct generator *) all_generators;
 	const char *kernel_build_id;
 	uint64_t anchor, kernel_base;
 	bool sought_kernel;
@@ -42,6 +54,10 @@ void symboliser_free(struct symboliser *symboliser)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(symboliser->objects); i++)
 		object_close(symboliser->objects[i]);
+	vec_each(generator, &symboliser->all_generators) {
+		code_map_close(&generator->map);
+		arena_free(&generator->map.arena);
+	}
 	arena_free(&symboliser->arena);
 	free(symboliser);
 }
@@ -106,6 +122,25 @@ static void learn_name(struct symboliser *symboliser, const struct stp_frame *fr
 	table_put(arena, &symboliser->kernel_names, arena_strdup(arena, key), name);
 }
 
+static struct generator *generator_of(struct symboliser *symboliser, int64_t pid)
+{
+	struct arena *arena = &symboliser->arena;
+	char key[KEY_SIZE];
+	struct generator *generator = table_get(&symboliser->generators,
+						key_of(key, &(struct stp_frame){ .address = pid }));
+
+	if (generator)
+		return generator;
+	generator = arena_new(arena, struct generator);
+	generator->is_held = symboliser->all_generators.count < MOST_HELD_MAPS;
+	code_map_open(&generator->map, pid);
+	if (!generator->is_held)
+		code_map_close(&generator->map);
+	table_put(arena, &symboliser->generators, arena_strdup(arena, key), generator);
+	vec_push(arena, &symboliser->all_generators, generator);
+	return generator;
+}
+
 /* What follows a string, or NULL if it has no end. */
 static const char *past(const char *text, const char *end)
 {
@@ -156,6 +191,8 @@ const struct stp_stack *symboliser_read(struct symboliser *symboliser, const voi
 
 		if (frame->flags & STP_FRAME_NAMED)
 			text = learn_interpreted(symboliser, frame, text, end);
+		else if (frame->kind == STP_FRAME_ANONYMOUS)
+			generator_of(symboliser, stack->pid)->is_stale = true;
 		else if (frame->kind == STP_FRAME_FILE &&
 			 object_numbered(symboliser, frame->object))
 			object_seek_debug_file(symboliser->objects[frame->object], stack->pid);
@@ -214,33 +251,53 @@ static void describe_interpreted(struct symboliser *symboliser, const struct stp
 		*it = *known;
 }
 
-struct stp_description symboliser_describe(struct symboliser *symboliser,
-					   const struct stp_frame *frame, bool with_line)
+static void describe_generated(struct symboliser *symboliser, const struct stp_frame *frame,
+			       struct sighting sighting, struct stp_description *it)
 {
-	struct stp_description it = { .address = frame->address };
+	struct generator *generator = generator_of(symboliser, sighting.pid);
 
+	if (generator->is_stale) {
+		if (!generator->is_held)
+			code_map_open(&generator->map, sighting.pid);
+		code_map_update(&generator->map);
+		if (!generator->is_held)
+			code_map_close(&generator->map);
+	}
+	generator->is_stale = false;
+	it->name = code_map_name(&generator->map, stp_frame_code(frame), sighting.time);
+	it->object = it->name ? "jit" : NULL;
+	it->is_interpreted = it->name != NULL;
+}
+
+bool symboliser_is_timed(struct symboliser *symboliser, int64_t pid)
+{
 	symboliser_lock(symboliser);
-	if (frame->kind == STP_FRAME_INTERPRETED)
-		describe_interpreted(symboliser, frame, &it);
-	else if (frame->kind == STP_FRAME_KERNEL)
-		describe_kernel(symboliser, frame, with_line, &it);
-	else if (frame->kind == STP_FRAME_FILE && object_numbered(symboliser, frame->object))
-		describe_user(symboliser->objects[frame->object], frame, with_line, &it);
+	bool is_timed = generator_of(symboliser, pid)->map.dump >= 0;
+
 	symboliser_unlock(symboliser);
-	return it;
+	return is_timed;
 }
 
 uint32_t symboliser_expand(struct symboliser *symboliser, const struct stp_frame *frame,
-			   bool with_line, struct stp_description out[MOST_EXPANDED])
+			   struct sighting sighting, bool with_line,
+			   struct stp_description out[MOST_EXPANDED])
 {
 	inlined_list all = { 0 };
 	uint32_t count = 0;
 
-	out[0] = symboliser_describe(symboliser, frame, with_line);
+	*out = (struct stp_description){ .address = frame->address };
 	symboliser_lock(symboliser);
-	if (frame->kind == STP_FRAME_FILE && object_numbered(symboliser, frame->object))
+	if (frame->kind == STP_FRAME_INTERPRETED) {
+		describe_interpreted(symboliser, frame, out);
+	} else if (frame->kind == STP_FRAME_KERNEL) {
+		describe_kernel(symboliser, frame, with_line, out);
+	} else if (frame->kind == STP_FRAME_ANONYMOUS) {
+		describe_generated(symboliser, frame, sighting, out);
+	} else if (frame->kind == STP_FRAME_FILE && object_numbered(symboliser, frame->object)) {
+		describe_user(symboliser->objects[frame->object], frame, with_line, out);
 		all = object_inlined(symboliser->objects[frame->object],
 				     frame->offset - (frame->address - stp_frame_code(frame)));
+	}
 	symboliser_unlock(symboliser);
 	for (uint32_t i = MIN(all.count, MOST_EXPANDED - 1); i-- > 0; count++) {
 		out[count + 1] = out[count];
@@ -300,32 +357,29 @@ static void print_line(const struct stp_description *it, uint8_t style, bool esc
 	buffer_add_char(out, '\n');
 }
 
-static void print_half(struct symboliser *symboliser, const struct stp_frame *frames,
-		       uint32_t count, enum stp_cut cut, uint8_t style, bool escapes,
-		       struct buffer *out)
+static void print_cut(enum stp_cut cut, uint8_t style, struct buffer *out)
 {
-	struct stp_description all[MOST_EXPANDED];
-
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t lines = 1;
-
-		if (style == STP_STYLE_LINES)
-			lines = symboliser_expand(symboliser, &frames[i], true, all);
-		else
-			all[0] = symboliser_describe(symboliser, &frames[i], false);
-		for (uint32_t line = 0; line < lines; line++)
-			print_line(&all[line], style, escapes, out);
-	}
 	if (cut)
 		buffer_printf(out, "%s" STP_CUT_MARK " (cut: %s)\n",
 			      style == STP_STYLE_BRIEF ? "" : " ", symboliser_cut_reason(cut));
 }
 
-void symboliser_print(struct symboliser *symboliser, const struct stp_stack *stack, bool escapes,
-		      struct buffer *out)
+void symboliser_print(struct symboliser *symboliser, const struct stp_stack *stack, uint64_t time,
+		      bool escapes, struct buffer *out)
 {
-	print_half(symboliser, stack->frames, stack->kernel_count, stack->kernel_cut, stack->style,
-		   escapes, out);
-	print_half(symboliser, stack->frames + stack->kernel_count, stack->user_count,
-		   stack->user_cut, stack->style, escapes, out);
+	struct stp_description all[MOST_EXPANDED];
+
+	for (uint32_t i = 0; i <= stack->kernel_count + stack->user_count; i++) {
+		if (i == stack->kernel_count)
+			print_cut(stack->kernel_cut, stack->style, out);
+		if (i == stack->kernel_count + stack->user_count)
+			break;
+		uint32_t lines = symboliser_expand(symboliser, &stack->frames[i],
+						   (struct sighting){ stack->pid, time },
+						   stack->style == STP_STYLE_LINES, all);
+
+		for (uint32_t line = 0; line < lines; line++)
+			print_line(&all[line], stack->style, escapes, out);
+	}
+	print_cut(stack->user_cut, stack->style, out);
 }

@@ -19,16 +19,23 @@ void symboliser_free(struct symboliser *symboliser);
 const struct stp_stack *symboliser_read(struct symboliser *symboliser, const void *payload,
 					size_t size);
 
-/* The strings last as long as the symboliser.  C++ and Rust names are demangled.  `with_line` asks
- * for the source line too, which may mean reading a large debug file. */
-struct stp_description symboliser_describe(struct symboliser *symboliser,
-					   const struct stp_frame *frame, bool with_line);
+/* What an address in generated code stands for depends on these. */
+struct sighting {
+	int64_t pid;
+	uint64_t time; /* by the monotonic clock */
+};
 
-/* The same, after one for each function that is inlined there, innermost first.  Returns how many
- * there are in all.  It reads any debug file. */
+/* Describes each function that is inlined at a frame, innermost first, and then the frame itself.
+ * Returns how many there are in all.  The strings last as long as the symboliser, and C++ and Rust
+ * names are demangled.  It reads any debug file of a program; `with_line` asks for the source line
+ * too, which may mean reading the kernel's. */
 #define MOST_EXPANDED 64
 uint32_t symboliser_expand(struct symboliser *symboliser, const struct stp_frame *frame,
-			   bool with_line, struct stp_description out[MOST_EXPANDED]);
+			   struct sighting sighting, bool with_line,
+			   struct stp_description out[MOST_EXPANDED]);
+
+/* Whether the names in a process's generated code depend on the time. */
+bool symboliser_is_timed(struct symboliser *symboliser, int64_t pid);
 
 /* What tells an object from others outside this run.  The build id is in hex, or "".  Returns
  * false if the loader never got the file. */
@@ -37,8 +44,8 @@ bool symboliser_identify(struct symboliser *symboliser, uint32_t object, const c
 
 /* Appends the text of a stack, as print_backtrace() and its kin show it.  `escapes` is for
  * the control bytes in names. */
-void symboliser_print(struct symboliser *symboliser, const struct stp_stack *stack, bool escapes,
-		      struct buffer *out);
+void symboliser_print(struct symboliser *symboliser, const struct stp_stack *stack, uint64_t time,
+		      bool escapes, struct buffer *out);
 
 /* Why a stack was cut, and any remedy; NULL for STP_CUT_NONE. */
 const char *symboliser_cut_reason(enum stp_cut cut);

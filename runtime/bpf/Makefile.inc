@@ -10,7 +10,8 @@ BPF_SHARED = \
 		remote saved_texts session strings tokenize vectors zone) \
 	$(addprefix interpreters/,java python python_values text) \
 	$(addprefix providers/,input perf/sampler procfs_value syscall_names syscall_rows user/steps) \
-	$(addprefix symbols/,bare interpreted kernel names objects python remembered text user) \
+	$(addprefix symbols/,bare generators interpreted java kernel names objects python remembered \
+		text user v8) \
 	$(addprefix syscalls/,calls pointees scattered show)
 BPF_OWN = $(addprefix bpf/,activations areas arithmetic cgroup contexts desks errands files heap hits \
 	identity interrupts kprobes libc lookups mappings memory move operations pending process quick \

@@ -31,6 +31,11 @@ u64 stp_stack_start(void)
 	return PEEK(mm_struct, start_stack, OF_TASK(mm));
 }
 
+u64 stp_aux_word(u32 index)
+{
+	return stp_peek_word(OF_TASK(mm) + OFFSET_OF(mm_struct, saved_auxv) + index * sizeof(u64));
+}
+
 bool stp_read_user_word(u64 address, u32 size, u64 *word)
 {
 	*word = 0;

@@ -6,6 +6,7 @@
 #define STP_STACKS_H
 
 #include "stp_context.h"
+#include "stp_java.h"
 
 /* Stacks. */
 
@@ -43,10 +44,20 @@ STP_INLINE u64 stp_frame_code(const struct stp_frame *frame)
 	return frame->address - (frame->flags & STP_FRAME_AFTER_CALL ? 1 : 0);
 }
 
+enum stp_language {
+	STP_PYTHON,
+	STP_JAVA,
+	STP_JAVASCRIPT,
+	STP_LANGUAGES,
+};
+
 /* The address of an interpreted frame is made up, so that it can stand in a string with the others.
- * From the top it has a mark that no real one has, the interpreter's object, where that object's
- * table has the function, in words, and the line, or 0. */
+ * Its top byte, which no real one has, is the mark less the language.  Then come a bit that is set
+ * if it is inlined, the interpreter's object, where that object's table has the function, in words,
+ * and the line, or 0. */
 #define STP_INTERPRETED_MARK 0x7eULL
+#define STP_MARK_SHIFT 56
+#define STP_INLINED_BIT (1ULL << 55)
 #define STP_LINE_BITS 22
 #define STP_FUNCTION_BITS 20
 
@@ -131,12 +142,26 @@ struct stp_python_layout {
 	u16 ascii, wide;			     /* where a str has its characters */
 };
 
+/* Offsets in V8's objects, and the numbers of their types. */
+struct stp_v8_layout {
+	u16 shared;	  /* in a function */
+	u16 name, script; /* in what its closures share */
+	u16 first_local;  /* in a scope, in words */
+	u16 file;	  /* in a script */
+	u16 function_type, shared_type, scope_type, script_type;
+};
+
 #define STP_FUNCTION_SLOTS (1 << 15)
 #define STP_FUNCTION_WORDS (1 << 19)
 
-/* All but the layout comes as zeros.  The module fills it in with the functions that it meets. */
+/* All after the layout comes as zeros.  The module fills it in with the functions that it meets. */
 struct stp_interpreter {
-	struct stp_python_layout python;
+	u64 language;
+	union {
+		struct stp_python_layout python;
+		u32 java[STP_JAVA_STACK_FACT_COUNT]; /* the address of each, as linked */
+		struct stp_v8_layout v8;
+	};
 	u32 used;		       /* of `texts` */
 	u32 slots[STP_FUNCTION_SLOTS]; /* by hash: an index of `texts`, or 0 */
 	u32 texts[STP_FUNCTION_WORDS]; /* for each, its name and its file, with their NULs */

@@ -177,9 +177,8 @@ static void add_string(struct jvm *j, u64 string)
 	     at < end && !j->c->failed && j->sink.length <= j->sink.room; at += size) {
 		u32 code = number(j, at, size);
 
-		if (code >> 10 == 0xd800 >> 10 && at + size < end)
-			code = 0x10000 +
-			       ((code & 0x3ff) << 10 | (number(j, at += size, size) & 0x3ff));
+		if (stp_starts_pair(code) && at + size < end)
+			code = stp_code_of_pair(code, number(j, at += size, size));
 		if (code)
 			stp_sink_utf8(&j->sink, code);
 		else

@@ -21,6 +21,17 @@ static inline void stp_sink_utf8(struct stp_sink *sink, u32 code)
 		sink_byte(sink, (char)(0x80 | (code >> 6 * more & 0x3f)));
 }
 
+/* UTF-16 takes two units for some characters. */
+STP_INLINE int stp_starts_pair(u32 unit)
+{
+	return unit >> 10 == 0xd800 >> 10;
+}
+
+STP_INLINE u32 stp_code_of_pair(u32 first, u32 second)
+{
+	return 0x10000 + ((first & 0x3ff) << 10 | (second & 0x3ff));
+}
+
 /* The fewest decimal places that give the same number back, as a float if `is_single`.  One that is
  * very large or small is written exactly, in hexadecimal. */
 void stp_sink_double(struct stp_context *c, struct stp_sink *sink, u64 bits, int is_single);

@@ -20,12 +20,17 @@ struct stp_description {
 static inline struct stp_description stp_interpreted_description(const struct stp_frame *frame,
 								 const char *name, const char *file)
 {
+	u64 language = STP_INTERPRETED_MARK - (frame->address >> STP_MARK_SHIFT);
+
 	return (struct stp_description){ .address = frame->address,
 					 .name = name,
-					 .object = "python",
-					 .file = file,
+					 .object = language == STP_PYTHON ? "python"
+						   : language == STP_JAVA ? "java"
+									  : "javascript",
+					 .file = *file ? file : STP_NULL,
 					 .line = frame->address & ((1U << STP_LINE_BITS) - 1),
-					 .is_interpreted = 1 };
+					 .is_interpreted = 1,
+					 .is_inlined = !!(frame->address & STP_INLINED_BIT) };
 }
 
 static inline void stp_sink_number(struct stp_sink *sink, u64 value, u32 base)
@@ -110,8 +115,9 @@ static inline void stp_sink_description(struct stp_sink *sink, const struct stp_
 	if ((style == STP_STYLE_LINES || it->is_interpreted) && it->file) {
 		sink_text(sink, " at ");
 		sink_text(sink, it->file);
-		sink_byte(sink, ':');
-		stp_sink_number(sink, it->line, 10);
+		sink_text(sink, it->line ? ":" : "");
+		if (it->line)
+			stp_sink_number(sink, it->line, 10);
 	}
 	if (!object || style == STP_STYLE_BRIEF)
 		return;

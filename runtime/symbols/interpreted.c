@@ -5,7 +5,6 @@
 
 #define MOST_PROBES 64
 #define OBJECT_SHIFT (STP_FUNCTION_BITS + STP_LINE_BITS)
-#define MARK_SHIFT 56
 #define LOW(bits) ((1U << (bits)) - 1)
 
 /* So that any text can be read whole, and the last word stays 0. */
@@ -61,24 +60,64 @@ static u32 number_of(struct stp_interpreter *all, const char *text, u32 size)
 	return 0;
 }
 
-u64 stp_interpreted_address(u32 object, const char *text, u32 size, u32 line)
+struct stp_sink stp_function_sink(struct stp_context *c)
 {
-	u64 number = number_of(stp_interpreter_of(object), text, size);
+	struct stp_stack_room *room = stp_stack_room(c);
 
-	return STP_INTERPRETED_MARK << MARK_SHIFT | (u64)object << OBJECT_SHIFT |
-	       number << STP_LINE_BITS | (number && line <= LOW(STP_LINE_BITS) ? line : 0);
+	return (struct stp_sink){ .data = room->symbol, .room = sizeof(room->symbol) };
+}
+
+u64 stp_interpreted_address(u32 object, const struct stp_sink *text, u32 line)
+{
+	struct stp_interpreter *all = stp_interpreter_of(object);
+	u64 number = number_of(all, text->data, text->length);
+
+	return (STP_INTERPRETED_MARK - all->language) << STP_MARK_SHIFT |
+	       (u64)object << OBJECT_SHIFT | number << STP_LINE_BITS |
+	       (number && line <= LOW(STP_LINE_BITS) ? line : 0);
+}
+
+struct stp_known_line *stp_known_line(struct stp_context *c, const u64 *parts, u32 count)
+{
+	u64 key = stp_current_process();
+	struct stp_known_line *known;
+
+	for (u32 i = 0; i < count; i++)
+		key = stp_hash_long(key ^ key >> 29, (s64)parts[i]);
+	known = &stp_stack_room(c)->lines[key >> (64 - STP_LINES_BITS)];
+	if (known->key != key)
+		*known = (struct stp_known_line){ .key = key };
+	return known;
 }
 
 int stp_place_interpreted(struct stp_frame *frame)
 {
-	u64 object = (frame->address ^ STP_INTERPRETED_MARK << MARK_SHIFT) >> OBJECT_SHIFT;
+	u32 object = (frame->address & (STP_INLINED_BIT - 1)) >> OBJECT_SHIFT;
 
-	if (object > STP_MOST_OBJECTS || !stp_interpreter_of(object))
+	if (STP_INTERPRETED_MARK - (frame->address >> STP_MARK_SHIFT) >= STP_LANGUAGES ||
+	    object > STP_MOST_OBJECTS || !stp_interpreter_of(object))
 		return 0;
 	*frame = (struct stp_frame){ .address = frame->address,
 				     .object = object,
 				     .kind = STP_FRAME_INTERPRETED };
 	return 1;
+}
+
+int stp_add_interpreted(struct stp_trace *trace, u64 address)
+{
+	struct stp_frame frame = { .address = address };
+
+	if (trace->count >= stp_trace_depth(trace) || !stp_place_interpreted(&frame))
+		return 0;
+	trace->frames[trace->count++] = frame;
+	return 1;
+}
+
+noinline u64 stp_peek_user(u64 address, u32 size)
+{
+	u64 value = 0;
+
+	return stp_try_read(&value, (s64)address, size, 1) ? value : 0;
 }
 
 int stp_describe_interpreted(const struct stp_frame *frame, struct stp_description *description)

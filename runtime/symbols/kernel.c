@@ -216,7 +216,8 @@ char *stp_stack_put(struct stp_context *c, char *at)
 
 		if (!(frame->flags & STP_FRAME_NAMED) || !stp_describe_interpreted(frame, &it))
 			continue;
-		at = stp_put_string(stp_put_string(at, it.name, NAME_ROOM), it.file, NAME_ROOM);
+		at = stp_put_string(stp_put_string(at, it.name, NAME_ROOM), it.file ?: "",
+				    NAME_ROOM);
 		*named_slot(room, frame) = frame->address;
 	}
 	return at;

@@ -110,7 +110,7 @@ STP_OPERATION(const char *, stp_usymfileline, struct stp_context *c, char *out, 
 	struct stp_frame frame = place(c, address);
 	struct stp_description it;
 
-	if (stp_describe_interpreted(&frame, &it))
+	if (stp_describe_interpreted(&frame, &it) && it.file && (it.line || parts == 1))
 		return stp_place_result(out, it.file, it.line, parts);
 	if (frame.kind != STP_FRAME_FILE)
 		return stp_hex_result(out, address);

@@ -1,7 +1,6 @@
 /* CPython's frames, for a stack.  A thread may be stopped anywhere, so nothing read is trusted: a
  * frame whose code is no code object ends the walk. */
 #include "interpreters/python.h"
-#include "stp_string.h"
 #include "symbols/interpreted.h"
 
 #define MOST_THREADS 4096
@@ -19,18 +18,6 @@ enum {
 	C_FRAME_PREVIOUS = 16,
 };
 
-static noinline u64 number(u64 address, u32 size)
-{
-	u64 value = 0;
-
-	return stp_try_read(&value, (s64)address, size, 1) ? value : 0;
-}
-
-static u64 word(u64 address)
-{
-	return number(address, sizeof(u64));
-}
-
 static const struct stp_python_layout *layout_of(const struct stp_interpreted_walk *walk)
 {
 	return &stp_interpreter_of(walk->object)->python;
@@ -39,12 +26,12 @@ static const struct stp_python_layout *layout_of(const struct stp_interpreted_wa
 static void start_thread(struct stp_interpreted_walk *walk, const struct stp_python_layout *in,
 			 u64 thread)
 {
-	walk->frame = word(thread + in->frame);
+	walk->frame = stp_peek_pointer(thread + in->frame);
 	if (in->version == 11) {
 		walk->c_frame = walk->frame;
-		walk->frame = word(walk->c_frame + C_FRAME_FRAME);
+		walk->frame = stp_peek_pointer(walk->c_frame + C_FRAME_FRAME);
 	} else if (in->version == 12) {
-		walk->frame = word(walk->frame);
+		walk->frame = stp_peek_pointer(walk->frame);
 	}
 }
 
@@ -57,11 +44,12 @@ void stp_python_start(struct stp_context *c, struct stp_interpreted_walk *walk,
 
 	*walk = (struct stp_interpreted_walk){ native->object, native->address - native->offset };
 	in = layout_of(walk);
-	for (u64 state = word(walk->base + in->runtime + in->interpreters); state && left;
-	     state = word(state + in->next_interpreter), left -= !!left) {
-		for (u64 thread = word(state + in->threads); thread && left;
-		     thread = word(thread + NEXT_THREAD), left--) {
-			if (self - word(thread + in->thread_id) < THREAD_BLOCK)
+	for (u64 state = stp_peek_pointer(walk->base + in->runtime + in->interpreters);
+	     state && left;
+	     state = stp_peek_pointer(state + in->next_interpreter), left -= !!left) {
+		for (u64 thread = stp_peek_pointer(state + in->threads); thread && left;
+		     thread = stp_peek_pointer(thread + NEXT_THREAD), left--) {
+			if (self - stp_peek_pointer(thread + in->thread_id) < THREAD_BLOCK)
 				start_thread(walk, in, thread);
 			if (walk->frame)
 				return;
@@ -72,7 +60,7 @@ void stp_python_start(struct stp_context *c, struct stp_interpreted_walk *walk,
 /* Adds a str and a NUL, and returns 0 if it is none. */
 static noinline int add_text(struct stp_sink *sink, const struct stp_python_layout *in, u64 text)
 {
-	u64 state = number(text + TEXT_STATE, 1), count = word(text + PY_SIZE),
+	u64 state = stp_peek_user(text + TEXT_STATE, 1), count = stp_peek_pointer(text + PY_SIZE),
 	    size = state >> 2 & 7;
 	u64 start = text + (state >> 6 & 1 ? in->ascii : in->wide);
 	u64 end = sink->length + STP_FUNCTION_TEXT - sizeof(u32);
@@ -80,7 +68,7 @@ static noinline int add_text(struct stp_sink *sink, const struct stp_python_layo
 	if (!(state >> 5 & 1) || !size || size > sizeof(u32))
 		return 0;
 	for (u64 i = 0; i < count && sink->length < end; i++)
-		stp_sink_utf8(sink, number(start + i * size, size) ?: '?');
+		stp_sink_utf8(sink, stp_peek_user(start + i * size, size) ?: '?');
 	sink_byte(sink, '\0');
 	return 1;
 }
@@ -92,7 +80,7 @@ struct reader {
 
 static u8 next_byte(struct reader *r)
 {
-	r->word = r->at % sizeof(u64) ? r->word >> 8 : word(r->start + r->at);
+	r->word = r->at % sizeof(u64) ? r->word >> 8 : stp_peek_pointer(r->start + r->at);
 	r->at++;
 	return r->word;
 }
@@ -150,9 +138,10 @@ static u32 line_from_entries(struct reader *r, u32 line, s64 position)
 /* `position` is in bytes, and negative in a function that has yet to start. */
 static noinline u32 line_at(const struct stp_python_layout *in, u64 code, s64 position)
 {
-	u64 table = word(code + in->lines);
-	struct reader r = { table + PY_BYTES, min_t(u64, word(table + PY_SIZE), MOST_LINE_BYTES) };
-	u32 first = number(code + in->first_line, sizeof(u32));
+	u64 table = stp_peek_pointer(code + in->lines);
+	struct reader r = { table + PY_BYTES,
+			    min_t(u64, stp_peek_pointer(table + PY_SIZE), MOST_LINE_BYTES) };
+	u32 first = stp_peek_user(code + in->first_line, sizeof(u32));
 
 	if (position < 0)
 		return first;
@@ -163,8 +152,9 @@ static noinline u32 line_at(const struct stp_python_layout *in, u64 code, s64 po
 static s64 position_of(const struct stp_python_layout *in, u64 frame, u64 code)
 {
 	if (in->version >= 11)
-		return (s64)(word(frame + in->position) - code - in->bytecode);
-	return (s32)number(frame + in->position, sizeof(u32)) * (in->version == 10 ? 2LL : 1LL);
+		return (s64)(stp_peek_pointer(frame + in->position) - code - in->bytecode);
+	return (s32)stp_peek_user(frame + in->position, sizeof(u32)) *
+	       (in->version == 10 ? 2LL : 1LL);
 }
 
 /* 0 if the frame is not sound.  A code's memory may be used again for another, so the key has what
@@ -172,36 +162,31 @@ static s64 position_of(const struct stp_python_layout *in, u64 frame, u64 code)
 static noinline u64 address_of(struct stp_context *c, const struct stp_interpreted_walk *walk)
 {
 	const struct stp_python_layout *in = layout_of(walk);
-	struct stp_stack_room *room = stp_stack_room(c);
-	struct stp_sink sink = { .data = room->symbol, .room = sizeof(room->symbol) };
-	u64 code = word(walk->frame + in->code), name = word(code + in->name);
-	u64 file = word(code + in->file), key = stp_current_process();
+	struct stp_sink sink = stp_function_sink(c);
+	u64 code = stp_peek_pointer(walk->frame + in->code),
+	    name = stp_peek_pointer(code + in->name);
+	u64 file = stp_peek_pointer(code + in->file);
 	s64 position = position_of(in, walk->frame, code);
 	const u64 parts[] = { code,
 			      name,
 			      file,
 			      position,
-			      word(name + TEXT_HASH),
-			      number(code + in->first_line, sizeof(u32)) };
+			      stp_peek_pointer(name + TEXT_HASH),
+			      stp_peek_user(code + in->first_line, sizeof(u32)) };
 	struct stp_known_line *known;
 
-	if (word(code + PY_TYPE) != walk->base + in->code_type)
+	if (stp_peek_pointer(code + PY_TYPE) != walk->base + in->code_type)
 		return 0;
-	for (u32 i = 0; i < ARRAY_SIZE(parts); i++)
-		key = stp_hash_long(key ^ key >> 29, (s64)parts[i]);
-	known = &room->lines[key >> (64 - STP_LINES_BITS)];
-	if (known->key == key)
-		return known->address;
-	if (!add_text(&sink, in, name) || !add_text(&sink, in, file))
-		return 0;
-	known->key = key;
-	return known->address = stp_interpreted_address(walk->object, sink.data, sink.length,
-							line_at(in, code, position));
+	known = stp_known_line(c, parts, ARRAY_SIZE(parts));
+	if (!known->address && add_text(&sink, in, name) && add_text(&sink, in, file))
+		known->address =
+			stp_interpreted_address(walk->object, &sink, line_at(in, code, position));
+	return known->address;
 }
 
 static bool is_owned_by_c(const struct stp_python_layout *in, u64 frame)
 {
-	return in->version >= 12 && number(frame + FRAME_FLAGS + 2, 1) == OWNED_BY_C;
+	return in->version >= 12 && stp_peek_user(frame + FRAME_FLAGS + 2, 1) == OWNED_BY_C;
 }
 
 /* Whether the next frames are that native one's.  From 3.11 it has something of theirs on its part
@@ -210,7 +195,7 @@ static bool runs_next(struct stp_interpreted_walk *walk, const struct stp_python
 		      u32 depth, const struct stp_frame *native, u64 end)
 {
 	for (u64 frame = walk->frame; in->version >= 12 && !walk->c_frame && frame && depth--;
-	     frame = word(frame + in->previous))
+	     frame = stp_peek_pointer(frame + in->previous))
 		if (is_owned_by_c(in, frame))
 			walk->c_frame = frame;
 	if (native->kind != STP_FRAME_FILE || native->object != walk->object)
@@ -222,32 +207,31 @@ static bool runs_next(struct stp_interpreted_walk *walk, const struct stp_python
 /* Moves on, and returns whether the same native frame runs the next one too. */
 static bool step(struct stp_interpreted_walk *walk, const struct stp_python_layout *in)
 {
-	bool is_last = in->version == 11 ? number(walk->frame + FRAME_FLAGS, 1)
+	bool is_last = in->version == 11 ? stp_peek_user(walk->frame + FRAME_FLAGS, 1)
 					 : in->version < 11 || is_owned_by_c(in, walk->frame);
 
-	walk->frame = word(walk->frame + in->previous);
+	walk->frame = stp_peek_pointer(walk->frame + in->previous);
 	if (is_last)
-		walk->c_frame = in->version == 11 ? word(walk->c_frame + C_FRAME_PREVIOUS) : 0;
+		walk->c_frame =
+			in->version == 11 ? stp_peek_pointer(walk->c_frame + C_FRAME_PREVIOUS) : 0;
 	return !is_last;
 }
 
 int stp_python_add(struct stp_context *c, struct stp_interpreted_walk *walk,
-		   struct stp_trace *trace, u32 depth, const struct stp_frame *native, u64 end)
+		   struct stp_trace *trace, const struct stp_frame *native, u64 end)
 {
+	u32 depth = stp_trace_depth(trace);
 	const struct stp_python_layout *in = layout_of(walk);
 	bool goes_on = !native || runs_next(walk, in, depth, native, end);
 
 	for (u32 turn = 0; goes_on && walk->frame && turn <= 2 * depth; turn++) {
 		if (!is_owned_by_c(in, walk->frame)) {
-			struct stp_frame frame = { .address = address_of(c, walk) };
-
 			if (trace->count >= depth)
 				return 0;
-			if (!stp_place_interpreted(&frame)) {
+			if (!stp_add_interpreted(trace, address_of(c, walk))) {
 				walk->frame = 0;
 				break;
 			}
-			trace->frames[trace->count++] = frame;
 		}
 		goes_on = step(walk, in) || !native;
 	}

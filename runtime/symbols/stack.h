@@ -32,6 +32,13 @@ struct stp_known_line {
 	u64 address;
 };
 
+#define STP_GENERATOR_BITS 6
+
+struct stp_known_generator {
+	u64 key; /* a process, and a mapping of code in it */
+	u64 object, bias;
+};
+
 /* What each CPU has of the part "stacks". */
 struct stp_stack_room {
 	struct stp_trace kernel, user;		   /* of the hit */
@@ -41,8 +48,9 @@ struct stp_stack_room {
 	u64 named[1 << STP_NAMED_BITS]; /* kernel addresses that the loader knows */
 	struct stp_known_rule rules[1 << STP_RULE_BITS];
 	struct stp_known_line lines[1 << STP_LINES_BITS];
+	struct stp_known_generator generators[1 << STP_GENERATOR_BITS];
 	char symbol[STP_SYMBOL_TEXT];
-	u64 unwinder[72]; /* these two are kept off a stack that may be nearly full */
+	u64 unwinder[120]; /* these two are kept off a stack that may be nearly full */
 	struct stp_bare_frame bare;
 };
 

@@ -29,6 +29,12 @@ u64 stp_stack_start(void)
 	return current->mm->start_stack;
 }
 
+u64 stp_aux_word(u32 index)
+{
+	BUILD_BUG_ON(STP_AUX_WORDS > AT_VECTOR_SIZE);
+	return current->mm->saved_auxv[index];
+}
+
 bool stp_read_user_word(u64 address, u32 size, u64 *word)
 {
 	*word = 0;

@@ -12,6 +12,11 @@ u32 stp_current_process(void);
 const u64 *stp_user_frame(struct stp_context *c);
 
 u64 stp_stack_start(void); /* of the process's first thread */
+
+/* A word of the auxiliary vector that the process was started with. */
+#define STP_AUX_WORDS 40
+u64 stp_aux_word(u32 index);
+
 bool stp_read_user_word(u64 address, u32 size, u64 *word);
 
 /* A probed instruction runs from a copy.  This gives the address of the original. */

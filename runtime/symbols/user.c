@@ -20,6 +20,7 @@ struct cursor {
 	struct stp_space space;
 	struct stp_bare_frame *bare;
 	struct stp_interpreted_walk interpreted;
+	struct stp_generator generator;
 };
 
 static bool read_word(struct cursor *cursor, u64 address, u64 *value)
@@ -179,13 +180,11 @@ static bool is_chained(const struct stp_bare_frame *bare)
 	return bare->fp_slot && bare->fp_slot == bare->fp;
 }
 
-/* Makes cursor->plain for code that has no table. */
-static noinline bool make_rule(struct cursor *cursor, bool at_entry, bool after_call)
+/* Prepares cursor->bare for code that has no table. */
+static noinline void start_bare(struct cursor *cursor, bool after_call)
 {
 	struct stp_bare_frame *bare = cursor->bare;
 	const u64 *registers = cursor->registers;
-	u32 base;
-	u64 frame;
 
 	bare->ip = registers[ARCH_INSTRUCTION_POINTER];
 	bare->sp = cursor->has_lost_sp ? 0 : registers[ARCH_STACK_POINTER];
@@ -196,7 +195,40 @@ static noinline bool make_rule(struct cursor *cursor, bool at_entry, bool after_
 	bare->is_user = true;
 	bare->after_call = after_call;
 	arch_start_frame(bare);
-	if (!at_entry && !arch_find_caller(bare, judge_slot, cursor))
+}
+
+/* Has any interpreter that made the code of the trace's last frame name it, and find its caller. */
+static noinline enum stp_caller ask_generator(struct stp_context *c, struct cursor *cursor,
+					      struct stp_trace *trace)
+{
+	const struct stp_frame *frame = &trace->frames[trace->count - 1];
+	struct stp_generator *generator = &cursor->generator;
+	const struct stp_interpreter *interpreter;
+	u32 object = frame->kind == STP_FRAME_FILE ? frame->object : 0;
+
+	if (frame->kind == STP_FRAME_ANONYMOUS && cursor->word == sizeof(u64)) {
+		if (!generator->was_sought)
+			stp_find_generator(c, &cursor->space, frame->start, generator);
+		object = generator->object;
+	}
+	interpreter = object ? stp_interpreter_of(object) : NULL;
+	if (interpreter && interpreter->language == STP_JAVASCRIPT)
+		return stp_v8_step(c, object, cursor->bare, trace);
+	if (interpreter && frame->kind == STP_FRAME_ANONYMOUS)
+		return stp_java_step(c, generator, cursor->bare, cursor->registers, trace);
+	return STP_CALLER_FOREIGN;
+}
+
+/* Makes cursor->plain, which leads to the caller that is known or else to the one that it finds. */
+static noinline bool make_rule(struct cursor *cursor, bool at_entry, enum stp_caller caller)
+{
+	struct stp_bare_frame *bare = cursor->bare;
+	const u64 *registers = cursor->registers;
+	u32 base;
+	u64 frame;
+
+	if (caller == STP_CALLER_LOST ||
+	    (!caller && !at_entry && !arch_find_caller(bare, judge_slot, cursor)))
 		return false;
 	/* What the frame pointer leads to may be on another stack. */
 	base = is_chained(bare) ? ARCH_FRAME_POINTER : ARCH_STACK_POINTER;
@@ -213,15 +245,10 @@ static noinline bool make_rule(struct cursor *cursor, bool at_entry, bool after_
 	return true;
 }
 
-static u32 depth_of(const struct stp_trace *trace)
-{
-	return min_t(u32, stp_module.limits.backtrace, trace->room);
-}
-
 static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct stp_trace *trace,
 			 bool at_entry)
 {
-	u32 depth = depth_of(trace);
+	u32 depth = stp_trace_depth(trace);
 	bool guessed = false, in_chain = false;
 	u8 flags = 0;
 
@@ -231,6 +258,7 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 		const struct stp_mapping *mapping = stp_space_place(c, &cursor->space, &frame);
 		const struct stp_unwind_rule *rule = NULL;
 		const struct stp_table *table = NULL;
+		enum stp_caller caller = STP_CALLER_FOREIGN;
 
 		if (!frame.address && flags)
 			return guessed ? STP_CUT_NO_RULE : STP_CUT_NONE;
@@ -244,7 +272,8 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 			table = stp_object_table(frame.object, STP_TABLE_UNWIND);
 		if (table)
 			rule = find_rule(c, table, &frame);
-		if (table && !cursor->interpreted.object && stp_interpreter_of(frame.object))
+		if (table && !cursor->interpreted.object && stp_interpreter_of(frame.object) &&
+		    stp_interpreter_of(frame.object)->language == STP_PYTHON)
 			stp_python_start(c, &cursor->interpreted, &frame);
 		if (!rule && mapping && mapping->is_executable)
 			rule = arch_signal_rule(frame.address);
@@ -260,19 +289,23 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 			return STP_CUT_NOT_LOADED;
 		if (rule && rule->return_address.kind == STP_AT_NOWHERE)
 			return STP_CUT_NONE;
-		if (!rule && is_outermost(cursor, in_chain))
-			return STP_CUT_NONE;
 		guessed = !rule;
-
-		/* Code that is not mapped was just called through a bad pointer. */
-		if (guessed && !make_rule(cursor, at_entry || (!mapping && !flags), flags))
-			return STP_CUT_NO_RULE;
-		in_chain = guessed && is_chained(cursor->bare);
+		if (guessed) {
+			/* Code that is not mapped was just called through a bad pointer. */
+			at_entry |= !mapping && !flags;
+			start_bare(cursor, flags);
+			caller = at_entry ? caller : ask_generator(c, cursor, trace);
+			if (!caller && is_outermost(cursor, in_chain))
+				return STP_CUT_NONE;
+			if (!make_rule(cursor, at_entry, caller))
+				return STP_CUT_NO_RULE;
+		}
+		in_chain = guessed && !caller && is_chained(cursor->bare);
 		rule = rule ?: &cursor->plain;
 		if (!step(cursor, rule))
 			return guessed ? STP_CUT_NO_RULE : cursor->cut;
 		if (cursor->interpreted.frame &&
-		    !stp_python_add(c, &cursor->interpreted, trace, depth,
+		    !stp_python_add(c, &cursor->interpreted, trace,
 				    &trace->frames[trace->count - 1],
 				    cursor->registers[ARCH_STACK_POINTER]))
 			return STP_CUT_DEPTH;
@@ -295,6 +328,7 @@ static void unwind(struct stp_context *c, struct stp_trace *trace, const u64 *st
 	cursor->known = BIT(ARCH_REGISTERS) - 1;
 	cursor->stored = cursor->has_lost_sp = 0;
 	cursor->interpreted.object = cursor->interpreted.frame = 0;
+	cursor->generator.was_sought = cursor->generator.has_facts = false;
 	cursor->bare = &stp_stack_room(c)->bare;
 	registers[ARCH_INSTRUCTION_POINTER] = stp_undo_step(registers[ARCH_INSTRUCTION_POINTER]);
 	if (start) {
@@ -305,8 +339,7 @@ static void unwind(struct stp_context *c, struct stp_trace *trace, const u64 *st
 	stp_space_open(c, &cursor->space, stp_current_process());
 	trace->cut = walk(c, cursor, trace,
 			  !start && (c->site->flags & (entry | STP_SITE_SYSCALL)) == entry);
-	if (cursor->interpreted.frame &&
-	    !stp_python_add(c, &cursor->interpreted, trace, depth_of(trace), NULL, 0))
+	if (cursor->interpreted.frame && !stp_python_add(c, &cursor->interpreted, trace, NULL, 0))
 		trace->cut = trace->cut ?: STP_CUT_DEPTH;
 	stp_space_close(c, &cursor->space);
 }

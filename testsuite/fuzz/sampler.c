@@ -1,5 +1,6 @@
 /* Whatever samples a module writes give a profile that can be shown, saved and read again. */
 #include "commands/profile/profiler.h"
+#include "loader/symbols/generated.h"
 #include "testsuite/fuzz/fuzz.h"
 #include "testsuite/fuzz/mock_module.h"
 
@@ -26,10 +27,20 @@ void code_map_open(struct code_map *map, int64_t pid)
 	*map = (struct code_map){ .folder = -1, .file = -1, .dump = -1 };
 }
 
-void code_map_read(struct arena *arena, struct code_map *map, struct code_name *wanted,
-		   size_t count)
+void code_map_update(struct code_map *map)
 {
-	(void)arena, (void)map, (void)wanted, (void)count;
+	(void)map;
+}
+
+void code_map_close(struct code_map *map)
+{
+	(void)map;
+}
+
+const char *code_map_name(struct code_map *map, uint64_t address, uint64_t time)
+{
+	(void)map, (void)address, (void)time;
+	return NULL;
 }
 
 static void add_event(struct profiler *profiler, const char *name)

@@ -1,6 +1,6 @@
 /* The profile's model, its saved form, and the maps that JITs write. */
-#include "commands/profile/generated.h"
 #include "commands/profile/render.h"
+#include "loader/symbols/generated.h"
 
 #include <setjmp.h>
 #include <fcntl.h>
@@ -120,10 +120,14 @@ static int file_of(const char *text)
 static const char *name_in_map(struct arena *arena, int file, uint64_t address)
 {
 	struct code_map map = { .folder = -1, .file = file, .dump = -1 };
-	naming_list namings = { 0 };
 
-	code_map_read(arena, &map, &(struct code_name){ address, &namings }, 1);
-	return namings.count ? namings.items[naming_at(&namings, UINT64_MAX)].name : NULL;
+	code_map_update(&map);
+	const char *name = code_map_name(&map, address, UINT64_MAX);
+
+	name = name ? arena_strdup(arena, name) : NULL;
+	code_map_close(&map);
+	arena_free(&map.arena);
+	return name;
 }
 
 static void the_last_line_of_a_map_wins(void **state)
@@ -152,6 +156,22 @@ static void a_map_may_have_a_mark_and_crlf_but_not_be_endless(void **state)
 	arena_free(&arena);
 }
 
+static void a_map_is_followed_as_it_grows(void **state)
+{
+	const char *start = "1000 100 first\n2000 800000 sec", *rest = "ond\n1000 10 third\n";
+	struct code_map map = { .folder = -1, .file = file_of(start), .dump = -1 };
+
+	(void)state;
+	code_map_update(&map);
+	assert_string_equal(code_map_name(&map, 0x1000, 0), "first");
+	assert_int_equal(pwrite(map.file, rest, strlen(rest), strlen(start)), strlen(rest));
+	code_map_update(&map);
+	assert_string_equal(code_map_name(&map, 0x1000, 0), "third");
+	assert_string_equal(code_map_name(&map, 0x801fff, 0), "second");
+	code_map_close(&map);
+	arena_free(&map.arena);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -160,6 +180,7 @@ int main(void)
 		cmocka_unit_test(counts_are_scaled_by_the_share_of_time),
 		cmocka_unit_test(names_are_made_printable),
 		cmocka_unit_test(the_last_line_of_a_map_wins),
+		cmocka_unit_test(a_map_is_followed_as_it_grows),
 		cmocka_unit_test(a_map_may_have_a_mark_and_crlf_but_not_be_endless),
 	};
 

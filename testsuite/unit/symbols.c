@@ -213,7 +213,7 @@ static void a_short_record_is_refused(void **state)
 	for (size_t shorter = 0; shorter < size; shorter++)
 		assert_null(symboliser_read(symboliser, stack, shorter));
 	assert_non_null(symboliser_read(symboliser, stack, size));
-	symboliser_print(symboliser, stack, false, &text);
+	symboliser_print(symboliser, stack, 0, false, &text);
 	assert_string_equal(text.data, " 0x1008 : work+0x8/0x20 [driver]\n");
 	symboliser_free(symboliser);
 }

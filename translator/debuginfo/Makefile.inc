@@ -12,7 +12,6 @@ libtranslator_a_SOURCES += \
 	%D%/btf.h \
 	%D%/calls.c \
 	%D%/code.h \
-	%D%/data.c \
 	%D%/debuginfo.c \
 	%D%/debuginfo.h \
 	%D%/dwarf.h \

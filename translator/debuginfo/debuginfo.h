@@ -61,12 +61,6 @@ struct Elf *dbg_elf(struct dbg_object *object);
 /* Where a link-time address of a user object is in its file.  False if no segment holds it. */
 bool dbg_file_offset(struct dbg_object *object, uint64_t address, uint64_t *offset);
 
-/* What some words of a user object hold once it is loaded where it was linked. */
-const uint64_t *dbg_pointers_at(struct dbg_object *object, uint64_t address, size_t count);
-
-/* The string at a link-time address of a user object, or "". */
-const char *dbg_text_at(struct dbg_object *object, uint64_t address);
-
 /* Places in code. */
 
 enum dbg_site_kind {

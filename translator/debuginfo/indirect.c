@@ -1,5 +1,6 @@
 /* An indirect function's symbol is that of a resolver, which returns the address of one of several
  * implementations when the file is loaded.  Those are the functions whose addresses it takes. */
+#include "common/elf/elf_data.h"
 #include "translator/debuginfo/object.h"
 
 #include <string.h>
@@ -69,4 +70,11 @@ dbg_address_list dbg_implementations(struct dbg_object *object, uint64_t resolve
 		*why = "it is chosen when the file is loaded, by code that does not show the "
 		       "choices; probe those by their own names, or its calls with .plt(\"NAME\")";
 	return c.may_be_in_kernel ? (dbg_address_list){ 0 } : c.found;
+}
+
+uint64_t object_pointer_at(struct object *o, uint64_t address)
+{
+	uint64_t word = *elf_pointers_at(o->arena, o->file->elf, address, 1);
+
+	return o->is_32_bit ? (uint32_t)word : word;
 }

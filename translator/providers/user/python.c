@@ -1,5 +1,6 @@
 /* python3.module().function(), on CPython's markers.  They fire for every function, and each hit is
  * tested for its file and its name. */
+#include "common/elf/elf_data.h"
 #include "common/locate/locate.h"
 #include "common/text/globs.h"
 #include "runtime/include/stp_python.h"
@@ -63,7 +64,7 @@ static int version_of(const struct user_target *python)
 	struct dbg_symbol version;
 
 	if (dbg_find_symbol(python->object, "Py_Version", &version))
-		return (int)(*dbg_pointers_at(python->object, version.address, 1) >> 16 & 0xff);
+		return (int)elf_number_at(dbg_elf(python->object), version.address + 2, 1);
 	return name ? (int)strtol(name + strlen("python3."), NULL, 10) : 0;
 }
 

@@ -8,7 +8,7 @@
 #include "cpu/registers.h"
 #include "symbols/bare.h"
 
-STP_INLINE int a64_take_frame(struct stp_bare_frame *frame)
+STP_INLINE int arch_take_frame(struct stp_bare_frame *frame)
 {
 	frame->fp_slot = frame->fp;
 	frame->return_slot = frame->fp + 8;
@@ -142,7 +142,7 @@ STP_INLINE int arch_find_caller(struct stp_bare_frame *frame, stp_bare_judge *ju
 	    (frame->has_yet_to_save_lr || (!frame->makes_calls && a64_was_called_from_link(frame))))
 		return a64_take_link(frame);
 	return !frame->has_no_record && frame->fp >= frame->sp && judge(data, frame->fp + 8) &&
-	       a64_take_frame(frame);
+	       arch_take_frame(frame);
 }
 
 /* Whether kernel code that was stopped with these registers has no frame record of its own. */

@@ -9,6 +9,11 @@
 #define HOTSPOT_LOCALS 24
 #define HOTSPOT_BYTECODE 22
 
+/* For a stack: that register by its DWARF number, and how far under the frame pointer it is saved.
+ */
+#define HOTSPOT_DWARF_BYTECODE HOTSPOT_BYTECODE
+#define HOTSPOT_SAVED_BYTECODE 72
+
 /* The address may have been signed already. */
 static inline u64 hotspot_caller(struct stp_context *c, const u64 *regs)
 {

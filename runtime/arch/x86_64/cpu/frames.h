@@ -4,7 +4,7 @@
 
 #include "symbols/bare.h"
 
-STP_INLINE int x86_take_frame(struct stp_bare_frame *frame)
+STP_INLINE int arch_take_frame(struct stp_bare_frame *frame)
 {
 	frame->fp_slot = frame->fp;
 	frame->return_slot = frame->fp + frame->word;
@@ -40,7 +40,7 @@ static inline enum stp_bare_outcome x86_load_fp(struct stp_bare_frame *f, struct
 	p->fp_slot = slot == p->fp_stored ? 0 : slot;
 	if (!p->fp_slot || slot != f->fp)
 		return STP_PATH_GOES_ON;
-	x86_take_frame(f);
+	arch_take_frame(f);
 	return STP_PATH_RETURNS;
 }
 
@@ -119,7 +119,7 @@ STP_INLINE int arch_find_caller(struct stp_bare_frame *frame, stp_bare_judge *ju
 	for (u64 slot = frame->sp; is_clear && slot < own_slot; slot += frame->word)
 		is_clear = !judge(data, slot);
 	if (is_clear && is_linked)
-		return x86_take_frame(frame);
+		return arch_take_frame(frame);
 	exit = stp_bare_follow(frame);
 	if (exit && frame->fp && frame->fp_slot == frame->fp)
 		return 1;
@@ -129,11 +129,11 @@ STP_INLINE int arch_find_caller(struct stp_bare_frame *frame, stp_bare_judge *ju
 	if (call && (exit == STP_EXIT_RETURN || !frame->uses_frame || call == STP_CALL_INDIRECT))
 		return 1;
 	if (is_linked && frame->uses_frame && exit != STP_EXIT_RETURN)
-		return x86_take_frame(frame);
+		return arch_take_frame(frame);
 
 	/* A coroutine's first function returns to code that never called it. */
 	if (is_clear && stp_try_read(&word, (s64)frame->fp, frame->word, frame->is_user) && !word)
-		return x86_take_frame(frame);
+		return arch_take_frame(frame);
 	return 0;
 }
 

@@ -9,6 +9,11 @@
 #define HOTSPOT_LOCALS STP_R14
 #define HOTSPOT_BYTECODE STP_R13
 
+/* For a stack: that register by its DWARF number, and how far under the frame pointer it is saved.
+ */
+#define HOTSPOT_DWARF_BYTECODE 13
+#define HOTSPOT_SAVED_BYTECODE 64
+
 static inline u64 hotspot_caller(struct stp_context *c, const u64 *regs)
 {
 	return stp_user_number(c, regs[STP_SP], sizeof(u64));
