@@ -157,7 +157,7 @@ static const struct tool_flag flags[] = {
 	{ 0, "off-cpu", NULL, "profile the time spent blocked", set_off_cpu, false },
 	{ 0, "idle", NULL, "keep idle time", set_keeps_idle, false },
 	{ 0, "threads", NULL, "split by the names of threads", set_by_thread, false },
-	{ 0, "depth", "N", "frames in a stack (64); 0 takes no stacks", set_depth, false },
+	{ 0, "depth", "N", "frames in a stack (256); 0 takes no stacks", set_depth, false },
 	{ 0, "interval", "MS", "of an event's turn on the counters (4)", set_interval, false },
 	{ 0, "counters", "N", "run at most N events at a time", set_counters, false },
 	{ 0, "paused", NULL, "start paused; SIGUSR1 resumes and pauses", set_starts_paused, false },
@@ -237,7 +237,7 @@ bool profiler_read_flags(struct profiler *profiler, struct arena *arena, int arg
 	struct tool *tool = &profiler->tool;
 
 	*profiler = (struct profiler){
-		.hz = USUAL_HZ, .depth = 64, .interval_ms = 4, .threshold = 0.5
+		.hz = USUAL_HZ, .depth = 256, .interval_ms = 4, .threshold = 0.5
 	};
 	tool_open(tool, arena, usage, flags);
 	if (!tool_read_flags(tool, argc, argv))

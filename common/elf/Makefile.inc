@@ -1,6 +1,8 @@
 libcommon_a_SOURCES += \
 	%D%/demangle.c \
 	%D%/demangle.h \
+	%D%/dwarf_package.c \
+	%D%/dwarf_package.h \
 	%D%/elf_data.c \
 	%D%/elf_data.h \
 	%D%/elf_program.c \

@@ -94,7 +94,12 @@ text_list debug_file_paths(struct arena *arena, const char *path, const char *bu
 			   const char *link)
 {
 	text_list folders = debug_folders(arena), paths = { 0 };
+	int process = 0, root = 0;
 
+	sscanf(path, "/proc/%*[0-9]%n/root%n", &process, &root);
+	if (process)
+		vec_push(arena, &folders,
+			 arena_printf(arena, "%.*s/root/usr/lib/debug", process, path));
 	vec_each(folder, &folders)
 		if (strlen(build_id) > 2)
 			vec_push(arena, &paths,
@@ -107,7 +112,7 @@ text_list debug_file_paths(struct arena *arena, const char *path, const char *bu
 	vec_push(arena, &paths, arena_printf(arena, "%s/%s", home, link));
 	vec_push(arena, &paths, arena_printf(arena, "%s/.debug/%s", home, link));
 	vec_each(folder, &folders)
-		vec_push(arena, &paths, arena_printf(arena, "%s%s/%s", folder, home, link));
+		vec_push(arena, &paths, arena_printf(arena, "%s%s/%s", folder, home + root, link));
 	return paths;
 }
 
@@ -138,37 +143,56 @@ int debug_file_open(const char *path, const char *build_id, uint32_t checksum)
 }
 
 /* libdw's own search may ask a server, which would hold up the run. */
-static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			   const char *file_name, const char *link, GElf_Word checksum,
-			   char **found)
+static int open_debug_file(const struct elf_program *program, char **found)
 {
-	struct elf_program *program = *data;
 	struct arena arena = { 0 };
 	Dwarf_Addr bias;
-	int file = -1;
-
-	(void)name, (void)base, (void)file_name;
-	/* Any other call is for a file of shared DWARF, which libdw finds by itself. */
-	if (program->sought_debug_file || (link && !checksum))
-		return -1;
-	program->sought_debug_file = true;
-	const char *id = elf_build_id(&arena, dwfl_module_getelf(module, &bias));
+	Elf *elf = dwfl_module_getelf(program->module, &bias);
+	const char *id = elf_build_id(&arena, elf);
+	GElf_Word checksum = 0;
+	const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
 	text_list paths = { 0 };
+	int file = -1;
 
 	if (program->debug_path)
 		vec_push(&arena, &paths, program->debug_path);
 	else
 		paths = debug_file_paths(&arena, program->path, id, link);
-	vec_each(path, &paths) {
-		file = debug_file_open(path, id, checksum);
-		if (file >= 0) {
-			*found = xstrdup(path);
-			break;
-		}
-	}
-	program->has_debug_file = file >= 0;
+	for (uint32_t i = 0; i < paths.count && file < 0; i++)
+		if ((file = debug_file_open(paths.items[i], id, checksum)) >= 0)
+			*found = xstrdup(paths.items[i]);
 	arena_free(&arena);
 	return file;
+}
+
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			   const char *file_name, const char *link, GElf_Word checksum,
+			   char **found)
+{
+	struct elf_program *program = *data;
+	int file = open_debug_file(program, found);
+
+	(void)module, (void)name, (void)base, (void)file_name, (void)link, (void)checksum;
+	program->has_debug_file = file >= 0;
+	return file;
+}
+
+bool elf_has_dwarf(Elf *elf)
+{
+	return elf_section(elf, ".debug_info", NULL) || elf_section(elf, ".zdebug_info", NULL);
+}
+
+Elf *elf_program_debug_file(struct elf_program *program)
+{
+	AUTO_FREE char *path = NULL;
+	Dwarf_Addr bias;
+	Elf *own = dwfl_module_getelf(program->module, &bias);
+
+	if (elf_has_dwarf(own))
+		return own;
+	if (program->debug_file < 0 && (program->debug_file = open_debug_file(program, &path)) >= 0)
+		program->debug_elf = elf_begin(program->debug_file, ELF_C_READ_MMAP_PRIVATE, NULL);
+	return program->debug_elf;
 }
 
 Elf *elf_program_open(struct elf_program *program, int file)
@@ -179,6 +203,7 @@ Elf *elf_program_open(struct elf_program *program, int file)
 	Dwarf_Addr bias;
 	void **data;
 
+	program->debug_file = -1;
 	program->dwfl = dwfl_begin(&callbacks);
 	if (program->dwfl && copy >= 0)
 		program->module = dwfl_report_elf(program->dwfl, "", program->path, copy, 0, true);
@@ -195,4 +220,7 @@ Elf *elf_program_open(struct elf_program *program, int file)
 void elf_program_close(struct elf_program *program)
 {
 	dwfl_end(program->dwfl);
+	elf_end(program->debug_elf);
+	if (program->module)
+		close_indirect(&program->debug_file);
 }

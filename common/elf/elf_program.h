@@ -12,13 +12,19 @@ struct elf_program {
 	const char *debug_path; /* if the caller has found that already; else NULL */
 	Dwfl *dwfl;
 	Dwfl_Module *module; /* at its link-time addresses */
-	bool sought_debug_file, has_debug_file;
+	bool has_debug_file; /* its symbols are from there */
+	int debug_file;
+	Elf *debug_elf;
 };
 
 /* NULL if it is no ELF file.  `file` stays the caller's.  The debug file is sought when it is first
  * needed, and only on this machine. */
 Elf *elf_program_open(struct elf_program *program, int file);
 void elf_program_close(struct elf_program *program);
+
+/* The file that has its DWARF, which may be its own; or NULL. */
+Elf *elf_program_debug_file(struct elf_program *program);
+bool elf_has_dwarf(Elf *elf);
 
 /* The first section of that name that has contents, or NULL.  `header` may be NULL. */
 Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
@@ -34,7 +40,7 @@ const char *hex_of(struct arena *arena, const void *bytes, size_t count);
 text_list debug_folders(struct arena *arena);
 
 /* The places for a program's debug file, best first.  `link` is the name in its .gnu_debuglink, or
- * NULL. */
+ * NULL.  A program that is named through /proc/PID may have it under that process's root. */
 text_list debug_file_paths(struct arena *arena, const char *path, const char *build_id,
 			   const char *link);
 

@@ -1,8 +1,9 @@
 #include "common/elf/go_table.h"
 
-#include "common/elf/elf_program.h"
+#include "common/elf/elf_data.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -69,28 +70,34 @@ static bool read_header(struct go_table *table)
 	       table->count < (table->size - table->functions) / 8;
 }
 
-/* What the dynamic linker would put at an address, or 0. */
-static uint64_t relocated(Elf *elf, uint64_t address)
+/* The runtime's own description of the program starts with the addresses of the table and of its
+ * names.  Later versions have the start of the code only there. */
+static void read_module(struct go_table *table, uint64_t address)
 {
-	Elf_Data *all = elf_getdata(
-		elf_section(elf, ".rela.dyn", NULL) ?: elf_section(elf, ".rela", NULL), NULL);
-	GElf_Rela one;
+	enum {
+		CODE = 22,
+		EXTRAS = 38, /* and two words later from 1.20 */
+		WORDS = 41
+	};
+	struct arena arena = { 0 };
+	GElf_Shdr header;
+	size_t count = table->word == sizeof(uint64_t) &&
+				       (elf_section(table->elf, ".go.module", &header) ||
+					elf_section(table->elf, ".noptrdata", &header)) &&
+				       elf_bytes_at(table->elf, header.sh_addr, &count)
+			       ? MIN(count, header.sh_size) / sizeof(uint64_t)
+			       : 0;
+	const uint64_t *words =
+		count ? elf_pointers_at(&arena, table->elf, header.sh_addr, count) : NULL;
 
-	for (int i = 0; all && gelf_getrela(all, i, &one); i++)
-		if (one.r_offset == address)
-			return one.r_addend;
-	return 0;
-}
-
-/* Later versions leave it out of the header.  Then it is known only if no C comes before Go's. */
-static uint64_t start_of_code(Elf *elf, const struct go_table *table, uint64_t address)
-{
-	uint64_t start = table->start ?: relocated(elf, address + 8 + (uint64_t)TEXT * table->word);
-	GElf_Shdr text;
-
-	return start || elf_section(elf, ".init", NULL) || !elf_section(elf, ".text", &text)
-		       ? start
-		       : text.sh_addr;
+	for (size_t i = 0; i + WORDS <= count; i++) {
+		if (words[i] == address && words[i + 1] == address + table->names) {
+			table->start = words[i + CODE];
+			table->extras = words[i + EXTRAS + (table->has_first_lines ? 2 : 0)];
+			break;
+		}
+	}
+	arena_free(&arena);
 }
 
 /* Another linker may have merged it into a larger section. */
@@ -106,11 +113,12 @@ struct go_table go_table_of(Elf *elf)
 
 	for (size_t at = 0; data && data->d_buf && at < data->d_size; at += sizeof(uint32_t)) {
 		struct go_table table = { .bytes = (uint8_t *)data->d_buf + at,
-					  .size = data->d_size - at };
+					  .size = data->d_size - at,
+					  .elf = elf };
 
 		if (!read_header(&table))
 			continue;
-		table.start = start_of_code(elf, &table, header.sh_addr + at);
+		read_module(&table, header.sh_addr + at);
 		table.end = table.start + field_at(&table, table.functions, 2 * table.count);
 		if (table.start)
 			return table;
@@ -125,10 +133,16 @@ bool go_function(const struct go_table *table, uint64_t index, struct go_functio
 		SIZES = 4,
 		FILE_NUMBERS,
 		LINES,
-		UNIT = 8,
-		KIND
+		SERIES_COUNT,
+		UNIT,
+		KIND,
+		COPIES = 2, /* among the series that follow those */
+		TREE = 3,   /* among the further data after them */
 	};
 	uint64_t at = table->functions + field_at(table, table->functions, 2 * index + 1);
+	uint64_t last = KIND + table->has_first_lines, series = field_at(table, at, SERIES_COUNT);
+	bool has_copies =
+		table->extras && series > COPIES && field_at(table, at, last) >> 24 > TREE;
 
 	*out = (struct go_function){
 		.name = text_at(table, table->names + field_at(table, at, NAME)) ?: "",
@@ -138,7 +152,9 @@ bool go_function(const struct go_table *table, uint64_t index, struct go_functio
 		.files = field_at(table, at, FILE_NUMBERS),
 		.lines = field_at(table, at, LINES),
 		.unit = field_at(table, at, UNIT),
-		.flags = field_at(table, at, KIND + table->has_first_lines) >> 8 & 0xff,
+		.flags = field_at(table, at, last) >> 8 & 0xff,
+		.copies = has_copies ? field_at(table, at, last + 1 + COPIES) : 0,
+		.tree = field_at(table, at, last + 1 + series + TREE),
 	};
 	return index < table->count && out->start <= out->end;
 }
@@ -197,6 +213,23 @@ int32_t go_value_at(const struct go_table *table, const struct go_function *func
 		if (address < run.end)
 			return run.value;
 	return -1;
+}
+
+/* A copy is 5 fields, or 4 from 1.20.  One is its name, and the next a place in its call. */
+const char *go_leave_inlined(const struct go_table *table, const struct go_function *function,
+			     uint64_t *address)
+{
+	int64_t copy = go_value_at(table, function, function->copies, *address);
+	uint64_t at = table->extras + function->tree +
+		      sizeof(uint32_t) * (table->has_first_lines ? 4 * copy + 1 : 5 * copy + 3);
+	uint64_t name = table->names + elf_number_at(table->elf, at, sizeof(uint32_t));
+
+	*address = function->start +
+		   elf_number_at(table->elf, at + sizeof(uint32_t), sizeof(uint32_t));
+	return copy >= 0 && *address < function->end && name > table->names &&
+			       name < table->units && !table->bytes[name - 1]
+		       ? text_at(table, name)
+		       : NULL;
 }
 
 const char *go_file(const struct go_table *table, const struct go_function *function,

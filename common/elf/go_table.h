@@ -12,7 +12,9 @@ struct go_table {
 	uint64_t size, count;
 	uint64_t start, end;			       /* of Go's code */
 	uint64_t names, units, files, runs, functions; /* where each part is */
-	uint8_t step, word;			       /* of addresses, and the size of one */
+	Elf *elf;
+	uint64_t extras;    /* the address that the functions' further data count from, or 0 */
+	uint8_t step, word; /* of addresses, and the size of one */
 	bool has_first_lines;
 };
 
@@ -27,6 +29,7 @@ struct go_function {
 	uint64_t start, end;	      /* the end is after any padding */
 	uint32_t sizes, files, lines; /* each is a series of runs: of its frame's size, and so on */
 	uint32_t unit, flags;
+	uint32_t copies, tree; /* a series of the inlined copies, or 0; and where they are listed */
 };
 
 /* A range of addresses that have one value. */
@@ -48,6 +51,11 @@ bool go_run_next(const struct go_table *table, struct go_run *run);
 /* -1 if the series does not reach the address. */
 int32_t go_value_at(const struct go_table *table, const struct go_function *function,
 		    uint32_t series, uint64_t address);
+
+/* The name of the innermost function that is inlined at *address, which becomes that of its call;
+ * or NULL. */
+const char *go_leave_inlined(const struct go_table *table, const struct go_function *function,
+			     uint64_t *address);
 
 /* The file for a value of function->files, or NULL. */
 const char *go_file(const struct go_table *table, const struct go_function *function,

@@ -19,9 +19,17 @@ struct line_writer {
 	struct buffer rows, texts;
 };
 
-static Dwarf *dwarf_of(struct object *object, Dwarf_Addr *bias)
+static Dwarf *dwarf_of(struct object *object)
 {
-	return object_read(object) ? dwfl_module_getdwarf(object->program.module, bias) : NULL;
+	if (!object_read(object))
+		return NULL;
+	Elf *elf = object->sought_dwarf ? NULL : elf_program_debug_file(&object->program);
+
+	if (elf)
+		object->dwarf =
+			dwarf_begin_any(&object->arena, elf, object->path, &object->split_files);
+	object->sought_dwarf = true;
+	return object->dwarf;
 }
 
 static bool find_unit(Dwarf *dwarf, Dwarf_Addr address, Dwarf_Die *unit)
@@ -80,21 +88,50 @@ static bool descend(struct object *object, Dwarf_Die *scope, Dwarf_Addr address,
 	return false;
 }
 
+static const char *go_place(const struct go_table *go, const struct go_function *function,
+			    uint64_t address, uint32_t *line)
+{
+	*line = go_value_at(go, function, function->lines, address);
+	return go_file(go, function, go_value_at(go, function, function->files, address));
+}
+
+static void find_in_go(struct object *object, const struct go_function *function, uint64_t address,
+		       inlined_list *found)
+{
+	struct inlined all[DEEPEST];
+	int count = 0;
+
+	for (; count < DEEPEST &&
+	       (all[count].name = go_leave_inlined(&object->go, function, &address));
+	     count++)
+		all[count].file = go_place(&object->go, function, address, &all[count].line);
+	while (count--)
+		vec_push(&object->arena, found, all[count]);
+}
+
 inlined_list object_inlined(struct object *object, uint64_t offset)
 {
 	AUTO_FREE char *key = xasprintf("%" PRIx64, offset);
 	inlined_list *found = table_get(&object->inlined, key);
-	Dwarf_Addr bias, address;
+	struct go_function function;
+	Dwarf_Addr address;
 	Dwarf_Die unit, split = { 0 };
-	Dwarf *dwarf = dwarf_of(object, &bias);
 
-	if (found || !dwarf)
-		return found ? *found : (inlined_list){ 0 };
+	if (found)
+		return *found;
 	found = arena_new(&object->arena, inlined_list);
 	table_put(&object->arena, &object->inlined, arena_strdup(&object->arena, key), found);
-	if (object_address(object, offset, &address) && find_unit(dwarf, address - bias, &unit)) {
+	if (!object_read(object) || !object_address(object, offset, &address))
+		return *found;
+	if (go_function_at(&object->go, address, &function)) {
+		find_in_go(object, &function, address, found);
+		return *found;
+	}
+	Dwarf *dwarf = dwarf_of(object);
+
+	if (dwarf && find_unit(dwarf, address, &unit)) {
 		dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-		descend(object, split.cu ? &split : &unit, address - bias, 0, found);
+		descend(object, split.cu ? &split : &unit, address, 0, found);
 	}
 	return *found;
 }
@@ -104,25 +141,23 @@ static const char *go_line(struct object *object, uint64_t offset, uint32_t *lin
 	struct go_function function;
 	uint64_t address;
 
-	if (!object_read(object) || !object_address(object, offset, &address) ||
-	    !go_function_at(&object->go, address, &function))
-		return NULL;
-	*line = go_value_at(&object->go, &function, function.lines, address);
-	return go_file(&object->go, &function,
-		       go_value_at(&object->go, &function, function.files, address));
+	return object_read(object) && object_address(object, offset, &address) &&
+			       go_function_at(&object->go, address, &function)
+		       ? go_place(&object->go, &function, address, line)
+		       : NULL;
 }
 
 const char *object_line(struct object *object, uint64_t offset, uint32_t *line)
 {
-	Dwarf_Addr bias, address;
-	Dwarf *dwarf = dwarf_of(object, &bias);
+	Dwarf_Addr address;
+	Dwarf *dwarf = dwarf_of(object);
 	Dwarf_Die unit;
 	int number = 0;
 
 	if (!dwarf || !object_address(object, offset, &address) ||
-	    !find_unit(dwarf, address - bias, &unit))
+	    !find_unit(dwarf, address, &unit))
 		return go_line(object, offset, line);
-	Dwarf_Line *found = dwarf_getsrc_die(&unit, address - bias);
+	Dwarf_Line *found = dwarf_getsrc_die(&unit, address);
 
 	if (!found || dwarf_lineno(found, &number) != 0 || !number)
 		return NULL;
@@ -145,7 +180,7 @@ static uint32_t text_of(struct line_writer *writer, const char *file)
 }
 
 /* Returns how many rows libdw decoded. */
-static size_t add_unit(struct line_writer *writer, Dwarf_Die *unit, Dwarf_Addr bias)
+static size_t add_unit(struct line_writer *writer, Dwarf_Die *unit)
 {
 	size_t count = 0, start = writer->rows.length;
 	struct stp_text_row row = { 0 }, last = { 0 };
@@ -162,7 +197,7 @@ static size_t add_unit(struct line_writer *writer, Dwarf_Die *unit, Dwarf_Addr b
 		int number = 0;
 
 		if (!file || dwarf_lineaddr(line, &address) != 0 ||
-		    !object_offset(writer->object, address + bias, &row.offset))
+		    !object_offset(writer->object, address, &row.offset))
 			continue;
 		dwarf_lineendsequence(line, &is_end);
 		dwarf_lineno(line, &number);
@@ -213,15 +248,14 @@ static int by_offset(const void *left, const void *right)
 uint32_t object_line_table(struct object *object, struct buffer *out)
 {
 	struct line_writer writer = { .object = object };
-	Dwarf_Addr bias;
-	Dwarf *whole = dwarf_of(object, &bias), *dwarf = whole;
+	Dwarf *whole = dwarf_of(object), *dwarf = whole;
 	size_t header, decoded = 0;
 	Dwarf_Die unit;
 
 	for (Dwarf_Off at = 0, next;
 	     dwarf && dwarf_nextcu(dwarf, at, &next, &header, NULL, NULL, NULL) == 0; at = next) {
 		if (dwarf_offdie(dwarf, at + header, &unit))
-			decoded += add_unit(&writer, &unit, bias);
+			decoded += add_unit(&writer, &unit);
 		if (decoded < ROWS_AT_A_TIME)
 			continue;
 		if (dwarf != whole)

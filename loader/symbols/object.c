@@ -28,6 +28,8 @@ void object_close(struct object *object)
 {
 	if (!object)
 		return;
+	dwarf_end(object->dwarf);
+	descriptors_close(&object->split_files);
 	elf_program_close(&object->program);
 	close_indirect(&object->file);
 	close_indirect(&object->own_debug_file);

@@ -6,6 +6,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/table.h"
+#include "common/elf/dwarf_package.h"
 #include "common/elf/elf_program.h"
 #include "common/elf/go_table.h"
 #include "stp_stacks.h"
@@ -33,7 +34,9 @@ struct object {
 	const char *complaint; /* to warn of; it follows the path */
 	struct go_table go;
 	struct table inlined; /* an inlined_list, by offset in hex */
-	bool sought_own_debug_file;
+	Dwarf *dwarf;
+	descriptor_list split_files;
+	bool sought_dwarf, sought_own_debug_file;
 	int own_debug_file;
 };
 

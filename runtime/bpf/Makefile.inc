@@ -8,7 +8,7 @@ BPF_SHARED = \
 	$(addprefix functions/,calendar cmdline errno float float_text ipv6 memory_reads \
 		memory_strings monitor paths quote random regex regex_search registers registers_at_entry \
 		remote saved_texts session strings tokenize vectors zone) \
-	$(addprefix interpreters/,java python python_values text) \
+	$(addprefix interpreters/,go java python python_values text) \
 	$(addprefix providers/,input perf/sampler procfs_value syscall_names syscall_rows user/steps) \
 	$(addprefix symbols/,bare generators interpreted java kernel names objects python remembered \
 		text user v8) \

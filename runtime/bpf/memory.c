@@ -63,7 +63,7 @@ static noinline s64 frame_for(u64 area, u64 address)
 }
 
 /* Nothing holds the page meanwhile, so it is looked up again afterwards. */
-static bool read_absent_page(void *to, u64 address, u64 length)
+static bool read_absent_page(void *to, u64 address, u64 length, bool is_counted)
 {
 	struct stp_area found;
 	u64 area = stp_find_area(address, &found) ? found.address : 0;
@@ -79,7 +79,7 @@ static bool read_absent_page(void *to, u64 address, u64 length)
 				   stp_direct_map() + frame * PAGE_SIZE + address % PAGE_SIZE) &&
 	    frame_for(area, address) == frame)
 		return true;
-	__atomic_fetch_add(&stp_unread_pages, 1, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&stp_unread_pages, is_counted, __ATOMIC_RELAXED);
 	return false;
 }
 
@@ -92,7 +92,8 @@ int stp_try_read(void *to, s64 address, s64 length, int user)
 		step = min_t(s64, length, PAGE_SIZE - (u64)address % PAGE_SIZE);
 		if (user ? (stp_absent_task() || !stp_has_own_tables() ||
 			    bpf_probe_read_user(to, step, address)) &&
-				    !read_absent_page(to, arch_untagged(address), step)
+				    !read_absent_page(to, arch_untagged(address), step,
+						      user != STP_USER_QUIETLY)
 			 : bpf_probe_read_kernel(to, step, address))
 			return 0;
 	}

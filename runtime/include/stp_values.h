@@ -9,7 +9,9 @@
 /* Raises an error on a bad address. */
 void stp_copy_memory(struct stp_context *c, void *to, s64 address, s64 length, int user);
 
-/* These return 0 on a bad address, and raise no error.  Context: any. */
+/* These return 0 on a bad address, and raise no error.  A page of a program's that is out of reach
+ * is warned of at the end, unless `user` is STP_USER_QUIETLY.  Context: any. */
+#define STP_USER_QUIETLY 2
 int stp_try_read(void *to, s64 address, s64 length, int user);
 int stp_try_write(s64 address, const void *from, s64 length, int user);
 

@@ -43,3 +43,12 @@ void stp_sink_double(struct stp_context *c, struct stp_sink *sink, u64 bits, int
 	stp_sink_formatted(sink, "%013x", (s64)(bits & ((1ULL << FRACTION_BITS) - 1)));
 	stp_sink_formatted(sink, "p%d", power > -BIAS ? power : 1 - BIAS);
 }
+
+STP_OPERATION(const char *, stp_float_text, struct stp_context *c, char *out, s64 value,
+	      s64 is_single)
+{
+	struct stp_sink sink = result_sink(out);
+
+	stp_sink_double(c, &sink, value, is_single != 0);
+	return result_finish(&sink);
+}

@@ -117,7 +117,7 @@ noinline u64 stp_peek_user(u64 address, u32 size)
 {
 	u64 value = 0;
 
-	return stp_try_read(&value, (s64)address, size, 1) ? value : 0;
+	return stp_try_read(&value, (s64)address, size, STP_USER_QUIETLY) ? value : 0;
 }
 
 int stp_describe_interpreted(const struct stp_frame *frame, struct stp_description *description)

@@ -98,16 +98,38 @@ static noinline u32 line_at(const struct jvm *j, u64 part, s64 position)
 	return 0;
 }
 
-/* Packages are parted by dots, as in the source.  It leaves the sink no longer than `end`. */
-static noinline void add_symbol(const struct jvm *j, struct stp_sink *sink, u64 symbol, u64 end)
+/* Packages are parted by dots, as in the source.  It leaves the sink no longer than `end`, and
+ * returns false if the symbol's page is out of reach. */
+static noinline bool add_symbol(const struct jvm *j, struct stp_sink *sink, u64 symbol, u64 end)
 {
 	u64 length = field(j, symbol, SYMBOL_LENGTH, sizeof(u16));
 
 	for (u64 i = 0; i < length && sink->length < end; i++) {
 		char letter = (char)field(j, symbol + i, SYMBOL_TEXT, 1);
 
-		sink_byte(sink, letter == '/' ? '.' : letter ?: '?');
+		if (!letter)
+			return false;
+		sink_byte(sink, letter == '/' ? '.' : letter);
 	}
+	return length || !symbol;
+}
+
+/* For code that has only a name, which is the first `length` bytes of stp_function_sink(). */
+static noinline u64 address_of_stub(const struct jvm *j, u64 length)
+{
+	struct stp_sink sink = stp_function_sink(j->c);
+
+	sink.length = length;
+	sink_bytes(&sink, "\0", 2);
+	return stp_interpreted_address(j->object, &sink, 0);
+}
+
+static noinline u64 address_of_name(const struct jvm *j, const char *name)
+{
+	struct stp_sink sink = stp_function_sink(j->c);
+
+	sink_text(&sink, name);
+	return address_of_stub(j, sink.length);
 }
 
 static u64 pooled(const struct jvm *j, u64 pool, u64 index)
@@ -124,36 +146,21 @@ static noinline u64 address_of(const struct jvm *j, u64 method, s64 position)
 	const u64 parts[] = { part, position, class, name, stp_peek_pointer(class) >> 16 };
 	struct stp_known_line *known = stp_known_line(j->c, parts, ARRAY_SIZE(parts));
 	struct stp_sink sink = stp_function_sink(j->c);
+	bool is_whole;
 
 	if (known->address || !class || !name)
 		return known->address;
-	add_symbol(j, &sink, class, STP_FUNCTION_TEXT * 3 / 4);
+	is_whole = add_symbol(j, &sink, class, STP_FUNCTION_TEXT * 3 / 4);
 	sink_byte(&sink, '.');
-	add_symbol(j, &sink, name, STP_FUNCTION_TEXT - 1);
+	is_whole &= add_symbol(j, &sink, name, STP_FUNCTION_TEXT - 1);
 	sink_byte(&sink, '\0');
-	add_symbol(j, &sink, pooled(j, pool, field(j, pool, FILE_INDEX, sizeof(u16))),
-		   sink.length + STP_FUNCTION_TEXT - 1);
+	is_whole &= add_symbol(j, &sink, pooled(j, pool, field(j, pool, FILE_INDEX, sizeof(u16))),
+			       sink.length + STP_FUNCTION_TEXT - 1);
 	sink_byte(&sink, '\0');
+	if (!is_whole)
+		return address_of_name(j, "[name not in memory]");
 	return known->address =
 		       stp_interpreted_address(j->object, &sink, line_at(j, part, position));
-}
-
-/* For code that runs no method, and is named by the first `length` bytes of stp_function_sink(). */
-static noinline void add_stub(const struct jvm *j, u64 length)
-{
-	struct stp_sink sink = stp_function_sink(j->c);
-
-	sink.length = length;
-	sink_bytes(&sink, "\0", 2);
-	stp_add_interpreted(j->trace, stp_interpreted_address(j->object, &sink, 0));
-}
-
-static void add_named_stub(const struct jvm *j, const char *name)
-{
-	struct stp_sink sink = stp_function_sink(j->c);
-
-	sink_text(&sink, name);
-	add_stub(j, sink.length);
 }
 
 /* Inlined methods. */
@@ -281,6 +288,13 @@ static noinline bool ends_at(const struct jvm *j, u64 end)
 	return bare->fp_slot >= bare->sp && has_caller(j);
 }
 
+/* For code that was stopped where it has no frame. */
+static noinline bool was_just_called(const struct jvm *j)
+{
+	arch_start_frame(j->bare);
+	return !j->bare->after_call && has_caller(j);
+}
+
 /* While the interpreter enters or leaves a method, the frame pointer is the caller's.  If that is
  * compiled, it is some outer frame's, and the return addresses in between give that away. */
 static noinline bool has_own_frame(const struct jvm *j)
@@ -313,8 +327,12 @@ static noinline bool step_interpreted(const struct jvm *j, const u64 *regs)
 	if (!has_own_frame(j) || (size && saved >= size) ||
 	    !ends_at(j, bare->fp + 2 * sizeof(u64)) ||
 	    !stp_add_interpreted(j->trace, address_of(j, method, position))) {
-		add_named_stub(j, "Interpreter");
-		return false;
+		stp_add_interpreted(j->trace, address_of_name(j, "Interpreter"));
+		if (!was_just_called(j))
+			return false;
+		if (regs[HOTSPOT_DWARF_CALLER_SP] - bare->sp < STP_FRAME_PAGE)
+			bare->caller_sp = regs[HOTSPOT_DWARF_CALLER_SP];
+		return true;
 	}
 	bare->caller_sp = stp_peek_pointer(bare->fp - FRAME_CALLER_SP);
 	return true;
@@ -366,8 +384,9 @@ static noinline bool leave_blob(const struct jvm *j, u64 blob, bool is_method)
 		return true;
 	if (bare->after_call)
 		return !is_method && ends_at(j, bare->fp + 2 * sizeof(u64));
-	return size > 0 && ready >= 0 && bare->ip >= pointer(j, blob, BLOB_CODE) + ready &&
-	       ends_at(j, bare->sp + size);
+	if (size > 0 && ready >= 0 && bare->ip >= pointer(j, blob, BLOB_CODE) + ready)
+		return ends_at(j, bare->sp + size);
+	return was_just_called(j);
 }
 
 static noinline bool step_in_blob(const struct jvm *j, u64 blob)
@@ -385,7 +404,7 @@ static noinline bool step_in_blob(const struct jvm *j, u64 blob)
 	else if (is_method)
 		add_compiled(j, blob, bare->ip);
 	else if (length > 0)
-		add_stub(j, length);
+		stp_add_interpreted(j->trace, address_of_stub(j, length));
 	return length > 0 && leave_blob(j, blob, is_method);
 }
 
@@ -404,7 +423,7 @@ enum stp_caller stp_java_step(struct stp_context *c, struct stp_generator *jvm,
 		return STP_CALLER_FOREIGN;
 	trace->count--;
 	if (bare->after_call && bare->ip == jvm->facts[CALL_STUB]) {
-		add_named_stub(&j, "call_stub");
+		stp_add_interpreted(trace, address_of_name(&j, "call_stub"));
 		ends_at(&j, bare->fp + 2 * sizeof(u64));
 	} else {
 		is_found = is_in_interpreter(&j, bare->ip)

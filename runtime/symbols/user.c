@@ -192,7 +192,7 @@ static noinline void start_bare(struct cursor *cursor, bool after_call)
 	if (HAS_LINK_REGISTER)
 		bare->lr = arch_unsigned(registers[ARCH_LINK_REGISTER % ARCH_REGISTERS]);
 	bare->word = cursor->word;
-	bare->is_user = true;
+	bare->is_user = STP_USER_QUIETLY;
 	bare->after_call = after_call;
 	arch_start_frame(bare);
 }

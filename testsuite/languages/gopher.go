@@ -45,7 +45,18 @@ func sell(item string, counts []int, tags []string) int {
 	return len(item) + len(counts) + len(tags)
 }
 
+//go:noinline
+func weigh(thing any, problem error) bool {
+	return thing == problem
+}
+
+func inlined() { new(till).open(41) }
+
 func main() {
+	for _, thing := range []any{nil, int16(-300), 0.1, "jam", true} {
+		weigh(thing, nil)
+	}
+	weigh(time.Second, os.ErrClosed)
 	sell("tea and cake"[:3], []int{1, 2, 3, 4, 5, 6, 7, 8, -9}, []string{"hot", ""})
 	if len(os.Args) > 1 {
 		watchClock()
@@ -53,5 +64,5 @@ func main() {
 	}
 	// A stack is cut while a new thread is changing the mappings.
 	time.Sleep(300 * time.Millisecond)
-	new(till).open(41)
+	inlined()
 }

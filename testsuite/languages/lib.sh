@@ -8,7 +8,7 @@ nested=$TESTSUITE/languages/nested.py
 # agrees COMMAND PATTERN: whether the printed frames that match are those that the command itself prints.
 agrees() {
 	staprun "$MODULE" -o ours -c "$1" >theirs
-	grep -aE "$2" ours | sed -E 's|^ 0x\w+ : ||; s|\+0x\S+||; s| at (\S*/)?| |; s| \[.*||; s|^Till\.||' |
+	grep -aE "$2" ours | sed -E 's|^ 0x\w+ : ||; s|\+0x\S+||; s| \(inlined\)||; s| at (\S*/)?| |; s| \[.*||; s|^Till\.||' |
 		diff theirs - && echo "$(wc -l <theirs) frames agree$(grep -a '(cut' ours)"
 }
 
@@ -22,3 +22,11 @@ python_of() {
 		"$unpacked/trixie/usr/bin/python3.13 -IS $nested" ;;
 	esac
 }
+
+# pastes_back PROGRAM GLOB: prints its name if the points that are listed, given together, list the same.
+pastes_back() {
+	stap -r "$RELEASE" -l "process(\"$1\").function(\"$2\")" | sort -u >listed
+	stap -r "$RELEASE" -l "$(paste -sd, listed)" | sort -u | diff listed - && test -s listed && echo "$1"
+}
+
+export java="java -XX:+UseSerialGC -XX:-UsePerfData -cp $FIXTURES"

@@ -94,6 +94,11 @@ bool die_is_c(Dwarf_Die *die)
 	       language == DW_LANG_C11 || language == LANGUAGE_C17;
 }
 
+bool die_is_rust(Dwarf_Die *die)
+{
+	return language_of(die) == DW_LANG_Rust;
+}
+
 bool die_is_c_family(Dwarf_Die *die)
 {
 	enum {

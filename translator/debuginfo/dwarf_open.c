@@ -34,12 +34,6 @@ text_list vmlinux_paths(struct dbg *dbg, bool with_debug)
 	return paths;
 }
 
-static bool has_dwarf(const struct elf_file *file)
-{
-	return elf_file_section(file, ".debug_info", NULL) ||
-	       elf_file_section(file, ".zdebug_info", NULL);
-}
-
 struct hunt {
 	struct object *o;
 	const char *build_id;
@@ -50,7 +44,10 @@ struct hunt {
 
 static void add_path(struct hunt *h, const char *path)
 {
-	AUTO_FREE char *real = realpath(path, NULL);
+	/* The links of /proc lead into other mount namespaces, and must stay as they are. */
+	AUTO_FREE char *real = !starts_with(path, "/proc/") ? realpath(path, NULL)
+			       : access(path, F_OK) == 0    ? xstrdup(path)
+							    : NULL;
 
 	if (real && !same_text(real, h->o->handle.path) && !text_list_has(&h->paths, real))
 		vec_push(h->o->arena, &h->paths, arena_strdup(h->o->arena, real));
@@ -114,7 +111,7 @@ static struct elf_file *try_path(struct hunt *h, const char *path)
 	const char *why = NULL;
 	struct elf_file *file = elf_file_open(h->o->dbg, path, &why);
 
-	if (file && !has_dwarf(file) && !h->is_shared) {
+	if (file && !elf_has_dwarf(file->elf) && !h->is_shared) {
 		elf_file_close(file);
 		return NULL;
 	}
@@ -239,7 +236,7 @@ static struct elf_file *find_dwarf_file(struct hunt *h, bool needed)
 			return file;
 		h->paths.count = 0;
 	}
-	if (object_file(o) && has_dwarf(o->file))
+	if (object_file(o) && elf_has_dwarf(o->file->elf))
 		return o->file;
 	add_debug_paths(h, o->file ? read_debuglink(h) : NULL);
 	return hunt_down(h, needed);
@@ -296,6 +293,7 @@ static void end_dwarf(void *data)
 	dwarf_cfi_end(dwarf->unwind_tables);
 	dwarf_end(dwarf->handle);
 	dwarf_end(dwarf->shared);
+	descriptors_close(&dwarf->split_files);
 }
 
 Dwarf *dwarf_reader(struct object *o)
@@ -309,14 +307,16 @@ Dwarf *dwarf_reader(struct object *o)
 		lay_out_like(dwarf->file, o->file);
 	elf_unpack_zstd(o->arena, dwarf->file->elf);
 	elf_file_relocate(dwarf->file, ".debug_*");
-	dwarf->handle = dwarf_begin_elf(dwarf->file->elf, DWARF_C_READ, NULL);
+	dwarf->handle = dwarf_begin_any(o->arena, dwarf->file->elf, o->handle.path ?: "",
+					&dwarf->split_files);
 	if (!dwarf->handle) {
 		caution("the DWARF in %s cannot be read, and is not used: %s", dwarf->file->path,
 			dwarf_errmsg(-1));
 		return NULL;
 	}
 	if (dwarf->shared_file)
-		dwarf->shared = dwarf_begin_elf(dwarf->shared_file->elf, DWARF_C_READ, NULL);
+		dwarf->shared = dwarf_begin_any(o->arena, dwarf->shared_file->elf,
+						dwarf->shared_file->path, &dwarf->split_files);
 	if (dwarf->shared)
 		dwarf_setalt(dwarf->handle, dwarf->shared);
 	if (o->handle.kind == DBG_USER)

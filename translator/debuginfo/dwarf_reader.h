@@ -2,12 +2,14 @@
 #ifndef DEBUGINFO_DWARF_READER_H
 #define DEBUGINFO_DWARF_READER_H
 
+#include "common/elf/dwarf_package.h"
 #include "translator/debuginfo/sites.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
 struct dwarf {
+	descriptor_list split_files;
 	struct elf_file *file;
 	struct elf_file *shared_file; /* what dwz has moved out of it, or NULL */
 	bool is_begun, is_indexed;
@@ -55,6 +57,7 @@ uint64_t die_padded_entry(struct object *o, Dwarf_Die *function, uint64_t entry)
 const struct symbol *die_thread_symbol(struct object *o, Dwarf_Die *variable);
 
 bool die_is_c(Dwarf_Die *die);
+bool die_is_rust(Dwarf_Die *die);
 bool die_is_c_family(Dwarf_Die *die);
 
 /* The file that declares it, as its unit's table has it, or NULL; and that unit. */

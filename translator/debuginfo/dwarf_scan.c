@@ -248,9 +248,8 @@ static bool scan_units(struct scan *s, Dwarf *handle, size_t first, size_t end)
 			die = split;
 		else if (type == DW_UT_skeleton && !s->lacks_split_file++)
 			caution("part of the DWARF of %s is in .dwo files that are missing; put "
-				"them back "
-				"where they were built, as a .dwp file cannot be read",
-				s->o->handle.path);
+				"them back where they were built, or their package at %s.dwp",
+				s->o->handle.path, s->o->handle.path);
 		s->unit_is_c = die_is_c(&die);
 		scan_scope(s, &die, "", 0);
 	}

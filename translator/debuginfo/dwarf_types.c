@@ -91,6 +91,7 @@ static void decode(struct object *o, struct dbg_type *type, Dwarf_Die *die)
 	Dwarf_Die subrange;
 
 	type->name = dwarf_diename(die);
+	type->is_rusts = die_is_rust(die);
 	die_number(die, DW_AT_byte_size, &type->size);
 	switch (tag) {
 	case DW_TAG_base_type:
@@ -219,6 +220,36 @@ static struct dbg_member read_field(struct object *o, Dwarf_Die *die)
 	return member;
 }
 
+static void read_variants(struct object *o, Dwarf_Die *part, dbg_member_list *out)
+{
+	each_child(child, part)
+	{
+		bool is_tag = dwarf_tag(&child) == DW_TAG_member;
+		Dwarf_Attribute value;
+		Dwarf_Die field = child;
+
+		if (!is_tag && dwarf_child(&child, &field) != 0)
+			continue;
+		struct dbg_member member = read_field(o, &field);
+
+		member.role = is_tag					      ? DBG_TAG
+			      : dwarf_attr(&child, DW_AT_discr_value, &value) ? DBG_VARIANT
+									      : DBG_OTHER_VARIANT;
+		member.value = member.role == DBG_VARIANT ? constant_of(&value) : 0;
+		vec_push(o->arena, out, member);
+	}
+}
+
+static const struct dbg_type *read_argument(const struct dbg_type *type)
+{
+	each_child(child, type->source)
+	{
+		if (dwarf_tag(&child) == DW_TAG_template_type_parameter)
+			return declared_type(object_of(type->object), &child);
+	}
+	return NULL;
+}
+
 static void read_members(const struct dbg_type *type, dbg_member_list *out)
 {
 	struct object *o = object_of(type->object);
@@ -231,6 +262,8 @@ static void read_members(const struct dbg_type *type, dbg_member_list *out)
 			vec_push(o->arena, out,
 				 ((struct dbg_member){ .name = dwarf_diename(&child),
 						       .value = enumerator_value(&child) }));
+		else if (tag == DW_TAG_variant_part)
+			read_variants(o, &child, out);
 		else if (tag == DW_TAG_inheritance || tag == DW_TAG_formal_parameter ||
 			 (tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration)))
 			vec_push(o->arena, out, read_field(o, &child));
@@ -286,6 +319,7 @@ static bool has_copy_code(const struct dbg_type *type)
 static const struct type_reader die_reader = {
 	.target = read_target,
 	.members = read_members,
+	.argument = read_argument,
 	.has_copy_code = has_copy_code,
 };
 

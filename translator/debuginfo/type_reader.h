@@ -10,6 +10,7 @@ struct type_reader {
 
 	/* Optional. */
 	const struct dbg_type *(*namesake)(const struct dbg_type *type);
+	const struct dbg_type *(*argument)(const struct dbg_type *type);
 	bool (*has_copy_code)(const struct dbg_type *type); /* a C++ class that is not plain data */
 };
 

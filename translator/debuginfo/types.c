@@ -63,6 +63,11 @@ const struct dbg_type *dbg_type_target(const struct dbg_type *type)
 	return type->parts->target ?: type_void(object_of(type->object));
 }
 
+const struct dbg_type *dbg_type_argument(const struct dbg_type *type)
+{
+	return type->reader && type->reader->argument ? type->reader->argument(type) : NULL;
+}
+
 static const struct dbg_type *find_own(struct object *o, const char *name, enum type_tag tag)
 {
 	if (tag == TAG_ANY) {

@@ -28,7 +28,8 @@ struct dbg_type {
 	uint64_t size;	  /* in bytes; 0 for an array, typedef or qualifier: use dbg_type_size() */
 	uint64_t count;	  /* of an array's elements; 0 if that is open */
 	bool is_signed, is_char, is_class;
-	bool is_vector;		   /* an array that travels in a vector register */
+	bool is_vector; /* an array that travels in a vector register */
+	bool is_rusts;
 	bool is_declaration;	   /* a struct whose members are not known */
 	struct dbg_object *object; /* whose memory it describes */
 
@@ -46,7 +47,13 @@ struct dbg_member {
 	uint32_t bit_size; /* 0 unless it is a bit field */
 	bool is_base;
 	bool is_virtual; /* in a virtual base class, so its offset is not known */
-	int64_t value;	 /* of an enumerator, which has no type */
+	int64_t value;	 /* of an enumerator, which has no type; or of the tag, for a variant */
+	enum {
+		DBG_PLAIN_MEMBER,
+		DBG_TAG, /* says which variant a Rust enum holds */
+		DBG_VARIANT,
+		DBG_OTHER_VARIANT, /* for any value that no other has */
+	} role;
 };
 
 typedef VEC(struct dbg_member) dbg_member_list;
@@ -74,6 +81,9 @@ uint32_t dbg_btf_id(struct dbg_object *object, const char *name, int kind);
 
 /* What a pointer, array, typedef or qualifier is of, or what a function returns. */
 const struct dbg_type *dbg_type_target(const struct dbg_type *type);
+
+/* The first type that a generic one was made with, or NULL. */
+const struct dbg_type *dbg_type_argument(const struct dbg_type *type);
 
 /* Without typedefs and qualifiers, and a declared struct's definition if the object has one. */
 const struct dbg_type *dbg_type_strip(const struct dbg_type *type);

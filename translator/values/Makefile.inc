@@ -2,6 +2,7 @@ libtranslator_a_SOURCES += \
 	%D%/access.c \
 	%D%/build.c \
 	%D%/entry_values.c \
+	%D%/interfaces.c \
 	%D%/lower.c \
 	%D%/lvalue.c \
 	%D%/lvalue.h \

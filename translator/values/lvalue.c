@@ -43,6 +43,13 @@ struct lvalue lvalue_at(struct expr *address, const struct dbg_type *type, const
 				.is_user = type->object->kind == DBG_USER };
 }
 
+struct lvalue lvalue_copy(struct lowering *l, struct lvalue lvalue)
+{
+	if (lvalue.expr)
+		lvalue.expr = expr_clone(l->arena, lvalue.expr);
+	return lvalue;
+}
+
 bool lvalue_is(const struct lvalue *lvalue, enum dbg_type_kind kind)
 {
 	return lvalue->kind != LVALUE_INVALID && lvalue->type &&

@@ -121,6 +121,9 @@ struct lvalue lvalue_of_variable(const struct dbg_variable *variable, const char
 struct lvalue lvalue_at(struct expr *address, const struct dbg_type *type, const char *name,
 			struct span span);
 
+/* Each read needs its own copy of the address. */
+struct lvalue lvalue_copy(struct lowering *l, struct lvalue lvalue);
+
 /* What a pointer or a reference leads to. */
 struct lvalue lvalue_behind(struct lowering *l, struct lvalue pointer);
 struct lvalue lvalue_field(struct lvalue whole, const struct dbg_member *member);
@@ -166,6 +169,9 @@ struct expr *provided_variable(struct lowering *l, const char *name, struct span
 struct expr *lower_enumerator(struct lowering *l, const char *name, const char *modules,
 			      struct span span);
 struct expr *lower_enumerator_name(struct lowering *l, struct expr *e); /* e is the @enumname() */
+
+/* interfaces.c: NULL if it is no interface of Go's. */
+struct expr *pretty_interface(struct lowering *l, struct lvalue whole);
 
 /* pretty.c */
 

@@ -7,6 +7,7 @@
 /* Of one sprintf(), whose arguments take kernel stack.  Longer text is joined from several. */
 #define MOST_ARGUMENTS 32
 #define MOST_DEPTH 16
+#define MOST_VARIANT_DEPTH 6
 #define MOST_ELEMENTS 8 /* of a slice */
 
 /* The `user` argument of stp_quote_string() that goes by the address. */
@@ -74,14 +75,6 @@ static bool has_room(struct text *t)
 	return least < (size_t)t->l->u->limits.string_size;
 }
 
-/* Each read needs its own copy of the address. */
-static struct lvalue copy_of(struct lowering *l, struct lvalue lvalue)
-{
-	if (lvalue.expr)
-		lvalue.expr = expr_clone(l->arena, lvalue.expr);
-	return lvalue;
-}
-
 static bool holds_text(const struct lvalue *lvalue)
 {
 	return (lvalue_is(lvalue, DBG_POINTER) || lvalue_is(lvalue, DBG_ARRAY)) &&
@@ -108,6 +101,14 @@ static void add_quoted(struct text *t, struct lvalue lvalue)
 
 static void add_lvalue(struct text *t, struct lvalue lvalue, int depth);
 
+/* Rust numbers the fields of a tuple. */
+static bool is_tuple(const struct dbg_type *type)
+{
+	struct dbg_member first;
+
+	return type->is_rusts && dbg_find_member(type, "__0", &first);
+}
+
 static void add_members(struct text *t, struct lvalue whole, int depth)
 {
 	const char *separator = "";
@@ -121,7 +122,9 @@ static void add_members(struct text *t, struct lvalue whole, int depth)
 		separator = ", ";
 		if (!has_room(t))
 			return;
-		if (member.name)
+		if (is_tuple(whole.type))
+			;
+		else if (member.name)
 			buffer_printf(&t->format, ".%s=", member.name);
 		else if (member.is_base && type->name && !strchr(type->name, '%'))
 			buffer_printf(&t->format, ".%s=", type->name);
@@ -150,7 +153,7 @@ static void add_array(struct text *t, struct lvalue array, int depth)
 
 static struct expr *read_copy(struct text *t, struct lvalue lvalue)
 {
-	return lvalue_read(t->l, copy_of(t->l, lvalue));
+	return lvalue_read(t->l, lvalue_copy(t->l, lvalue));
 }
 
 static struct expr *if_longer(struct text *t, const struct lvalue_span *span, int64_t count,
@@ -180,7 +183,7 @@ static void add_slice(struct text *t, const struct lvalue_span *span)
 	buffer_add_char(&t->format, '[');
 	l->in_slice = true;
 	for (int64_t i = 0; i < MOST_ELEMENTS && has_room(t); i++) {
-		struct lvalue element = lvalue_behind(l, copy_of(l, span->start));
+		struct lvalue element = lvalue_behind(l, lvalue_copy(l, span->start));
 
 		element.bit_offset += i * 8 * (int64_t)dbg_type_size(element.type);
 		add_value(&rest, i ? ", %s" : "%s", pretty_lvalue(l, element, 1));
@@ -193,6 +196,67 @@ static void add_slice(struct text *t, const struct lvalue_span *span)
 	buffer_add_char(&t->format, ']');
 }
 
+static struct expr *variant_text(const struct text *t, struct lvalue whole,
+				 const struct dbg_member *variant, int depth)
+{
+	struct text own = { .l = t->l,
+			    .span = t->span,
+			    .is_deep = t->is_deep && depth < MOST_VARIANT_DEPTH };
+
+	buffer_add_text(&own.format, variant->name ?: "?");
+	if (dbg_type_members(variant->type)->count)
+		add_lvalue(&own, lvalue_field(whole, variant), depth);
+	return finish(&own);
+}
+
+static bool has_variants(const struct dbg_type *type)
+{
+	return type->is_rusts && dbg_type_members(type)->count &&
+	       dbg_type_members(type)->items[0].role != DBG_PLAIN_MEMBER;
+}
+
+/* The tag comes first, unless there is only one variant. */
+static void add_variant(struct text *t, struct lvalue whole, int depth)
+{
+	struct lowering *l = t->l;
+	const dbg_member_list *members = dbg_type_members(whole.type);
+	struct lvalue tag = lvalue_field(whole, &members->items[0]);
+	struct expr *text = expr_string(l->arena, t->span, "?");
+
+	vec_each(member, members)
+		if (member.role == DBG_OTHER_VARIANT)
+			text = variant_text(t, whole, &member, depth);
+	vec_each(member, members) {
+		if (member.role != DBG_VARIANT)
+			continue;
+		struct expr *difference =
+			build_with(l, read_copy(t, tag), OP_BIT_XOR, member.value);
+
+		text = build_choice(l, build_bits(l, difference, 0, lvalue_bits(&tag), false), text,
+				    variant_text(t, whole, &member, depth));
+	}
+	add_value(t, "%s", text);
+}
+
+static void add_aggregate(struct text *t, struct lvalue lvalue, int depth, bool opens)
+{
+	const struct dbg_type *type = dbg_type_strip(lvalue.type);
+	struct expr *held = pretty_interface(t->l, lvalue);
+
+	if (held) {
+		add_value(t, "%s", held);
+	} else if (has_variants(type) && depth < MOST_DEPTH) {
+		add_variant(t, lvalue, depth);
+	} else {
+		buffer_add_char(&t->format, is_tuple(type) ? '(' : '{');
+		if (opens && !type->is_declaration)
+			add_members(t, lvalue, depth);
+		else
+			buffer_add_text(&t->format, "...");
+		buffer_add_char(&t->format, is_tuple(type) ? ')' : '}');
+	}
+}
+
 static void add_lvalue(struct text *t, struct lvalue lvalue, int depth)
 {
 	const struct dbg_type *type = dbg_type_strip(lvalue.type);
@@ -202,18 +266,13 @@ static void add_lvalue(struct text *t, struct lvalue lvalue, int depth)
 		       !has_invalid(read_copy(t, span.start)) &&
 		       !has_invalid(read_copy(t, span.count));
 
-	lvalue = copy_of(t->l, lvalue);
+	lvalue = lvalue_copy(t->l, lvalue);
 	if (is_span && span.is_text) {
 		add_text_span(t, &span);
 	} else if (is_span && opens && !t->l->in_slice) {
 		add_slice(t, &span);
 	} else if (dbg_type_is_aggregate(type)) {
-		buffer_add_char(&t->format, '{');
-		if (opens && !type->is_declaration)
-			add_members(t, lvalue, depth);
-		else
-			buffer_add_text(&t->format, "...");
-		buffer_add_char(&t->format, '}');
+		add_aggregate(t, lvalue, depth, opens);
 	} else if (type->kind == DBG_ARRAY) {
 		if (opens)
 			add_array(t, lvalue, depth);
@@ -221,6 +280,16 @@ static void add_lvalue(struct text *t, struct lvalue lvalue, int depth)
 			buffer_add_text(&t->format, "[...]");
 	} else if (holds_text(&lvalue)) {
 		add_quoted(t, lvalue);
+	} else if (type->is_rusts && same_text(type->name, "()")) {
+		buffer_add_text(&t->format, "()");
+	} else if (type->kind == DBG_ENUM && type->is_rusts) {
+		add_value(t, "%s", build_enumerator_name(t->l, type, lvalue_read(t->l, lvalue)));
+	} else if (type->kind == DBG_FLOAT && lvalue.is_user) {
+		add_value(t, "%s",
+			  unit_call_runtime(
+				  t->l->u, t->span, RUNTIME_float_text, lvalue_read(t->l, lvalue),
+				  expr_number(t->l->arena, t->span, type->size == sizeof(float)),
+				  NULL));
 	} else if (type->kind == DBG_INTEGER || type->kind == DBG_ENUM) {
 		add_value(t,
 			  type->is_char && !lvalue.bit_size	      ? "'%#c'"
@@ -252,7 +321,7 @@ static struct expr *pretty_memory(struct text *t, struct lvalue lvalue)
 {
 	struct lowering *l = t->l;
 	struct expr *assignment = build_shared(l, &lvalue.expr);
-	struct lvalue bytes = copy_of(l, lvalue);
+	struct lvalue bytes = lvalue_copy(l, lvalue);
 
 	bytes.bit_size = 0;
 	struct expr *is_readable = unit_refine_call(

@@ -9,8 +9,9 @@
 #define HOTSPOT_LOCALS 24
 #define HOTSPOT_BYTECODE 22
 
-/* For a stack: that register by its DWARF number, and how far under the frame pointer it is saved.
- */
+/* For a stack, by their DWARF numbers: the register in which a caller passes its stack pointer, and
+ * that of the bytecode.  Then how far under the frame pointer the latter is saved. */
+#define HOTSPOT_DWARF_CALLER_SP 13
 #define HOTSPOT_DWARF_BYTECODE HOTSPOT_BYTECODE
 #define HOTSPOT_SAVED_BYTECODE 72
 
