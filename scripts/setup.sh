@@ -58,7 +58,7 @@ need_unpacked() (
 	stage=$(mktemp -d)
 	cd "$stage" || return
 	unpack_group unpacked files
-	for suite in bullseye trixie; do
+	for suite in bullseye bookworm-backports trixie; do
 		apt_of "$suite"
 		unpack_group "$suite" "files/$suite" "${apt[@]}" -o Dir::State::status=/dev/null
 	done

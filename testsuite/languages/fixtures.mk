@@ -4,7 +4,7 @@ export GOCACHE := $(CURDIR)/go-cache
 all: orders-split orders-zstd orders-apart orders-packed-4 orders-packed-5 orders-mini overloads floats jit \
 	gopher gopher-whole gopher-cgo
 ifeq ($(MACHINE),$(shell uname -m))
-all: overloads-bare shop shop-v0 Nest.class
+all: overloads-bare shop shop-v0 Nest.class gopher-newer shares
 endif
 
 orders: orders.c
@@ -53,6 +53,12 @@ floats jit: %: %.c
 
 gopher: gopher.go pure.go
 	CGO_ENABLED=0 go build -ldflags='-s -w' -o $@ $^
+
+gopher-newer: gopher.go pure.go
+	CGO_ENABLED=0 /var/cache/spile-unpacked/bookworm-backports/usr/lib/go-1.23/bin/go build -ldflags='-s -w' -o $@ $^
+
+shares: shares.go
+	CGO_ENABLED=0 go build -ldflags='-s -w' -o $@ $<
 
 gopher-whole: gopher.go pure.go
 	CGO_ENABLED=0 go build -o $@ $^

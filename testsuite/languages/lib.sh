@@ -30,3 +30,13 @@ pastes_back() {
 }
 
 export java="java -XX:+UseSerialGC -XX:-UsePerfData -cp $FIXTURES"
+
+# lengthy_share FILE: of the time in lengthy() and brief(), by lines that end in a count.
+lengthy_share() {
+	echo $((100 * $(count lengthy "$1") / $(count 'lengthy|brief' "$1")))
+}
+
+# Whether that is the same in the files folded and theirs, as far as a few hundred samples can tell.
+shares_agree() {
+	within 'shares agree' $(($(lengthy_share folded) - $(lengthy_share theirs))) -12 12
+}
