@@ -277,8 +277,8 @@ static void rename_units(struct arena *arena, Elf *elf, const struct package *pa
 
 Dwarf *dwarf_begin_any(struct arena *arena, Elf *elf, const char *path, descriptor_list *files)
 {
-	text_list paths =
-		debug_file_paths(arena, path, "", arena_printf(arena, "%s.dwp", basename(path)));
+	text_list paths = debug_file_paths(
+		arena, path, "", path ? arena_printf(arena, "%s.dwp", basename(path)) : NULL);
 	struct package package;
 
 	elf_unpack_zstd(arena, elf);

@@ -96,7 +96,7 @@ text_list debug_file_paths(struct arena *arena, const char *path, const char *bu
 	text_list folders = debug_folders(arena), paths = { 0 };
 	int process = 0, root = 0;
 
-	sscanf(path, "/proc/%*[0-9]%n/root%n", &process, &root);
+	sscanf(path ?: "", "/proc/%*[0-9]%n/root%n", &process, &root);
 	if (process)
 		vec_push(arena, &folders,
 			 arena_printf(arena, "%.*s/root/usr/lib/debug", process, path));

@@ -40,7 +40,8 @@ const char *hex_of(struct arena *arena, const void *bytes, size_t count);
 text_list debug_folders(struct arena *arena);
 
 /* The places for a program's debug file, best first.  `link` is the name in its .gnu_debuglink, or
- * NULL.  A program that is named through /proc/PID may have it under that process's root. */
+ * NULL.  `path` is NULL for the kernel.  A program that is named through /proc/PID may have it
+ * under that process's root. */
 text_list debug_file_paths(struct arena *arena, const char *path, const char *build_id,
 			   const char *link);
 

@@ -29,6 +29,11 @@ static void offer(Elf *elf, const char *name, GElf_Sym entry, elf_symbol_visitor
 	const char *version = strchr(name, '@');
 	AUTO_FREE char *plain = version ? xasprintf("%.*s", (int)(version - name), name) : NULL;
 
+	GElf_Ehdr header;
+
+	/* The low bit says only that the code is Thumb. */
+	if (type == STT_FUNC && gelf_getehdr(elf, &header) && header.e_machine == EM_ARM)
+		symbol.entry.st_value &= ~UINT64_C(1);
 	symbol.name = plain ?: name;
 	visit(&symbol, data);
 }

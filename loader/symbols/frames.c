@@ -168,11 +168,11 @@ static void add_function(struct builder *builder, const Dwarf_FDE *fde)
 		vec_push(&builder->arena, &builder->functions, function);
 }
 
-static void add_section(struct builder *builder, const char *name)
+static void add_section(struct builder *builder, Elf *elf, const char *name)
 {
-	const unsigned char *ident = (unsigned char *)elf_getident(builder->object->elf, NULL);
+	const unsigned char *ident = (unsigned char *)elf_getident(elf, NULL);
 	GElf_Shdr header;
-	Elf_Scn *section = elf_section(builder->object->elf, name, &header);
+	Elf_Scn *section = elf_section(elf, name, &header);
 	Dwarf_CFI_Entry entry;
 
 	if (section && header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)
@@ -486,10 +486,17 @@ static int by_offset(const void *left, const void *right)
 
 static void read_functions(struct builder *builder)
 {
-	add_section(builder, ".eh_frame");
-	if (!builder->functions.count && !builder->object->go.count) {
+	struct object *object = builder->object;
+
+	add_section(builder, object->elf, ".eh_frame");
+	if (!builder->functions.count && !object->go.count) {
+		Elf *elf = elf_section(object->elf, ".debug_frame", NULL)
+				   ? object->elf
+				   : elf_program_debug_file(&object->program);
+
 		builder->commons.count = 0;
-		add_section(builder, ".debug_frame");
+		elf_unpack_zstd(&object->arena, elf);
+		add_section(builder, elf, ".debug_frame");
 	}
 	if (builder->functions.count)
 		qsort(builder->functions.items, builder->functions.count, sizeof(struct function),

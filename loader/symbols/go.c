@@ -58,6 +58,15 @@ struct stp_unwind_rule go_rule(const struct go_table *table, const struct go_fun
 	if ((function->flags & GO_IS_OUTERMOST && !starts_with(name, "runtime.sig")) ||
 	    same_text(name, "runtime.mcall") || same_text(name, "runtime.morestack"))
 		return (struct stp_unwind_rule){ .return_address.kind = STP_AT_NOWHERE };
+	/* With a link register, this one gives up the frame pointer too. */
+	if (ARCH_LINK_REGISTER < ARCH_REGISTERS && table->word == sizeof(uint64_t) && size > 0 &&
+	    same_text(name, "runtime.asmcgocall")) {
+		struct stp_unwind_rule rule = plain_rule(size, table->word, false);
+
+		rule.frame.kind = STP_AT_GOROUTINE;
+		rule.frame.extra = STP_SWITCHES_STACKS;
+		return rule;
+	}
 	if (borrows_a_stack(name) && function->flags & GO_SETS_STACK &&
 	    table->word == sizeof(uint64_t))
 		return plain_rule(size, table->word, true);

@@ -40,7 +40,7 @@ struct stp_context {
 		};
 		u32 unfinished; /* all four, for one test */
 	};
-	u32 cpu;
+	u32 cpu;    /* as BPF, the context's own number, since a CPU has several */
 	u32 lock;   /* this CPU's share of the script's lock: see stp_lock.h */
 	u32 depth;  /* of recursive calls */
 	s64 budget; /* what the handler may still spend; set by handlers that need it */

@@ -179,16 +179,19 @@ struct stp_text_row {
 
 /* Where a value of the calling frame is.  Registers have their DWARF numbers for 64-bit code. */
 enum stp_location_kind {
-	STP_AT_SAME,	 /* it has not changed */
-	STP_AT_NOWHERE,	 /* it is lost; for the return address, this is the outermost frame */
-	STP_AT_FRAME,	 /* in memory at the frame's address + offset */
-	STP_AT_VALUE,	 /* it is register + offset */
-	STP_AT_POINTER,	 /* it is `extra` + the word at register + offset */
-	STP_AT_PLT,	 /* register + offset, and a word more from byte `extra` of each 16 on */
-	STP_AT_TOO_HARD, /* the table says it in a way that these cannot */
+	STP_AT_SAME,	  /* it has not changed */
+	STP_AT_NOWHERE,	  /* it is lost; for the return address, this is the outermost frame */
+	STP_AT_FRAME,	  /* in memory at the frame's address + offset */
+	STP_AT_VALUE,	  /* it is register + offset */
+	STP_AT_POINTER,	  /* it is `extra` + the word at register + offset */
+	STP_AT_PLT,	  /* register + offset, and a word more from byte `extra` of each 16 on */
+	STP_AT_GOROUTINE, /* offset + the stack pointer of the goroutine that is noted at register
+			   */
+	STP_AT_TOO_HARD,  /* the table says it in a way that these cannot */
 };
 
-/* As the `extra` of a frame's own STP_AT_VALUE: the caller may be on another stack. */
+/* As the `extra` of a frame's own STP_AT_VALUE or STP_AT_GOROUTINE: the caller may be on another
+ * stack. */
 #define STP_SWITCHES_STACKS 1
 
 struct stp_location {

@@ -2,6 +2,7 @@
  * Equal names get one number, whatever process they are from. */
 #include "symbols/interpreted.h"
 #include "stp_string.h"
+#include "symbols/thread.h"
 
 #define MOST_PROBES 64
 #define OBJECT_SHIFT (STP_FUNCTION_BITS + STP_LINE_BITS)
@@ -117,7 +118,11 @@ noinline u64 stp_peek_user(u64 address, u32 size)
 {
 	u64 value = 0;
 
-	return stp_try_read(&value, (s64)address, size, STP_USER_QUIETLY) ? value : 0;
+	/* The first way is the quicker, and the second also reaches the page cache. */
+	return (size >= sizeof(u32) && stp_read_user_word(address, size, &value)) ||
+			       stp_try_read(&value, (s64)address, size, STP_USER_QUIETLY)
+		       ? value
+		       : 0;
 }
 
 int stp_describe_interpreted(const struct stp_frame *frame, struct stp_description *description)

@@ -6,12 +6,15 @@
 
 #define STP_FUNCTION_TEXT 256 /* the room for a name, and for a file's */
 
+#define STP_COPIED_WORDS 32
+
 /* How far a walk over a thread's interpreted frames has got. */
 struct stp_interpreted_walk {
 	u32 object;  /* the interpreter, or 0 until the native stack has led to one */
 	u64 base;    /* where its file's start would be mapped */
 	u64 frame;   /* the next to add, or 0 */
 	u64 c_frame; /* what the interpreter keeps on the native stack for that one, or 0 */
+	u64 frame_copy[STP_COPIED_WORDS], code_copy[STP_COPIED_WORDS];
 };
 
 /* interpreted.c */

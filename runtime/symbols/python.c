@@ -42,7 +42,9 @@ void stp_python_start(struct stp_context *c, struct stp_interpreted_walk *walk,
 	const struct stp_python_layout *in;
 	u32 left = MOST_THREADS;
 
-	*walk = (struct stp_interpreted_walk){ native->object, native->address - native->offset };
+	walk->object = native->object;
+	walk->base = native->address - native->offset;
+	walk->frame = walk->c_frame = 0;
 	in = layout_of(walk);
 	for (u64 state = stp_peek_pointer(walk->base + in->runtime + in->interpreters);
 	     state && left;
@@ -149,44 +151,55 @@ static noinline u32 line_at(const struct stp_python_layout *in, u64 code, s64 po
 				: line_from_entries(&r, first, position);
 }
 
-static s64 position_of(const struct stp_python_layout *in, u64 frame, u64 code)
+/* A member of a structure whose start has been copied.  Each read of the process is dear. */
+STP_INLINE u64 copied(const u64 *copy, u32 offset)
+{
+	return copy[offset / sizeof(u64) % STP_COPIED_WORDS] >> offset % sizeof(u64) * 8;
+}
+
+static bool copy_frame(struct stp_interpreted_walk *walk, const struct stp_python_layout *in)
+{
+	return stp_try_read(walk->frame_copy, (s64)walk->frame,
+			    max_t(u32, in->position, FRAME_FLAGS) + sizeof(u32), STP_USER_QUIETLY);
+}
+
+static s64 position_of(const struct stp_python_layout *in, const u64 *frame, u64 code)
 {
 	if (in->version >= 11)
-		return (s64)(stp_peek_pointer(frame + in->position) - code - in->bytecode);
-	return (s32)stp_peek_user(frame + in->position, sizeof(u32)) *
-	       (in->version == 10 ? 2LL : 1LL);
+		return (s64)(copied(frame, in->position) - code - in->bytecode);
+	return (s32)copied(frame, in->position) * (in->version == 10 ? 2LL : 1LL);
 }
 
 /* 0 if the frame is not sound.  A code's memory may be used again for another, so the key has what
  * tells them apart. */
-static noinline u64 address_of(struct stp_context *c, const struct stp_interpreted_walk *walk)
+static noinline u64 address_of(struct stp_context *c, struct stp_interpreted_walk *walk,
+			       const struct stp_python_layout *in)
 {
-	const struct stp_python_layout *in = layout_of(walk);
-	struct stp_sink sink = stp_function_sink(c);
-	u64 code = stp_peek_pointer(walk->frame + in->code),
-	    name = stp_peek_pointer(code + in->name);
-	u64 file = stp_peek_pointer(code + in->file);
-	s64 position = position_of(in, walk->frame, code);
-	const u64 parts[] = { code,
-			      name,
-			      file,
-			      position,
-			      stp_peek_pointer(name + TEXT_HASH),
-			      stp_peek_user(code + in->first_line, sizeof(u32)) };
-	struct stp_known_line *known;
+	u64 code = copied(walk->frame_copy, in->code), *copy = walk->code_copy;
 
-	if (stp_peek_pointer(code + PY_TYPE) != walk->base + in->code_type)
+	if (!stp_try_read(copy, (s64)code, in->name + sizeof(u64), STP_USER_QUIETLY) ||
+	    copied(copy, PY_TYPE) != walk->base + in->code_type)
 		return 0;
-	known = stp_known_line(c, parts, ARRAY_SIZE(parts));
-	if (!known->address && add_text(&sink, in, name) && add_text(&sink, in, file))
+	u64 name = copied(copy, in->name), file = copied(copy, in->file);
+	s64 position = position_of(in, walk->frame_copy, code);
+	const u64 parts[] = { code, name, file,
+			      (u64)position << 32 | (u32)copied(copy, in->first_line),
+			      stp_peek_pointer(name + TEXT_HASH) };
+	struct stp_known_line *known = stp_known_line(c, parts, ARRAY_SIZE(parts));
+
+	if (known->address)
+		return known->address;
+	struct stp_sink sink = stp_function_sink(c);
+
+	if (add_text(&sink, in, name) && add_text(&sink, in, file))
 		known->address =
 			stp_interpreted_address(walk->object, &sink, line_at(in, code, position));
 	return known->address;
 }
 
-static bool is_owned_by_c(const struct stp_python_layout *in, u64 frame)
+static bool is_owned_by_c(const struct stp_python_layout *in, u32 flags)
 {
-	return in->version >= 12 && stp_peek_user(frame + FRAME_FLAGS + 2, 1) == OWNED_BY_C;
+	return in->version >= 12 && (u8)(flags >> 16) == OWNED_BY_C;
 }
 
 /* Whether the next frames are that native one's.  From 3.11 it has something of theirs on its part
@@ -196,7 +209,7 @@ static bool runs_next(struct stp_interpreted_walk *walk, const struct stp_python
 {
 	for (u64 frame = walk->frame; in->version >= 12 && !walk->c_frame && frame && depth--;
 	     frame = stp_peek_pointer(frame + in->previous))
-		if (is_owned_by_c(in, frame))
+		if (is_owned_by_c(in, stp_peek_user(frame + FRAME_FLAGS, sizeof(u32))))
 			walk->c_frame = frame;
 	if (native->kind != STP_FRAME_FILE || native->object != walk->object)
 		return false;
@@ -207,10 +220,10 @@ static bool runs_next(struct stp_interpreted_walk *walk, const struct stp_python
 /* Moves on, and returns whether the same native frame runs the next one too. */
 static bool step(struct stp_interpreted_walk *walk, const struct stp_python_layout *in)
 {
-	bool is_last = in->version == 11 ? stp_peek_user(walk->frame + FRAME_FLAGS, 1)
-					 : in->version < 11 || is_owned_by_c(in, walk->frame);
+	u32 flags = copied(walk->frame_copy, FRAME_FLAGS);
+	bool is_last = in->version == 11 ? (u8)flags : in->version < 11 || is_owned_by_c(in, flags);
 
-	walk->frame = stp_peek_pointer(walk->frame + in->previous);
+	walk->frame = copied(walk->frame_copy, in->previous);
 	if (is_last)
 		walk->c_frame =
 			in->version == 11 ? stp_peek_pointer(walk->c_frame + C_FRAME_PREVIOUS) : 0;
@@ -225,13 +238,16 @@ int stp_python_add(struct stp_context *c, struct stp_interpreted_walk *walk,
 	bool goes_on = !native || runs_next(walk, in, depth, native, end);
 
 	for (u32 turn = 0; goes_on && walk->frame && turn <= 2 * depth; turn++) {
-		if (!is_owned_by_c(in, walk->frame)) {
+		bool is_sound = copy_frame(walk, in);
+
+		if (is_sound && !is_owned_by_c(in, copied(walk->frame_copy, FRAME_FLAGS))) {
 			if (trace->count >= depth)
 				return 0;
-			if (!stp_add_interpreted(trace, address_of(c, walk))) {
-				walk->frame = 0;
-				break;
-			}
+			is_sound = stp_add_interpreted(trace, address_of(c, walk, in));
+		}
+		if (!is_sound) {
+			walk->frame = 0;
+			break;
 		}
 		goes_on = step(walk, in) || !native;
 	}

@@ -50,7 +50,7 @@ struct stp_stack_room {
 	struct stp_known_line lines[1 << STP_LINES_BITS];
 	struct stp_known_generator generators[1 << STP_GENERATOR_BITS];
 	char symbol[STP_SYMBOL_TEXT];
-	u64 unwinder[120]; /* these two are kept off a stack that may be nearly full */
+	u64 unwinder[184]; /* these two are kept off a stack that may be nearly full */
 	struct stp_bare_frame bare;
 };
 

@@ -43,6 +43,20 @@ static bool is_known(struct cursor *cursor, u32 reg)
 	return cursor->known & BIT(reg);
 }
 
+/* Go notes the goroutine, whose second word is the top of its stack, and how deep that was.  If it
+ * was on the thread's own stack already, it notes 0 and the stack pointer. */
+static noinline bool find_goroutine(struct cursor *cursor, u64 note, u64 *sp)
+{
+	u64 goroutine, depth;
+
+	if (!read_word(cursor, note, &goroutine) ||
+	    !read_word(cursor, note + sizeof(u64), &depth) ||
+	    (goroutine && !read_word(cursor, goroutine + sizeof(u64), sp)))
+		return false;
+	*sp = goroutine ? *sp - depth : depth;
+	return true;
+}
+
 STP_INLINE bool evaluate(struct cursor *cursor, const struct stp_location *at, u64 frame,
 			 u64 *value)
 {
@@ -62,6 +76,11 @@ STP_INLINE bool evaluate(struct cursor *cursor, const struct stp_location *at, u
 		if (!read_word(cursor, *value, value))
 			return false;
 		*value += at->extra;
+		return true;
+	case STP_AT_GOROUTINE:
+		if (!HAS_LINK_REGISTER || !find_goroutine(cursor, *value - at->offset, value))
+			return false;
+		*value += at->offset;
 		return true;
 	default:
 		return false;
@@ -92,7 +111,8 @@ static bool step(struct cursor *cursor, const struct stp_unwind_rule *rule)
 		return false;
 
 	if (frame < cursor->registers[ARCH_STACK_POINTER] && !rule->is_signal &&
-	    (rule->frame.kind != STP_AT_VALUE || rule->frame.extra != STP_SWITCHES_STACKS))
+	    ((rule->frame.kind != STP_AT_VALUE && rule->frame.kind != STP_AT_GOROUTINE) ||
+	     rule->frame.extra != STP_SWITCHES_STACKS))
 		return false;
 	if (!evaluate(cursor, &rule->return_address, frame, &address))
 		return false;

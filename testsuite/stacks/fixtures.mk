@@ -24,7 +24,7 @@ chain-stripped: chain
 	objcopy --strip-all --add-gnu-debuglink=$@.debug $< $@
 
 narrow: narrow.c
-	$(bare_32_bit) -o $@ $<
+	$(bare_32_bit) $(if $(is_x86),,-g -mthumb) -o $@ $<
 
 plugin.so: plugin.c
 	$(CC) $(FLAGS) -fPIC -shared -o $@ $<

@@ -30,6 +30,8 @@ void _start(void)
 {
 #ifdef __i386__
 	__asm__ volatile(".cfi_undefined eip");
+#elif defined(__thumb__)
+	__asm__ volatile(".cfi_undefined lr");
 #endif
 	sum += outer();
 	call(1);

@@ -307,8 +307,8 @@ Dwarf *dwarf_reader(struct object *o)
 		lay_out_like(dwarf->file, o->file);
 	elf_unpack_zstd(o->arena, dwarf->file->elf);
 	elf_file_relocate(dwarf->file, ".debug_*");
-	dwarf->handle = dwarf_begin_any(o->arena, dwarf->file->elf, o->handle.path ?: "",
-					&dwarf->split_files);
+	dwarf->handle =
+		dwarf_begin_any(o->arena, dwarf->file->elf, o->handle.path, &dwarf->split_files);
 	if (!dwarf->handle) {
 		caution("the DWARF in %s cannot be read, and is not used: %s", dwarf->file->path,
 			dwarf_errmsg(-1));

@@ -39,7 +39,7 @@ static inline bool stp_has_own_tables(void)
 		return true;
 	if (!ADDRESS_OF(active_asids))
 		return false;
-	area = AREA_OF_CPU(c->cpu);
+	area = AREA_OF_CPU(bpf_get_smp_processor_id());
 	running = stp_peek_word(area + ADDRESS_OF(active_asids))
 			  ?: stp_peek_word(area + ADDRESS_OF(reserved_asids));
 	return running == PEEK(mm_struct, context.id, OF_TASK(mm));

@@ -15,11 +15,14 @@
 /* The step of call frame information that says whether the return address is signed. */
 #define ARCH_CFA_TOGGLES_SIGNING 0x2d
 
-/* The stacks of 32-bit programs are not unwound. */
-static inline unsigned int arch_register_of_32_bit(unsigned long long number
-						   __attribute__((unused)))
+/* 32-bit code has its stack pointer and link in r13 and r14.  Thumb's frame pointer is r7. */
+static inline unsigned int arch_register_of_32_bit(unsigned long long number)
 {
-	return ARCH_REGISTERS;
+	return number == 7    ? ARCH_FRAME_POINTER
+	       : number == 13 ? ARCH_STACK_POINTER
+	       : number == 14 ? ARCH_LINK_REGISTER
+	       : number < 13  ? number
+			      : ARCH_REGISTERS;
 }
 
 #endif

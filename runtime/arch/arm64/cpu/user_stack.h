@@ -12,7 +12,11 @@
 static inline u32 arch_load_registers(u64 values[ARCH_REGISTERS], const u64 *regs)
 {
 	memcpy(values, regs, ARCH_REGISTERS * sizeof(*values));
-	return stp_runs_64_bit(regs) ? 8 : 4;
+	if (stp_runs_64_bit(regs))
+		return 8;
+	for (u32 i = 0; i < 15; i++)
+		values[arch_register_of_32_bit(i)] = (u32)regs[i];
+	return 4;
 }
 
 /* Whether it is the code that a signal handler returns to, which calls rt_sigreturn. */
@@ -39,10 +43,11 @@ static inline const struct stp_unwind_rule *arch_signal_rule(u64 address)
 	return arch_ends_signal(address) ? &rule : NULL;
 }
 
-/* A return address as the code has it, from one that was read by `at` in a frame. */
+/* A return address as the code has it, from one that was read by `at` in a frame.  Its low
+ * bit says only that the code is Thumb. */
 static inline u64 arch_real_return(u64 address, u64 frame, const struct stp_location *at)
 {
-	return stp_undo_return_probe(arch_unsigned(address), frame);
+	return stp_undo_return_probe(arch_unsigned(address) & ~1ULL, frame);
 }
 
 #endif
