@@ -185,9 +185,9 @@ enum stp_location_kind {
 	STP_AT_VALUE,	  /* it is register + offset */
 	STP_AT_POINTER,	  /* it is `extra` + the word at register + offset */
 	STP_AT_PLT,	  /* register + offset, and a word more from byte `extra` of each 16 on */
+	STP_AT_TOO_HARD,  /* the table says it in a way that these cannot */
 	STP_AT_GOROUTINE, /* offset + the stack pointer of the goroutine that is noted at register
 			   */
-	STP_AT_TOO_HARD,  /* the table says it in a way that these cannot */
 };
 
 /* As the `extra` of a frame's own STP_AT_VALUE or STP_AT_GOROUTINE: the caller may be on another
