@@ -82,7 +82,7 @@ include tapsets/Makefile.inc
 include testsuite/Makefile.inc
 
 # Lets the programs run from where they were built: see common/files/own_files.c.
-all-local:
+all-local: tool-pages
 	@test -e spile-data || $(LN_S) '$(abs_srcdir)' spile-data
 CLEANFILES += spile-data
 
@@ -95,7 +95,7 @@ LOOSE_FILES = .clang-format .clang-tidy .gitignore *.md dev
 # Lists the files under the folders in $$folders, but for what a build in the source tree leaves.
 list_sources = (cd '$(srcdir)' && find $$folders -type d \( -name .deps -o -name __pycache__ \
 	-o -path testsuite/bin -o -path testsuite/fixtures -o -path testsuite/work \
-	-o -path 'testsuite/modules/*' -o -path 'debian/*' ! -name source \) -prune -o -type f \
+	-o -path man/tools -o -path 'testsuite/modules/*' -o -path 'debian/*' ! -name source \) -prune -o -type f \
 	! -name '*.o' ! -name '*~' ! -name .dirstamp ! -name '*.log' ! -name '*.sum' ! -name '*.trs' \
 	! -name '*.substvars' ! -name '*debhelper*' ! -path debian/files \
 	\( ! -name '*.ko' -o -path 'testsuite/*' \) -print | \
@@ -103,7 +103,7 @@ list_sources = (cd '$(srcdir)' && find $$folders -type d \( -name .deps -o -name
 
 # Every file of the runtime is compiled, so none may be left from an older version.  The other
 # folders may also hold the user's files.
-install-data-local: install-packaging
+install-data-local: install-packaging install-tool-pages
 	rm -rf "$(DESTDIR)$(pkgdatadir)/runtime"
 	$(AM_V_at)folders='$(DATA_FOLDERS)'; $(list_sources) | grep -v '/Makefile\.inc$$' | \
 	while read -r file; do \
@@ -119,7 +119,7 @@ install-data-local: install-packaging
 		$(INSTALL_DATA) -D -t "$(DESTDIR)$(mandir)/man$${section%stap}" "$$page" || exit; \
 	done
 
-uninstall-local: uninstall-packaging
+uninstall-local: uninstall-packaging uninstall-tool-pages
 	$(AM_V_at)folders='$(DATA_FOLDERS)'; $(list_sources) | \
 	while read -r file; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
 	test ! -d "$(DESTDIR)$(pkgdatadir)" || find "$(DESTDIR)$(pkgdatadir)" -type d -empty -delete

@@ -12,6 +12,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static void add_options(const struct job *job, struct command *loader)
+{
+	bool is_first = true;
+
+	vec_each(option, &job->settings.options) {
+		if (!option->given)
+			continue;
+		if (is_first)
+			command_add(job->arena, loader, "--", NULL);
+		is_first = false;
+		command_add(job->arena, loader, script_option_word(job->arena, option), NULL);
+	}
+}
+
 static bool loader_command(struct job *job, const char *module, struct gate *gate,
 			   struct command *loader)
 {
@@ -56,6 +70,7 @@ static bool loader_command(struct job *job, const char *module, struct gate *gat
 		    NULL);
 	vec_each(assignment, &job->settings.assignments)
 		command_add(arena, loader, assignment, NULL);
+	add_options(job, loader);
 	return true;
 }
 

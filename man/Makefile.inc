@@ -13,3 +13,18 @@ man/stapfuncs.3stap: tapsets-may-have-changed
 
 man/stapaliases.3stap: tapsets-may-have-changed
 	@$(MKDIR_P) man && '$(srcdir)/scripts/tapset-manual' aliases '$(srcdir)/tapsets' >$@
+
+# Each tool has a page, which is written from its script.
+.PHONY: tool-pages install-tool-pages uninstall-tool-pages
+tool-pages:
+	@rm -rf man/tools && '$(srcdir)/scripts/tool-manual' '$(srcdir)/examples' man/tools
+
+install-tool-pages: tool-pages
+	$(MKDIR_P) '$(DESTDIR)$(mandir)/man1'
+	$(INSTALL_DATA) man/tools/*.1 '$(DESTDIR)$(mandir)/man1'
+
+uninstall-tool-pages: tool-pages
+	for page in man/tools/*.1; do rm -f '$(DESTDIR)$(mandir)'/man1/"$${page##*/}"; done
+
+mostlyclean-local:
+	rm -rf man/tools

@@ -154,6 +154,7 @@ _spile_value() {
 		compopt -o default
 		[[ $2 == */* ]] || _spile_offer "$2" < <(compgen -c -- "$2")
 		;;
+	USER) _spile_offer "$2" < <(compgen -u) ;;
 	PID) _spile_offer "$2" < <(cd /proc && compgen -G '[0-9]*') ;;
 	RELEASE) _spile_offer "$2" < <(cd /lib/modules 2>/dev/null && compgen -d) ;;
 	HOST*)

@@ -70,6 +70,7 @@ fi
 %{_bindir}/stap-vm-init
 %{_datadir}/spile
 %{_datadir}/bash-completion/completions/stap
+%{_mandir}/man1/spile-*
 %{_mandir}/man1/stap.1*
 %{_mandir}/man[37]/*
 %{_mandir}/man8/stap-vm-init.8*

@@ -1,8 +1,10 @@
 #include "commands/profile/collect.h"
 
+#include "common/system/containers.h"
 #include "commands/profile/render.h"
 #include "common/target/kernel.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -47,6 +49,24 @@ static enum stack_cut cut_of(const struct stp_stack *stack)
 	}
 }
 
+/* A process that is in a container has that one's name after its own. */
+static uint32_t process_of(struct collector *collector, const char *command, int32_t pid)
+{
+	struct arena *arena = &collector->raw.arena;
+	char key[sizeof("-2147483648")], title[128];
+
+	snprintf(key, sizeof(key), "%d", pid);
+	const char *container = table_get(&collector->containers, key);
+
+	if (!container) {
+		container = (pid > 0 ? container_of_process(arena, pid).name : NULL) ?: "";
+		table_put(arena, &collector->containers, arena_strdup(arena, key),
+			  (void *)container);
+	}
+	snprintf(title, sizeof(title), *container ? "%s@%s" : "%s", command, container);
+	return profile_add_process(&collector->raw, title, pid);
+}
+
 uint32_t collector_add(struct collector *collector, const struct stp_stack *sample, uint32_t event,
 		       bool is_wanted)
 {
@@ -57,7 +77,7 @@ uint32_t collector_add(struct collector *collector, const struct stp_stack *samp
 
 	memcpy(command, sample->command, sizeof(sample->command));
 	stack->event = event;
-	stack->process = profile_add_process(&collector->raw, command, sample->pid);
+	stack->process = process_of(collector, command, sample->pid);
 	stack->cut = is_wanted ? cut_of(sample) : CUT_NONE;
 	stack->depth = MIN(sample->kernel_count + sample->user_count, PROFILE_MOST_DEPTH);
 	for (uint32_t i = 0; i < stack->depth; i++)

@@ -20,6 +20,7 @@ struct collector {
 	struct profile raw;
 	struct key_set addresses;
 	VEC(struct timed_sample) timed;
+	struct table containers; /* the name of each process's, by its id */
 	struct table kernel_ids; /* the build ids of the kernel and its modules, by name */
 };
 

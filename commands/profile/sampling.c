@@ -2,6 +2,7 @@
  *
  * The module may be built on another machine than it runs on.  So where the timer may stand in for
  * cycles the script has a probe for both, and one is left out at the start. */
+#include "common/system/containers.h"
 #include "commands/profile/profiler.h"
 #include "loader/session/report.h"
 #include "stp_out.h"
@@ -288,7 +289,7 @@ static const char *subject_of(const struct tool *tool)
 	if (tool->run.target)
 		return arena_printf(tool->job.arena, "process %d", tool->run.target);
 	if (tool->run.cgroup)
-		return arena_printf(tool->job.arena, "cgroup %s", tool->run.cgroup);
+		return scope_title(tool->job.arena, tool->run.cgroup);
 	return "the whole system";
 }
 

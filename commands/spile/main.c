@@ -1,5 +1,6 @@
 /* spile: one name for all the programs.  An installation has them beside this one.  In the single
  * file they are linked in: see Makefile.inc. */
+#include "common/files/examples.h"
 #include "common/files/files.h"
 #include "common/files/own_files.h"
 #include "config.h"
@@ -37,20 +38,37 @@ static const char examples[] =
 	"\n'spile COMMAND --help' lists a command's options.\n"
 	"\n"
 	"Examples:\n"
+	"  spile triage\n"
+	"  spile opens -n nginx --failed\n"
 	"  spile stap -e 'probe syscall.openat { println(execname(), \" \", filename) }'\n"
-	"  spile stap --example\n"
 	"  spile stap --remote HOST -T 5 -e 'global n; probe syscall.* { n[name]++ }'\n"
 	"  spile profile -T 10 --format svg -o flame.svg\n"
 	"  spile record -T 5 -e 'syscall.*' -o trace\n";
 
-static void print_help(void)
+static void print_tools(struct arena *arena)
 {
-	puts("Usage: spile COMMAND [ARGUMENTS]");
+	example_list all = examples_all(arena);
+
+	fputs(all.count ? "\nTools:\n" : "", stdout);
+	vec_each(tool, &all)
+		if (tool.name && ends_with(tool.header.question, "?"))
+			printf("  %-16s  %s\n", tool.name, tool.header.question);
+	fputs(all.count ? "\nOther names for them:\n" : "", stdout);
+	vec_each(tool, &all)
+		vec_each(line, &tool.header.other_names)
+			printf("  %-16.*s  %s%s\n", (int)strcspn(line, " "), line, tool.name,
+			       line + strcspn(line, " "));
+}
+
+static void print_help(struct arena *arena)
+{
+	puts("Usage: spile COMMAND|TOOL [ARGUMENTS]");
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
 		if (subcommands[i].summary)
 			printf("  %-8s  %s\n", subcommands[i].name, subcommands[i].summary);
 	if (ONE_FILE)
 		printf("  %-8s  %s\n", "licences", "print those of this file and its libraries");
+	print_tools(arena);
 	fputs(examples, stdout);
 }
 
@@ -106,11 +124,19 @@ static int run(struct arena *arena, const struct subcommand *command, char **arg
 	    path);
 }
 
+static bool is_tool(struct arena *arena, const char *name, const char **hint)
+{
+	text_list words;
+
+	return *name != '-' && !strchr(name, '.') && example_named(arena, name, &words, hint);
+}
+
 int main(int argc, char **argv)
 {
 	static struct arena arena;
 	const struct subcommand *linked = find(program_invocation_short_name);
-	const char *word = argc > 1 ? argv[1] : "help";
+	const char *word = argc > 1 ? argv[1] : "help", *hint = "";
+	const struct subcommand tool = { "", "stap", LINKED(stap_main), "--tool", NULL };
 
 	if (linked)
 		return run(&arena, linked, argv + 1);
@@ -118,8 +144,12 @@ int main(int argc, char **argv)
 		return run(&arena, find(word), argv + 2);
 	if (same_text(word, "help") && argc > 2 && find(argv[2]))
 		return run(&arena, find(argv[2]), (char *[]){ "--help", NULL });
+	if (same_text(word, "help") && argc > 2 && is_tool(&arena, argv[2], &hint))
+		return run(&arena, &tool, (char *[]){ argv[2], "--help", NULL });
+	if (is_tool(&arena, word, &hint))
+		return run(&arena, &tool, argv + 1);
 	if (same_text(word, "help") || same_text(word, "--help") || same_text(word, "-h"))
-		print_help();
+		print_help(&arena);
 	else if (same_text(word, "--version") || same_text(word, "-V"))
 		puts(PACKAGE_NAME " version " PACKAGE_VERSION);
 	else if (ONE_FILE && (same_text(word, "licences") || same_text(word, "licenses")))
@@ -129,7 +159,8 @@ int main(int argc, char **argv)
 		    "them",
 		    word, word);
 	else
-		die("there is no command '%s'; 'spile' alone lists them", word);
+		die("there is no command '%s'%s", word,
+		    *hint ? hint : "; 'spile' alone lists them");
 	if (fflush(stdout) != 0)
 		die("cannot write to standard output: %m");
 	return 0;

@@ -1,5 +1,7 @@
 bin_PROGRAMS += stap
 stap_SOURCES = \
+	%D%/bpftrace.c \
+	%D%/bpftrace.h \
 	%D%/doctor.c \
 	%D%/doctor.h \
 	%D%/flags.c \

@@ -1,5 +1,6 @@
 #include "commands/stap/flags.h"
 
+#include "common/system/containers.h"
 #include "common/files/files.h"
 #include "common/formats/module_image.h"
 #include "jobs/signing.h"
@@ -178,6 +179,11 @@ static bool set_namespaces(struct options *o, const struct stap_flag *flag, cons
 	return read_count(value, 1, INT32_MAX, &(int64_t){ 0 })
 		       ? add_loader_flag(o, 'N', value)
 		       : refuse(o, flag, value, "a process id");
+}
+
+static bool set_scope(struct options *o, const struct stap_flag *flag, const char *value)
+{
+	return scope_choose(o->job.arena, &o->job.settings.cgroup, flag->name, value);
 }
 
 static bool set_monitor(struct options *o, const struct stap_flag *flag, const char *value)
@@ -422,8 +428,10 @@ const struct stap_flag flags[] = {
 	{ 'x', "pid", set_target, 0, NULL, "PID", "make that process the target()" },
 	{ 0, "target-namespaces", set_namespaces, 0, NULL, "PID",
 	  "give ns_ ids as that process sees them" },
-	{ 0, "cgroup", set_text, AT(job.settings.cgroup), "the path of a cgroup", "PATH",
+	{ 0, "cgroup", set_scope, 0, NULL, "PATH",
 	  "trace only the tasks in a cgroup and below it" },
+	{ 0, "container", set_scope, 0, NULL, "NAME", "trace only that container" },
+	{ 0, "pod", set_scope, 0, NULL, "NAMESPACE/NAME", "trace only that pod" },
 	{ 'o', "output", set_text, AT(job.output), "a file's name", "FILE",
 	  "write the script's output there" },
 	{ 'T', "timeout", set_timeout, 0, NULL, "SECONDS", "stop after that long" },
@@ -436,6 +444,8 @@ const struct stap_flag flags[] = {
 	  "write a file for each CPU, for stap-merge" },
 	{ 0, "monitor", set_monitor, 0, NULL, "[=SECONDS]", "watch and steer the run on a screen" },
 	{ 0, "json", pass_to_loader, 0, NULL, NULL, "write one JSON object a line" },
+	{ 0, "timestamps", pass_to_loader, 0, NULL, NULL,
+	  "start each row of a table with its time" },
 	{ 0, "metrics", set_text, AT(job.metrics), "a port", "[ADDR:]PORT",
 	  "serve the globals to Prometheus" },
 	{ 0, "metrics-only", pass_to_loader, 0, NULL, "NAME,...", "serve only these globals" },

@@ -2,8 +2,9 @@
 
 #include "common/files/files.h"
 #include "common/files/inputs.h"
-#include "common/files/own_files.h"
-#include "translator/support/diag.h"
+#include "common/files/examples.h"
+#include "commands/stap/bpftrace.h"
+#include "translator/syntax/syntax.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,65 +15,12 @@
 /* Ends the reading of an endless input.  Pass 1 has a lower limit of its own. */
 #define MOST_MEGABYTES 48
 
-static text_list example_paths(struct arena *arena)
-{
-	text_list all = { 0 };
-	text_list paths = { 0 };
-
-	list_files(arena, data_path(arena, "examples"), "", &all);
-	vec_each(path, &all)
-		if (ends_with(path, ".stp") || ends_with(path, ".c"))
-			vec_push(arena, &paths, path);
-	return paths;
-}
-
-static text_list example_names(struct arena *arena)
-{
-	text_list paths = example_paths(arena);
-	text_list names = { 0 };
-
-	vec_each(path, &paths)
-		vec_push(arena, &names, basename(path));
-	text_list_sort_unique(&names);
-	return names;
-}
-
-/* The first line of the comment that an example opens with. */
-static const char *summary_of(struct arena *arena, const char *path)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-
-	read_file(path, &text);
-	const char *line = buffer_text(&text);
-
-	if (starts_with(line, "#!"))
-		line += strcspn(line, "\n");
-	line += strspn(line, "\n/*# ");
-	return arena_strndup(arena, line, strcspn(line, "\n"));
-}
-
 void input_list_examples(struct arena *arena)
 {
-	text_list paths = example_paths(arena);
+	example_list all = examples_all(arena);
 
-	vec_each(path, &paths)
-		printf("%-20s %s\n", basename(path), summary_of(arena, path));
-}
-
-static const char *find_example(struct arena *arena, const char *name)
-{
-	text_list paths = example_paths(arena);
-	text_list names = example_names(arena);
-	const char *file = strchr(name, '.') ? name : arena_printf(arena, "%s.stp", name);
-
-	vec_each(path, &paths)
-		if (ends_with(path, arena_printf(arena, "/%s", file)))
-			return path;
-	const char *hint = did_you_mean(arena, file, &names);
-
-	complain("there is no example '%s'%s", name,
-		 *hint ? hint : "; 'stap --example' lists them");
-	return NULL;
+	vec_each(example, &all)
+		printf("%-20s %s\n", basename(example.path), example.header.question);
 }
 
 static bool read_script(struct job *job, int fd)
@@ -122,7 +70,19 @@ static void set_text(struct job *job, const char *text)
 	job->script_length = strlen(text);
 }
 
-bool input_read(struct options *o)
+bool input_read_example(struct options *o, const char *name)
+{
+	const char *hint;
+	const struct example *example = example_named(o->job.arena, name, &o->implied, &hint);
+
+	if (!example)
+		return complain("there is no example '%s'%s", name,
+				*hint ? hint : "; 'stap --example' lists them");
+	o->defaults = example->header.defaults;
+	return read_named(&o->job, example->path);
+}
+
+static bool find_script(struct options *o)
 {
 	struct job *job = &o->job;
 	text_list *arguments = &job->settings.arguments;
@@ -144,7 +104,77 @@ bool input_read(struct options *o)
 		(text_list){ arguments->items + 1, arguments->count - 1, arguments->count - 1 };
 	if (same_text(path, "-"))
 		return read_script(job, STDIN_FILENO);
-	if (o->example)
-		path = find_example(job->arena, path);
-	return path && read_named(job, path);
+	return o->example ? input_read_example(o, path) : read_named(job, path);
+}
+
+/* -G gives an option too, as it would set a global of that name. */
+static bool take_assignments(struct job *job)
+{
+	text_list all = job->settings.assignments;
+
+	job->settings.assignments = (text_list){ 0 };
+	vec_each(assignment, &all) {
+		size_t length = strcspn(assignment, "=");
+		struct script_option *option = script_option_named(
+			&job->settings.options, arena_strndup(job->arena, assignment, length));
+
+		if (!option)
+			vec_push(job->arena, &job->settings.assignments, assignment);
+		else if (!script_option_give(job->arena, option, assignment + length + 1))
+			return false;
+	}
+	return true;
+}
+
+static bool read_own_options(struct options *o)
+{
+	struct job *job = &o->job;
+	struct settings *settings = &job->settings;
+
+	settings->options = syntax_find_options(job->arena, job->script_text, job->script_length);
+	if (!settings->options.count)
+		return true;
+	vec_each(word, &settings->arguments)
+		vec_push(job->arena, &o->implied, word);
+	settings->arguments = o->implied;
+	return take_assignments(job) &&
+	       script_options_read(job->arena,
+				   arena_printf(job->arena, "stap %s --",
+						o->script_text ? "-e SCRIPT" : job->script_name),
+				   script_header(job->arena, job->script_text).about,
+				   &settings->options, &settings->arguments);
+}
+
+static void apply_defaults(struct options *o)
+{
+	struct job *job = &o->job;
+
+	vec_each(word, &o->defaults) {
+		bool is_given = false;
+
+		vec_each(define, &job->settings.defines)
+			is_given |= !strncmp(define, word + 2, strcspn(word + 2, "=") + 1);
+		if (starts_with(word, "-D") && !is_given)
+			vec_push(job->arena, &job->settings.defines, word + 2);
+		if (starts_with(word, "-T") && !job->settings.command &&
+		    !text_list_has(&job->loader_flags, "-T")) {
+			vec_push(job->arena, &job->loader_flags, "-T");
+			vec_push(job->arena, &job->loader_flags, word + 2);
+		}
+	}
+}
+
+bool input_read(struct options *o)
+{
+	struct job *job = &o->job;
+
+	if (!o->tool && (!find_script(o) || !refuse_bpftrace(o) ||
+			 (job->script_text && !job->hand_written && !read_own_options(o))))
+		return false;
+	apply_defaults(o);
+	job->settings.runs_now = job->last_pass == PASS_RUN && !job->module_name;
+	job->settings.shows_histograms = job->last_pass == PASS_RUN && isatty(STDOUT_FILENO) &&
+					 !job->output && !job->metrics &&
+					 !text_list_has(&job->loader_flags, "--json");
+	return true;
 }

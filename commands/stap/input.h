@@ -10,4 +10,6 @@ bool input_read(struct options *o);
 /* Prints the index of examples: each name, and what it is for. */
 void input_list_examples(struct arena *arena);
 
+bool input_read_example(struct options *o, const char *name);
+
 #endif

@@ -1,4 +1,5 @@
 /* stap: translates a script, builds its module or its BPF, and runs it. */
+#include "common/files/examples.h"
 #include "commands/stap/doctor.h"
 #include "commands/stap/input.h"
 #include "config.h"
@@ -76,6 +77,13 @@ static int act(struct options *o)
 	struct job *job = &o->job;
 	struct kernel kernel;
 
+	if (o->tool && (o->action == ACTION_HELP || o->action == ACTION_HELP_ALL)) {
+		/* The flags of --remote and --vm are the last two groups. */
+		o->parser.groups.count -= o->action == ACTION_HELP ? 2 : 0;
+		script_options_help(&o->parser, script_header(job->arena, job->script_text).about,
+				    &job->settings.options);
+		return 0;
+	}
 	switch (o->action) {
 	case ACTION_JOB:
 		return run_job(o, &kernel);

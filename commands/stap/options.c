@@ -1,6 +1,8 @@
 /* Reads words by the table in flags.c, and those of --remote and --vm. */
 #include "commands/stap/options.h"
 
+#include "commands/stap/input.h"
+#include "translator/syntax/syntax.h"
 #include "commands/stap/flags.h"
 #include "common/files/files.h"
 #include "common/files/inputs.h"
@@ -40,6 +42,76 @@ static bool complain_of(const struct flag_parser *parser, const struct flag_mist
 		return flags_complain(parser, mistake);
 	return complain("%s is ambiguous: it could be %s", mistake->name,
 			text_list_join(parser->arena, &longer, ", "));
+}
+
+/* A tool has all of stap's long flags, but few of its letters, and its help lists only these. */
+static struct flag as_tools_flag(const struct options *o, const struct stap_flag *row)
+{
+	static const char filters[] = " pid cgroup container pod ";
+	static const char listed[] = " command timeout output json timestamps metrics bpf help ";
+	const char *word = arena_printf(o->job.arena, " %s ", row->name);
+	bool is_filter = strstr(filters, word);
+	struct flag flag = { row->letter, row->name, row->value,
+			     is_filter || strstr(listed, word) ? row->help : NULL, row };
+
+	flag.letter = (char)(row->letter == 'x'				     ? 'p'
+			     : row->letter && strchr("cTohvrD", row->letter) ? row->letter
+									     : 0);
+	if (row->letter == 'x')
+		flag.help = "only that process and its descendants";
+	if (row->letter == 'h')
+		flag.help = "show this";
+	if (is_filter && !strstr(o->job.script_text, "@wanted") &&
+	    (row->letter || !strstr(o->job.script_text, "cgroup_in_scope")))
+		flag.name = NULL;
+	vec_each(option, &o->job.settings.options)
+		if (same_text(script_option_spelling(o->job.arena, option) + 2, row->name))
+			flag.name = NULL;
+	return flag;
+}
+
+static void describe_tools_flags(struct options *o)
+{
+	struct flag_parser *parser = &o->parser;
+
+	*parser =
+		(struct flag_parser){ .arena = o->job.arena,
+				      .command = arena_printf(o->job.arena, "spile %s", o->tool) };
+	script_options_add(parser, &o->job.settings.options, &o->operands);
+	flags_add_group(parser, "As in every tool, with the other long options of stap:", take_word,
+			o);
+	for (const struct stap_flag *row = flags; row->apply; row++)
+		if (row->name && as_tools_flag(o, row).name)
+			flags_add(parser, as_tools_flag(o, row));
+	remote_add_flags(parser, &o->job.remote);
+	vm_add_flags(parser, &o->job.vm);
+}
+
+/* argv[0] is the tool's name. */
+static bool read_tools_line(struct options *o, int argc, char **argv)
+{
+	struct job *job = &o->job;
+	text_list line = { 0 };
+
+	o->tool = argv[0];
+	if (!input_read_example(o, o->tool))
+		return false;
+	job->settings.options =
+		syntax_find_options(job->arena, job->script_text, job->script_length);
+	describe_tools_flags(o);
+	vec_push(job->arena, &line, o->tool);
+	vec_each(word, &o->implied)
+		vec_push(job->arena, &line, word);
+	for (int i = 1; i <= argc; i++)
+		vec_push(job->arena, &line, argv[i]);
+	if (!flags_read(&o->parser, (int)line.count - 1, (char *const *)line.items))
+		return false;
+	if (o->action != ACTION_JOB)
+		return true;
+	return script_options_take(job->arena, &job->settings.options, &o->operands) &&
+	       (!o->operands.count ||
+		complain("%s takes no argument such as '%s'; see 'spile %s --help'", o->tool,
+			 o->operands.items[0], o->tool));
 }
 
 static void describe_flags(struct options *o)
@@ -124,6 +196,8 @@ bool options_read(struct options *o, struct arena *arena, int argc, char **argv)
 	*o = (struct options){ 0 };
 	job_open(&o->job, arena);
 	describe_flags(o);
-	return read_rc_file(o) && flags_read(&o->parser, argc, argv) && agree(o) &&
-	       service_settle(&o->job);
+	return read_rc_file(o) &&
+	       (argc > 2 && same_text(argv[1], "--tool") ? read_tools_line(o, argc - 2, argv + 2)
+							 : flags_read(&o->parser, argc, argv)) &&
+	       agree(o) && service_settle(&o->job);
 }

@@ -21,6 +21,9 @@ struct options {
 	const char *script_text; /* -e */
 	const char *point;	 /* -l and -L */
 	bool example;
+	const char *tool;   /* its name, if the line is that of `spile NAME` */
+	text_list implied;  /* the words that the example's name stands for */
+	text_list defaults; /* the example's flags */
 	text_list operands;
 	struct flag_parser parser;
 };

@@ -1,4 +1,5 @@
 /* staprun: runs a module that stap has built, and prints its output. */
+#include "common/system/containers.h"
 #include "common/files/files.h"
 #include "common/text/flags.h"
 #include "config.h"
@@ -20,7 +21,7 @@
 #include <unistd.h>
 
 static const char usage[] =
-	"Usage: staprun [OPTION]... MODULE.ko|OBJECT.bo [NAME=VALUE]...\n"
+	"Usage: staprun [OPTION]... MODULE.ko|OBJECT.bo [NAME=VALUE]... [-- ITS OPTIONS]\n"
 	"Runs what was built by stap -p4, with its globals set as given.\n"
 	"  -c COMMAND  trace while COMMAND runs    -L       start the probes, and detach\n"
 	"  -x PID      make PID the target()       -A NAME  attach to a detached module\n"
@@ -45,6 +46,10 @@ enum {
 	FLAG_TOKEN_FILE,
 	FLAG_TOKEN_VARIABLE,
 	FLAG_METRICS_PUBLIC,
+	FLAG_TIMESTAMPS,
+	FLAG_CGROUP,
+	FLAG_CONTAINER,
+	FLAG_POD,
 	FLAG_NO_DETACH,
 	FLAG_HELP_ALL,
 	FLAG_LIMIT,
@@ -56,11 +61,15 @@ static const struct staprun_flag {
 } flags[] = {
 	{ 'c', "command", "COMMAND", "trace while the command runs" },
 	{ 'x', "pid", "PID", "make this process the target()" },
+	{ FLAG_CGROUP, "cgroup", "PATH", "trace only the tasks in a cgroup and below it" },
+	{ FLAG_CONTAINER, "container", "NAME", "trace only that container" },
+	{ FLAG_POD, "pod", "NAMESPACE/NAME", "trace only that pod" },
 	{ 'T', "timeout", "SECONDS", "stop after that long" },
 	{ 'o', "output", "FILE", "write the output to a file" },
 	{ 'S', "rotate", "MB[,FILES]", "split the output, and keep the newest files" },
 	{ 'b', "buffer-size", "MB", "the size of each CPU's buffer" },
 	{ FLAG_JSON, "json", NULL, "write one JSON object a line" },
+	{ FLAG_TIMESTAMPS, "timestamps", NULL, "start each row of a table with its time" },
 	{ 'M', "monitor", "SECONDS", "watch and steer the run on a screen" },
 	{ 'N', "target-namespaces", "PID", "give ns_ ids as that process sees them" },
 	{ FLAG_METRICS, "metrics", "[ADDR:]PORT", "serve the globals to Prometheus" },
@@ -158,6 +167,19 @@ static void take_option(struct request *request, int flag, const char *argument)
 		if (run->buffer_size < STP_LEAST_BUFFER)
 			die("-b takes at least %uK", STP_LEAST_BUFFER >> 10);
 		break;
+	case FLAG_TIMESTAMPS:
+		output->shows_times = true;
+		break;
+	case FLAG_CGROUP:
+	case FLAG_CONTAINER:
+	case FLAG_POD:
+		if (!scope_choose(&request->arena, &run->cgroup,
+				  flag == FLAG_CGROUP ? "cgroup"
+				  : flag == FLAG_POD  ? "pod"
+						      : "container",
+				  argument))
+			exit(1);
+		break;
 	case FLAG_METRICS:
 		request->metrics.address = argument;
 		break;
@@ -245,8 +267,21 @@ static void read_words(struct request *request, int argc, char **argv)
 
 		flags_add(parser, (struct flag){ letter, row->name, row->value, row->help, row });
 	}
-	if (!flags_read(parser, argc, argv))
+	int end = 1;
+
+	while (end < argc && !same_text(argv[end], "--"))
+		end++;
+	if (!flags_read(parser, end, argv))
 		exit(1);
+	for (int i = end + 1; i < argc; i++) {
+		bool is_setting =
+			!request->run.words.count && *argv[i] != '-' && strchr(argv[i], '=');
+
+		if (!request->run.module_path || is_setting)
+			take_operand(&request->arena, &request->run, argv[i]);
+		else
+			vec_push(&request->arena, &request->run.words, argv[i]);
+	}
 }
 
 static void check_clashes(struct request *request)
@@ -259,7 +294,7 @@ static void check_clashes(struct request *request)
 		  { 'L', 'A', 'D', 'c', 'x', 'T', 'o', 'b', 'R', FLAG_JSON, FLAG_METRICS },
 		  "only removes a module" },
 		{ 'A',
-		  { 'L', 'c', 'x', 'b', 'R', 'N' },
+		  { 'L', 'c', 'x', 'b', 'R', 'N', FLAG_CGROUP, FLAG_CONTAINER, FLAG_POD },
 		  "joins a run that has been set up already" },
 		{ 'L',
 		  { 'D', 'c', 'T', 'o', FLAG_JSON, FLAG_METRICS },
@@ -294,6 +329,9 @@ static void check(struct request *request)
 		die("--metrics-only chooses what --metrics serves, so it needs --metrics PORT");
 	if (!access_is_sound(&request->metrics.access, request->metrics.address))
 		exit(1);
+	if (run->words.count && (given['A'] || given['d']))
+		die("options can be given only as a module is loaded, so leave out '%s'",
+		    run->words.items[0]);
 	if (run->settings.count && (given['A'] || given['d']))
 		die("globals can be set only as a module is loaded, so leave out '%s'",
 		    run->settings.items[0]);

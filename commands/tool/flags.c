@@ -1,4 +1,5 @@
 /* The flags that the tools share, and the reading of a tool's command line. */
+#include "common/system/containers.h"
 #include "commands/tool/tool.h"
 #include "common/files/inputs.h"
 #include "config.h"
@@ -44,10 +45,27 @@ static bool set_target(struct tool *tool, const char *value)
 	return true;
 }
 
+static bool set_scope(struct tool *tool, const char *flag, const char *value)
+{
+	bool is_sound = scope_choose(tool->job.arena, &tool->run.cgroup, flag, value);
+
+	tool->job.settings.cgroup = tool->run.cgroup;
+	return is_sound;
+}
+
 static bool set_cgroup(struct tool *tool, const char *value)
 {
-	tool->run.cgroup = tool->job.settings.cgroup = value;
-	return *value || complain("--cgroup needs the path of a cgroup");
+	return set_scope(tool, "cgroup", value);
+}
+
+static bool set_container(struct tool *tool, const char *value)
+{
+	return set_scope(tool, "container", value);
+}
+
+static bool set_pod(struct tool *tool, const char *value)
+{
+	return set_scope(tool, "pod", value);
 }
 
 static bool set_seconds(struct tool *tool, const char *value)
@@ -180,6 +198,8 @@ static const struct tool_flag common_flags[] = {
 	{ 'c', "command", "COMMAND", "run COMMAND, and end when it does", set_command, false },
 	{ 'x', "pid", "PID", "follow a running process", set_target, false },
 	{ 0, "cgroup", "PATH", "follow the tasks in a cgroup and below it", set_cgroup, false },
+	{ 0, "container", "NAME", "follow that container", set_container, false },
+	{ 0, "pod", "NAMESPACE/NAME", "follow that pod", set_pod, false },
 	{ 'T', "timeout", "SECONDS", "stop after that long", set_seconds, false },
 	{ 'b', "buffer-size", "SIZE", "of each CPU's buffer, such as 8M", set_buffer_size, false },
 	{ 0, "runtime", "kernel|bpf", "run as a kernel module, or as BPF", set_runtime, false },

@@ -3,6 +3,8 @@ libcommon_a_SOURCES += \
 	%D%/carried.h \
 	%D%/digest.c \
 	%D%/digest.h \
+	%D%/examples.c \
+	%D%/examples.h \
 	%D%/exposure.c \
 	%D%/exposure.h \
 	%D%/files.c \

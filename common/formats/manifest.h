@@ -32,9 +32,15 @@
  *                                 "string" or "statistic"; TREND is "rises" or "varies"; SHAPE is
  *                                 the fields of a struct stp_shape, with commas between
  *   display FORMAT GLOBAL         by their numbers: the format prints that global, or a row of it
- *   loader NAME VALUE...          never in a file: what a loader that detaches leaves for the next
- *   uses PART                     a part of the runtime that the module links
- *   option NAME VALUE             a setting for the loader, such as "buffer-mb"
+ *   row FORMAT COLUMN:KIND,... WHEN
+ *                                 that format prints a @row.  A KIND is the letter of a conversion,
+ *                                 and WHEN is "report" or "stream"
+ *   flag NAME FORM DEFAULT HELP TYPE STATE PLACE
+ *                                 an @option.  STATE is "fixed" if it cannot differ from DEFAULT,
+ * and PLACE is "global" if the loader is to set one loader NAME VALUE...          never in a file:
+ * what a loader that detaches leaves for the next uses PART                     a part of the
+ * runtime that the module links option NAME VALUE             a setting for the loader, such as
+ * "buffer-mb"
  */
 #ifndef COMMON_FORMATS_MANIFEST_H
 #define COMMON_FORMATS_MANIFEST_H

@@ -3,6 +3,8 @@ libcommon_a_SOURCES += \
 	%D%/bpf_rights.h \
 	%D%/command_text.c \
 	%D%/command_text.h \
+	%D%/containers.c \
+	%D%/containers.h \
 	%D%/endpoint.c \
 	%D%/endpoint.h \
 	%D%/mounts.c \

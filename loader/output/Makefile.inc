@@ -7,5 +7,7 @@ libloader_a_SOURCES += \
 	%D%/output.h \
 	%D%/rotation.c \
 	%D%/rotation.h \
+	%D%/rows.c \
+	%D%/rows.h \
 	%D%/text.c \
 	%D%/text.h

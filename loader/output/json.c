@@ -162,6 +162,7 @@ static bool put_histogram(struct json_sink *json, const struct record *record)
 	const char *comma = "";
 
 	add_string(out, "name", unpack_string(&from));
+	buffer_add_text(out, buffer_text(&json->fields));
 	buffer_printf(out, ",\"scale\":\"%s\",\"buckets\":[",
 		      shape.kind == STP_SHAPE_LOG ? "log" : "linear");
 	for (uint32_t i = 0; i < shape.buckets; i++) {
@@ -179,11 +180,22 @@ static bool put_histogram(struct json_sink *json, const struct record *record)
 	return true;
 }
 
+static bool put_row(struct json_sink *json, const struct record *record)
+{
+	put_lines(json, true);
+	if (!rows_json(rows_format(&json->text.rows, record), &json->fields, record))
+		return false;
+	buffer_printf(start_record(json, "row"), "%s}\n", buffer_text(&json->fields));
+	return true;
+}
+
 static bool put_record(struct json_sink *json, const struct record *record)
 {
 	uint32_t index = record->kind - STP_RECORD_FORMAT;
 	bool is_format = index < json->text.formats.count && json->text.formats.items[index];
 
+	if (rows_format(&json->text.rows, record))
+		return put_row(json, record);
 	if (record->kind == STP_RECORD_TEXT)
 		return render_text(&json->line, record->payload, record->size, false);
 	if (is_format && !json->displayed[index])
@@ -207,6 +219,8 @@ static void take_json(struct record_sink *sink, const struct record *record)
 		put_lines(json, true);
 	output_begin(&json->text.output);
 	put_notices(json);
+	if (record->kind != STP_RECORD_HISTOGRAM || record->time != json->run.time)
+		buffer_clear(&json->fields);
 	json->run = *record;
 	if (!put_record(json, record))
 		text_sink_damaged(&json->text, record);
@@ -320,6 +334,7 @@ static bool close_json(struct record_sink *sink)
 		put_totals(json);
 	buffer_free(&json->start);
 	buffer_free(&json->line);
+	buffer_free(&json->fields);
 	buffer_free(&json->notices);
 	sink->say = NULL;
 	return json->plain.close(sink);

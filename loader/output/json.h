@@ -17,8 +17,9 @@ struct json_sink {
 	const struct script_global **displayed; /* by format; NULL for one of the script's own */
 
 	/* For the reader's thread */
-	struct buffer line; /* output that has no newline yet */
-	struct record run;  /* that printed it */
+	struct buffer line;   /* output that has no newline yet */
+	struct buffer fields; /* of the last record, if that was a row */
+	struct record run;    /* that printed it */
 	int64_t clock_offset;
 
 	/* Objects from any thread, which the reader's passes on */

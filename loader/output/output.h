@@ -12,6 +12,7 @@
 #define OUTPUT_CHUNK 65536
 
 struct output_options {
+	bool shows_times;    /* of rows */
 	const char *path;    /* a strftime() format; NULL for standard output */
 	uint64_t file_size;  /* if not 0, files are PATH.0, PATH.1 and so on, of up to this size */
 	uint32_t file_count; /* if not 0, only this many of them are kept */

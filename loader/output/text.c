@@ -4,6 +4,7 @@
 #include "loader/session/report.h"
 #include "stp_out.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,6 +39,8 @@ static bool open_text(struct record_sink *sink, struct session *session)
 	session->escapes_output = !text->is_structured && !text->is_diverted &&
 				  session_escapes(session, text->output.fd);
 	prepare_formats(text, &session->program);
+	text->rows.shows_times = text->options.shows_times;
+	rows_open(&text->rows, &text->arena, &session->program);
 	return true;
 }
 
@@ -138,7 +141,13 @@ static void take_text(struct record_sink *sink, const struct record *record)
 	uint32_t index = record->kind - STP_RECORD_FORMAT;
 	bool understood;
 
-	if (index < text->formats.count && text->formats.items[index])
+	if (text->rows.waiting && !rows_format(&text->rows, record)) {
+		rows_flush(&text->rows, &text->output.pending, true);
+		text->rows.needs_gap = record->kind != STP_RECORD_HISTOGRAM;
+	}
+	if (rows_format(&text->rows, record))
+		understood = rows_take(&text->rows, &text->output.pending, record);
+	else if (index < text->formats.count && text->formats.items[index])
 		understood = render_printf(&text->output.pending, text->formats.items[index],
 					   record->payload, record->size);
 	else
@@ -151,18 +160,30 @@ static void take_text(struct record_sink *sink, const struct record *record)
 
 static void flush_text(struct record_sink *sink)
 {
-	output_flush(&((struct text_sink *)sink)->output);
+	struct text_sink *text = (struct text_sink *)sink;
+
+	rows_flush(&text->rows, &text->output.pending, false);
+	output_flush(&text->output);
 }
 
 static void begin_text(struct record_sink *sink)
 {
-	output_begin(&((struct text_sink *)sink)->output);
+	struct text_sink *text = (struct text_sink *)sink;
+	const struct session_options *options = text->session->options;
+
+	output_begin(&text->output);
+	if (program_entries(&text->session->program, "row").count && isatty(STDERR_FILENO) &&
+	    !options->command && !options->quiet && options->mode == SESSION_RUN)
+		fputs("Tracing.  Ctrl-C ends it.\n", stderr);
 }
 
 static bool close_text(struct record_sink *sink)
 {
 	struct text_sink *text = (struct text_sink *)sink;
 	const char *mark = report_incompleteness(&text->session->status);
+
+	rows_flush(&text->rows, &text->output.pending, false);
+	rows_close(&text->rows);
 
 	/* A file is read later, and by people who never saw standard error or the status. */
 	if (mark && text->options.path && text->output.has_begun && !text->is_structured)

@@ -2,6 +2,7 @@
 #ifndef LOADER_OUTPUT_TEXT_H
 #define LOADER_OUTPUT_TEXT_H
 
+#include "loader/output/rows.h"
 #include "common/base/table.h"
 #include "loader/output/output.h"
 
@@ -12,6 +13,7 @@ struct text_sink {
 	struct session *session;
 	struct arena arena;
 	VEC(const struct render_format *) formats;
+	struct rows rows;
 	struct table warnings; /* that have been shown */
 	bool damaged;
 	bool is_diverted;   /* another sink wraps this one, and takes the text that is pending */

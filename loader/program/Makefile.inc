@@ -3,5 +3,6 @@ libloader_a_SOURCES += \
 	%D%/backend.h \
 	%D%/globals.c \
 	%D%/globals.h \
+	%D%/options.c \
 	%D%/program.c \
 	%D%/program.h

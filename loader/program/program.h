@@ -47,6 +47,9 @@ const char *program_option(const struct program *program, const char *name);
  * whose manifest names none. */
 bool program_suits_kernel(const struct program *program, const char *release);
 
+/* options.c: reads the words of the script's own options, and appends a NAME=VALUE for each. */
+bool program_read_options(const struct program *program, text_list words, text_list *settings);
+
 /* addresses.c: those of the manifest, each 0 if it is not known. */
 uint64_t *program_addresses(const struct program *program, uint32_t *count);
 

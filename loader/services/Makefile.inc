@@ -1,5 +1,6 @@
 libloader_a_SOURCES += \
 	%D%/cgroup.c \
+	%D%/containers.c \
 	%D%/input.c \
 	%D%/namesakes.c \
 	%D%/namespaces.c \

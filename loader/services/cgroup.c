@@ -1,4 +1,6 @@
 /* Opens the cgroup that a run is limited to, and hands it to the module as a descriptor. */
+#include "common/system/containers.h"
+#include "stp_containers.h"
 #include "loader/services/table.h"
 
 #include <fcntl.h>
@@ -28,13 +30,21 @@ static int open_cgroup(struct arena *arena, const char *path)
 	return fd;
 }
 
+const char *session_scope(const struct session *session)
+{
+	return session->options->cgroup ?: program_option(&session->program, "cgroup");
+}
+
 static bool upload_cgroup(struct session *session, void **state)
 {
-	const char *path = session->options->cgroup ?: program_option(&session->program, "cgroup");
-	AUTO_CLOSE int fd = open_cgroup(&session->arena, path ?: "");
+	const char *path = session_scope(session);
+	AUTO_CLOSE int fd = path && !scope_is_by_name(path) ? open_cgroup(&session->arena, path)
+							    : STP_SCOPE_BY_NAME;
 
 	(void)state;
-	if (fd < 0)
+	if (!path)
+		return true;
+	if (fd < 0 && !scope_is_by_name(path))
 		return complain("there is no cgroup %s; --cgroup takes a folder of a cgroup2 file "
 				"system, or its path under /sys/fs/cgroup",
 				path);

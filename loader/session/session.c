@@ -1,5 +1,6 @@
 #include "loader/session/session.h"
 
+#include "common/system/containers.h"
 #include "common/text/quote.h"
 #include "common/system/terminal.h"
 #include "common/files/inputs.h"
@@ -123,8 +124,7 @@ static bool configure(struct session *session)
 {
 	struct program *program = &session->program;
 
-	return program->backend->configure(program, &session->options->settings) ||
-	       step_failed(session);
+	return program->backend->configure(program, &session->settings) || step_failed(session);
 }
 
 static bool start(struct session *session)
@@ -278,7 +278,7 @@ static bool load_and_run(struct session *session)
 	struct program *program = &session->program;
 	bool rejoins = session->options->mode == SESSION_ATTACH;
 
-	if (!rejoins && !program->backend->load(program, &session->options->settings))
+	if (!rejoins && !program->backend->load(program, &session->settings))
 		return false;
 	bool connected = rejoins || connect_to_program(session);
 	bool succeeded = connected && run_attached(session);
@@ -317,6 +317,10 @@ static bool prepare(struct session *session)
 	}
 	if (!session->program.backend->read(&session->program, options->unique_name))
 		return false;
+	vec_each(setting, &options->settings)
+		vec_push(&session->arena, &session->settings, setting);
+	if (!program_read_options(&session->program, options->words, &session->settings))
+		return false;
 	text_list parts = program_entries(&session->program, "uses");
 	text_list probed = program_entries(&session->program, "file");
 
@@ -327,7 +331,9 @@ static bool prepare(struct session *session)
 		return complain("%s was built with -b and writes files of its own kind, so it "
 				"cannot go with -L, -S or --json",
 				options->module_path);
-	if (options->cgroup && !text_list_has(&parts, "cgroup_scope"))
+	if (options->cgroup &&
+	    (!text_list_has(&parts, "cgroup_scope") ||
+	     (scope_is_by_name(options->cgroup) && !text_list_has(&parts, "containers"))))
 		return complain("%s was built without --cgroup; build it again with that flag",
 				options->module_path);
 	if (options->target && kill(options->target, 0) != 0 && errno == ESRCH)

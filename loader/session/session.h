@@ -33,6 +33,7 @@ struct session_options {
 	enum session_mode mode;
 	const char *module_path;
 	text_list settings; /* name=value */
+	text_list words;    /* for the script's own options */
 	const char *command;
 	pid_t target;
 	pid_t namespaces_of;  /* --target-namespaces, or 0 */
@@ -53,6 +54,7 @@ struct session {
 	const struct session_options *options;
 	struct record_sink *sink;
 	struct program program;
+	text_list settings; /* those of the options, with the script's own options */
 	struct children children;
 	struct symboliser *symboliser; /* set by a sink's open(), if it names stacks itself */
 	bool sink_reports_drops;       /* likewise, if it tells the user of dropped records */

@@ -3,21 +3,32 @@
 
 #include "core/cgroup_scope.h"
 #include "core/task.h"
+#include "stp_containers.h"
 #include "stp_context.h"
 #include "stp_module.h"
+#include "stp_operations.h"
 
 #ifdef CONFIG_CGROUPS
 static struct cgroup *scope __read_mostly;
+static s64 scope_id __read_mostly; /* or 0, or STP_SCOPE_BY_NAME */
 
 int stp_cgroup_scope_admits(struct task_struct *task)
 {
 	/* Interrupts are off, which holds up a grace period. */
-	return !scope || cgroup_is_descendant(rcu_dereference_raw(task->cgroups)->dfl_cgrp, scope);
+	struct cgroup *own = rcu_dereference_raw(task->cgroups)->dfl_cgrp;
+
+	return scope ? cgroup_is_descendant(own, scope)
+		     : !scope_id || stp_container_was_chosen(cgroup_id(own));
 }
 
 s64 stp_in_cgroup_scope(struct stp_context *c)
 {
-	return scope && stp_cgroup_scope_admits(stp_task());
+	return scope_id && stp_cgroup_scope_admits(stp_task());
+}
+
+STP_OPERATION(s64, stp_scope_id, struct stp_context *c)
+{
+	return scope_id;
 }
 
 /* The data is a descriptor of the loader's, which is the caller. */
@@ -25,12 +36,17 @@ static int receive_scope(const void *data, u32 size)
 {
 	struct cgroup *found;
 
-	if (size != sizeof(int) || scope)
+	if (size != sizeof(int) || scope_id)
 		return -EINVAL;
+	if (*(const int *)data == STP_SCOPE_BY_NAME) {
+		scope_id = STP_SCOPE_BY_NAME;
+		return 0;
+	}
 	found = cgroup_get_from_fd(*(const int *)data);
 	if (IS_ERR(found))
 		return PTR_ERR(found);
 	scope = found;
+	scope_id = cgroup_id(found);
 	return 0;
 }
 
@@ -39,6 +55,7 @@ static void close_scope(void)
 	if (scope)
 		cgroup_put(scope);
 	scope = NULL;
+	scope_id = 0;
 }
 #else
 int stp_cgroup_scope_admits(struct task_struct *task)
@@ -47,6 +64,11 @@ int stp_cgroup_scope_admits(struct task_struct *task)
 }
 
 s64 stp_in_cgroup_scope(struct stp_context *c)
+{
+	return 0;
+}
+
+STP_OPERATION(s64, stp_scope_id, struct stp_context *c)
 {
 	return 0;
 }

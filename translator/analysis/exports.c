@@ -178,7 +178,8 @@ void export_globals(struct unit *u)
 			arena_array(u->arena, const char *, global->arity);
 	survey_handlers(&s);
 	vec_each(global, &u->globals) {
-		if (global->source->origin != SOURCE_USER)
+		if (global->source->origin != SOURCE_USER ||
+		    (global->decl->is_private && u->settings->options.count))
 			continue;
 		global->export_number = ++count;
 		describe_export(u, global, &s.exports[global->variable.id]);

@@ -265,6 +265,41 @@ dbg_object_list dbg_modules(struct dbg *dbg, const char *glob, const char **why)
 	return found;
 }
 
+/* The list has a line for each symbol that a module exports or, if it is loaded, has at all. */
+static const char *module_in_list(struct dbg *dbg, const char *path, const char *before,
+				  const char *name, const char *after)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	const char *key = arena_printf(dbg->arena, "%s%s%s", before, name, after);
+	const char *at = read_file(path, &text) ? strstr(buffer_text(&text), key) : NULL;
+
+	return at ? arena_strndup(dbg->arena, at + strlen(key), strcspn(at + strlen(key), "]\n"))
+		  : NULL;
+}
+
+/* Opening every module would take too long.  But most name their functions after themselves. */
+const char *module_with_function(struct dbg *dbg, const char *name)
+{
+	const char *found = module_in_list(
+		dbg, arena_printf(dbg->arena, "%s/modules.symbols", dbg->kernel->modules_folder),
+		"symbol:", name, " ");
+	const char *why, *start = name + strspn(name, "_");
+	struct dbg_symbol symbol;
+
+	if (!found && dbg->kernel->is_running)
+		found = module_in_list(dbg, "/proc/kallsyms", " ", name, "\t[");
+	for (const char *end = start;
+	     !found && !is_glob(name) && (end = strchr(end + !!*end, '_'));) {
+		dbg_object_list modules =
+			dbg_modules(dbg, arena_strndup(dbg->arena, start, end - start), &why);
+
+		vec_each(module, &modules)
+			if (dbg_find_symbol(module, name, &symbol) && symbol.is_function)
+				found = module->name;
+	}
+	return found;
+}
+
 struct dbg_object *dbg_user_object(struct dbg *dbg, const char *path, const char **why)
 {
 	/* The links of /proc lead into other mount namespaces, and must stay as they are. */

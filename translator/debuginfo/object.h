@@ -110,4 +110,7 @@ const char *load_user_object(struct object *o);
 /* The places where an uncompressed kernel may be; `with_debug` adds those of debug packages. */
 text_list vmlinux_paths(struct dbg *dbg, bool with_debug);
 
+/* The name of a kernel module that has that function, or NULL. */
+const char *module_with_function(struct dbg *dbg, const char *name);
+
 #endif

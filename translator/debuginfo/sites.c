@@ -486,6 +486,11 @@ const char *why_no_function(struct object *o, const struct spec *spec, unsigned 
 	why = why_not_this_form(o, spec, find);
 	if (why)
 		return why;
+	why = o->handle.kind == DBG_KERNEL ? module_with_function(o->dbg, spec->name) : NULL;
+	if (why)
+		return arena_printf(o->arena,
+				    "'%s' is in a module; write module(\"%s\") in place of kernel",
+				    spec->name, why);
 	text_list names = dbg_function_names(&o->handle);
 
 	why = did_you_mean(o->arena, spec->name, &names);

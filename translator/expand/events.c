@@ -295,12 +295,36 @@ static const char *conversion_for(const struct event_field *field)
 	return conversions[field->value->type == TYPE_STRING ? FIELD_STRING : FIELD_SIGNED];
 }
 
+static void turn_into_row(struct unit *u, struct expr *e, const struct event_parts *row)
+{
+	struct print *print = arena_new(u->arena, struct print);
+	text_list conversions = { 0 }, columns = { 0 };
+
+	e->kids = (expr_list){ 0 };
+	vec_each(field, &row->fields) {
+		const char *conversion =
+			field.value->type == TYPE_STRING ? "%s" : conversion_for(&field);
+
+		vec_push(u->arena, &conversions, conversion);
+		vec_push(u->arena, &columns,
+			 arena_printf(u->arena, "%s:%s", field.name, conversion + 1));
+		vec_push(u->arena, &e->kids, field.value);
+	}
+	print->format = arena_printf(u->arena, "%s\n", text_list_join(u->arena, &conversions, " "));
+	print->columns = text_list_join(u->arena, &columns, ",");
+	e->print = print;
+}
+
 static void turn_into_text(struct unit *u, struct expr *e)
 {
 	struct event_parts event = event_of(u->arena, e, kid(e, 0)->text);
 	struct print *print = arena_new(u->arena, struct print);
 	AUTO_BUFFER struct buffer format = { 0 };
 
+	if (same_text(event.name, ROW_EVENT)) {
+		turn_into_row(u, e, &event);
+		return;
+	}
 	format_add_plain(&format, event.name);
 	e->kids = (expr_list){ 0 };
 	vec_each(field, &event.fields) {

@@ -145,6 +145,22 @@ static void fold_binary(struct unit *u, struct expr *e)
 	}
 }
 
+/* Whether it asks for a target or a cgroup that the run is sure not to have. */
+static bool asks_in_vain(const struct unit *u, const struct expr *e)
+{
+	const struct settings *settings = u->settings;
+	const struct runtime_operation *operation =
+		e->kind == EXPR_CALL && e->callees && e->callees->functions.count == 1
+			? e->callees->functions.items[0]->decl->runtime
+			: NULL;
+
+	if (!operation || !settings->runs_now)
+		return false;
+	return operation->row == RUNTIME_target
+		       ? !settings->command && !settings->target_pid
+		       : operation->row == RUNTIME_scope_id && !settings->cgroup;
+}
+
 static void fold_expr(const struct folding *f, struct expr *e)
 {
 	int64_t value;
@@ -153,7 +169,9 @@ static void fold_expr(const struct folding *f, struct expr *e)
 		fold_expr(f, child);
 	if (is_spared(f, e->span))
 		return;
-	if (e->kind == EXPR_BINARY)
+	if (asks_in_vain(f->u, e))
+		*e = *expr_number(f->u->arena, e->span, 0);
+	else if (e->kind == EXPR_BINARY)
 		fold_binary(f->u, e);
 	else if (e->kind == EXPR_TERNARY && kid(e, 0)->kind == EXPR_NUMBER)
 		*e = *kid(e, kid(e, 0)->number ? 1 : 2);

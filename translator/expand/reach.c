@@ -198,6 +198,8 @@ void reach_all(struct unit *u)
 
 	vec_each(assignment, &u->settings->assignments)
 		reach_assigned(u, assignment);
+	vec_each(entry, &u->syntax.free_options.entries)
+		reach_assigned(u, arena_printf(u->arena, OPTION_GLOBAL "%s", entry.key));
 	for (;;) {
 		const struct script *script = next_script(u, &others, false);
 

@@ -60,7 +60,8 @@ static int64_t event_number(struct lowerer *l, const struct expr *e, const char 
 		number = arena_new(l->arena, uint32_t);
 		*number = l->events.entries.count;
 		table_put(l->arena, &l->events, key, number);
-		manifest_add(&l->u->manifest, "event", event.name, list, NULL);
+		manifest_add(&l->u->manifest, "event", *event.name ? event.name : "row", list,
+			     NULL);
 	}
 	return *number;
 }

@@ -5,6 +5,21 @@
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/lower/lowerer.h"
 
+static void describe_options(const struct unit *u, struct buffer *out)
+{
+	vec_each(option, &u->settings->options) {
+		bool is_fixed = table_get(&u->syntax.fixed_options, option->name);
+
+		manifest_add(out, "flag", option->name, option->form,
+			     option->given && (is_fixed || !u->settings->runs_now) ? option->given
+										   : option->usual,
+			     option->help, option->is_text ? "string" : "long",
+			     is_fixed ? "fixed" : "free",
+			     table_get(&u->syntax.free_options, option->name) ? "global" : "none",
+			     NULL);
+	}
+}
+
 const char *write_manifest(struct lowerer *l)
 {
 	AUTO_BUFFER struct buffer out = { 0 };
@@ -27,6 +42,7 @@ const char *write_manifest(struct lowerer *l)
 		manifest_add(&out, "option", "cgroup", u->settings->cgroup, NULL);
 	if (u->settings->is_bulk)
 		manifest_add(&out, "option", "bulk", "1", NULL);
+	describe_options(u, &out);
 	describe_context(l, &out);
 	buffer_add_text(&out, buffer_text(&u->manifest));
 	return arena_strdup(l->arena, buffer_text(&out));

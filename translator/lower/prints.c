@@ -1,5 +1,6 @@
 /* The print family.  printf writes its format's number and its raw arguments, for the loader to
  * format; sprintf formats in the kernel. */
+#include "translator/providers/provider.h"
 #include "common/formats/manifest.h"
 #include "translator/analysis/analysis.h"
 #include "translator/lower/lowerer.h"
@@ -64,8 +65,10 @@ static uint32_t format_number(struct lowerer *l, const struct expr *e)
 {
 	const struct print *print = e->print;
 	const char *origins = print_origins(l->u, e);
-	const char *key =
-		arena_printf(l->arena, "%u %s %s", print->displays, origins, print->format);
+	bool is_report =
+		print->columns && l->r.handler && l->r.handler->provider->phase != PHASE_HOT;
+	const char *key = arena_printf(l->arena, "%u %d%s %s %s", print->displays, is_report,
+				       print->columns ?: "", origins, print->format);
 	uint32_t *number = table_get(&l->formats, key);
 
 	if (number)
@@ -74,6 +77,9 @@ static uint32_t format_number(struct lowerer *l, const struct expr *e)
 	*number = l->formats.entries.count;
 	table_put(l->arena, &l->formats, key, number);
 	manifest_add(&l->formats_listed, "format", print->format, origins, NULL);
+	if (print->columns)
+		manifest_add(&l->formats_listed, "row", arena_printf(l->arena, "%u", *number),
+			     print->columns, is_report ? "report" : "stream", NULL);
 	if (print->displays)
 		manifest_add(&l->formats_listed, "display", arena_printf(l->arena, "%u", *number),
 			     arena_printf(l->arena, "%u", print->displays - 1), NULL);

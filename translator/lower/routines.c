@@ -139,11 +139,17 @@ static int64_t budget_of(const struct unit *u, const struct handler *h)
 	       (h->provider->phase == PHASE_ALONE ? u->limits.actions_alone : u->limits.actions);
 }
 
-/* A tapset's own probes keep books that have to stay whole. */
+/* A tapset's own probes keep books that have to stay whole.  A script that asks what is in scope
+ * knows better than we do whose event each is. */
 static bool keeps_to_cgroup(const struct unit *u, const struct handler *h)
 {
-	return u->settings->cgroup && h->provider->phase == PHASE_HOT && h->probe &&
-	       span_is_users(h->probe->span);
+	if (!u->settings->cgroup || h->provider->phase != PHASE_HOT || !h->probe ||
+	    !span_is_users(h->probe->span))
+		return false;
+	vec_each(f, &u->functions)
+		if (f->decl->runtime == &runtime_operations[RUNTIME_scope_id])
+			return false;
+	return true;
 }
 
 static bool is_saved(const struct variable *v)

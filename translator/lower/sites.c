@@ -70,8 +70,10 @@ static struct table rows_by_part(struct lowerer *l)
 		rows_of(l, &parts, "arrays");
 		rows_of(l, &parts, "saved_texts");
 	}
-	if (l->u->settings->cgroup)
+	if (l->u->settings->cgroup) {
+		rows_of(l, &parts, "containers");
 		rows_of(l, &parts, "cgroup_scope");
+	}
 	vec_each(part, &l->u->parts)
 		rows_of(l, &parts, part);
 	vec_each(h, &l->u->handlers) {

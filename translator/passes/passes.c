@@ -81,6 +81,8 @@ void unit_open(struct unit *u, struct arena *arena, struct diagnostics *diag, st
 		.guru = settings->guru,
 		.arguments = settings->arguments,
 		.argument_used = arena_array(arena, bool, settings->arguments.count),
+		.options = settings->options,
+		.runs_now = settings->runs_now,
 		.find_macro = library_find_macro,
 		.find_macro_data = u,
 	};
@@ -97,6 +99,8 @@ void unit_close(struct unit *u)
 bool unit_parse(struct unit *u, const char *name, const char *bytes, size_t length)
 {
 	const struct source *source = syntax_source(&u->syntax, name, bytes, length, SOURCE_USER);
+
+	u->syntax.option_source = u->syntax.option_source ?: source;
 	struct script *script = source ? syntax_parse(&u->syntax, source) : NULL;
 
 	if (script)

@@ -8,6 +8,7 @@ libtranslator_a_SOURCES += \
 	%D%/literals.c \
 	%D%/mistakes.c \
 	%D%/nodes.c \
+	%D%/options.c \
 	%D%/parser.h \
 	%D%/preprocess.c \
 	%D%/preprocess.h \
@@ -15,6 +16,7 @@ libtranslator_a_SOURCES += \
 	%D%/runtime_operations.c \
 	%D%/runtime_operations.h \
 	%D%/syntax.h \
+	%D%/tables.c \
 	%D%/token.h \
 	%D%/tree.c \
 	%D%/tree.h \

@@ -76,6 +76,7 @@ static bool read_operand(struct preprocessor *pp, struct operand *operand)
 	struct token token;
 
 	preprocessor_next(pp, &token);
+	option_fix(pp, &token);
 	*operand = (struct operand){ .span = token.span };
 	switch (token.kind) {
 	case '-':

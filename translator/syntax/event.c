@@ -84,7 +84,8 @@ static void read_field(struct parser *p, struct event_parts *event, const struct
 	field.type = field_type_named(type);
 	if (!is_identifier(field.name))
 		parser_error(p, label->span,
-			     "a field of @event is a literal \"NAME\" or \"NAME:TYPE\", and then "
+			     "a field of @event or @row is a literal \"NAME\" or \"NAME:TYPE\", "
+			     "and then "
 			     "its value; the name is of letters, digits and underscores");
 	else if (type && !field.type)
 		parser_error(p, label->span, "there is no field type '%s'; use " FIELD_TYPE_CHOICES,
@@ -100,19 +101,32 @@ static void read_field(struct parser *p, struct event_parts *event, const struct
 		vec_push(p->arena, &event->fields, field);
 }
 
-struct expr *node_event(struct parser *p, struct span span, expr_list arguments)
+static struct expr *with_fields(struct parser *p, struct span span, const char *name,
+				expr_list arguments, uint32_t first)
 {
-	const struct expr *first = arguments.items[0];
-	struct event_parts event = { .name = first->kind == EXPR_STRING ? first->text : "" };
+	struct event_parts event = { .name = name };
 
-	if (first->kind == EXPR_CONTEXT && same_text(first->text, "$vars") && arguments.count == 1)
-		return expr_open_event(p->arena, span);
-	if (!*event.name || strchr(event.name, '\n'))
-		parser_error(p, first->span,
-			     "@event starts with the event's name, a literal string of one line; "
-			     "or else it is @event($$vars)");
-	for (uint32_t i = 1; i < arguments.count; i += 2)
+	for (uint32_t i = first; i < arguments.count; i += 2)
 		read_field(p, &event, arguments.items[i],
 			   i + 1 < arguments.count ? arguments.items[i + 1] : NULL);
 	return expr_event(p->arena, span, &event);
+}
+
+struct expr *node_event(struct parser *p, struct span span, expr_list arguments)
+{
+	const struct expr *first = arguments.items[0];
+	const char *name = first->kind == EXPR_STRING ? first->text : "";
+
+	if (first->kind == EXPR_CONTEXT && same_text(first->text, "$vars") && arguments.count == 1)
+		return expr_open_event(p->arena, span);
+	if (!*name || strchr(name, '\n'))
+		parser_error(p, first->span,
+			     "@event starts with the event's name, a literal string of one line; "
+			     "or else it is @event($$vars)");
+	return with_fields(p, span, name, arguments, 1);
+}
+
+struct expr *node_row(struct parser *p, struct span span, expr_list arguments)
+{
+	return with_fields(p, span, ROW_EVENT, arguments, 0);
 }

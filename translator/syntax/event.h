@@ -8,6 +8,9 @@
 #include "common/formats/fields.h"
 #include "translator/syntax/tree.h"
 
+/* @row is an event of this name, which @event cannot have. */
+#define ROW_EVENT ""
+
 struct event_field {
 	const char *name;
 	const struct field_type *type; /* NULL leaves it to the value: s64 or string */

@@ -82,6 +82,7 @@ static void classify_in_points(struct parser *p, struct token *token)
 		token->kind = T_GROUP;
 	else if (token->kind == T_ASSIGN && token->op == OP_ADD)
 		token->kind = T_EPILOGUE;
+	p->in_condition = token->kind == T_IF || (p->in_condition && token->kind == '(');
 	p->wants_part = token->kind == '.' || token->kind == ',' || token->kind == '=' ||
 			token->kind == T_EPILOGUE || token->kind == T_GROUP;
 }
@@ -90,6 +91,11 @@ static void classify(struct parser *p, struct token *token)
 {
 	if (p->in_points && !p->parentheses)
 		classify_in_points(p, token);
+	if ((p->in_points && !p->in_condition) ||
+	    (p->previous.kind == T_COMPARE && p->previous.op >= OP_MATCH))
+		option_fix(p->pp, token);
+	else
+		option_use(p, token);
 	if (p->previous.kind == T_ARROW && is_word(token)) {
 		token->kind = T_MEMBER;
 		token->text = arena_strndup(p->arena, token->spelling, token->spelling_length);
@@ -283,6 +289,8 @@ struct script *syntax_parse(struct syntax_env *env, const struct source *source)
 	p.script->source = source;
 	while ((grammar_parse(&p) || p.salvaging) && p.current.kind != T_END && !p.pp->stopped)
 		recover(&p);
+	if (p.tables && !p.errors)
+		expand_tables(&p);
 	bool failed = p.errors || p.pp->stopped;
 
 	preprocessor_close(p.pp);

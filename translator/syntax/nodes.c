@@ -37,6 +37,8 @@ static const struct operator_shape {
 	{ "@enum", EXPR_MACHINE, EXTRACT_NONE, "sS", "\"NAME\"[, \"MODULE\"]" },
 	{ "@enumname", EXPR_MACHINE, EXTRACT_NONE, "eSS", "VALUE[, \"TYPE\"[, \"MODULE\"]]" },
 	{ "@event", EXPR_PRINT, EXTRACT_NONE, "e", "\"NAME\"[, \"FIELD\", VALUE]..." },
+	{ "@row", EXPR_PRINT, EXTRACT_NONE, "e", "\"COLUMN\", VALUE[, \"COLUMN\", VALUE]..." },
+	{ "@table", EXPR_PRINT, EXTRACT_NONE, "eE", "ARRAY[, ROWS]" },
 	{ "@runtime", EXPR_RUNTIME, EXTRACT_NONE, "s", "\"OPERATION\"" },
 };
 
@@ -115,10 +117,14 @@ struct expr *node_operator(struct parser *p, struct span span, const char *name,
 {
 	const struct operator_shape *shape = find_operator(name);
 
-	if (shape->kind == EXPR_PRINT && arguments.count)
+	if (same_text(name, "@event") && arguments.count)
 		return node_event(p, span, arguments);
+	if (same_text(name, "@row") && arguments.count)
+		return node_row(p, span, arguments);
 	if (!fits(p, shape, span, arguments))
 		return node_named(p, EXPR_VARIABLE, span, name);
+	if (shape->kind == EXPR_PRINT)
+		return node_table(p, span, arguments);
 	struct expr *e = expr_new(p->arena, shape->kind, span, NULL);
 	const struct expr *first = arguments.items[0];
 

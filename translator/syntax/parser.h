@@ -11,15 +11,17 @@ struct parser {
 	struct preprocessor *pp;
 	unsigned errors;
 	size_t group_parts;
+	uint32_t tables; /* that are yet to be expanded */
 
 	struct token previous, current; /* the last two that the grammar was given */
 	struct token ahead;
 	bool has_ahead;
-	bool repeat;	 /* give `current` again */
-	int opening;	 /* a token to give before any other, or 0 */
-	bool salvaging;	 /* reading the rest of a body that had an error */
-	bool in_points;	 /* between `probe` and the body */
-	bool wants_part; /* a component or a group of a probe point comes next */
+	bool repeat;	   /* give `current` again */
+	int opening;	   /* a token to give before any other, or 0 */
+	bool salvaging;	   /* reading the rest of a body that had an error */
+	bool in_points;	   /* between `probe` and the body */
+	bool in_condition; /* of a probe point */
+	bool wants_part;   /* a component or a group of a probe point comes next */
 	uint32_t parentheses;
 	VEC(struct span) braces; /* each `{` of a block that is still open */
 };
@@ -66,6 +68,7 @@ struct expr *node_call(struct parser *p, struct span span, const char *name, exp
 struct expr *node_operator(struct parser *p, struct span span, const char *name,
 			   expr_list arguments);
 struct expr *node_event(struct parser *p, struct span span, expr_list arguments);
+struct expr *node_row(struct parser *p, struct span span, expr_list arguments);
 struct expr *node_context(struct parser *p, struct span span, const char *name);
 struct expr *node_member(struct parser *p, struct span span, struct expr *operand,
 			 const char *name);
@@ -86,6 +89,13 @@ void loop_sort(struct parser *p, struct loop_head *head, struct span span, enum 
 struct stmt *node_foreach(struct parser *p, struct span span, const struct loop_head *head,
 			  struct expr *array, expr_list slice, struct expr *limit,
 			  struct stmt *each);
+
+/* options.c: makes the token a literal or a global, if it names an option. */
+void option_use(struct parser *p, struct token *token);
+
+/* tables.c: once the script is whole, each @table becomes a loop. */
+struct expr *node_table(struct parser *p, struct span span, expr_list arguments);
+void expand_tables(struct parser *p);
 
 /* items.c */
 point_list points_of(struct parser *p, struct span span, const char *name,

@@ -241,8 +241,12 @@ static bool replace_name(struct preprocessor *pp, struct token *token)
 		return define(pp, token);
 	const struct macro *macro = table_get(pp->macros, token->text);
 
+	if (!macro && option_of(pp, token))
+		return true;
 	if (!macro)
 		macro = table_get(&env->library_macros, token->text);
+	if (!macro && same_text(token->text, "@option"))
+		return option_skip(pp, token);
 	if (!macro && env->find_macro && !operator_kind(token->text)) {
 		env->find_macro(env->find_macro_data, token->text + 1);
 		macro = table_get(&env->library_macros, token->text);

@@ -69,6 +69,12 @@ void run_make_token(struct preprocessor *pp, const struct lexeme *lexeme, struct
 /* Reads `run` in place of `replaced`. */
 void run_push(struct preprocessor *pp, const struct token *replaced, struct run run);
 
+/* options.c.  The first reads what follows `@option`, and returns false.  The last makes the token
+ * a literal, if it names an option. */
+bool option_skip(struct preprocessor *pp, const struct token *keyword);
+const struct script_option *option_of(const struct preprocessor *pp, const struct token *token);
+void option_fix(struct preprocessor *pp, struct token *token);
+
 /* conditions.c.  Reads what follows a `%(`, up to and including the `%?`, and says whether it
  * holds. */
 bool condition_holds(struct preprocessor *pp);

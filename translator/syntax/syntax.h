@@ -2,6 +2,8 @@
 #ifndef SYNTAX_SYNTAX_H
 #define SYNTAX_SYNTAX_H
 
+#include "common/base/table.h"
+#include "common/text/script_options.h"
 #include "common/base/buffer.h"
 #include "common/target/kernel.h"
 #include "translator/support/diag.h"
@@ -17,6 +19,8 @@ enum {
 	SYNTAX_MOST_EXPANDED_BYTES = 16 << 20,
 	SYNTAX_MOST_DEPTH = 2000,	  /* of the tree, statements and expressions together */
 	SYNTAX_MOST_GROUP_PARTS = 200000, /* components that brace groups multiply out to */
+	SYNTAX_MOST_OPTIONS = 100,
+	SYNTAX_MOST_TABLES = 100,
 	SYNTAX_MOST_ERRORS = 25,
 };
 
@@ -30,6 +34,12 @@ struct syntax_env {
 	text_list arguments; /* $1 is the first */
 	bool *argument_used; /* one for each argument, set as they are pasted */
 
+	script_option_list options;
+	const struct source *option_source; /* the script that has them */
+	bool runs_now;			    /* so no option can be given later */
+	struct table fixed_options,
+		free_options; /* the names of those used as literals, and as globals */
+
 	/* Called for a macro that is not yet known.  It may define it with syntax_read_macros(). */
 	void (*find_macro)(void *data, const char *name);
 	void *find_macro_data;
@@ -40,6 +50,26 @@ struct syntax_env {
  * fails: a file that is too long or is not text is refused when it is parsed. */
 struct source *syntax_source(struct syntax_env *env, const char *name, const char *bytes,
 			     size_t length, enum source_origin origin);
+
+/* Those that it declares, and then the shared ones that its macros lead to.  A faulty one is left
+ * for syntax_parse() to report. */
+script_option_list syntax_find_options(struct arena *arena, const char *bytes, size_t length);
+
+/* What a script's text shows of one of its arrays. */
+enum key_kind {
+	KEY_PLAIN,
+	KEY_KERNEL_STACK,
+	KEY_USER_STACK
+};
+
+struct array_survey {
+	bool is_written, is_statistic;
+	text_list key_names; /* NULL for a key that has none */
+	VEC(enum key_kind) key_kinds;
+};
+
+struct array_survey survey_array(struct arena *arena, const struct script *script,
+				 const char *name);
 
 /* Reports every error that it can find, and then returns NULL. */
 struct script *syntax_parse(struct syntax_env *env, const struct source *source);

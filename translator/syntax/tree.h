@@ -59,6 +59,7 @@ struct print {
 	const char *format;    /* printf() and sprintf() */
 	const char *delimiter; /* printd() and its kin */
 	const char *event;     /* @event: see event.h */
+	const char *columns;   /* of a @row, once it has a format: as in the manifest */
 	uint32_t displays;     /* the export_number of the unread global that it shows, or 0 */
 };
 

@@ -132,12 +132,14 @@ static void event_call(struct buffer *out, const struct expr *e)
 		return;
 	}
 	struct event_parts event = event_of(&arena, e, kid(e, 0)->text);
+	bool is_row = same_text(event.name, ROW_EVENT);
 
-	buffer_add_text(out, "@event(");
-	unparse_string(out, event.name);
+	buffer_add_text(out, is_row ? "@row(" : "@event(");
+	if (!is_row)
+		unparse_string(out, event.name);
 	vec_each(field, &event.fields) {
-		buffer_printf(out, ", \"%s%s%s\", ", field.name, field.type ? ":" : "",
-			      field.type ? field.type->name : "");
+		buffer_printf(out, "%s\"%s%s%s\", ", is_row && !field_index ? "" : ", ", field.name,
+			      field.type ? ":" : "", field.type ? field.type->name : "");
 		unparse_expr(out, field.value);
 	}
 	buffer_add_char(out, ')');

@@ -9,6 +9,7 @@ struct display {
 	struct unit *u;
 	struct handler *handler;
 	struct global *global;
+	const struct script *script;
 	struct span span;
 	expr_list keys;
 };
@@ -74,6 +75,22 @@ static struct stmt *print_line(struct display *d, const char *rest, const enum e
 	return stmt_of_expr(arena, e);
 }
 
+static struct stmt *with_histogram(struct display *d, struct stmt *line)
+{
+	struct arena *arena = d->u->arena;
+	struct stmt *both = stmt_new(arena, STMT_BLOCK, d->span);
+	struct expr *e = expr_new(
+		arena, EXPR_PRINT, d->span,
+		expr_new(arena, EXPR_HIST_LOG, d->span, value_of(d, EXTRACT_NONE), NULL), NULL);
+
+	if (!d->u->settings->shows_histograms)
+		return line;
+	e->print = arena_new(arena, struct print);
+	vec_push(arena, &both->body, line);
+	vec_push(arena, &both->body, stmt_of_expr(arena, e));
+	return both;
+}
+
 static struct stmt *print_value(struct display *d)
 {
 	static const enum extractor all[] = { EXTRACT_COUNT, EXTRACT_MIN, EXTRACT_MAX, EXTRACT_SUM,
@@ -90,9 +107,34 @@ static struct stmt *print_value(struct display *d)
 
 	vec_push(arena, &s->exprs, value_of(d, EXTRACT_COUNT));
 	vec_push(arena, &s->body,
-		 print_line(d, " @count=%d @min=%d @max=%d @sum=%d @avg=%d", all, ARRAY_SIZE(all)));
+		 with_histogram(d, print_line(d, " @count=%d @min=%d @max=%d @sum=%d @avg=%d", all,
+					      ARRAY_SIZE(all))));
 	vec_push(arena, &s->body, print_line(d, " @count=0x0", NULL, 0));
 	return s;
+}
+
+/* Each key that is a stack is named under its row. */
+static struct stmt *print_row(struct display *d)
+{
+	struct arena *arena = d->u->arena;
+	struct array_survey survey = survey_array(arena, d->script, d->global->decl->name);
+	struct stmt *block = stmt_new(arena, STMT_BLOCK, d->span);
+
+	vec_push(arena, &block->body, print_value(d));
+	vec_each(kind, &survey.key_kinds) {
+		if (kind == KEY_PLAIN || kind_index >= d->keys.count ||
+		    d->global->keys[kind_index].type != TYPE_STRING)
+			continue;
+		struct expr *e = unit_call_runtime(
+			d->u, d->span,
+			kind == KEY_USER_STACK ? RUNTIME_print_usyms : RUNTIME_print_syms,
+			expr_clone(arena, d->keys.items[kind_index]), NULL);
+
+		vec_each(part, &e->runtime->parts)
+			unit_use_part(d->u, part);
+		vec_push(arena, &block->body, stmt_of_expr(arena, e));
+	}
+	return block;
 }
 
 static struct stmt *print_global(struct display *d)
@@ -110,7 +152,7 @@ static struct stmt *print_global(struct display *d)
 	s->loop = loop;
 	vec_push(arena, &s->exprs, name_of(d, &d->global->variable));
 	add_keys(d, &s->exprs);
-	vec_push(arena, &s->body, print_value(d));
+	vec_push(arena, &s->body, print_row(d));
 	d->global->has_sorted_walk = true;
 	return s;
 }
@@ -150,7 +192,7 @@ void display_unread_globals(struct unit *u)
 		if (script->source->origin != SOURCE_USER)
 			continue;
 		vec_each(decl, &script->globals) {
-			struct display d = { u, h, unread_global(u, script, decl),
+			struct display d = { u, h, unread_global(u, script, decl), script,
 					     .span = decl->span };
 
 			if (d.global)
@@ -164,4 +206,6 @@ void display_unread_globals(struct unit *u)
 	h->id = u->handlers.count;
 	vec_push(u->arena, &u->handlers, h);
 	infer_handler(u, h);
+	if (u->settings->shows_histograms)
+		lay_out_statistics(u);
 }

@@ -6,6 +6,8 @@
 #include "translator/names/names.h"
 #include "translator/names/uses.h"
 
+#include <ctype.h>
+
 /* A walk over code that may be dead.  Only a clash in the user's own text is reported. */
 struct consultation {
 	struct diagnostics *diag;
@@ -60,6 +62,16 @@ static bool same_place(struct span a, struct span b)
 	return a.source == b.source && a.offset == b.offset;
 }
 
+/* By now a $variable is a read of a register or of memory, so the script's text is asked. */
+static bool is_of_probed_code(const struct expr *e)
+{
+	const char *text = e->span.source ? e->span.source->text + e->span.offset : "";
+
+	return (text[0] == '$' && isalpha((unsigned char)text[1])) ||
+	       starts_with(text, "@entry($") ||
+	       (e->text && (ends_with(e->text, "_arg") || ends_with(e->text, "_uaddr")));
+}
+
 static void report_clash(struct inference *in, struct expr *e, const struct typing *has,
 			 const struct typing *wanted)
 {
@@ -78,7 +90,9 @@ static void report_clash(struct inference *in, struct expr *e, const struct typi
 	if (has->type == TYPE_STATISTIC)
 		hint = "; read it with @count(), @sum(), @avg() or their kin";
 	else if (has->type == TYPE_LONG && wanted->type == TYPE_STRING)
-		hint = "; sprint() turns a long into a string";
+		hint = is_of_probed_code(e) ? "; if it points to text, read that with "
+					      "user_string() or kernel_string()"
+					    : "; sprint() turns a long into a string";
 	else if (has->type == TYPE_STRING && wanted->type == TYPE_LONG)
 		hint = "; strtol() turns a string into a long";
 	diag(d, level, e->span, "type mismatch: %s is used as a %s here, but it is a %s%s",

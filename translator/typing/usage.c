@@ -1,5 +1,6 @@
 /* In: all live code.  Out: each global is a scalar or has its number of keys, each variable has its
  * counts of reads and writes, and what is used in a way that it cannot be has been reported. */
+#include "translator/providers/provider.h"
 #include "translator/library/library.h"
 #include "translator/names/names.h"
 #include "translator/names/uses.h"
@@ -200,15 +201,48 @@ static void check_routine(struct unit *u, const struct routine *routine)
 	}
 }
 
+/* What other tracers have as variables. */
+static const char *function_for(const char *name)
+{
+	static const char *const functions[][2] = {
+		{ "comm", "execname()" },    { "execname", "execname()" },
+		{ "pid", "pid()" },	     { "tid", "tid()" },
+		{ "uid", "uid()" },	     { "gid", "gid()" },
+		{ "cpu", "cpu()" },	     { "nsecs", "ktime_get_ns()" },
+		{ "retval", "returnval()" }, { "arg0", "long_arg(1)" },
+		{ "kstack", "backtrace()" }, { "ustack", "ubacktrace()" },
+		{ "func", "ppfunc()" },	     { "curtask", "task_current()" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++)
+		if (same_text(name, functions[i][0]))
+			return functions[i][1];
+	return NULL;
+}
+
+static bool is_at_return(const struct unit *u, const struct scope *scope)
+{
+	vec_each(h, &u->handlers)
+		if (&h->scope == scope && h->sites.count &&
+		    ends_with(h->sites.items[0]->name, ".return"))
+			return true;
+	return false;
+}
+
 const char *near_variable(struct unit *u, const struct scope *scope, const char *name)
 {
 	text_list names = { 0 };
 
+	if (function_for(name))
+		return arena_printf(u->arena, "; did you mean %s?", function_for(name));
 	vec_each(v, &scope->variables)
 		vec_push(u->arena, &names, v->name);
 	const char *near = did_you_mean(u->arena, name, &names);
 
-	return *near ? near : near_global(u, name);
+	near = *near ? near : near_global(u, name);
+	return !*near && is_at_return(u, scope)
+		       ? arena_printf(u->arena, "; if the entry has it, write @entry(%s)", name)
+		       : near;
 }
 
 static void warn_of_locals(struct unit *u, const struct routine *routine)

@@ -2,6 +2,7 @@
 #ifndef UNIT_SETTINGS_H
 #define UNIT_SETTINGS_H
 
+#include "common/text/script_options.h"
 #include "common/base/arena.h"
 
 /* The SystemTap release whose language we follow. */
@@ -18,16 +19,17 @@ struct recording {
 
 struct settings {
 	const struct recording *recording; /* NULL if events are printed as text */
-	bool is_for_bpf;	  /* for conditionals, and values that only a module reads */
-	const char *compatible;	  /* --compatible, or SYSTEMTAP_VERSION */
-	text_list arguments;	  /* the script's */
-	text_list tapset_folders; /* -I */
-	text_list defines;	  /* -D, each NAME or NAME=VALUE */
-	text_list assignments;	  /* -G, each NAME=VALUE; checked here, set by the loader */
-	text_list symbol_objects; /* -d */
-	const char *command;	  /* -c */
-	const char *cgroup;	  /* --cgroup */
-	int64_t target_pid;	  /* -x */
+	bool is_for_bpf;	    /* for conditionals, and values that only a module reads */
+	const char *compatible;	    /* --compatible, or SYSTEMTAP_VERSION */
+	text_list arguments;	    /* the script's */
+	script_option_list options; /* the script's, with what was given */
+	text_list tapset_folders;   /* -I */
+	text_list defines;	    /* -D, each NAME or NAME=VALUE */
+	text_list assignments;	    /* -G, each NAME=VALUE; checked here, set by the loader */
+	text_list symbol_objects;   /* -d */
+	const char *command;	    /* -c */
+	const char *cgroup;	    /* --cgroup, or see common/system/containers.h */
+	int64_t target_pid;	    /* -x */
 	unsigned verbosity;
 	bool guru;		      /* -g */
 	bool unoptimised;	      /* -u */
@@ -38,6 +40,8 @@ struct settings {
 	bool suppress_handler_errors; /* --suppress-handler-errors */
 	bool suppress_time_limits;    /* --suppress-time-limits */
 	bool hide_unread_globals;     /* --no-global-var-display */
+	bool runs_now;		      /* and only now, so that what was not given never will be */
+	bool shows_histograms;	      /* of unread statistics */
 	bool meets_running_processes; /* the script is to run now, and not in a new guest */
 };
 
