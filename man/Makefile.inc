@@ -15,7 +15,7 @@ man/stapaliases.3stap: tapsets-may-have-changed
 	@$(MKDIR_P) man && '$(srcdir)/scripts/tapset-manual' aliases '$(srcdir)/tapsets' >$@
 
 # Each tool has a page, which is written from its script.
-.PHONY: tool-pages install-tool-pages uninstall-tool-pages
+.PHONY: tool-pages install-tool-pages uninstall-tool-pages clean-tool-pages
 tool-pages:
 	@rm -rf man/tools && '$(srcdir)/scripts/tool-manual' '$(srcdir)/examples' man/tools
 
@@ -26,5 +26,5 @@ install-tool-pages: tool-pages
 uninstall-tool-pages: tool-pages
 	for page in man/tools/*.1; do rm -f '$(DESTDIR)$(mandir)'/man1/"$${page##*/}"; done
 
-mostlyclean-local:
+clean-tool-pages:
 	rm -rf man/tools

@@ -12,5 +12,5 @@ check-units: $(check_PROGRAMS)
 	@$(MAKE) $(AM_MAKEFLAGS) check-TESTS
 .PHONY: check-units
 
-clean-local:
+clean-local: clean-tool-pages
 	cd %D% && rm -rf bin fixtures modules/*/ work spile.log spile.sum

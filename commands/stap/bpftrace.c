@@ -69,7 +69,7 @@ static void add_point(struct rewriting *r, char *point)
 		   *second = point ?: "*";
 	const char *last = !point ? first : strrchr(point, ':') ? strrchr(point, ':') + 1 : point;
 	const char *form = form_of(r->arena, kind, strlen(kind)) ?: "?";
-	bool is_exit = starts_with(second, "sys_exit");
+	bool is_exit = starts_with(second, "sys_exit"), is_counter = starts_with(form, "perf.");
 
 	if (ends_with(first, "syscalls") && starts_with(second, "sys_e")) {
 		const char *call = strchr(second + strlen("sys_"), '_');
@@ -79,6 +79,8 @@ static void add_point(struct rewriting *r, char *point)
 		r->in_syscall_return = is_exit;
 		return;
 	}
+	for (char *dash = (char *)first; is_counter && (dash = strchr(dash, '-'));)
+		*dash = '_';
 	for (; *form; form++) {
 		if (isdigit((unsigned char)*form))
 			buffer_add_text(&r->out, *form == '1'	? first
@@ -87,6 +89,8 @@ static void add_point(struct rewriting *r, char *point)
 		else
 			buffer_add_char(&r->out, *form);
 	}
+	if (is_counter && isdigit((unsigned char)*second))
+		buffer_printf(&r->out, ".sample(%s)", second);
 }
 
 /* Comments, and the lines for C's preprocessor. */

@@ -1,7 +1,7 @@
 # BPF's library.  clang compiles it to WebAssembly, which the translator turns into BPF: see
 # docs/architecture.md.  The objects are joined end to end, and become part of the translator.
 BPF_SHARED = \
-	$(addprefix core/,cuts errors messages out phases timing) \
+	$(addprefix core/,container_table cuts errors messages out phases timing) \
 	$(addprefix data/,arrays checks copy histogram lock map marks scratch shares slice stat string \
 		table texts walk) \
 	$(addprefix format/,addresses format histogram utf8) \

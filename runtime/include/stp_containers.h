@@ -30,7 +30,8 @@ struct stp_container_note {
 	struct stp_container container;
 };
 
-/* Context: a handler. */
+/* The first gives NULL for a cgroup that is in none.  Context: a handler. */
+const struct stp_container *stp_container_of(u64 cgroup);
 int stp_container_was_chosen(u64 cgroup);
 
 #endif
