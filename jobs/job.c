@@ -247,7 +247,7 @@ static bool translate(struct run *run)
 	}
 	if (job->script_text && !job->settings.options.count)
 		run->job->settings.options =
-			syntax_find_options(job->arena, job->script_text, job->script_length);
+			syntax_find_options(job->arena, job->script_text, job->script_length, NULL);
 	unit_open(&run->unit, job->arena, &run->diag, run->kernel, &job->settings);
 
 	/* A bare name may be that of a kernel module, whose symbols are always there. */

@@ -130,9 +130,11 @@ static bool read_own_options(struct options *o)
 {
 	struct job *job = &o->job;
 	struct settings *settings = &job->settings;
+	bool has_faults = false;
 
-	settings->options = syntax_find_options(job->arena, job->script_text, job->script_length);
-	if (!settings->options.count)
+	settings->options =
+		syntax_find_options(job->arena, job->script_text, job->script_length, &has_faults);
+	if (!settings->options.count || has_faults)
 		return true;
 	vec_each(word, &settings->arguments)
 		vec_push(job->arena, &o->implied, word);

@@ -97,7 +97,7 @@ static bool read_tools_line(struct options *o, int argc, char **argv)
 	if (!input_read_example(o, o->tool))
 		return false;
 	job->settings.options =
-		syntax_find_options(job->arena, job->script_text, job->script_length);
+		syntax_find_options(job->arena, job->script_text, job->script_length, NULL);
 	describe_tools_flags(o);
 	vec_push(job->arena, &line, o->tool);
 	vec_each(word, &o->implied)

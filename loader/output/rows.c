@@ -8,6 +8,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#define MOST_DIGITS 20 /* with the sign */
 #define BILLION 1000000000
 #define MOST_WAITING (1 << 18) /* bytes */
 #define WIDEST 64	       /* a longer cell pushes the rest of its own row along */
@@ -15,11 +16,6 @@
 /* The least widths in a stream, whose later rows cannot be known. */
 #define NUMBER_WIDTH 7
 #define TEXT_WIDTH 15
-
-static bool is_stack(const struct column *column)
-{
-	return column->kind == 's' && ends_with(column->name, "stack");
-}
 
 static struct row_format *read_format(struct arena *arena, const text_list *entry)
 {
@@ -31,7 +27,8 @@ static struct row_format *read_format(struct arena *arena, const text_list *entr
 		const char *name = strsep(&kind, ":");
 
 		vec_push(arena, &format->columns,
-			 ((struct column){ name, (char)(kind ? *kind : 'd'), 0 }));
+			 ((struct column){ name, (char)(kind ? *kind : 'd'),
+					   same_text(kind, "s") && ends_with(name, "stack"), 0 }));
 	}
 	return format;
 }
@@ -70,9 +67,22 @@ struct row_format *rows_format(const struct rows *rows, const struct record *rec
 	return index < rows->formats.count ? rows->formats.items[index] : NULL;
 }
 
+/* A busy tool prints many, and printf() would take most of its time. */
 static void add_number(struct buffer *out, char kind, s64 number)
 {
-	buffer_printf(out, kind == 'p' ? "0x%llx" : kind == 'u' ? "%llu" : "%lld", number);
+	char digits[MOST_DIGITS], *first = digits + sizeof(digits);
+	u64 rest = kind == 'd' && number < 0 ? -(u64)number : (u64)number;
+
+	if (kind == 'p') {
+		buffer_printf(out, "0x%llx", rest);
+		return;
+	}
+	do
+		*--first = (char)('0' + rest % 10);
+	while (rest /= 10);
+	if (kind == 'd' && number < 0)
+		*--first = '-';
+	buffer_add(out, first, digits + sizeof(digits) - first);
 }
 
 /* The next frame of a stack, or NULL.  One that has a name loses its address. */
@@ -96,7 +106,7 @@ bool rows_json(const struct row_format *format, struct buffer *out, const struct
 		size_t length, count = 0;
 
 		buffer_printf(out, "%s\"%s\":", column_index ? "," : ",\"fields\":{", column.name);
-		if (is_stack(&column)) {
+		if (column.is_stack) {
 			buffer_add_char(out, '[');
 			for (const char *line; (line = next_line(&text, &length));) {
 				buffer_add_text(out, count++ ? "," : "");
@@ -128,7 +138,8 @@ static void add_time(struct buffer *out, uint64_t monotonic)
 
 static void add_escaped(struct buffer *out, const char *text, size_t length)
 {
-	quote_traced(out, text, length, (struct stp_marks){ .origin = STP_TRACED });
+	buffer_add(out, text, length);
+	quote_traced_end(out, out->length - length);
 }
 
 /* Each frame of a stack is on a line of its own, under the row. */
@@ -139,9 +150,9 @@ static void add_cell(struct buffer *out, const struct column *column, struct unp
 
 	if (!text)
 		add_number(out, column->kind, unpack_long(from));
-	else if (!is_stack(column))
+	else if (!column->is_stack)
 		add_escaped(out, text, strlen(text));
-	for (const char *line; is_stack(column) && (line = next_line(&text, &length));) {
+	for (const char *line; column->is_stack && (line = next_line(&text, &length));) {
 		buffer_add_text(out, "    ");
 		add_escaped(out, line, length);
 		buffer_add_char(out, '\n');
@@ -155,12 +166,12 @@ static void widen(struct rows *rows, struct column *column, size_t length)
 		       : column->kind == 's'	? TEXT_WIDTH
 						: NUMBER_WIDTH;
 
-	if (is_stack(column) || (!length && same_text(column->name, "container")))
-		return;
-	if (!column->width)
+	if (column->width) {
+		column->width = MAX(column->width, MIN(length, WIDEST));
+	} else if (!column->is_stack && (length || !same_text(column->name, "container"))) {
+		column->width = MAX(MIN(length, WIDEST), MAX(least, strlen(column->name)));
 		rows->heading = NULL;
-	column->width =
-		MAX(MAX(column->width, MIN(length, WIDEST)), MAX(least, strlen(column->name)));
+	}
 }
 
 bool rows_take(struct rows *rows, struct buffer *out, const struct record *record)
@@ -186,12 +197,19 @@ bool rows_take(struct rows *rows, struct buffer *out, const struct record *recor
 	return !from.failed;
 }
 
-/* An empty cell has a dash, so that a line can be split at its spaces. */
-static void put_cell(struct buffer *out, const struct column *column, const char *text)
+/* Returns how many spaces it ends with.  An empty cell has a dash, so that a line can be split at
+ * its spaces. */
+static size_t put_cell(struct buffer *out, const struct column *column, const char *text,
+		       size_t length)
 {
-	if (column->width)
-		buffer_printf(out, column->kind == 's' ? "%-*s " : "%*s ", (int)column->width,
-			      *text ? text : "-");
+	size_t shown = length ?: 1, width = MAX(column->width, shown);
+	size_t before = column->kind == 's' ? 0 : width - shown;
+	char *to = buffer_reserve(out, width + 1);
+
+	memset(to, ' ', width + 1);
+	memcpy(to + before, length ? text : "-", shown);
+	out->length += width + 1;
+	return width + 1 - before - shown;
 }
 
 static void end_line(struct buffer *out, size_t padding)
@@ -200,28 +218,18 @@ static void end_line(struct buffer *out, size_t padding)
 	buffer_add_char(out, '\n');
 }
 
-static size_t padding_after(const struct column *column, const char *text)
-{
-	size_t length = strlen(text) ?: 1;
-
-	return 1 + (column->kind == 's' && length < column->width ? column->width - length : 0);
-}
-
 static void put_heading(struct rows *rows, struct buffer *out)
 {
-	size_t padding = 0;
+	size_t padding = 0, start = out->length;
 
 	buffer_add_text(out, rows->needs_gap ? "\n" : "");
 	buffer_add_text(out, rows->shows_times ? "TIME         " : "");
-	vec_each(column, &rows->waiting->columns) {
-		size_t start = out->length;
-
-		put_cell(out, &column, column.name);
-		for (; start < out->length; start++)
-			out->data[start] = (char)toupper((unsigned char)out->data[start]);
-		padding = column.width ? padding_after(&column, column.name) : padding;
-	}
+	vec_each(column, &rows->waiting->columns)
+		if (column.width)
+			padding = put_cell(out, &column, column.name, strlen(column.name));
 	end_line(out, padding);
+	for (; start < out->length; start++)
+		out->data[start] = (char)toupper((unsigned char)out->data[start]);
 	rows->heading = rows->waiting->text;
 	rows->needs_gap = true;
 }
@@ -229,20 +237,22 @@ static void put_heading(struct rows *rows, struct buffer *out)
 /* Returns where the next row starts. */
 static const char *put_row(const struct row_format *format, struct buffer *out, const char *cell)
 {
-	const char *first = cell + strlen(cell) + 1;
-	size_t padding = 0;
+	size_t padding = 0, length = strlen(cell);
+	const char *stack = cell + length + 1;
+	bool has_stacks = false;
 
-	buffer_add_text(out, cell);
-	cell = first;
+	buffer_add(out, cell, length);
+	cell = stack;
 	vec_each(column, &format->columns) {
-		put_cell(out, &column, cell);
-		padding = column.width ? padding_after(&column, cell) : padding;
-		cell += strlen(cell) + 1;
+		length = strlen(cell);
+		padding = column.width ? put_cell(out, &column, cell, length) : padding;
+		has_stacks |= column.is_stack;
+		cell += length + 1;
 	}
 	end_line(out, padding);
-	vec_each(column, &format->columns) {
-		buffer_add_text(out, is_stack(&column) ? first : "");
-		first += strlen(first) + 1;
+	for (uint32_t i = 0; has_stacks && i < format->columns.count; i++) {
+		buffer_add_text(out, format->columns.items[i].is_stack ? stack : "");
+		stack += strlen(stack) + 1;
 	}
 	return cell;
 }

@@ -7,7 +7,8 @@
 
 struct column {
 	const char *name;
-	char kind;    /* 'd', 'u', 'p' or 's' */
+	char kind; /* 'd', 'u', 'p' or 's' */
+	bool is_stack;
 	size_t width; /* it is left out while this is 0 */
 };
 

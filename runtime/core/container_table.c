@@ -9,6 +9,8 @@ static struct containers {
 	struct stp_container names[STP_MOST_CONTAINERS];
 } * all;
 
+int stp_containers_are_known;
+
 /* 0 if it is in none.  The acquire pairs with the release in receive_note(). */
 static u64 slot_of(u64 cgroup)
 {
@@ -43,6 +45,7 @@ static int receive_note(const void *data, u32 size)
 	if (note->container.name[0])
 		__builtin_memcpy(&all->names[note->value % STP_MOST_CONTAINERS], &note->container,
 				 sizeof(note->container));
+	WRITE_ONCE(stp_containers_are_known, 1);
 	__atomic_store_n(&all->slots[note->slot % STP_CONTAINER_SLOTS], note->value,
 			 __ATOMIC_RELEASE);
 	return 0;

@@ -1,4 +1,5 @@
 /* tapsets/container.stp. */
+#include "compat/basics.h"
 #include "data/result.h"
 #include "stp_containers.h"
 #include "stp_operations.h"
@@ -14,4 +15,9 @@ STP_OPERATION(const char *, stp_container_text, struct stp_context *c, char *out
 	const struct stp_container *it = stp_container_of(cgroup);
 
 	return !it ? "" : result_text(out, of_pod ? it->pod : it->name);
+}
+
+STP_OPERATION(s64, stp_has_containers, struct stp_context *c)
+{
+	return READ_ONCE(stp_containers_are_known);
 }

@@ -30,6 +30,8 @@ struct stp_container_note {
 	struct stp_container container;
 };
 
+extern int stp_containers_are_known; /* a hint: there has been one */
+
 /* The first gives NULL for a cgroup that is in none.  Context: a handler. */
 const struct stp_container *stp_container_of(u64 cgroup);
 int stp_container_was_chosen(u64 cgroup);

@@ -56,6 +56,7 @@ struct outline {
 	script_option_list options;
 	struct table macros; /* a text_list of the names in each one's body */
 	text_list names, parameters;
+	bool has_faults;
 };
 
 static const char *spelling_of(struct arena *arena, const struct run *run,
@@ -103,8 +104,10 @@ static struct outline outline_of(struct arena *arena, const char *text, size_t l
 			lexeme->kind == T_OPERATOR ? spelling_of(arena, &run, lexeme) : NULL;
 
 		if (same_text(name, "option")) {
-			if (!option_read(arena, &run, &option) &&
-			    out.options.count < SYNTAX_MOST_OPTIONS)
+			if (option_read(arena, &run, &option) ||
+			    out.options.count == SYNTAX_MOST_OPTIONS)
+				out.has_faults = true;
+			else
 				vec_push(arena, &out.options,
 					 arena_copy(arena, &option, sizeof(option)));
 		} else if (same_text(name, "define") && run.next < run.end &&
@@ -117,7 +120,8 @@ static struct outline outline_of(struct arena *arena, const char *text, size_t l
 	return out;
 }
 
-script_option_list syntax_find_options(struct arena *arena, const char *bytes, size_t length)
+script_option_list syntax_find_options(struct arena *arena, const char *bytes, size_t length,
+				       bool *has_faults)
 {
 	const struct source *source = syntax_source(&(struct syntax_env){ .arena = arena }, "",
 						    bytes, length, SOURCE_USER);
@@ -127,6 +131,8 @@ script_option_list syntax_find_options(struct arena *arena, const char *bytes, s
 
 	if (table_get(&own.macros, "option"))
 		return (script_option_list){ 0 };
+	if (has_faults)
+		*has_faults = own.has_faults;
 	if (own.names.count)
 		read_file(data_path(arena, SHARED_FILE), &text);
 	struct outline shared = outline_of(arena, buffer_text(&text), text.length);

@@ -52,8 +52,9 @@ struct source *syntax_source(struct syntax_env *env, const char *name, const cha
 			     size_t length, enum source_origin origin);
 
 /* Those that it declares, and then the shared ones that its macros lead to.  A faulty one is left
- * for syntax_parse() to report. */
-script_option_list syntax_find_options(struct arena *arena, const char *bytes, size_t length);
+ * for syntax_parse() to report, and sets *has_faults unless that is NULL. */
+script_option_list syntax_find_options(struct arena *arena, const char *bytes, size_t length,
+				       bool *has_faults);
 
 /* What a script's text shows of one of its arrays. */
 enum key_kind {
