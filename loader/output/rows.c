@@ -106,7 +106,7 @@ bool rows_json(const struct row_format *format, struct buffer *out, const struct
 		size_t length, count = 0;
 
 		buffer_printf(out, "%s\"%s\":", column_index ? "," : ",\"fields\":{", column.name);
-		if (column.is_stack) {
+		if (text && column.is_stack) {
 			buffer_add_char(out, '[');
 			for (const char *line; (line = next_line(&text, &length));) {
 				buffer_add_text(out, count++ ? "," : "");
@@ -152,7 +152,7 @@ static void add_cell(struct buffer *out, const struct column *column, struct unp
 		add_number(out, column->kind, unpack_long(from));
 	else if (!column->is_stack)
 		add_escaped(out, text, strlen(text));
-	for (const char *line; column->is_stack && (line = next_line(&text, &length));) {
+	for (const char *line; text && column->is_stack && (line = next_line(&text, &length));) {
 		buffer_add_text(out, "    ");
 		add_escaped(out, line, length);
 		buffer_add_char(out, '\n');
