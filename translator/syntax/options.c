@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define SHARED_FILE "tapsets/tool.stpm"
+#define SHARED_FILE "tool.stpm" /* among the tapsets */
 #define FORM "write @option(NAME, DEFAULT, \"FORM\", \"HELP\")"
 
 static bool take(struct arena *arena, struct run *run, int kind, struct token *token)
@@ -134,7 +134,8 @@ script_option_list syntax_find_options(struct arena *arena, const char *bytes, s
 	if (has_faults)
 		*has_faults = own.has_faults;
 	if (own.names.count)
-		read_file(data_path(arena, SHARED_FILE), &text);
+		read_file(arena_printf(arena, "%s/" SHARED_FILE, data_path(arena, "tapsets")),
+			  &text);
 	struct outline shared = outline_of(arena, buffer_text(&text), text.length);
 
 	vec_each(entry, &shared.macros.entries)
