@@ -65,19 +65,32 @@ static struct stp_row *take_used(struct stp_context *c, struct stp_map *map,
 	return row;
 }
 
+/* A shard that wraps can reuse only its own rows, so one is kept back for each that has none. */
+static int may_make_row(const struct stp_map *map, const struct stp_shard *shard)
+{
+	u32 kept = 0;
+
+	if (map->wraps && shard->rows_made)
+		kept = stp_shard_count(map) -
+		       __atomic_load_n(&map->shards_with_rows, __ATOMIC_RELAXED);
+	return __atomic_load_n(&map->rows_made, __ATOMIC_RELAXED) + kept < map->capacity;
+}
+
 /* Each row comes with the room to sort it, so a report never lacks that. */
 static struct stp_row *make_row(struct stp_context *c, struct stp_map *map, struct stp_shard *shard)
 {
 	struct stp_row *row = STP_NULL;
 
-	if (__atomic_load_n(&map->rows_made, __ATOMIC_RELAXED) == map->capacity ||
-	    !stp_lock_briefly_or_skip(&map->lock))
+	if (!may_make_row(map, shard) || !stp_lock_briefly_or_skip(&map->lock))
 		return STP_NULL;
-	if (map->rows_made < map->capacity &&
+	if (may_make_row(map, shard) &&
 	    (!map->is_ordered || stp_walk_reserve(c, map, map->rows_made + 1)))
 		row = map->rows ? (void *)(map->rows + (u64)map->rows_made * map->row_size)
 				: stp_heap_carve(c, map->row_size);
 	__atomic_store_n(&map->rows_made, map->rows_made + !!row, __ATOMIC_RELAXED);
+	if (row && !shard->rows_made)
+		__atomic_store_n(&map->shards_with_rows, map->shards_with_rows + 1,
+				 __ATOMIC_RELAXED);
 	stp_end_brief_lock(&map->lock);
 	if (!row)
 		return STP_NULL;
@@ -91,17 +104,17 @@ static struct stp_row *make_row(struct stp_context *c, struct stp_map *map, stru
 	return row;
 }
 
-static void drop_oldest(struct stp_context *c, struct stp_map *map)
+static void drop_oldest(struct stp_context *c, struct stp_map *map, struct stp_shard *shard)
 {
 	if (map->sizing == STP_SIZE_GROWS) {
 		__atomic_fetch_add(&stp_rows_dropped, 1, __ATOMIC_RELAXED);
-		if (!map->has_dropped)
+		if (!__atomic_load_n(&map->has_dropped, __ATOMIC_RELAXED) &&
+		    !__atomic_exchange_n(&map->has_dropped, 1, __ATOMIC_RELAXED))
 			stp_notice("'%s' holds %u rows, and now drops its oldest; choose its size "
 				   "with 'global %s%%[N]', or remove the %% to let it grow",
 				   map->name, map->rows_made, map->name);
-		map->has_dropped = 1;
 	}
-	stp_map_remove(c, map, map->shards->oldest);
+	stp_map_remove(c, map, shard->oldest);
 }
 
 struct stp_row *stp_take_rarely(struct stp_context *c, struct stp_map *map, struct stp_shard *shard)
@@ -114,7 +127,7 @@ struct stp_row *stp_take_rarely(struct stp_context *c, struct stp_map *map, stru
 	if (row || c->failed)
 		return row;
 	if (map->wraps && shard->oldest) {
-		drop_oldest(c, map);
+		drop_oldest(c, map, shard);
 		return take_used(c, map, shard);
 	}
 	if (map->rows_made == map->capacity)

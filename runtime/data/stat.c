@@ -107,22 +107,38 @@ s64 stp_stat_quantile(struct stp_context *c, const s64 *stat, const struct stp_s
 	return value > stat[STP_STAT_MAX] ? stat[STP_STAT_MAX] : value;
 }
 
-static void merge(s64 *whole, const s64 *share, const struct stp_stat_layout *layout)
+static void move_buckets(s64 *whole, s64 *share, u32 first, u32 last)
 {
-	u32 buckets = layout->histogram ? layout->histogram : layout->quantiles;
+	for (u32 i = first; i <= last; i++) {
+		whole[i] += share[i];
+		share[i] = 0;
+	}
+}
 
-	if (!whole[STP_STAT_COUNT] || share[STP_STAT_MIN] < whole[STP_STAT_MIN])
-		whole[STP_STAT_MIN] = share[STP_STAT_MIN];
-	if (!whole[STP_STAT_COUNT] || share[STP_STAT_MAX] > whole[STP_STAT_MAX])
-		whole[STP_STAT_MAX] = share[STP_STAT_MAX];
+/* Only the buckets from the least sample's to the greatest's can hold any. */
+static void move_statistic(s64 *whole, s64 *share, const struct stp_stat_layout *layout)
+{
+	s64 least = share[STP_STAT_MIN], most = share[STP_STAT_MAX];
+
+	if (!whole[STP_STAT_COUNT] || least < whole[STP_STAT_MIN])
+		whole[STP_STAT_MIN] = least;
+	if (!whole[STP_STAT_COUNT] || most > whole[STP_STAT_MAX])
+		whole[STP_STAT_MAX] = most;
 	whole[STP_STAT_COUNT] += share[STP_STAT_COUNT];
 	whole[STP_STAT_SUM] = (s64)((u64)whole[STP_STAT_SUM] + (u64)share[STP_STAT_SUM]);
-	if (layout->squares)
+	share[STP_STAT_COUNT] = share[STP_STAT_SUM] = share[STP_STAT_MIN] = share[STP_STAT_MAX] = 0;
+	if (layout->squares) {
 		wide_add(whole + layout->squares,
 			 (struct wide){ share[layout->squares], share[layout->squares + 1] });
-	/* The buckets of both kinds come last. */
-	for (u32 i = buckets; buckets && i < layout->words; i++)
-		whole[i] += share[i];
+		share[layout->squares] = share[layout->squares + 1] = 0;
+	}
+	if (layout->histogram)
+		move_buckets(whole + layout->histogram, share + layout->histogram,
+			     stp_histogram_bucket(&layout->shape, least),
+			     stp_histogram_bucket(&layout->shape, most));
+	if (layout->quantiles)
+		move_buckets(whole + layout->quantiles, share + layout->quantiles,
+			     stp_quantile_bucket(least), stp_quantile_bucket(most));
 }
 
 void stp_gather(s64 *whole, s64 *share, const struct stp_stat_layout *layout)
@@ -131,8 +147,7 @@ void stp_gather(s64 *whole, s64 *share, const struct stp_stat_layout *layout)
 	if (!share[0])
 		return;
 	if (layout) {
-		merge(whole, share, layout);
-		__builtin_memset(share, 0, layout->words * sizeof(s64));
+		move_statistic(whole, share, layout);
 	} else {
 		*whole = (s64)((u64)*whole + (u64)*share);
 		*share = 0;

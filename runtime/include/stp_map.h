@@ -5,7 +5,8 @@
  * comes from data/heap.h.  The script's C defines each array's row and looks keys up itself; the
  * rest is here.  How handlers share an array is one of:
  *  - plain: they take turns.
- *  - sharded: a handler that uses one key locks that key's shard.
+ *  - sharded: a handler locks the shard of the key that it uses.  If the array wraps, each shard
+ *    drops its own oldest row.
  *  - split: hot handlers find rows with no lock and add to their own CPU's share of the value.
  *    Rows are removed, and shares gathered, only while no hot handler runs. */
 #ifndef STP_MAP_H
@@ -77,12 +78,13 @@ struct stp_map {
 	/* Set by the runtime */
 	u32 lock __attribute__((__aligned__(64))); /* for making rows */
 	u32 rows_made;				   /* the most that it has held at once */
-	char *rows;				   /* room for all, unless it grows */
+	u32 shards_with_rows;
+	char *rows; /* room for all, unless it grows */
 	u64 times_emptied;
 	u64 removals; /* if split: a row that was found is still there until this changes */
 	struct stp_walk_entry **walk_pages;
 	u32 walk_page_count, walk_entries_used;
-	u8 has_dropped;
+	u32 has_dropped;
 };
 
 STP_INLINE u32 stp_shard_number(u32 hash)

@@ -134,7 +134,8 @@ static inline bool same_function(const struct function_decl *a, const struct fun
 static inline bool same_global(const struct global_decl *a, const struct global_decl *b)
 {
 	return same_text(a->name, b->name) && a->is_private == b->is_private &&
-	       a->wraps == b->wraps && a->size == b->size && same_expr(a->initial, b->initial);
+	       a->is_relaxed == b->is_relaxed && a->wraps == b->wraps && a->size == b->size &&
+	       same_expr(a->initial, b->initial);
 }
 
 static inline bool same_script(const struct script *a, const struct script *b)

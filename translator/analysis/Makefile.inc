@@ -3,5 +3,7 @@ libtranslator_a_SOURCES += \
 	%D%/effects.c \
 	%D%/effects.h \
 	%D%/exports.c \
+	%D%/keys.c \
+	%D%/keys.h \
 	%D%/origins.c \
 	%D%/sharing.c

@@ -3,6 +3,7 @@
 #include "translator/analysis/effects.h"
 
 #include "translator/analysis/analysis.h"
+#include "translator/analysis/keys.h"
 #include "translator/names/uses.h"
 
 #include <stdlib.h>
@@ -40,14 +41,6 @@ bool same_expr(const struct expr *a, const struct expr *b)
 		if (!same_expr(child, kid(b, child_index)))
 			return false;
 	return true;
-}
-
-static bool same_keys(const struct expr *a, const struct expr *b)
-{
-	for (uint32_t i = 1; a && b && i < a->kids.count; i++)
-		if (!same_expr(kid(a, i), kid(b, i)))
-			return false;
-	return a && b;
 }
 
 static void gather_use(struct use_walk *walk, struct expr *name, const struct expr *keys,
@@ -131,10 +124,13 @@ static void finish(struct gathering *g)
 	struct effects *effects = g->effects;
 	uint32_t kept = 0;
 
-	vec_each(callee, &g->callees)
-		vec_each(access, &callee->accesses)
-			vec_push(g->u->arena, &effects->accesses,
-				 ((struct access){ .global = access.global, .use = access.use }));
+	vec_each(callee, &g->callees) {
+		vec_each(access, &callee->accesses) {
+			if (!keys_hold_throughout(access.keys))
+				access.keys = NULL;
+			vec_push(g->u->arena, &effects->accesses, access);
+		}
+	}
 	if (effects->accesses.count)
 		qsort(effects->accesses.items, effects->accesses.count, sizeof(struct access),
 		      by_global);

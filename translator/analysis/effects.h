@@ -9,7 +9,7 @@ struct access {
 	unsigned use; /* enum use */
 
 	/* The one EXPR_INDEX or EXPR_IN whose keys all the accesses have; NULL if they differ, or
-	 * if a function makes any of them. */
+	 * if a function has its own. */
 	const struct expr *keys;
 };
 

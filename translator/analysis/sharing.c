@@ -2,11 +2,12 @@
  * that a handler is atomic to the script's author and a hot one touches little but its own CPU. */
 #include "translator/analysis/analysis.h"
 #include "translator/analysis/effects.h"
+#include "translator/analysis/keys.h"
 #include "translator/names/uses.h"
 #include "translator/providers/provider.h"
 
-/* A report merges each CPU's share of each row, so an array of quantiles is not split. */
-#define LARGEST_SHARE_WORDS 1024
+/* With fewer rows, the oldest of one shard could be among the newest of the array. */
+#define LEAST_WRAPPING_SHARDED 1024
 
 #define CHANGES (USE_CHANGE | USE_SORT)
 
@@ -18,6 +19,7 @@ struct demand {
 struct planning {
 	struct unit *u;
 	struct demand *demands; /* by the globals' ids */
+	struct early_writes *early_writes;
 };
 
 struct lock_search {
@@ -71,98 +73,66 @@ bool stmt_needs_locks(struct unit *u, struct stmt *s)
 	return false;
 }
 
-/* Marks the variables that are set before any statement can have taken the locks.  Returns false at
- * the first that can. */
-static bool mark_early_stores(struct unit *u, const struct stmt *body, struct stmt *s)
-{
-	if (s->kind == STMT_BLOCK) {
-		vec_each(inner, &s->body)
-			if (!mark_early_stores(u, body, inner))
-				return false;
-		return true;
-	}
-	if (stmt_needs_locks(u, s))
-		return false;
-	const struct expr *e = s->kind == STMT_EXPR ? s->exprs.items[0] : NULL;
-
-	if (e && e->kind == EXPR_ASSIGN && kid(e, 0)->kind == EXPR_VARIABLE)
-		kid(e, 0)->variable->set_early_in = body;
-	return true;
-}
-
-static bool is_steady(unsigned marks)
-{
-	return (marks & (MARK_PURE | MARK_STABLE | MARK_FAILS)) == (MARK_PURE | MARK_STABLE);
-}
-
-/* Whether a key can be worked out when the locks are taken, and is the same from then on. */
-static bool is_known_early(const struct stmt *body, const struct expr *e)
-{
-	const struct runtime_operation *runtime = e->kind == EXPR_RUNTIME ? e->runtime : NULL;
-
-	if (e->kind == EXPR_CALL)
-		runtime = e->callees->functions.items[0]->decl->runtime;
-	if (e->kind == EXPR_VARIABLE)
-		return !e->variable->global && e->variable->writes == 1 &&
-		       (e->variable->storage == STORAGE_SAVED || e->variable->set_early_in == body);
-	if (e->kind != EXPR_NUMBER && e->kind != EXPR_STRING && e->kind != EXPR_CONSTANT &&
-	    !(runtime && is_steady(runtime->marks)) &&
-	    !(e->kind == EXPR_BINARY && e->op < OP_CONCAT && e->op != OP_DIVIDE &&
-	      e->op != OP_REMAINDER))
-		return false;
-	vec_each(child, &e->kids)
-		if (!is_known_early(body, child))
-			return false;
-	return true;
-}
-
-static bool has_one_key(const struct stmt *body, const struct access *access)
-{
-	for (uint32_t i = 1; access->keys && i < access->keys->kids.count; i++)
-		if (!is_known_early(body, kid(access->keys, i)))
-			return false;
-	return access->keys != NULL;
-}
-
 static void note_demand(struct planning *p, enum phase phase, struct stmt *body,
 			struct effects *effects)
 {
-	mark_early_stores(p->u, body, body);
+	(void)body;
 	vec_each(access, &effects->accesses) {
 		struct demand *demand = &p->demands[access.global->variable.id];
 
-		if (phase == PHASE_COLD) {
-			demand->cold_use |= access.use;
-			access.global->fills_in_report |=
-				effects->unbounded && (access.use & (USE_WRITE | USE_ADD));
+		if (phase != PHASE_COLD) {
+			demand->hot_use |= access.use;
 			continue;
 		}
-		demand->hot_use |= access.use;
-		demand->hot_needs_many_keys |= !has_one_key(body, &access);
+		demand->cold_use |= access.use;
+		access.global->fills_in_report |=
+			effects->unbounded && (access.use & (USE_WRITE | USE_ADD));
 	}
 }
 
-static bool can_split(const struct global *global)
+static void note_keys(struct planning *p, enum phase phase, struct stmt *body,
+		      struct effects *effects)
 {
-	return !global->arity ||
-	       (!global->decl->wraps && global->layout.words <= LARGEST_SHARE_WORDS);
+	if (phase == PHASE_COLD)
+		return;
+	count_early_writes(p->u, p->early_writes, body);
+	vec_each(access, &effects->accesses)
+		p->demands[access.global->variable.id].hot_needs_many_keys |=
+			!access.keys || first_late_key(p->early_writes, body, access.keys);
 }
 
-static enum sharing choose(const struct planning *p, const struct global *global)
+/* A shard drops its own oldest row, and only an array with a size promises the oldest of all. */
+static bool can_shard(const struct global *global)
+{
+	return global->arity &&
+	       (!global->decl->wraps || global->grows ||
+		(global->decl->is_relaxed && global->capacity >= LEAST_WRAPPING_SHARDED));
+}
+
+/* Whether the lock of one shard, for one step, is too little.  A statistic is read in several. */
+static bool outlasts_row_lock(const struct global *global, unsigned use)
+{
+	return (use & USE_WHOLE) ||
+	       (global->variable.value.type == TYPE_STATISTIC && (use & USE_READ));
+}
+
+static enum sharing choose(const struct planning *p, struct global *global)
 {
 	const struct demand *demand = &p->demands[global->variable.id];
 
-	if (!((demand->hot_use | demand->cold_use) & CHANGES))
-		return SHARING_CONSTANT;
 	if (p->u->settings->unoptimised || !demand->hot_use)
 		return SHARING_LOCKED;
 	if (!(demand->hot_use & CHANGES))
 		return SHARING_READ_MOSTLY;
-	if (demand->hot_use == USE_ADD && can_split(global))
+	if (demand->hot_use == USE_ADD && !global->decl->wraps)
 		return SHARING_SPLIT;
-	if (global->arity && !global->decl->wraps && !demand->hot_needs_many_keys)
+	if (!can_shard(global))
+		return SHARING_LOCKED;
+	if (!demand->hot_needs_many_keys)
 		return SHARING_SHARDED;
-	return SHARING_LOCKED;
+	global->locks_each_use =
+		global->decl->is_relaxed && !outlasts_row_lock(global, demand->hot_use);
+	return global->locks_each_use ? SHARING_SHARDED : SHARING_LOCKED;
 }
 
 /* Whether this use of a global needs every other handler stopped. */
@@ -174,7 +144,8 @@ static bool takes_whole(enum phase phase, const struct access *access)
 	case SHARING_SPLIT:
 		return access->use != USE_ADD;
 	case SHARING_SHARDED:
-		return phase != PHASE_HOT;
+		return phase != PHASE_HOT && (!access->global->locks_each_use ||
+					      outlasts_row_lock(access->global, access->use));
 	case SHARING_CONSTANT:
 	case SHARING_LOCKED:
 		break;
@@ -205,7 +176,9 @@ static void plan_locks(struct planning *p, enum phase phase, struct stmt *body,
 			effects->script_lock = SCRIPT_LOCK_OWN_SHARE;
 		if (sharing == SHARING_LOCKED)
 			access.keys = NULL;
-		if (sharing == SHARING_LOCKED || (sharing == SHARING_SHARDED && phase == PHASE_HOT))
+		if (sharing == SHARING_LOCKED ||
+		    (sharing == SHARING_SHARDED && phase == PHASE_HOT &&
+		     !access.global->locks_each_use))
 			vec_push(p->u->arena, &effects->locks, access);
 	}
 }
@@ -241,14 +214,22 @@ static void each_rival(struct planning *p,
 
 void choose_sharing(struct unit *u)
 {
-	struct planning p = { u, arena_array(u->arena, struct demand, u->next_id) };
+	struct planning p = { u, arena_array(u->arena, struct demand, u->next_id),
+			      arena_array(u->arena, struct early_writes, u->next_id) };
 
-	/* Until it is known better, any global may be what a handler takes its locks for. */
-	vec_each(global, &u->globals)
-		global->sharing = SHARING_LOCKED;
 	each_rival(&p, note_demand);
+
+	/* Until it is known better, any that changes may be what a handler takes its locks for. */
+	vec_each(global, &u->globals) {
+		const struct demand *demand = &p.demands[global->variable.id];
+
+		global->sharing = (demand->hot_use | demand->cold_use) & CHANGES ? SHARING_LOCKED
+										 : SHARING_CONSTANT;
+	}
+	each_rival(&p, note_keys);
 	vec_each(global, &u->globals)
-		global->sharing = choose(&p, global);
+		if (global->sharing != SHARING_CONSTANT)
+			global->sharing = choose(&p, global);
 	each_rival(&p, note_takers);
 	each_rival(&p, plan_locks);
 	each_rival(&p, note_long_work);

@@ -6,7 +6,7 @@ enum sharing {
 	SHARING_CONSTANT,    /* only begin, end and error probes write it */
 	SHARING_READ_MOSTLY, /* hot handlers only read it */
 	SHARING_SPLIT,	     /* hot handlers only add to it */
-	SHARING_SHARDED,     /* each hot handler uses one key of it */
+	SHARING_SHARDED,     /* each hot handler uses one key of it at a time */
 	SHARING_LOCKED,
 };
 

@@ -32,6 +32,7 @@ struct ir_operand calculate(struct lowerer *l, const struct expr *e, struct ir_o
 	    (right.kind != IR_NUMBER || !right.number)) {
 		struct nesting branch = open_unless(l, right, IR_LIKELY);
 
+		drop_row_lock(l);
 		DO_BARE(l, divided_by_zero);
 		fail_at(l, e->span);
 		close_nesting(l, branch);

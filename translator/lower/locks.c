@@ -1,6 +1,8 @@
 /* The locks that choose_sharing() gave a handler.  They are all taken at once, in one order, just
- * before the first statement that needs any. */
+ * before the first statement that needs any.  A relaxed array's shard is locked after those, for
+ * one use, during which the script takes no other lock. */
 #include "translator/lower/lowerer.h"
+#include "translator/names/uses.h"
 
 void prepare_locks(struct lowerer *l)
 {
@@ -87,4 +89,32 @@ void release_locks(struct lowerer *l)
 	else
 		DO_BARE(l, unlock_own_share);
 	close_nesting(l, branch);
+}
+
+void lock_row(struct lowerer *l, const struct expr *element, const ir_operand_list *keys)
+{
+	const struct global *global = lvalue_name((struct expr *)element)->variable->global;
+
+	if (!global || !global->locks_each_use ||
+	    (l->r.handler && (l->r.handler->provider->phase == PHASE_ALONE ||
+			      l->r.effects->script_lock == SCRIPT_LOCK_ALL)))
+		return;
+	struct ir_operand array = global_of_lvalue(l, element);
+	struct ir_operand lock = DO_WITH(l, shard_lock, keys, array);
+
+	fail_unless(l, DO(l, lock, lock), element->span);
+	l->r.row_array = array;
+	l->r.row_lock = lock;
+}
+
+void drop_row_lock(struct lowerer *l)
+{
+	if (l->r.row_lock.kind != IR_NOTHING)
+		DO(l, unlock_shard, l->r.row_array, l->r.row_lock);
+}
+
+void unlock_row(struct lowerer *l)
+{
+	drop_row_lock(l);
+	l->r.row_lock = NO_OPERAND;
 }

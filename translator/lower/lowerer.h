@@ -34,8 +34,9 @@ struct routine_state {
 
 	struct ir_register *held; /* how many locks are; the script's counts even if not needed */
 	VEC(struct held_lock) locks;
-	uint64_t key_slots; /* where the keys of locked shards start */
-	bool holds_locks;   /* for certain, at this point */
+	uint64_t key_slots;		       /* where the keys of locked shards start */
+	bool holds_locks;		       /* for certain, at this point */
+	struct ir_operand row_lock, row_array; /* from lock_row() to unlock_row(); else nothing */
 
 	bool counts_statements, checks_every_count;
 	bool in_try;
@@ -170,6 +171,12 @@ void check_budget(struct lowerer *l, struct span span, int64_t units);
 void prepare_locks(struct lowerer *l);
 void take_locks(struct lowerer *l);
 void release_locks(struct lowerer *l);
+
+/* Around one use of an element, which do nothing unless its array is locked for each use.  Between
+ * them, each way out by an error starts with drop_row_lock(). */
+void lock_row(struct lowerer *l, const struct expr *element, const ir_operand_list *keys);
+void unlock_row(struct lowerer *l);
+void drop_row_lock(struct lowerer *l);
 
 /* stack.c.  A large frame could pass the end of the kernel's stack before any check inside it ran,
  * so the check is made on the way in.  A small one gives 0. */

@@ -181,6 +181,7 @@ void fail_unless(struct lowerer *l, struct ir_operand success, struct span span)
 {
 	struct nesting branch = open_unless(l, success, IR_LIKELY);
 
+	drop_row_lock(l);
 	fail_at(l, span);
 	close_nesting(l, branch);
 }

@@ -96,7 +96,7 @@ static struct ir_operand row_of(struct lowerer *l, const struct expr *lvalue,
 static struct ir_operand lasting(struct lowerer *l, const struct expr *lvalue,
 				 struct ir_operand text)
 {
-	if (!l->r.strings_may_change)
+	if (!l->r.strings_may_change && l->r.row_lock.kind == IR_NOTHING)
 		return text;
 	return copy_string(l, take_room(l, 1), lvalue->origin, text, lvalue->origin);
 }
@@ -122,11 +122,15 @@ struct ir_operand read_lvalue(struct lowerer *l, const struct expr *lvalue)
 		return is_string ? lasting(l, lvalue, read_scalar(l, lvalue))
 				 : read_scalar(l, lvalue);
 	ir_operand_list keys = keys_of(l, lvalue);
+
+	lock_row(l, lvalue, &keys);
 	struct ir_operand array = global_of_lvalue(l, lvalue),
 			  row = row_of(l, lvalue, &keys, false);
+	struct ir_operand value = is_string ? lasting(l, lvalue, DO(l, row_text, array, row))
+					    : DO(l, row_long, array, row);
 
-	return is_string ? lasting(l, lvalue, DO(l, row_text, array, row))
-			 : DO(l, row_long, array, row);
+	unlock_row(l);
+	return value;
 }
 
 struct ir_operand statistic_of(struct lowerer *l, const struct expr *lvalue)
@@ -282,6 +286,26 @@ static struct ir_operand modify_long(struct lowerer *l, const struct expr *e,
 	return e->kind == EXPR_POSTFIX ? before : value;
 }
 
+static struct ir_operand modify_with(struct lowerer *l, const struct expr *e,
+				     const ir_operand_list *keys, struct ir_operand value,
+				     bool value_wanted)
+{
+	const struct expr *lvalue = kid(e, 0);
+
+	if (expr_only_adds(e, value_wanted) && !is_local(lvalue)) {
+		add_to_lvalue(l, e, keys, value);
+		return value;
+	}
+	if (lvalue->type != TYPE_STRING)
+		return modify_long(l, e, keys, value);
+	if (lvalue->kind != EXPR_VARIABLE)
+		return modify_row_string(l, e, keys, value);
+	if (e->op == OP_CONCAT)
+		return append_to_scalar(l, e, value, value_wanted);
+	set_variable(l, lvalue, value, origin_of_value(kid(e, 1)));
+	return value;
+}
+
 struct ir_operand modify_lvalue(struct lowerer *l, const struct expr *e, bool value_wanted)
 {
 	const struct expr *lvalue = kid(e, 0);
@@ -291,17 +315,9 @@ struct ir_operand modify_lvalue(struct lowerer *l, const struct expr *e, bool va
 	ir_operand_list keys = keys_of(l, lvalue);
 	struct ir_operand value = e->kind == EXPR_ASSIGN ? value_of(l, kid(e, 1)) : ir_number(1);
 
-	if (expr_only_adds(e, value_wanted) && !is_local(lvalue)) {
-		add_to_lvalue(l, e, &keys, value);
-		return value;
-	}
-	if (lvalue->type != TYPE_STRING)
-		return modify_long(l, e, &keys, value);
-	if (lvalue->kind != EXPR_VARIABLE)
-		return modify_row_string(l, e, &keys, value);
-	if (e->op == OP_CONCAT)
-		return append_to_scalar(l, e, value, value_wanted);
-	set_variable(l, lvalue, value, origin_of_value(kid(e, 1)));
+	lock_row(l, lvalue, &keys);
+	value = modify_with(l, e, &keys, value, value_wanted);
+	unlock_row(l);
 	return value;
 }
 
@@ -334,8 +350,10 @@ struct ir_operand test_membership(struct lowerer *l, const struct expr *e)
 	if (expr_is_histogram(kid(e, 0)))
 		return DO(l, below_unsigned, keys.items[0],
 			  ir_number(array.global->layout->shape.buckets));
+	lock_row(l, e, &keys);
 	struct ir_operand row = DO_WITH(l, find, &keys, array);
 
+	unlock_row(l);
 	return DO(l, has_row, row);
 }
 
@@ -353,7 +371,9 @@ void delete_lvalue(struct lowerer *l, const struct expr *lvalue)
 	} else if (lvalue->kind == EXPR_INDEX) {
 		ir_operand_list keys = keys_of(l, lvalue);
 
+		lock_row(l, lvalue, &keys);
 		DO_WITH(l, remove, &keys, global_of_lvalue(l, lvalue));
+		unlock_row(l);
 	} else if (variable_of(lvalue)->value.type == TYPE_STATISTIC) {
 		if (is_split(lvalue))
 			DO(l, gather, global_of_lvalue(l, lvalue));

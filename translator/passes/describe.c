@@ -20,7 +20,8 @@ static void describe_global(const struct global *global, struct buffer *out)
 	buffer_printf(out, "%s:%s", global->decl->name, type_name(global->variable.value.type));
 	for (uint32_t i = 0; i < global->arity; i++)
 		buffer_printf(out, "%s%s", i ? ", " : " [", type_name(global->keys[i].type));
-	buffer_printf(out, "%s # %s\n", global->arity ? "]" : "", sharings[global->sharing]);
+	buffer_printf(out, "%s # %s\n", global->arity ? "]" : "",
+		      global->locks_each_use ? "relaxed" : sharings[global->sharing]);
 }
 
 static void describe_body(const struct scope *scope, const struct stmt *body, struct buffer *out)

@@ -113,6 +113,8 @@ static void classify(struct parser *p, struct token *token)
 			token->kind = T_HISTOGRAM;
 		else if (operator_kind(token->text) == OPERATOR_RUNTIME)
 			token->kind = T_RUNTIME;
+		else if (operator_kind(token->text) == OPERATOR_RELAXED)
+			token->kind = T_RELAXED;
 		break;
 	default:
 		break;

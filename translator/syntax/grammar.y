@@ -53,7 +53,7 @@ static void grammar_error(const struct span *span, struct parser *p, const char 
 
 /* feed.c tells these apart by what is around them. */
 %token <const char *> T_COMPONENT T_MEMBER T_HISTOGRAM
-%token T_GROUP T_EPILOGUE T_BARE_RETURN T_RUNTIME T_SALVAGE
+%token T_GROUP T_EPILOGUE T_BARE_RETURN T_RUNTIME T_RELAXED T_SALVAGE
 
 %precedence STOP
 %precedence T_ELSE ';'
@@ -84,8 +84,8 @@ static void grammar_error(const struct span *span, struct parser *p, const char 
 %type <struct loop_variable> loop_variable
 %type <enum sort_order> order optional_order
 %type <enum type> type
-%type <bool> globals global_word wraps
-%type <int> point_mark
+%type <bool> wraps
+%type <int> globals global_marks global_word point_mark
 %type <const char *> sort_extractor
 
 %%
@@ -151,19 +151,21 @@ number:
 | '-' T_NUMBER	{ $$ = node_negate(p, @$, expr_number(p->arena, @2, $2)); }
 ;
 
-/* Globals.  The value of a list says whether it is private. */
+/* Globals.  The value of a list is its enum global_mark. */
 
 globals:
-  global_word T_NAME wraps size initial
-	{ add_global(p, (struct global_decl){ $2, $1, $3, 0, $5, @2 }, $4); $$ = $1; }
+  global_marks T_NAME wraps size initial
+	{ add_global(p, global_of($1, $2, $3, $5, @2), $4); $$ = $1; }
 | globals ',' T_NAME wraps size initial
-	{ add_global(p, (struct global_decl){ $3, $1, $4, 0, $6, @3 }, $5); $$ = $1; }
+	{ add_global(p, global_of($1, $3, $4, $6, @3), $5); $$ = $1; }
 ;
 
+global_marks: global_word | T_RELAXED global_word { $$ = $2 | GLOBAL_RELAXED; };
+
 global_word:
-  T_GLOBAL		{ $$ = false; }
-| T_PRIVATE		{ $$ = true; }
-| T_PRIVATE T_GLOBAL	{ $$ = true; }
+  T_GLOBAL		{ $$ = 0; }
+| T_PRIVATE		{ $$ = GLOBAL_PRIVATE; }
+| T_PRIVATE T_GLOBAL	{ $$ = GLOBAL_PRIVATE; }
 ;
 
 wraps: %empty { $$ = false; } | '%' { $$ = true; };

@@ -196,6 +196,17 @@ void add_function(struct parser *p, struct function_decl *function)
 	vec_push(p->arena, &p->script->functions, function);
 }
 
+struct global_decl global_of(int marks, const char *name, bool wraps, struct expr *initial,
+			     struct span span)
+{
+	return (struct global_decl){ .name = name,
+				     .is_private = marks & GLOBAL_PRIVATE,
+				     .is_relaxed = marks & GLOBAL_RELAXED,
+				     .wraps = wraps,
+				     .initial = initial,
+				     .span = span };
+}
+
 void add_global(struct parser *p, struct global_decl global, const struct expr *size)
 {
 	if (size && (size->number < 1 || size->number > MOST_ROWS))

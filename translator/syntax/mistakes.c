@@ -113,6 +113,8 @@ static const char *hint(struct parser *p, struct expected expected)
 		return "; a 'return' with no value needs ';' after it";
 	if (token_is_keyword(&p->current) && allows(expected, T_NAME) && !p->current.starts_line)
 		return "; it cannot name a variable or a function";
+	if (found == T_RELAXED || before == T_RELAXED)
+		return "; write '@relaxed global NAME', outside probes and functions";
 	if (found == T_RUNTIME)
 		return "; it can only be the body of a standard tapset's function";
 	return "";

@@ -55,7 +55,7 @@ enum operator_kind operator_kind(const char *name)
 	const struct operator_shape *shape = find_operator(name);
 
 	if (!shape)
-		return OPERATOR_UNKNOWN;
+		return same_text(name, "@relaxed") ? OPERATOR_RELAXED : OPERATOR_UNKNOWN;
 	if (shape->kind == EXPR_HIST_LOG || shape->kind == EXPR_HIST_LINEAR)
 		return OPERATOR_HISTOGRAM;
 	return shape->kind == EXPR_RUNTIME ? OPERATOR_RUNTIME : OPERATOR_VALUE;

@@ -51,6 +51,13 @@ enum operator_kind {
 	OPERATOR_VALUE,
 	OPERATOR_HISTOGRAM,
 	OPERATOR_RUNTIME,
+	OPERATOR_RELAXED,
+};
+
+/* What stands before a list of globals. */
+enum global_mark {
+	GLOBAL_PRIVATE = 1 << 0,
+	GLOBAL_RELAXED = 1 << 1,
 };
 
 enum operator_kind operator_kind(const char *name); /* with its `@` */
@@ -106,6 +113,8 @@ point_list points_finish(struct parser *p, struct span span, point_list points, 
 			 struct expr *condition);
 void add_probe(struct parser *p, struct probe probe);
 void add_function(struct parser *p, struct function_decl *function);
+struct global_decl global_of(int marks, const char *name, bool wraps, struct expr *initial,
+			     struct span span);
 void add_global(struct parser *p, struct global_decl global, const struct expr *size);
 
 #endif

@@ -222,6 +222,7 @@ struct global_decl {
 	int64_t size;	      /* rows, or 0 if none is given */
 	struct expr *initial; /* an EXPR_NUMBER, an EXPR_STRING or NULL */
 	struct span span;
+	bool is_relaxed;
 };
 
 struct script {

@@ -273,8 +273,8 @@ static void function_item(struct buffer *out, const struct function_decl *functi
 
 static void global_item(struct buffer *out, const struct global_decl *global)
 {
-	buffer_printf(out, "%sglobal %s%s", global->is_private ? "private " : "", global->name,
-		      global->wraps ? "%" : "");
+	buffer_printf(out, "%s%sglobal %s%s", global->is_relaxed ? "@relaxed " : "",
+		      global->is_private ? "private " : "", global->name, global->wraps ? "%" : "");
 	if (global->size)
 		buffer_printf(out, "[%" PRId64 "]", global->size);
 	if (global->initial) {

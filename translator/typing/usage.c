@@ -271,7 +271,8 @@ static void settle_global(struct unit *u, struct global *global)
 {
 	const struct global_decl *decl = global->decl;
 
-	if (!global->arity && global->has_arity && (decl->size || decl->wraps)) {
+	if (!global->arity && global->has_arity &&
+	    (decl->size || decl->wraps || decl->is_relaxed)) {
 		diag(u->diag, DIAG_ERROR, global->arity_at, "'%s' is used with no key here",
 		     decl->name);
 		diag(u->diag, DIAG_NOTE, decl->span, "but it is declared as an array");

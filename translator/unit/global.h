@@ -28,7 +28,8 @@ struct global {
 	bool has_sorted_walk, has_plain_walk; /* by foreach */
 	bool fills_in_report;		      /* a cold handler with a loop may add rows */
 	enum sharing sharing;
-	bool taken_whole; /* some handler stops all others to use it */
+	bool locks_each_use; /* it is sharded, but a handler may use any keys */
+	bool taken_whole;    /* some handler stops all others to use it */
 };
 
 #endif

@@ -29,7 +29,6 @@ struct variable {
 	struct typing value;
 	uint32_t id;
 	uint32_t reads, writes;
-	const struct stmt *set_early_in;    /* the body that sets it before any lock is taken */
 	struct global *global;		    /* for STORAGE_GLOBAL */
 	const struct dbg_type *target_type; /* what it points to in the probed code, if known */
 };

@@ -241,9 +241,11 @@ struct code_value translate_lookup(struct translation *t, const struct ir_step *
 	};
 
 	if (step->operation == IR_shard_lock) {
-		list_keys(&l);
-		find_shard(&l);
-		note_search(t, step, &l.search);
+		if (!known) {
+			list_keys(&l);
+			find_shard(&l);
+			note_search(t, step, &l.search);
+		}
 		return code_plus(b, l.search.shard, offsetof(struct stp_shard, lock));
 	}
 	if (!l.search.has_row) {

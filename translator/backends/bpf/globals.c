@@ -24,14 +24,9 @@ static uint32_t strings_in_row(const struct ir_global *global)
 	return count;
 }
 
-static bool lends_rows(const struct ir_global *global)
-{
-	return global->sharing == SHARING_SHARDED && global->sizing != STP_SIZE_GROWS;
-}
-
 bool is_bare(const struct ir_global *global)
 {
-	return global->sharing != SHARING_SPLIT && !strings_in_row(global) && !lends_rows(global) &&
+	return global->sharing != SHARING_SPLIT && !strings_in_row(global) && !global->lends_rows &&
 	       !global->layout;
 }
 
@@ -79,7 +74,7 @@ static void place_array(struct compiler *c, const struct ir_global *global,
 		.wraps = global->wraps,
 		.is_sharded = is_sharded,
 		.is_split = is_split,
-		.lends_rows = lends_rows(global),
+		.lends_rows = global->lends_rows,
 		.is_ordered = global->is_ordered,
 		.is_live = global->sharing != SHARING_CONSTANT,
 		.fills_in_report = global->fills_in_report,

@@ -61,7 +61,7 @@ static bool may_move_rows(const struct ir_step *step, const struct ir_global *gl
 	return step->kind == IR_CALL ||
 	       (step->kind == IR_OPERATION &&
 		(step->operation == IR_make || step->operation == IR_remove ||
-		 step->operation == IR_remove_slice) &&
+		 step->operation == IR_remove_slice || step->operation == IR_unlock_shard) &&
 		step->operands.items[0].global == global);
 }
 

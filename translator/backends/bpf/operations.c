@@ -224,6 +224,9 @@ static void translate_change(struct translation *t, const struct ir_step *step)
 		return unlock(t, t->context, CONTEXT(lock));
 	case IR_unlock:
 		return unlock(t, operand(t, step, 0), 0);
+	case IR_unlock_shard:
+		unlock(t, operand(t, step, 1), 0);
+		return add_in_place(t, 4, t->context, HIT(locks), BPF_SUB, code_number(1));
 	case IR_charge:
 		return add_in_place(t, 8, t->context, CONTEXT(budget), BPF_SUB,
 				    operand(t, step, 0));

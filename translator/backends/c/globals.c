@@ -69,11 +69,6 @@ static bool is_bare(const struct ir_global *global)
 	return global->sharing != SHARING_SPLIT && !strings_in_row(global);
 }
 
-static bool lends_rows(const struct ir_global *global)
-{
-	return global->sharing == SHARING_SHARDED && global->sizing != STP_SIZE_GROWS;
-}
-
 static void emit_row_type(struct printer *p, const struct ir_global *global, const char *g)
 {
 	emit_open(p, "struct %s_row", g);
@@ -111,7 +106,7 @@ static void emit_map(struct printer *p, const struct ir_global *global, const ch
 	emit(p, ".holds_marks = %d,", global->value.is_marked);
 	emit(p, ".is_sharded = %d, .is_split = %d, .is_ordered = %d,", is_sharded,
 	     global->sharing == SHARING_SPLIT, global->is_ordered);
-	emit(p, ".lends_rows = %d,", lends_rows(global));
+	emit(p, ".lends_rows = %d,", global->lends_rows);
 	emit(p, ".is_live = %d, .fills_in_report = %d,", global->sharing != SHARING_CONSTANT,
 	     global->fills_in_report);
 	emit_close(p, ";");
@@ -141,7 +136,7 @@ static void emit_add(struct printer *p, const struct ir_global *global, const ch
 		return;
 	}
 	emit(p, "struct %s_row *row = (void *)stp_take_row(c, &%s, %s_shard(hash), %d);", g, g, g,
-	     lends_rows(global));
+	     global->lends_rows);
 	emit(p, "if (!row) return row;");
 	emit(p, "stp_link_row(%s_shard(hash), &row->head, hash, %d);", g,
 	     global->sharing == SHARING_SHARDED);
@@ -185,7 +180,7 @@ static void emit_remove(struct printer *p, const struct ir_global *global, const
 	if (is_bare(global)) {
 		emit(p, "if (!row) return;");
 		emit(p, "stp_unlink_row(%s_shard(hash), row, hash);", g);
-		emit(p, "stp_spare_row(%s_shard(hash), row, %d);", g, lends_rows(global));
+		emit(p, "stp_spare_row(%s_shard(hash), row, %d);", g, global->lends_rows);
 	} else {
 		emit(p, "stp_map_remove(c, &%s, row);", g);
 	}

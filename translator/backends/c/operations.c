@@ -96,6 +96,7 @@ static const char *const templates[IR_OPERATION_COUNT] = {
 	[IR_shard_lock] = "&$0_shard($0_hash($*))->lock",
 	[IR_lock] = "stp_lock(c, $0)",
 	[IR_unlock] = "stp_unlock($0)",
+	[IR_unlock_shard] = "stp_unlock($1)",
 
 	[IR_set_budget] = "stp_set_budget(c, $0, $1)",
 	[IR_charge] = "c->budget -= $0",
