@@ -5,7 +5,7 @@ BPF_SHARED = \
 	$(addprefix data/,arrays checks copy histogram lock map marks scratch shares slice stat string \
 		table texts walk) \
 	$(addprefix format/,addresses format histogram utf8) \
-	$(addprefix functions/,calendar cmdline containers errno float float_text ipv6 memory_reads \
+	$(addprefix functions/,calendar cmdline containers errno float float_text ip_addresses memory_reads \
 		memory_strings monitor paths quote random regex regex_search registers registers_at_entry \
 		remote saved_texts session strings tokenize vectors zone) \
 	$(addprefix interpreters/,go java python python_values text) \

@@ -97,7 +97,7 @@ void stp_pause_for_outside(void) __asm__("pause:");
 /* Just past the NUL of the word at `at`, given its stp_word_ends(). */
 STP_INLINE char *stp_past_end(char *at, u64 ends)
 {
-	return at + ((((ends & -ends) >> 7) * 0x0102030405060708ULL) >> 56);
+	return at + stp_word_length(ends) + 1;
 }
 
 /* contexts.c */
@@ -163,10 +163,27 @@ extern u64 stp_heap_spare; /* what parts other than arrays want ready when hits 
 extern u64 stp_unread_pages;
 u64 stp_peek(u64 address, s64 offset, s64 size);
 
+/* From Linux 6.2 a program can load from any address, at a fifth of the helper's cost.  A fault
+ * gives 0.  Older JITs let through a user's address and the vsyscall page, so these take only those
+ * that stp_loads_directly() allows. */
+u64 stp_load_1(u64 address) __asm__("load:1");
+u64 stp_load_2(u64 address) __asm__("load:2");
+u64 stp_load_4(u64 address) __asm__("load:4");
+u64 stp_load_8(u64 address) __asm__("load:8");
+
+#define HAS_DIRECT_LOADS STP_FACT("function_id:bpf_rdonly_cast")
+
+STP_INLINE bool stp_loads_directly(u64 address)
+{
+	return address + (1 << 24) >= 0xff00000000000000ULL + (1 << 24);
+}
+
 STP_INLINE u64 stp_peek_word(u64 address)
 {
 	u64 word; /* which a failure clears */
 
+	if (HAS_DIRECT_LOADS)
+		return stp_loads_directly(address) ? stp_load_8(address) : 0;
 	bpf_probe_read_kernel(&word, sizeof(word), address);
 	return word;
 }

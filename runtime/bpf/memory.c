@@ -14,6 +14,9 @@ noinline u64 stp_peek(u64 address, s64 offset, s64 size)
 		stp_fail(stp_running_context(),
 			 "this kernel's structures have changed, and spile cannot read one of them "
 			 "as BPF; use a newer spile, or a module");
+	else if (HAS_DIRECT_LOADS && (size == 8 || size == 4) &&
+		 stp_loads_directly(address + offset))
+		return size == 8 ? stp_load_8(address + offset) : stp_load_4(address + offset);
 	else if (address)
 		bpf_probe_read_kernel(&value, size, address + offset);
 	return value;
@@ -106,22 +109,45 @@ int stp_try_read_own(void *to, const void *from, s64 length)
 	return 1;
 }
 
-#define DEFINE_LOAD(type)                                                                          \
+STP_INLINE u64 load_or_fail(struct stp_context *c, u64 address, u64 size)
+{
+	u64 value = 0;
+
+	if (bpf_probe_read_kernel(&value, size, address))
+		stp_read_fault(c, (s64)address, 0);
+	return value;
+}
+
+/* A direct load has given 0, which is a value if its page can be read.  Most pages have a word
+ * nearby that shows it. */
+static noinline u64 load_again(struct stp_context *c, u64 address, u64 size)
+{
+	if (address % size == 0 &&
+	    (stp_peek_word(address & -8) || stp_peek_word((address & -8) ^ 8) ||
+	     stp_peek_word((address & -8) ^ 32)))
+		return stp_load_8(address & -8) >> address % 8 * 8;
+	return load_or_fail(c, address, size);
+}
+
+#define DEFINE_LOAD(type, size)                                                                    \
 	STP_OPERATION(s64, stp_kernel_##type, struct stp_context *c, s64 address)                  \
 	{                                                                                          \
-		type value;                                                                        \
-		if (bpf_probe_read_kernel(&value, sizeof(value), address))                         \
-			stp_read_fault(c, address, 0);                                             \
-		return value;                                                                      \
+		u64 value;                                                                         \
+                                                                                                   \
+		if (!HAS_DIRECT_LOADS)                                                             \
+			return (type)load_or_fail(c, address, size);                               \
+		if (stp_loads_directly(address) && (value = stp_load_##size(address)))             \
+			return (type)value;                                                        \
+		return (type)load_again(c, address, size);                                         \
 	}
 
-DEFINE_LOAD(s8)
-DEFINE_LOAD(u8)
-DEFINE_LOAD(s16)
-DEFINE_LOAD(u16)
-DEFINE_LOAD(s32)
-DEFINE_LOAD(u32)
-DEFINE_LOAD(s64)
+DEFINE_LOAD(s8, 1)
+DEFINE_LOAD(u8, 1)
+DEFINE_LOAD(s16, 2)
+DEFINE_LOAD(u16, 2)
+DEFINE_LOAD(s32, 4)
+DEFINE_LOAD(u32, 4)
+DEFINE_LOAD(s64, 8)
 
 void stp_find_arguments(int of_environment, u64 *start, u64 *end)
 {

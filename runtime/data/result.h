@@ -34,11 +34,26 @@ static inline const char *result_prefix(char *out, const char *text, s64 most)
 	s64 room = stp_module.limits.string_size - 1, length = 0;
 	s64 end = most < room ? most : room;
 
+	for (; stp_is_aligned(text) && length + (s64)sizeof(stp_word) <= end;
+	     length += sizeof(stp_word)) {
+		u64 word = stp_word_at((const stp_word *)(text + length));
+
+		__builtin_memcpy(out + length, &word, sizeof(word));
+		if (stp_word_ends(word))
+			return out;
+	}
 	for (; length < end && text[length]; length++)
 		out[length] = text[length];
 	if (stp_unlikely(length < most && text[length]))
 		stp_count_cut();
 	out[length] = '\0';
+	return out;
+}
+
+/* Unlike "", it is aligned, which makes it a quick key. */
+STP_INLINE const char *result_empty(char *out)
+{
+	*out = '\0';
 	return out;
 }
 

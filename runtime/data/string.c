@@ -30,7 +30,7 @@ u32 stp_string_length(const char *text)
 			return at - text;
 	while (!(ends = stp_word_ends(stp_word_at((const stp_word *)at))))
 		at += sizeof(stp_word);
-	return at - text + __builtin_ctzll(ends) / 8;
+	return at - text + stp_word_length(ends);
 }
 
 const char *stp_string_take(char *to, const char *from)
@@ -63,6 +63,22 @@ const char *stp_string_format(char *to, const char *format, const union stp_valu
 
 int stp_string_compare(const char *a, const char *b)
 {
+	while (stp_is_aligned(a) && stp_is_aligned(b)) {
+		u64 left = stp_word_at((const stp_word *)a),
+		    right = stp_word_at((const stp_word *)b);
+		u64 ends = stp_word_ends(left), difference = stp_word_trimmed(left ^ right, ends);
+
+		if (difference) {
+			/* The bytes up to the first that differs, which is then the highest. */
+			u64 mask = ((difference ^ (difference - 1)) & 0x0101010101010101ULL) * 0xff;
+
+			return (left & mask) < (right & mask) ? -1 : 1;
+		}
+		if (ends)
+			return 0;
+		a += sizeof(stp_word);
+		b += sizeof(stp_word);
+	}
 	while (*a && *a == *b)
 		a++, b++;
 	return (u8)*a - (u8)*b;

@@ -14,7 +14,7 @@ STP_OPERATION(const char *, stp_container_text, struct stp_context *c, char *out
 {
 	const struct stp_container *it = stp_container_of(cgroup);
 
-	return !it ? "" : result_text(out, of_pod ? it->pod : it->name);
+	return !it ? result_empty(out) : result_text(out, of_pod ? it->pod : it->name);
 }
 
 STP_OPERATION(s64, stp_has_containers, struct stp_context *c)

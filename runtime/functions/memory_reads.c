@@ -1,22 +1,30 @@
 /* Reading numbers and text through stp_try_read(), and the errors of a bad address.
  * Context: any, NMI included. */
 #include "compat/basics.h"
+#include "functions/loads.h"
 #include "stp_operations.h"
+#include "stp_string.h"
 
 #define NULL_PAGE 4096
+#define LEAST_PAGE 4096
 
-s64 stp_try_read_string(char *to, s64 size, s64 address, int user)
+static noinline s64 read_rest(char *to, s64 size, s64 address, int user, s64 length)
 {
 	/* Each read ends on a multiple of this, and so never runs into the next page. */
 	const s64 chunk = user ? 64 : 16;
-	s64 length = 0;
 
 	while (length < size - 1) {
 		s64 end = min(size - 1, length + chunk - ((address + length) & (chunk - 1)));
+		u64 word;
 
 		if (!stp_try_read(to + length, address + length, end - length, user)) {
 			to[0] = '\0';
 			return -1;
+		}
+		for (; length + (s64)sizeof(word) <= end; length += sizeof(word)) {
+			__builtin_memcpy(&word, to + length, sizeof(word));
+			if (stp_word_ends(word))
+				return length + stp_word_length(stp_word_ends(word));
 		}
 		for (; length < end; length++)
 			if (!to[length])
@@ -24,6 +32,22 @@ s64 stp_try_read_string(char *to, s64 size, s64 address, int user)
 	}
 	to[length] = '\0';
 	return length;
+}
+
+/* Once one word of a page has been read, a 0 from that page is no fault. */
+s64 stp_try_read_string(char *to, s64 size, s64 address, int user)
+{
+	s64 most = user ? 0 : min_t(s64, size, LEAST_PAGE - (u64)address % LEAST_PAGE), length = 0;
+
+	for (u64 word; length + (s64)sizeof(word) <= most; length += sizeof(word)) {
+		word = stp_peek_word(address + length);
+		if (!word && !length)
+			break;
+		__builtin_memcpy(to + length, &word, sizeof(word));
+		if (stp_word_ends(word))
+			return length + stp_word_length(stp_word_ends(word));
+	}
+	return read_rest(to, size, address, user, min(length, size - 1));
 }
 
 static const char *fault_advice(u64 address, int user)

@@ -3,7 +3,9 @@
  * The walk takes no lock and trusts no pointer, so a rename that runs beside it can give a mixture
  * of the old path and the new.  struct mount is private to the kernel, so the tapset passes the
  * members' offsets. */
+#include "compat/basics.h"
 #include "data/result.h"
+#include "functions/loads.h"
 #include "stp_operations.h"
 #include "stp_values.h"
 
@@ -11,51 +13,62 @@
 /* A path of PATH_MAX bytes has no more names than this.  It also ends a walk in a loop. */
 #define MOST_STEPS 2048
 
-/* Built from the end of the buffer towards its start. */
-struct path_text {
-	char *data;
-	s64 start;
-};
-
-static s64 read_pointer(struct stp_context *c, s64 address)
+STP_INLINE s64 read_pointer(struct stp_context *c, s64 address)
 {
-	s64 value = 0;
-
-	stp_copy_memory(c, &value, address, sizeof(value), 0);
-	return value;
+	return (s64)stp_peek_word(address) ?: stp_kernel_s64(c, address);
 }
 
-/* Returns 0 if the path is too long, after keeping as much of the name's end as fits. */
-static int prepend_name(struct stp_context *c, struct path_text *text, s64 address)
+/* The text is built from the end of the buffer towards its start.  Each of these two puts a slash
+ * and a name before `first`, and returns the slash. */
+
+/* If the path is too long it keeps as much of the name's end as fits, and returns NULL. */
+static noinline char *prepend_any_name(struct stp_context *c, char *out, char *first, s64 address)
 {
 	char name[LONGEST_NAME + 1];
 	s64 length = stp_try_read_string(name, sizeof(name), address, 0);
+	s64 kept = min_t(s64, length, first - out);
 
 	if (length < 0) {
 		stp_read_fault(c, address, 0);
-		return 0;
+		return STP_NULL;
 	}
-	while (length && text->start)
-		text->data[--text->start] = name[--length];
-	if (!text->start)
-		return 0;
-	text->data[--text->start] = '/';
-	return 1;
+	first = __builtin_memcpy(first - kept, name + length - kept, kept);
+	if (first == out)
+		return STP_NULL;
+	*--first = '/';
+	return first;
 }
 
-static const char *finish(struct path_text *text, int whole)
+STP_INLINE void put_word(char *at, u64 word)
 {
-	char *first = text->data + text->start;
-	s64 i = 0;
+	__builtin_memcpy(at, &word, sizeof(word));
+}
 
-	if (!*first)
-		return "/";
-	do
-		text->data[i] = first[i];
-	while (first[i++]);
-	for (i = 0; !whole && i < 3 && text->data[i]; i++)
-		text->data[i] = '.';
-	return text->data;
+/* Most names end in their first word or their second. */
+STP_INLINE char *prepend_name(struct stp_context *c, char *out, char *first, s64 address)
+{
+	u64 head = stp_peek_word(address), tail = head, length;
+
+	if (!stp_word_ends(head))
+		tail = stp_peek_word(address + sizeof(head));
+	if (!tail || !stp_word_ends(tail) || first < out + 2 * sizeof(head))
+		return prepend_any_name(c, out, first, address);
+	length = stp_word_length(stp_word_ends(tail));
+	put_word(first - sizeof(tail), tail << 8 << 8 * (7 - length));
+	first -= length;
+	if (!stp_word_ends(head))
+		put_word(first -= sizeof(head), head);
+	*--first = '/';
+	return first;
+}
+
+static noinline const char *mark_cut(struct stp_context *c, char *out)
+{
+	if (c->failed)
+		return result_empty(out);
+	stp_count_cut();
+	out[0] = out[1] = out[2] = '.';
+	return out;
 }
 
 /* The path of a dentry below a root.  `mount` and `root_mount` are struct mount; with no mount, the
@@ -64,30 +77,31 @@ STP_OPERATION(const char *, stp_walk_path, struct stp_context *c, char *out, s64
 	      s64 root_dentry, s64 root_mount, s64 d_parent, s64 d_name, s64 mnt_root,
 	      s64 mnt_parent, s64 mnt_mountpoint)
 {
-	struct path_text text = { .data = out, .start = stp_module.limits.string_size - 1 };
+	char *last = out + stp_module.limits.string_size - 1, *first = last;
+	int step = 0;
 
-	out[text.start] = '\0';
-	for (int step = 0; step < MOST_STEPS; step++) {
+	*last = '\0';
+	for (; step < MOST_STEPS && (dentry != root_dentry || mount != root_mount); step++) {
 		s64 parent;
 
-		if (dentry == root_dentry && mount == root_mount)
-			return finish(&text, 1);
 		if (mount && dentry == read_pointer(c, mount + mnt_root)) {
 			parent = read_pointer(c, mount + mnt_parent);
 			if (!parent || parent == mount)
-				return finish(&text, 1);
+				break;
 			dentry = read_pointer(c, mount + mnt_mountpoint);
 			mount = parent;
 			continue;
 		}
 		parent = read_pointer(c, dentry + d_parent);
 		if (!parent || parent == dentry)
-			return finish(&text, 1);
-		if (!prepend_name(c, &text, read_pointer(c, dentry + d_name)))
 			break;
+		first = prepend_name(c, out, first, read_pointer(c, dentry + d_name));
+		if (!first)
+			return mark_cut(c, out);
 		dentry = parent;
 	}
-	if (!c->failed)
-		stp_count_cut();
-	return finish(&text, 0);
+	if (first == last)
+		*--first = '/';
+	__builtin_memmove(out, first, last + 1 - first);
+	return step < MOST_STEPS ? out : mark_cut(c, out);
 }

@@ -92,12 +92,10 @@ STP_OPERATION(void, stp_switch_file, struct stp_context *c)
 		stp_out_commit(c, STP_RECORD_SWITCH, at);
 }
 
+/* A copy is aligned, which makes it a quick key. */
 static const char *as_string(char *out, const char *text)
 {
-	if (!text)
-		return "";
-	return stp_string_length(text) < stp_module.limits.string_size ? text
-								       : result_text(out, text);
+	return text ? result_text(out, text) : result_empty(out);
 }
 
 STP_OPERATION(const char *, stp_probe_point, struct stp_context *c, char *out)

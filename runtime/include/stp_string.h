@@ -73,6 +73,16 @@ STP_INLINE u64 stp_word_ends(u64 word)
 	return (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
 }
 
+/* How many bytes come before that NUL. */
+STP_INLINE u64 stp_word_length(u64 ends)
+{
+#ifdef STP_BPF
+	return ((ends & -ends) >> 7) * 0x0001020304050607ULL >> 56; /* it cannot count zeros */
+#else
+	return (u64)__builtin_ctzll(ends) / 8;
+#endif
+}
+
 /* The word with all that follows its first NUL cleared. */
 STP_INLINE u64 stp_word_trimmed(u64 word, u64 ends)
 {

@@ -4,10 +4,11 @@
 #include "stp_operations.h"
 #include "stp_probes.h"
 
-/* One struct of strings and their offsets, so that loading needs no relocation for each. */
+/* One struct of strings and their offsets, so that loading needs no relocation for each.  They
+ * are aligned, as they are often keys. */
 static const struct names {
 	char unknown[sizeof("unknown")];
-#define CALL(name) char of_##name[sizeof(#name)];
+#define CALL(name) char of_##name[sizeof(#name)] __attribute__((__aligned__(8)));
 #include "providers/syscall_calls.def"
 #undef CALL
 } names = {

@@ -41,33 +41,50 @@ static void note_whole(const struct stp_sink *sink, u64 *whole)
 }
 
 /* The eight digits of a number, in the order of a little-endian word's bytes. */
-static u64 hex_digits(u32 value)
+STP_INLINE u64 hex_digits(u32 value)
 {
 	const u64 ones = 0x0101010101010101ULL;
-	u64 spread = value;
+	u64 spread = value >> 16 | (u64)(u16)value << 32;
 
-	spread = (spread | spread << 16) & 0x0000ffff0000ffffULL;
-	spread = (spread | spread << 8) & 0x00ff00ff00ff00ffULL;
-	spread = (spread | spread << 4) & 15 * ones;
-	return __builtin_bswap64(spread + '0' * ones +
-				 ((spread + 6 * ones) >> 4 & ones) * ('a' - '0' - 10));
+	spread = (spread >> 8 | spread << 16) & 0x00ff00ff00ff00ffULL;
+	spread = (spread >> 4 | spread << 8) & 15 * ones;
+	return spread + '0' * ones + ((spread + 6 * ones) >> 4 & ones) * ('a' - '0' - 10);
 }
 
 #define ADDRESS_ROOM (sizeof("0x0123456789abcdef ") - 1)
 
-/* Writes an address and a space, and returns their length.  It may use all of ADDRESS_ROOM.  Stacks
- * are often keys, and a digit at a time would cost more than the unwinding. */
-static u32 put_address(char *at, u64 address)
+STP_INLINE void put_digits(char *at, u64 high, u64 low)
 {
-	u32 zeros = __builtin_clzll(address | 1) / 4;
-	u64 first = address << 4 * zeros;
-	u64 high = hex_digits(first >> 32), low = hex_digits((u32)first);
-
 	__builtin_memcpy(at, "0x", 2);
 	__builtin_memcpy(at + 2, &high, sizeof(high));
 	__builtin_memcpy(at + 10, &low, sizeof(low));
+}
+
+/* Writes an address and a space, and returns their length.  It may use all of ADDRESS_ROOM.  Stacks
+ * are often keys, and a digit at a time would cost more than the unwinding. */
+static noinline u32 put_address(char *at, u64 address)
+{
+	u32 zeros = __builtin_clzll(address | 1) / 4;
+	u64 first = address << 4 * zeros;
+
+	put_digits(at, hex_digits(first >> 32), hex_digits((u32)first));
 	at[ADDRESS_ROOM - 1 - zeros] = ' ';
 	return ADDRESS_ROOM - zeros;
+}
+
+/* The kernel's addresses have all their digits, and mostly share their upper half.  Returns how
+ * many it has written, each in ADDRESS_ROOM. */
+static u32 put_kernel_addresses(char *at, const struct stp_frame *frames, u64 count)
+{
+	u64 upper = count ? frames->address >> 32 : 0, high = hex_digits(upper);
+	u32 done = 0;
+
+	for (; upper >> 28 && done < count && frames[done].address >> 32 == upper; done++) {
+		put_digits(at, high, hex_digits((u32)frames[done].address));
+		at += ADDRESS_ROOM;
+		at[-1] = ' ';
+	}
+	return done;
 }
 
 const char *stp_trace_hex(char *out, const struct stp_trace *trace, s64 most, int padded)
@@ -75,9 +92,11 @@ const char *stp_trace_hex(char *out, const struct stp_trace *trace, s64 most, in
 	struct stp_sink sink = result_sink(out);
 	int is_enough = most >= 0 && most < trace->count;
 	u32 count = is_enough ? most + 1 : trace->count;
-	u64 whole = 0;
+	u64 sure = sink.room / ADDRESS_ROOM; /* of which all but the last leave room for the mark */
+	u32 i = put_kernel_addresses(out, trace->frames, min_t(u64, count, sure - !!sure));
+	u64 whole = sink.length = i * ADDRESS_ROOM;
 
-	for (u32 i = 0; i < count && sink.length <= sink.room; i++) {
+	for (; i < count && sink.length <= sink.room; i++) {
 		u64 address = trace->frames[i].address;
 		char last[ADDRESS_ROOM];
 

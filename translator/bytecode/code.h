@@ -35,10 +35,13 @@ enum code_kind {
 	CODE_ATOMIC,	/* result = those bytes, which change by op and b; for BPF_CMPXCHG, to c */
 	CODE_PARAMETER, /* result = parameter number `offset` */
 	CODE_CALL,
-	CODE_HELPER, /* number `offset`, with arguments as `letters` says: see runtime/bpf/library.h
-		      */
-	CODE_TASK,   /* result = `size` bytes at `offset` in the current task; op if a pointer */
-	CODE_HOOK,   /* result = what the enum code_hook in op says; only in a program's main */
+
+	/* Number `offset`, with arguments as `letters` says: see runtime/bpf/library.h.  With a
+	 * `size`, it is the kernel function of that BTF id, and the result is what its own points
+	 * to. */
+	CODE_HELPER,
+	CODE_TASK, /* result = `size` bytes at `offset` in the current task; op if a pointer */
+	CODE_HOOK, /* result = what the enum code_hook in op says; only in a program's main */
 	CODE_PAUSE,
 
 	/* These end a block. */

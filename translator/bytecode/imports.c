@@ -31,6 +31,24 @@ static struct code_value read_task(struct image *image, struct builder *b, const
 		NULL, 0);
 }
 
+/* The cast has the verifier take a number for the address of a struct.  It compiles to nothing, and
+ * a load through its result gives 0 in place of a fault.  Any struct that starts with a word does.
+ */
+static struct code_value load_directly(struct image *image, struct builder *b, const char *size,
+				       struct code_value address)
+{
+	struct image_target *target = image->target;
+	int64_t cast = target->answer(target, "function_id", "bpf_rdonly_cast");
+
+	return code_add(b,
+			(struct code_step){ .kind = CODE_HELPER,
+					    .size = strtol(size, NULL, 10),
+					    .offset = cast,
+					    .letters = "nn" },
+			CODE_VALUES(address, code_number(target->answer(target, "struct_id",
+									"timespec64"))));
+}
+
 /* The compiler calls these for any struct of more than a few words, and a call costs far more. */
 static bool copy_in_line(struct builder *b, const char *name, const struct code_value *values)
 {
@@ -74,6 +92,8 @@ bool wasm_call_import(struct image *image, struct builder *b, const char *name,
 		*result = code_add(b, (struct code_step){ .kind = CODE_PAUSE }, NULL, 0);
 	else if (same_text(question, "frame"))
 		*result = code_read(CODE_FRAME);
+	else if (same_text(question, "load"))
+		*result = load_directly(image, b, subject, arguments->items[0]);
 	else if (same_text(question, "task"))
 		*result = read_task(image, b, subject);
 	else

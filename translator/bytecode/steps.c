@@ -285,7 +285,12 @@ static void emit_helper(struct emitter *e, const struct code_step *step)
 			put_map(w, reg, letter - '0');
 		}
 	}
-	put_helper(w, (int)step->offset);
+	if (!step->size) {
+		put_helper(w, (int)step->offset);
+		return;
+	}
+	put(w, BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_KFUNC_CALL, 0, (int32_t)step->offset);
+	put_load(w, step->size, R_VALUE, R_VALUE, 0);
 }
 
 /* The verifier allows no arithmetic on a pointer of the kernel's, until it has been through memory.

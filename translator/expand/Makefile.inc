@@ -12,4 +12,5 @@ libtranslator_a_SOURCES += \
 	%D%/prints.c \
 	%D%/prune.c \
 	%D%/reach.c \
-	%D%/specialise.c
+	%D%/specialise.c \
+	%D%/unread.c

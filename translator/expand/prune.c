@@ -109,6 +109,14 @@ bool expr_is_pure(struct unit *u, struct expr *e)
 	return p.pure;
 }
 
+bool stmt_is_pure(struct unit *u, struct stmt *s)
+{
+	struct purity p = { .u = u, .own_locals = true, .pure = true };
+
+	inquire_stmt(&p, s);
+	return p.pure;
+}
+
 struct pruning {
 	struct unit *u;
 	struct use_walk forget; /* takes dropped code out of the counts */
@@ -237,12 +245,13 @@ static bool keep_parameters(struct expr *e, void *data)
 	return true;
 }
 
-void prune_routine(struct unit *u, struct scope *scope, struct stmt *body, struct stmt *entry)
+bool prune_routine(struct unit *u, struct scope *scope, struct stmt *body, struct stmt *entry)
 {
 	struct use_walk count = { count_use, u, &(int){ 1 } };
 	struct pruning p = { .u = u, .forget = { count_use, u, &(int){ -1 } }, .changed = true };
+	unsigned rounds = 0;
 
-	while (p.changed) {
+	for (; p.changed; rounds++) {
 		vec_each(v, &scope->variables)
 			v->reads = 0;
 		stmt_walk(body, keep_parameters, scope);
@@ -255,4 +264,5 @@ void prune_routine(struct unit *u, struct scope *scope, struct stmt *body, struc
 			prune_stmt(&p, entry);
 		p.forwards = !p.forwards;
 	}
+	return rounds > 1;
 }

@@ -40,6 +40,7 @@ static const struct {
 	 * Code has its names bound and its $variables lowered, and is folded and pruned, as it
 	 * joins: what is left of it decides what joins next. */
 	{ 2, reach_all, true },
+	{ 2, drop_unread_globals, false },
 
 	{ 2, check_usage, true },	      /* is each global a scalar or an array? */
 	{ 2, infer_types, true },	      /* a type for each variable and expression */

@@ -87,8 +87,9 @@ static bool adapt(struct bpf_insn *code, uint32_t size, const int *maps, const u
 		if (i->code == (BPF_ALU64 | BPF_AND) && i->off) {
 			i->imm &= (int32_t)(sizes[i->off == STP_BPF_MASK_OF_NEXT_HEAP] - 1);
 			i->off = 0;
-		} else if (i->src_reg && (is_wide ? i->src_reg == BPF_PSEUDO_FUNC
-						  : i->code == (BPF_JMP | BPF_CALL))) {
+		} else if (is_wide ? i->src_reg == BPF_PSEUDO_FUNC
+				   : i->code == (BPF_JMP | BPF_CALL) &&
+					     i->src_reg == BPF_PSEUDO_CALL) {
 			if (target >= size)
 				return false;
 			starts[target] = is_wide ? TYPE_IN_CONTEXT : TYPE_ALONE;

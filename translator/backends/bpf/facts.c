@@ -86,6 +86,9 @@ int64_t answer_library(struct image_target *target, const char *question, const 
 		return dbg_find_symbol(c->kernel, subject, &symbol) && symbol.is_per_cpu
 			       ? (int64_t)symbol.address
 			       : -1;
+	if (same_text(question, "function_id") || same_text(question, "struct_id"))
+		return dbg_btf_id(c->kernel, subject,
+				  *question == 'f' ? BTF_KIND_FUNC : BTF_KIND_STRUCT);
 	if (same_text(question, "enumerator"))
 		return dbg_find_enumerator(c->kernel, subject, &number) ? number : -1;
 	const struct dbg_type *type = follow_path(c, subject, &number);

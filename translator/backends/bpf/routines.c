@@ -9,7 +9,7 @@
 #include <sys/param.h>
 
 /* Code in line takes longer to verify, so only this many steps of the script get that. */
-#define MOST_HOT_STEPS 500
+#define MOST_HOT_STEPS 1500
 
 struct measuring {
 	struct compiler *c;
