@@ -22,14 +22,15 @@ echo '#include <linux/no_such_header.h>' >"$1/compat/features/header.c"
 echo '/* exported: memcpy */' >"$1/compat/features/exported.c"
 echo '/* exported: no_such_symbol */' >"$1/compat/features/private.c"
 
-echo 'int answer(void);' >"$1/core/answer.h"
-printf '#include "answer.h"\nint answer(void) { return 42; }\n' >"$1/core/answer.c"
-printf 'int spare(void);\nint spare(void) { return 7; }\n' >"$1/core/spare.c"
+echo 'int stp_answer(void);' >"$1/core/answer.h"
+printf '#include "answer.h"\nint stp_answer(void) { return 42; }\n' >"$1/core/answer.c"
+printf 'int stp_spare(void);\nint stp_spare(void) { return 7; }\n' >"$1/core/spare.c"
 cat >"$1/core/module.c" <<'END'
 static const char licence[] __attribute__((used, section(".modinfo"))) = "license=GPL";
 int init_module(void);
 int init_module(void) { return 0; }
-/* As module_init() does; objtool refuses the function if nothing takes its address. */
-static int (*const start)(void) __attribute__((used)) = init_module;
+/* objtool refuses the function if nothing takes its address. */
+#define module_init(function) static int (*const start)(void) __attribute__((used)) = function
+module_init(init_module);
 END
-printf '#include "core/answer.h"\nint ask(void) { return answer(); }\n' >"$1.c"
+printf '#include "core/answer.h"\nint ask(void) { return stp_answer(); }\n' >"$1.c"

@@ -7,6 +7,7 @@ libtranslator_a_SOURCES += \
 	%D%/imports.c \
 	%D%/diagnostics.c \
 	%D%/kbuild.c \
+	%D%/needs.c \
 	%D%/plain.c \
 	%D%/replay.c \
 	%D%/runtime.c \

@@ -101,7 +101,7 @@ bool build_prepare(struct arena *arena, struct kernel *kernel, const struct buil
 {
 	struct builder b;
 
-	if (!builder_open(&b, arena, kernel, options) || !runtime_find(&b))
+	if (!builder_open(&b, arena, kernel, options) || !runtime_find(&b, NULL))
 		return false;
 	cache_trim(arena);
 	return true;
@@ -148,6 +148,19 @@ static bool compile(struct builder *b, const struct build_input *input, struct b
 	}
 	*how = "compiled with kbuild";
 	return plain_build(b, input, image);
+}
+
+static bool compile_with_runtime(struct builder *b, const struct build_input *input,
+				 struct buffer *image, const char **how)
+{
+	if (runtime_find(b, input) && compile(b, input, image, how))
+		return true;
+	if (!b->fell_short)
+		return false;
+	if (b->options->verbosity)
+		fprintf(stderr, "The module needs more of the runtime than its text showed.\n");
+	buffer_clear(image);
+	return runtime_find(b, NULL) && compile(b, input, image, how);
 }
 
 static void name_result(const struct builder *b, const struct build_input *input,
@@ -203,7 +216,7 @@ bool build_module(struct arena *arena, struct kernel *kernel, const struct build
 		return true;
 
 	buffer_clear(&image);
-	if (!runtime_find(&b) || !compile(&b, input, &image, &result->how))
+	if (!compile_with_runtime(&b, input, &image, &result->how))
 		return false;
 	name_result(&b, input, result); /* the runtime's sources may have changed meanwhile */
 	if (!give_name(&image, result->name))

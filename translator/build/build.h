@@ -1,7 +1,8 @@
 /* Pass 4: C to a kernel module.
  *
- * kbuild compiles the runtime once for each kernel, into the cache.  A script's module is then
- * made by replaying kbuild's commands on one small file, with no make and no kernel header. */
+ * kbuild compiles each file of the runtime once for a kernel, into the cache, when a module first
+ * needs it.  A script's module is then made by replaying kbuild's commands on one small file, with
+ * no make and no kernel header. */
 #ifndef BUILD_BUILD_H
 #define BUILD_BUILD_H
 
@@ -39,7 +40,7 @@ struct build_result {
 
 /* Each of these says why before it returns false. */
 
-/* Builds the runtime, unless the cache has it. */
+/* Builds the whole runtime, unless the cache has it. */
 bool build_prepare(struct arena *arena, struct kernel *kernel, const struct build_options *options);
 
 bool build_module(struct arena *arena, struct kernel *kernel, const struct build_options *options,

@@ -11,6 +11,9 @@
 #define RUNTIME_ARCHIVE "runtime.a"
 #define RUNTIME_FEATURES "stp_features.h"
 
+/* The start of each name that one of the runtime's files defines for others. */
+#define RUNTIME_PREFIX "stp_"
+
 struct builder {
 	struct arena *arena;
 	struct kernel *kernel;
@@ -21,10 +24,16 @@ struct builder {
 	uint64_t tools_key;   /* the kernel's build, the compiler and the linker */
 	uint64_t runtime_key; /* those and the runtime's sources */
 	const char *runtime;  /* the built runtime's folder, once runtime_find() has succeeded */
+	bool is_partial;      /* it lacks some of the members */
+	bool fell_short;      /* a module has failed to link, perhaps for want of those */
 };
 
-/* runtime.c.  Finds the built runtime in the cache, or builds it there. */
-bool runtime_find(struct builder *b);
+/* runtime.c.  Finds a built runtime in the cache, or builds one there.  It has the members that
+ * `input` is likely to need, or all if that is NULL. */
+bool runtime_find(struct builder *b, const struct build_input *input);
+
+/* needs.c.  Adds the names of those members' files to `needed`.  It needs sources_read(). */
+void needs_find(struct builder *b, const struct build_input *input, struct table *needed);
 
 /* kbuild.c.  A run of make on a copy of the runtime's sources. */
 struct kbuild {
@@ -51,7 +60,8 @@ bool kbuild_complain_of_kernel(struct builder *b, const struct kbuild *k);
 /* The symbols that the kernel does not export and the module needs, as a phrase; or NULL. */
 const char *kbuild_unexported(struct builder *b, const struct kbuild *k);
 
-/* plain.c and replay.c.  The two ways to a module.  Each appends its ELF file to `image`. */
+/* plain.c and replay.c.  The two ways to a module.  Each appends its ELF file to `image`.
+ * A failure that sets `fell_short` is silent. */
 bool plain_build(struct builder *b, const struct build_input *input, struct buffer *image);
 
 enum replay_result {
@@ -74,5 +84,8 @@ bool complain_of_own_fault(void);
 /* imports.c.  The first symbol that the module imports with no version, if it needs one; or NULL.
  */
 const char *unversioned_import(const struct buffer *image);
+
+/* Whether it imports a symbol that is named as the runtime's are. */
+bool imports_from_runtime(const struct buffer *image);
 
 #endif

@@ -1,4 +1,4 @@
-/* Checks that a module which skipped modpost has a version for each symbol that it imports. */
+/* Checks the imports of a module that skipped modpost. */
 #include "common/formats/module_image.h"
 #include "translator/build/builder.h"
 
@@ -42,22 +42,42 @@ static bool in_strings(struct section strings, const char *name)
 	return false;
 }
 
-const char *unversioned_import(const struct buffer *image)
+/* The next symbol that the module imports, from number `*index` on; or NULL. */
+static const char *next_import(const struct buffer *image, size_t *index)
 {
-	struct section table = section_named(image, "__versions");
-	struct section extended = section_named(image, "__version_ext_names");
 	struct section symbols = section_named(image, ".symtab");
 	struct section names = section_named(image, ".strtab");
 	const Elf64_Sym *all = (const void *)symbols.data;
 
-	if ((!table.data && !extended.data) || !all || !names.data)
-		return NULL;
-	for (const Elf64_Sym *s = all; s < all + symbols.size / sizeof(*s); s++) {
-		const char *name = names.data + s->st_name;
+	while (all && names.data && *index < symbols.size / sizeof(*all)) {
+		const Elf64_Sym *s = &all[(*index)++];
 
-		if (s->st_shndx == SHN_UNDEF && ELF64_ST_BIND(s->st_info) == STB_GLOBAL &&
-		    !in_table(table, name) && !in_strings(extended, name))
-			return name;
+		if (s->st_shndx == SHN_UNDEF && ELF64_ST_BIND(s->st_info) == STB_GLOBAL)
+			return names.data + s->st_name;
 	}
 	return NULL;
+}
+
+const char *unversioned_import(const struct buffer *image)
+{
+	struct section table = section_named(image, "__versions");
+	struct section extended = section_named(image, "__version_ext_names");
+	size_t index = 0;
+
+	if (!table.data && !extended.data)
+		return NULL;
+	for (const char *name; (name = next_import(image, &index));)
+		if (!in_table(table, name) && !in_strings(extended, name))
+			return name;
+	return NULL;
+}
+
+bool imports_from_runtime(const struct buffer *image)
+{
+	size_t index = 0;
+
+	for (const char *name; (name = next_import(image, &index));)
+		if (starts_with(name, RUNTIME_PREFIX))
+			return true;
+	return false;
 }

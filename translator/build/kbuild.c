@@ -38,6 +38,7 @@ void kbuild_open(struct builder *b, struct kbuild *k, const char *name)
 	if (missing)
 		die("cannot build for kernel %s: %s", b->kernel->release, missing);
 	*k = (struct kbuild){ .folder = scratch_path(b->arena, name) };
+	remove_tree(k->folder); /* of an earlier try */
 	sources_read(&b->sources);
 	vec_each(file, &b->sources.files)
 		kbuild_put(b, k, file->name, file->text, file->length);
@@ -58,7 +59,7 @@ static void show_progress(void *data)
 	for (const char *at = buffer_text(&progress->kbuild->output);
 	     (at = strstr(at, "  CC [M] ")); at++)
 		done++;
-	fprintf(stderr, "\rBuilding the runtime for %s, once: %u%%", progress->release,
+	fprintf(stderr, "\rBuilding the runtime for %s: %u%%", progress->release,
 		100 * (done < steps ? done : steps) / (steps + 1));
 }
 

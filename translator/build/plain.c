@@ -56,6 +56,9 @@ static bool explain_failure(struct builder *b, const struct kbuild *k,
 {
 	const char *unexported = kbuild_unexported(b, k);
 
+	b->fell_short = b->is_partial && unexported;
+	if (b->fell_short)
+		return false;
 	if (unexported && input->kind == BUILD_SCRIPT)
 		return complain("kernel %s does not export %s, which this script's probes or "
 				"functions need in a module; try --bpf",

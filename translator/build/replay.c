@@ -194,6 +194,9 @@ enum replay_result replay_build(struct builder *b, const char *text, struct buff
 		}
 	if (!read_file(scratch_path(b->arena, "spile.ko"), image))
 		return unsuited(b, "this kernel's build commands left no module", "");
+	b->fell_short = b->is_partial && imports_from_runtime(image);
+	if (b->fell_short)
+		return REPLAY_FAILED;
 	const char *import = unversioned_import(image);
 
 	return import ? unsuited(b, "the runtime has no version for the symbol ", import)

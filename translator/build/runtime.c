@@ -1,7 +1,8 @@
 /* Builds the runtime for a kernel: an archive of its objects, and what replay.c needs.
  *
- * Objects are also cached one by one, so that a change to the runtime compiles only what it
- * touches. */
+ * Objects are also cached one by one, and only those that a module needs are compiled for it.  The
+ * archive has those and all that were compiled before.  One that is still partial is named after
+ * its members, so it never changes under a run that is linking with it. */
 #include "common/files/files.h"
 #include "translator/build/builder.h"
 #include "translator/build/cache.h"
@@ -26,9 +27,10 @@ static bool read_cached(const struct builder *b, const char *path, struct buffer
 	return !b->options->poison_cache && cache_get(path, out);
 }
 
-/* modpost reads the .cmd file of every object, so a reused one gets an empty one. */
-static struct member plan_member(struct builder *b, struct kbuild *k,
-				 const struct source_file *file)
+/* Adds the file if it is compiled already or is needed, and returns whether it did.  modpost reads
+ * the .cmd file of every object, so a reused one gets an empty one. */
+static bool plan_member(struct builder *b, struct kbuild *k, const struct source_file *file,
+			bool is_needed, member_list *members)
 {
 	struct arena *arena = b->arena;
 	AUTO_BUFFER struct buffer object = { 0 };
@@ -45,10 +47,13 @@ static struct member plan_member(struct builder *b, struct kbuild *k,
 		member.object = member.flat;
 		kbuild_put(b, k, member.flat, object.data, object.length);
 		kbuild_put(b, k, arena_printf(arena, "members/.%s.cmd", base), "\n", 1);
-	} else {
+	} else if (is_needed) {
 		k->progress_steps++;
+	} else {
+		return false;
 	}
-	return member;
+	vec_push(arena, members, member);
+	return true;
 }
 
 /* Also after a failed build, so that the next attempt starts from there. */
@@ -101,7 +106,7 @@ static bool publish(struct builder *b, const struct kbuild *k, const struct buff
 }
 
 static bool compile(struct builder *b, struct kbuild *k, const member_list *members,
-		    struct buffer *features)
+		    unsigned all_files, struct buffer *features)
 {
 	uint64_t key = key_add_number(b->tools_key, sources_features_hash(&b->sources));
 	const char *cached = cache_entry(b->arena, CACHE_OBJECTS, key, ".h");
@@ -117,7 +122,7 @@ static bool compile(struct builder *b, struct kbuild *k, const member_list *memb
 	vec_push(b->arena, &k->arguments, "KBUILD_MODPOST_WARN=1");
 	if (b->options->verbosity)
 		fprintf(stderr, "Building the runtime for %s: compiling %u of %u files.\n",
-			b->kernel->release, k->progress_steps, members->count);
+			b->kernel->release, k->progress_steps, all_files);
 	k->progress_steps += 2; /* the stand-in and the module's own description */
 
 	bool built = kbuild_run(b, k);
@@ -133,42 +138,88 @@ static bool compile(struct builder *b, struct kbuild *k, const member_list *memb
 				 b->kernel->release, b->options->runtime_folder);
 }
 
-static bool build(struct builder *b)
+/* `names` has a line for each member, and a newline before the first; NULL means all. */
+static void choose(struct builder *b, const char *names)
 {
-	AUTO_BUFFER struct buffer archive = { 0 };
-	AUTO_BUFFER struct buffer features = { 0 };
+	b->runtime_key = key_add_number(b->tools_key, b->sources.hash);
+	b->is_partial = names;
+	b->runtime = cache_entry(b->arena, CACHE_RUNTIMES,
+				 names ? key_add_text(b->runtime_key, names) : b->runtime_key, "");
+}
+
+/* The entry that has the names of the latest partial runtime. */
+static const char *latest_names(const struct builder *b)
+{
+	return cache_entry(b->arena, CACHE_OBJECTS, b->runtime_key, ".list");
+}
+
+/* Here and below, `needed` is NULL if all members are. */
+static bool build(struct builder *b, const struct table *needed)
+{
+	AUTO_BUFFER struct buffer archive = { 0 }, features = { 0 }, names = { 0 };
 	__attribute__((cleanup(kbuild_close))) struct kbuild k = { 0 };
 	member_list members = { 0 };
+	unsigned all_files = 0;
 
-	kbuild_open(b, &k, "runtime");
+	kbuild_open(b, &k, needed ? "runtime-part" : "runtime");
 	if (b->tools.is_substitute)
 		fprintf(stderr,
 			"%s: note: kernel %s was built with %s, which is not installed; using %s\n",
 			program_invocation_short_name, b->kernel->release, b->tools.own_compiler,
 			b->tools.compiler);
-	vec_each(file, &b->sources.files)
-		if (sources_is_member(file))
-			vec_push(b->arena, &members, plan_member(b, &k, file));
-	return compile(b, &k, &members, &features) && make_archive(b, &k, &members, &archive) &&
-	       publish(b, &k, &archive, &features);
+	buffer_add_char(&names, '\n');
+	vec_each(file, &b->sources.files) {
+		if (!sources_is_member(file))
+			continue;
+		all_files++;
+		if (plan_member(b, &k, file, !needed || table_get(needed, file->name), &members))
+			buffer_printf(&names, "%s\n", file->name);
+	}
+	choose(b, members.count < all_files ? names.data : NULL);
+	if (!compile(b, &k, &members, all_files, &features) ||
+	    !make_archive(b, &k, &members, &archive) || !publish(b, &k, &archive, &features))
+		return false;
+	if (b->is_partial)
+		cache_put(latest_names(b), &names);
+	return true;
 }
 
-static bool is_cached(struct builder *b)
+static bool is_cached(struct builder *b, const char *names)
 {
-	b->runtime_key = key_add_number(b->tools_key, b->sources.hash);
-	b->runtime = cache_entry(b->arena, CACHE_RUNTIMES, b->runtime_key, "");
+	choose(b, names);
 	return !b->options->poison_cache && cache_use(b->runtime) && sum_holds(b->runtime);
 }
 
-bool runtime_find(struct builder *b)
+static bool part_is_cached(struct builder *b, const struct table *needed)
 {
-	if (is_cached(b))
+	AUTO_BUFFER struct buffer names = { 0 };
+
+	if (!needed || !cache_get(latest_names(b), &names))
+		return false;
+	vec_each(entry, &needed->entries)
+		if (!strstr(buffer_text(&names), arena_printf(b->arena, "\n%s\n", entry.key)))
+			return false;
+	return is_cached(b, buffer_text(&names));
+}
+
+bool runtime_find(struct builder *b, const struct build_input *input)
+{
+	struct table found = { 0 }, *needed = NULL;
+
+	if (is_cached(b, NULL))
+		return true;
+	sources_read(&b->sources);
+	choose(b, NULL); /* they may have changed since they were hashed */
+	if (input && !b->options->poison_cache) {
+		needs_find(b, input, &found);
+		needed = &found;
+	}
+	if (part_is_cached(b, needed))
 		return true;
 	bool speak = b->options->verbosity || isatty(STDERR_FILENO);
 	AUTO_CLOSE int lock =
 		cache_lock(b->arena, b->tools_key,
 			   speak ? "Waiting for another run to build the runtime." : NULL);
 
-	sources_read(&b->sources);
-	return is_cached(b) || build(b);
+	return is_cached(b, NULL) || part_is_cached(b, needed) || build(b, needed);
 }
