@@ -25,9 +25,16 @@ typedef struct pt_regs stp_ftrace_regs;
 	(IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) ? 0 : FTRACE_OPS_FL_SAVE_REGS)
 
 #if defined(STP_USES_FTRACE) && !defined(HAVE_FTRACE_SET_FILTER_IPS)
-/* Refuses a batch, which its caller then halves. */
-#define ftrace_set_filter_ips(ops, addresses, count, remove, reset)                                \
-	((count) > 1 ? -EINVAL : ftrace_set_filter_ip(ops, *(addresses), remove, reset))
+/* Unlike the kernel's, it leaves part of a batch in the filter if it fails. */
+static inline int ftrace_set_filter_ips(struct ftrace_ops *ops, unsigned long *addresses,
+					unsigned int count, int remove, int reset)
+{
+	int error = 0;
+
+	for (unsigned int i = 0; !error && i < count; i++, cond_resched())
+		error = ftrace_set_filter_ip(ops, addresses[i], remove, reset && !i);
+	return error;
+}
 #endif
 
 #ifndef HAVE_FTRACE_FREE_FILTER

@@ -12,13 +12,14 @@
 #include "stp_probes.h"
 
 #ifdef STP_USES_FTRACE
+#define SIFT_BATCH 64U
+
 /* All the hooks of one way.  Registering and removing one takes the same time for any number. */
 struct tracer {
 	struct ftrace_ops ops;
 	struct stp_code_group *group;
 	struct stp_hook *only; /* if it has just one hook */
-	u32 count;
-	bool registered;
+	bool has_filter, registered;
 };
 #endif
 
@@ -83,6 +84,13 @@ static __always_inline struct stp_hook **index_place(const struct stp_code_group
 	}
 }
 
+/* The kernel's own patching hits these hooks, all the while that it arms or disarms the rest. */
+static __always_inline struct stp_hook *live_hook(const struct tracer *tracer, unsigned long ip)
+{
+	return likely(READ_ONCE(stp_state) == STP_STATE_RUNNING) ? *index_place(tracer->group, ip)
+								 : NULL;
+}
+
 enum shape {
 	ANY_SITES,
 	ONE_SITE, /* at the entry, which reads no more than the arguments */
@@ -117,7 +125,7 @@ static __always_inline void run_traced(struct stp_hook *hook, stp_ftrace_regs *s
 			run_traced(hook, saved, shape);                                            \
 	}
 
-DEFINE_CALLBACK(on_ftrace, *index_place(tracer->group, ip), ANY_SITES)
+DEFINE_CALLBACK(on_ftrace, live_hook(tracer, ip), ANY_SITES)
 DEFINE_CALLBACK(on_ftrace_of_one_hook, tracer->only, ANY_SITES)
 DEFINE_CALLBACK(on_ftrace_of_one_site, tracer->only, ONE_SITE)
 DEFINE_CALLBACK(on_ftrace_of_one_pair, tracer->only, ONE_PAIR)
@@ -147,23 +155,38 @@ static enum stp_hook_way choose_way(const struct stp_hook *hook)
 	return needs_registers ? STP_HOOK_FTRACE_REGISTERS : STP_HOOK_FTRACE;
 }
 
-/* A batch fails as a whole, so it is halved until the addresses that ftrace lacks are alone. */
-static void add_to_filter(struct tracer *tracer, unsigned long *addresses, u32 count)
+static int set_filter(struct tracer *tracer, unsigned long *addresses, u32 count)
 {
-	if (!count)
-		return;
-	if (!ftrace_set_filter_ips(&tracer->ops, addresses, count, 0, 0)) {
-		tracer->count += count;
-		tracer->only = *index_place(tracer->group, addresses[0]);
-	} else if (count == 1) {
-		struct stp_hook *hook = *index_place(tracer->group, addresses[0]);
+	tracer->has_filter = true;
+	return ftrace_set_filter_ips(&tracer->ops, addresses, count, 0, true);
+}
 
-		hook->way = stp_all_sites_have(hook, STP_CODE_FTRACE_ONLY) ? STP_HOOK_NONE
-									   : STP_HOOK_KPROBE;
-	} else {
-		add_to_filter(tracer, addresses, count / 2);
-		add_to_filter(tracer, addresses + count / 2, count - count / 2);
+/* Drops the addresses that ftrace lacks, and returns how many are left.  It refuses a batch as a
+ * whole, and adding to a filter copies it, so small batches are each tried as a filter of their
+ * own. */
+static u32 sift(struct tracer *tracer, unsigned long *addresses, u32 count)
+{
+	u32 kept = 0;
+
+	for (u32 at = 0; at < count;) {
+		u32 size = min(count - at, SIFT_BATCH);
+
+		while (size && set_filter(tracer, addresses + at, size))
+			size /= 2;
+		if (size) {
+			memmove(addresses + kept, addresses + at, size * sizeof(*addresses));
+			kept += size;
+			at += size;
+		} else {
+			struct stp_hook *hook = *index_place(tracer->group, addresses[at++]);
+
+			hook->way = stp_all_sites_have(hook, STP_CODE_FTRACE_ONLY)
+					    ? STP_HOOK_NONE
+					    : STP_HOOK_KPROBE;
+		}
+		cond_resched();
 	}
+	return kept;
 }
 
 static int attach_tracer(struct stp_code_group *group, struct tracer *tracer, enum stp_hook_way way)
@@ -177,13 +200,17 @@ static int attach_tracer(struct stp_code_group *group, struct tracer *tracer, en
 	for (u32 i = 0; i < group->hook_count; i++)
 		if (group->hooks[i].way == way)
 			addresses[count++] = group->hooks[i].ftrace_site;
-	add_to_filter(tracer, addresses, count);
 	/* An empty filter would mean every function. */
-	if (!tracer->count)
+	error = count ? set_filter(tracer, addresses, count) : 0;
+	if (error)
+		count = sift(tracer, addresses, count);
+	if (!count)
 		return 0;
+	hook = tracer->only = *index_place(group, addresses[0]);
+	if (error && (error = set_filter(tracer, addresses, count)))
+		return stp_attach_error(error, hook->sites->site, "ftrace refused it");
 
-	hook = tracer->only;
-	if (tracer->count > 1)
+	if (count > 1)
 		tracer->ops.func = on_ftrace;
 	else if (hook->returns - hook->sites != 1 || way != STP_HOOK_FTRACE)
 		tracer->ops.func = on_ftrace_of_one_hook;
@@ -228,7 +255,7 @@ static void detach_tracers(struct stp_code_group *group)
 			stp_cannot_detach();
 			continue;
 		}
-		if (tracer->count)
+		if (tracer->has_filter)
 			ftrace_free_filter(&tracer->ops);
 		*tracer = (struct tracer){ 0 };
 	}
