@@ -164,8 +164,8 @@ extern u64 stp_unread_pages;
 u64 stp_peek(u64 address, s64 offset, s64 size);
 
 /* From Linux 6.2 a program can load from any address, at a fifth of the helper's cost.  A fault
- * gives 0.  Older JITs let through a user's address and the vsyscall page, so these take only those
- * that stp_loads_directly() allows. */
+ * gives 0.  A kernel with no bpf_arch_uaddress_limit() lets through a user's address and the
+ * vsyscall page, so these take only those that stp_loads_directly() allows. */
 u64 stp_load_1(u64 address) __asm__("load:1");
 u64 stp_load_2(u64 address) __asm__("load:2");
 u64 stp_load_4(u64 address) __asm__("load:4");
@@ -175,7 +175,8 @@ u64 stp_load_8(u64 address) __asm__("load:8");
 
 STP_INLINE bool stp_loads_directly(u64 address)
 {
-	return address + (1 << 24) >= 0xff00000000000000ULL + (1 << 24);
+	return STP_FACT("function_id:bpf_arch_uaddress_limit") ||
+	       address + (1 << 24) >= 0xff00000000000000ULL + (1 << 24);
 }
 
 STP_INLINE u64 stp_peek_word(u64 address)

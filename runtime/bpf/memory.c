@@ -122,7 +122,7 @@ STP_INLINE u64 load_or_fail(struct stp_context *c, u64 address, u64 size)
  * nearby that shows it. */
 static noinline u64 load_again(struct stp_context *c, u64 address, u64 size)
 {
-	if (address % size == 0 &&
+	if (address % size == 0 && stp_loads_directly(address) &&
 	    (stp_peek_word(address & -8) || stp_peek_word((address & -8) ^ 8) ||
 	     stp_peek_word((address & -8) ^ 32)))
 		return stp_load_8(address & -8) >> address % 8 * 8;

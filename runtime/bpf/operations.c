@@ -9,9 +9,7 @@
 
 char *stp_put_text(char *at, const char *text)
 {
-	u32 size = stp_string_length(text) + 1;
-
-	return (char *)memcpy(at, text, size) + size;
+	return stp_put_any_string(at, text, stp_module.limits.string_size);
 }
 
 /* `fields` has the letters of the translator's enum ir_field, where 'b' takes two values. */

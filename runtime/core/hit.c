@@ -8,6 +8,7 @@
 #include "core/hit.h"
 
 unsigned long stp_stack_margin __read_mostly;
+unsigned long stp_gate __read_mostly = ULONG_MAX;
 
 u64 stp_clock_ns(void)
 {
@@ -88,14 +89,28 @@ void stp_count_skipped(enum stp_skip cause, u64 count)
 		stp_count_skips(raw_cpu_read(stp_this_context), cause, count);
 }
 
-void stp_refuse_hit(struct stp_context *c)
+/* The run may stop while it starts, and then the gate must end up shut.  The exchange is a full
+ * barrier, and pairs with the change of state and with stp_guarded_hit() in hit.h. */
+void stp_move_gate(void)
 {
-	if (READ_ONCE(stp_state) != STP_STATE_RUNNING)
-		return;
-	if (c->busy)
+	u32 state;
+
+	do {
+		state = READ_ONCE(stp_state);
+		xchg(&stp_gate, state == STP_STATE_RUNNING ? stp_stack_margin : ULONG_MAX);
+	} while (state != READ_ONCE(stp_state));
+}
+
+void stp_refuse_hit(struct stp_context *c, unsigned long flags)
+{
+	bool is_running = READ_ONCE(stp_gate) != ULONG_MAX;
+
+	if (is_running && c->busy)
 		stp_count_skips(c, STP_SKIP_REENTRANT, 1);
-	else if (stp_task_stack_left() < stp_stack_margin + 512) /* our caller had more */
+	else if (is_running &&
+		 stp_task_stack_left() < stp_stack_margin + 512) /* our caller had more */
 		stp_count_skips(c, STP_SKIP_STACK, 1);
+	local_irq_restore(flags);
 }
 
 void stp_run_timed(struct stp_context *c, stp_handler *handler)

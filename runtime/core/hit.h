@@ -26,32 +26,34 @@ bool stp_hit(const struct stp_site *site, stp_handler *handler, void *regs, cons
 /* The rest of stp_hit(), and of no use to anything else. */
 DECLARE_PER_CPU(struct stp_context *, stp_this_context);
 extern unsigned long stp_stack_margin;
-void stp_refuse_hit(struct stp_context *c) __cold;
+extern unsigned long stp_gate; /* a hit needs more stack than this: all of it, unless running */
+void stp_refuse_hit(struct stp_context *c, unsigned long flags) __cold; /* it restores those */
 void stp_run_timed(struct stp_context *c, stp_handler *handler);
 
 /* Hits are counted by the countdown to the next timed one, which costs nothing.  A kernel that is
  * built to check itself, and so is slow anyway, counts them here too, and the two must agree. */
 #define STP_COUNTS_TWICE IS_ENABLED(CONFIG_PROVE_LOCKING)
 
-/* Runs `handler`, which is the site's own or its entry handler, if the script is running and this
- * CPU is in no other handler.  It accounts for the hit, reports an error and publishes records.
- * Returns true if the handler ran to its end: it was not skipped, and raised no error.
- * Context: any, NMI included, with RCU watching; preemption and interrupts may be on. */
-STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, void *regs,
-			const u64 *args, void *saved)
+/* A site that is neither slow nor a return may take the shorter way, stp_quick_hit(). */
+static inline bool stp_is_quick(const struct stp_site *site)
+{
+	return !(site->flags & (STP_SITE_SLOW | STP_SITE_RETURN));
+}
+
+STP_INLINE bool stp_guarded_hit(const struct stp_site *site, stp_handler *handler, void *regs,
+				const u64 *args, void *saved, bool is_quick)
 {
 	struct stp_context *c;
 	unsigned long flags;
-	bool completed = false;
+	bool completed;
 
 	local_irq_save(flags);
 	c = raw_cpu_read(stp_this_context);
 
-	/* Pairs with stp_start_handling() in phases.c. */
-	if (unlikely(smp_load_acquire(&stp_state) != STP_STATE_RUNNING || c->busy ||
-		     stp_task_stack_left() < stp_stack_margin)) {
-		stp_refuse_hit(c);
-		goto out;
+	/* Pairs with stp_move_gate() in hit.c. */
+	if (unlikely(stp_task_stack_left() <= smp_load_acquire(&stp_gate) || c->busy)) {
+		stp_refuse_hit(c, flags);
+		return false;
 	}
 
 	/* An NMI that comes between the test and this store has left again before it.  Only this
@@ -60,21 +62,38 @@ STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, void 
 	barrier();
 	c->site = site;
 	c->regs = regs;
-	c->args = args;
-	c->saved = saved;
+	if (!__builtin_constant_p(!args) || args)
+		c->args = args;
+	if (!is_quick)
+		c->saved = saved;
 	c->irq_flags = flags;
 	if (STP_COUNTS_TWICE)
 		c->recounted++;
-	if (unlikely(--c->untimed < 0 || site->flags & STP_SITE_SLOW))
+	if (unlikely(--c->untimed < 0 || (!is_quick && site->flags & STP_SITE_SLOW)))
 		stp_run_timed(c, handler);
 	else
 		handler(c);
 	completed = likely(!c->unfinished) || stp_finish_hit(c);
+	flags = c->irq_flags;
 	barrier();
 	c->busy = 0;
-out:
 	local_irq_restore(flags);
 	return completed;
+}
+
+/* Runs `handler`, which is the site's own or its entry handler, if the script is running and this
+ * CPU is in no other handler.  It accounts for the hit, reports an error and publishes records.
+ * Returns true if the handler ran to its end: it was not skipped, and raised no error.
+ * Context: any, NMI included, with RCU watching; preemption and interrupts may be on. */
+STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, void *regs,
+			const u64 *args, void *saved)
+{
+	return stp_guarded_hit(site, handler, regs, args, saved, false);
+}
+
+STP_INLINE void stp_quick_hit(const struct stp_site *site, void *regs, const u64 *args)
+{
+	stp_guarded_hit(site, site->handler, regs, args, NULL, true);
 }
 
 /* Around a hit that comes by a breakpoint: 1 before it, and -1 after.  Preemption is off. */

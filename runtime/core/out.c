@@ -176,6 +176,23 @@ void stp_out_commit(struct stp_context *c, u32 kind, const char *end)
 	writer->written++;
 }
 
+char *stp_put_any_string(char *at, const char *text, u32 size)
+{
+	const char *last = at + size - 1;
+
+	for (u64 word; stp_is_aligned(text) && at + sizeof(word) <= last; at += sizeof(word)) {
+		word = stp_word_at((const stp_word *)text);
+		text += sizeof(word);
+		__builtin_memcpy(at, &word, sizeof(word));
+		if (stp_word_ends(word))
+			return at + stp_word_length(stp_word_ends(word)) + 1;
+	}
+	while (*text && at < last)
+		*at++ = *text++;
+	*at = '\0';
+	return at + 1;
+}
+
 void stp_out_text(struct stp_context *c, const char *text, u32 length)
 {
 	char *at = stp_out_reserve(c, sizeof(length) + length);

@@ -16,7 +16,10 @@ static bool has_error_probe;
  * after find_hit() in bpf/desks.c has passed it sees that the run has stopped. */
 static bool change_state(enum stp_state from, enum stp_state to)
 {
-	return __sync_bool_compare_and_swap(&stp_state, from, to);
+	bool has_changed = __sync_bool_compare_and_swap(&stp_state, from, to);
+
+	stp_move_gate();
+	return has_changed;
 }
 
 void stp_session_stop(u32 failure)
@@ -80,8 +83,8 @@ void stp_run_first_probes(struct stp_context *c)
 	run_phase(c, STP_PHASE_BEGIN);
 }
 
-/* Hits see all that the begin probes did: this pairs with the acquires of stp_hit() in hit.h and
- * stp_quick_enter() in bpf/quick.c. */
+/* Hits see all that the begin probes did: this pairs with stp_move_gate() in hit.c, and with the
+ * acquire of stp_quick_enter() in bpf/quick.c. */
 void stp_start_handling(void)
 {
 	change_state(STP_STATE_STARTING, STP_STATE_RUNNING);

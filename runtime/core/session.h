@@ -49,6 +49,13 @@ int stp_refuse_parameter(const char *text, const struct kernel_param *parameter)
 /* phases.c */
 
 extern u32 stp_state; /* an enum stp_state */
+
+/* Has hits follow a change of it.  As BPF they read it themselves.  Context: any. */
+#ifdef STP_BPF
+#define stp_move_gate() ((void)0)
+#else
+void stp_move_gate(void);
+#endif
 extern const struct stp_part stp_phase_part;
 
 /* No further hit is handled.  `failure` is 0 or an enum stp_failure.  Context: any. */

@@ -2,6 +2,8 @@
 #ifndef STP_FUNCTIONS_LOADS_H
 #define STP_FUNCTIONS_LOADS_H
 
+#define STP_LEAST_PAGE 4096
+
 /* stp_peek_word() gives 0 for a bad address, so a caller that must tell the two apart asks again in
  * the slow way. */
 #ifdef STP_BPF

@@ -6,7 +6,6 @@
 #include "stp_string.h"
 
 #define NULL_PAGE 4096
-#define LEAST_PAGE 4096
 
 static noinline s64 read_rest(char *to, s64 size, s64 address, int user, s64 length)
 {
@@ -37,7 +36,8 @@ static noinline s64 read_rest(char *to, s64 size, s64 address, int user, s64 len
 /* Once one word of a page has been read, a 0 from that page is no fault. */
 s64 stp_try_read_string(char *to, s64 size, s64 address, int user)
 {
-	s64 most = user ? 0 : min_t(s64, size, LEAST_PAGE - (u64)address % LEAST_PAGE), length = 0;
+	s64 most = user ? 0 : min_t(s64, size, STP_LEAST_PAGE - (u64)address % STP_LEAST_PAGE),
+	    length = 0;
 
 	for (u64 word; length + (s64)sizeof(word) <= most; length += sizeof(word)) {
 		word = stp_peek_word(address + length);

@@ -1,5 +1,6 @@
 /* Strings in the probed code's memory.  Context: any, NMI included. */
 #include "data/result.h"
+#include "functions/loads.h"
 #include "stp_operations.h"
 #include "stp_values.h"
 
@@ -23,12 +24,35 @@ static int read_string(char *out, s64 address, s64 most, int user)
 	return length >= 0;
 }
 
-STP_OPERATION(const char *, stp_read_string, struct stp_context *c, char *out, s64 address,
-	      s64 most, s64 user)
+static noinline const char *read_or_fail(struct stp_context *c, char *out, s64 address, s64 most,
+					 int user)
 {
 	if (!read_string(out, address, most, user))
 		stp_read_fault(c, address, user);
 	return out;
+}
+
+/* Most of the kernel's names end within two words.  Returns 0 for any other. */
+STP_INLINE int read_short_name(char *out, u64 address)
+{
+	u64 word = stp_peek_word(address);
+
+	if (!word || stp_module.limits.string_size < 2 * sizeof(word))
+		return 0;
+	__builtin_memcpy(out, &word, sizeof(word));
+	if (stp_word_ends(word))
+		return 1;
+	word = stp_peek_word(address + sizeof(word));
+	__builtin_memcpy(out + sizeof(word), &word, sizeof(word));
+	return stp_word_ends(word) && address % STP_LEAST_PAGE <= STP_LEAST_PAGE - 2 * sizeof(word);
+}
+
+STP_OPERATION(const char *, stp_read_string, struct stp_context *c, char *out, s64 address,
+	      s64 most, s64 user)
+{
+	if (!user && most >= 2 * (s64)sizeof(u64) - 1 && read_short_name(out, address))
+		return out;
+	return read_or_fail(c, out, address, most, user);
 }
 
 STP_OPERATION(const char *, stp_read_string_or, struct stp_context *c, char *out, s64 address,
@@ -44,12 +68,14 @@ STP_OPERATION(const char *, stp_read_string_or, struct stp_context *c, char *out
 
 STP_OPERATION(const char *, stp_kernel_string, struct stp_context *c, char *out, s64 address)
 {
-	return stp_read_string(c, out, address, stp_module.limits.string_size, 0);
+	if (read_short_name(out, address))
+		return out;
+	return read_or_fail(c, out, address, stp_module.limits.string_size, 0);
 }
 
 STP_OPERATION(const char *, stp_user_string, struct stp_context *c, char *out, s64 address)
 {
-	return stp_read_string(c, out, address, stp_module.limits.string_size, 1);
+	return read_or_fail(c, out, address, stp_module.limits.string_size, 1);
 }
 
 #define WINDOW 32

@@ -4,6 +4,7 @@
 #define STP_OUT_H
 
 #include "stp_context.h"
+#include "stp_string.h"
 
 /* Part of the module protocol: a kind keeps its number and its payload.  A text or a warning may be
  * followed by a byte with its origin, and then by its marks if it has any: see stp_marks.h. */
@@ -62,15 +63,18 @@ STP_INLINE char *stp_put_number(char *at, s64 value, u32 size)
 	return at + size;
 }
 
-/* Takes up to `size` bytes, the NUL included. */
+/* Takes up to `size` bytes, the NUL included.  It may write a word past them, for which a
+ * reservation has room. */
+char *stp_put_any_string(char *at, const char *text, u32 size);
+
 STP_INLINE char *stp_put_string(char *at, const char *text, u32 size)
 {
-	const char *last = at + size - 1;
+	u64 word = stp_is_aligned(text) ? stp_word_at((const stp_word *)text) : ~0ULL;
 
-	while (*text && at < last)
-		*at++ = *text++;
-	*at = '\0';
-	return at + 1;
+	if (!stp_word_ends(word))
+		return stp_put_any_string(at, text, size);
+	__builtin_memcpy(at, &word, sizeof(word));
+	return at + stp_word_length(stp_word_ends(word)) + 1;
 }
 
 #endif

@@ -18,7 +18,8 @@ enum stp_site_flag {
 	STP_SITE_REGISTERS = 1 << 8, /* needs every register, not only the arguments */
 	STP_SITE_SLOW = 1 << 9,	     /* has loops or slow calls: time each hit, not a sample */
 	STP_SITE_READS_USER = 1 << 10,
-	STP_SITE_COUNTERS = 1 << 11, /* uses @perf(): see stp_perf.h */
+	STP_SITE_COUNTERS = 1 << 11,	  /* uses @perf(): see stp_perf.h */
+	STP_SITE_NO_PARAMETERS = 1 << 12, /* its handler reads none of its system call's */
 };
 
 struct stp_context;

@@ -12,7 +12,7 @@
 /* What is wanted of one row.  The lists are in the script's order, and end with NULL. */
 struct call {
 	const struct stp_site **entries, **returns;
-	const struct stp_site *only; /* its entry site, if that is all there is to do at entry */
+	const struct stp_site *only; /* its entry site, if that is quick and all there is to do */
 	bool remembered;	     /* its return needs a struct record */
 	bool forks;
 };
@@ -96,10 +96,11 @@ static noinline FULLY_SET_FRAME void enter_simple_call(const struct stp_site *si
 {
 	u64 args[STP_SYSCALL_ARGUMENTS] FULLY_SET;
 
-	arch_native_arguments(regs, args);
+	if (!(site->flags & STP_SITE_NO_PARAMETERS))
+		arch_native_arguments(regs, args);
 	describe(args, number, number, false);
 	args[STP_SYSCALL_RESULT] = 0;
-	stp_hit(site, site->handler, regs, args, NULL);
+	stp_quick_hit(site, regs, args);
 }
 
 static void on_enter(void *data, struct pt_regs *regs, long id)
@@ -194,7 +195,8 @@ static void fill_slots(bool has_records)
 		bool disguise = has_records && (row == STP_ROW_UNKNOWN || row == STP_ROW_execve);
 
 		call->remembered |= disguise;
-		if (call->entries[0] && !call->entries[1] && !call->remembered)
+		if (call->entries[0] && !call->entries[1] && !call->remembered &&
+		    stp_is_quick(call->entries[0]))
 			call->only = call->entries[0];
 		if (*call->entries || call->remembered) {
 			at_entry[slot] = call;

@@ -36,10 +36,10 @@ static u32 first_slot(const struct stp_context *c)
 	return STP_SLOT_NATIVE;
 }
 
-/* Only at a STP_SITE_SYSCALL site. */
-STP_OPERATION(const char *, stp_syscall_own_name, struct stp_context *c, char *out)
+/* The slot is that of a hit at a STP_SITE_SYSCALL site. */
+STP_OPERATION(const char *, stp_syscall_own_name, struct stp_context *c, char *out, s64 slot)
 {
-	return name_of_slot(c->args[STP_SYSCALL_SLOT]);
+	return name_of_slot(slot);
 }
 
 STP_OPERATION(const char *, stp_syscall_name, struct stp_context *c, char *out, s64 number)

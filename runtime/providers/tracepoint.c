@@ -2,17 +2,27 @@
 #include <linux/module.h>
 #include <linux/tracepoint.h>
 
+#include "compat/frames.h"
 #include "core/hit.h"
 #include "providers/attach.h"
 #include "providers/tracepoint.h"
 #include "providers/watching.h"
 #include "stp_probes.h"
 
-/* Context: any. */
-static noinline void deliver(const struct stp_site *site, const u64 *args)
+/* Context, for both: any. */
+static noinline void deliver_any(const struct stp_site *site, const u64 *args)
 {
 	if (!stp_skip_if_idle(1))
 		stp_hit(site, site->handler, NULL, args, NULL);
+}
+
+/* The busy tracepoints have few arguments, so only their callbacks are worth a copy of the hit. */
+static __always_inline void deliver(const struct stp_site *site, const u64 *args, u32 count)
+{
+	if (count <= 4 && likely(!is_idle_task(current) && stp_is_quick(site)))
+		stp_quick_hit(site, NULL, args);
+	else
+		deliver_any(site, args);
 }
 
 /* A callback for each number of arguments, so that none reads what its caller did not pass.  The
@@ -40,16 +50,16 @@ static noinline void deliver(const struct stp_site *site, const u64 *args)
 #define ARGUMENT(n) argument_##n
 #define CALLBACK_NAME(n) on_trace_##n
 #define CALLBACK(n)                                                                                \
-	static void on_trace_##n(void *site, LIST_##n(PARAMETER))                                  \
+	static FULLY_SET_FRAME void on_trace_##n(void *site, LIST_##n(PARAMETER))                  \
 	{                                                                                          \
 		const u64 args[] = { LIST_##n(ARGUMENT) };                                         \
                                                                                                    \
-		deliver(site, args);                                                               \
+		deliver(site, args, n);                                                            \
 	}
 
 static void on_trace_0(void *site)
 {
-	deliver(site, NULL);
+	deliver_any(site, NULL);
 }
 
 CALLBACK(1)

@@ -213,6 +213,11 @@ static void fold_with_constant(struct folder *f, struct code_step *step)
 		*b = computed(step, sum->values[1].number, *b);
 		*a = sum->values[0];
 	}
+	if (step->op == BPF_AND && *b == UINT32_MAX) {
+		step->is_narrow = true;
+		*b = 0;
+		step->op = BPF_OR;
+	}
 	if (!*b && (is_division || step->op == BPF_MUL || step->op == BPF_AND)) {
 		become_move(f, step, code_number(0));
 	} else if (!*b || (*b == 1 && (step->op == BPF_MUL || step->op == BPF_DIV))) {
@@ -274,16 +279,20 @@ static void fold_access(struct folder *f, struct code_step *step)
 	}
 }
 
-static bool same_computation(const struct code_step *a, const struct code_step *b)
+static bool same_values(const struct code_step *a, const struct code_step *b)
 {
-	if (a->kind != b->kind || a->op != b->op || a->is_narrow != b->is_narrow ||
-	    a->callee != b->callee || a->count != b->count)
+	if (a->is_narrow != b->is_narrow || a->count != b->count)
 		return false;
 	for (uint32_t i = 0; i < a->count; i++)
 		if (a->values[i].reg != b->values[i].reg ||
 		    (!a->values[i].reg && a->values[i].number != b->values[i].number))
 			return false;
 	return true;
+}
+
+static bool same_computation(const struct code_step *a, const struct code_step *b)
+{
+	return a->kind == b->kind && a->op == b->op && a->callee == b->callee && same_values(a, b);
 }
 
 /* Adding a constant again costs less than keeping the sum. */
@@ -339,18 +348,32 @@ static void fold_step(struct folder *f, struct code_step *step)
 		note_result(f, step);
 }
 
-/* Passes over empty blocks whose way out is known on this edge. */
-static struct code_block *thread(struct folder *f, struct code_block *to, bool is_taken)
+/* 1 or 0 if a test for zero is of the result of the comparison that led here, and else -1. */
+static int outcome_after(const struct folder *f, const struct code_step *test, bool is_taken)
 {
 	const struct code_step *came = &f->block->exit;
 
+	if (came->kind != CODE_BRANCH || !tests_for_zero(test))
+		return -1;
+	struct code_value tested = resolved(f, test->values[0]);
+	const struct code_step *source = source_of(f, tested);
+
+	if (tests_for_zero(came) && tested.reg == came->values[0].reg)
+		return (test->op == came->op) == is_taken;
+	if (!source || source->kind != CODE_COMPARE || !same_values(source, came) ||
+	    (source->op != came->op && source->op != code_opposite(came->op)))
+		return -1;
+	return ((source->op == came->op) == is_taken) == (test->op == BPF_JNE);
+}
+
+/* Passes over empty blocks whose way out is known on this edge. */
+static struct code_block *thread(struct folder *f, struct code_block *to, bool is_taken)
+{
 	while (!to->steps.count && !to->starts_loop && to->exit.kind != CODE_RETURN) {
 		int outcome = to->exit.kind == CODE_JUMP ? 0 : outcome_of(f, &to->exit);
 
-		if (outcome < 0 && came->kind == CODE_BRANCH && tests_for_zero(came) &&
-		    tests_for_zero(&to->exit) &&
-		    resolved(f, to->exit.values[0]).reg == came->values[0].reg)
-			outcome = (to->exit.op == came->op) == is_taken;
+		if (outcome < 0)
+			outcome = outcome_after(f, &to->exit, is_taken);
 		if (outcome < 0)
 			break;
 		struct code_block *passed = to;
@@ -363,8 +386,29 @@ static struct code_block *thread(struct folder *f, struct code_block *to, bool i
 	return to;
 }
 
+/* A jump to the test of a comparison's result, as `&&` and `||` make, becomes that comparison. */
+static void take_over_test(struct folder *f, struct code_block *block)
+{
+	struct code_block *to = block->exit.kind == CODE_JUMP ? block->next : NULL;
+
+	if (!to || to->steps.count || to->starts_loop || to->exit.kind != CODE_BRANCH ||
+	    !tests_for_zero(&to->exit))
+		return;
+	const struct code_step *source = source_of(f, resolved(f, to->exit.values[0]));
+
+	if (!source || source->kind != CODE_COMPARE)
+		return;
+	block->exit = code_make(f->image->arena, to->exit, to->exit.values, 2);
+	block->next = to->next;
+	block->taken = to->taken;
+	block->next->entries++;
+	block->taken->entries++;
+	fold_step(f, &block->exit);
+}
+
 static void fold_exit(struct folder *f, struct code_block *block)
 {
+	take_over_test(f, block);
 	int outcome = block->exit.kind == CODE_BRANCH ? outcome_of(f, &block->exit) : -1;
 
 	if (outcome >= 0 || (block->taken && block->taken == block->next)) {

@@ -233,9 +233,10 @@ static struct code_value call_arithmetic(struct lifter *l, enum arithmetic which
 	}
 	if (is_narrow && which == TRAILING_ZEROS)
 		values[0] = code_compute(&l->b, BPF_OR, values[0], code_number(INT64_C(1) << 32));
-	struct code_value result =
-		code_call(&l->b, image_function(l->image, names[which]),
-			  l->b.function->is_quick ? WISH_IN_LINE : WISH_NONE, values, count);
+	struct code_value result = code_call(
+		&l->b, image_function(l->image, names[which]),
+		l->b.function->is_quick || which == LEADING_ZEROS ? WISH_IN_LINE : WISH_NONE,
+		values, count);
 
 	if (!is_narrow)
 		return result;

@@ -3,6 +3,8 @@ libtranslator_a_SOURCES += \
 	%D%/dump.c \
 	%D%/ir.c \
 	%D%/ir.h \
+	%D%/needs.c \
+	%D%/needs.h \
 	%D%/operations.def \
 	%D%/sharing.h \
 	%D%/split.c \

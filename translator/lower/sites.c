@@ -1,5 +1,7 @@
 /* The parts of the runtime that a program opens, and the sites that each of them arms. */
+#include "runtime/include/stp_probes.h"
 #include "translator/debuginfo/debuginfo.h"
+#include "translator/ir/needs.h"
 #include "translator/lower/lowerer.h"
 
 #include <stdlib.h>
@@ -108,7 +110,15 @@ unsigned marks_of_handler(const struct handler *h)
 	return marks;
 }
 
-static struct ir_site lower_site(struct lowerer *l, const struct row *row)
+static bool ignores_parameters(const struct ir_site *site, const struct ir_needs *needs)
+{
+	needs += site->handler->number;
+	return (site->flags & (STP_SITE_SYSCALL | STP_SITE_REGISTERS)) == STP_SITE_SYSCALL &&
+	       !needs->any_argument && !(needs->arguments % (1 << STP_SYSCALL_NUMBER));
+}
+
+static struct ir_site lower_site(struct lowerer *l, const struct row *row,
+				 const struct ir_needs *needs)
 {
 	const struct lowered_handler *lowered = &l->handlers[row->handler];
 	unsigned marks = marks_of_handler(l->u->handlers.items[row->handler]);
@@ -129,6 +139,8 @@ static struct ir_site lower_site(struct lowerer *l, const struct row *row)
 		.function = site->function,
 	};
 
+	if (ignores_parameters(&out, needs))
+		out.flags |= STP_SITE_NO_PARAMETERS;
 	if (site->code && !(site->code->flags & DBG_SHARED_NAME)) {
 		out.symbol = site->code->symbol;
 		out.symbol_offset = site->code->symbol_offset;
@@ -142,6 +154,7 @@ static struct ir_site lower_site(struct lowerer *l, const struct row *row)
 
 void gather_parts(struct lowerer *l)
 {
+	const struct ir_needs *needs = ir_measure(l->arena, l->program);
 	struct table parts = rows_by_part(l);
 
 	vec_each(entry, &parts.entries) {
@@ -152,7 +165,7 @@ void gather_parts(struct lowerer *l)
 		if (rows->count)
 			qsort(rows->items, rows->count, sizeof(struct row), by_order);
 		vec_each(row, rows)
-			vec_push(l->arena, &part->sites, lower_site(l, &row));
+			vec_push(l->arena, &part->sites, lower_site(l, &row, needs));
 		vec_push(l->arena, &l->program->parts, part);
 	}
 }

@@ -8,7 +8,7 @@
 #include "runtime/include/stp_module.h"
 #include "translator/bytecode/machine.h"
 #include "translator/debuginfo/debuginfo.h"
-#include "translator/ir/ir.h"
+#include "translator/ir/needs.h"
 
 #include <linux/btf.h>
 
@@ -25,18 +25,9 @@ struct placed_global {
 	uint32_t first_key, value_offset, value_size; /* in a row */
 };
 
-/* What a routine, with all that it calls, takes from its hit. */
-struct needs {
-	uint64_t arguments, registers; /* bits, for those that it names by number */
-	bool any_argument, every_register;
-	bool locks, prints, recurses;
-	uint64_t size; /* in steps */
-};
-
 struct compiled_routine {
 	struct code_function *function;
-	struct needs needs;
-	bool is_measured;
+	struct ir_needs needs;
 	bool is_hot;	  /* its usual ways are put in line */
 	uint32_t pointer; /* to it, for the library; 0 until one is needed */
 	bool is_pointed_to_as_phase;
@@ -176,7 +167,6 @@ bool is_bare(const struct ir_global *global);
 void measure_routines(struct compiler *c);
 struct code_function *routine_function(struct compiler *c, const struct ir_routine *routine);
 void translate_routines(struct compiler *c);
-void add_needs(struct needs *to, const struct needs *more);
 struct code_value operand_value(struct translation *t, const struct ir_operand *operand);
 
 /* Stores the step's operands from `first` on, but for wildcards, and gives their address. */
@@ -227,7 +217,7 @@ void plan_errands(struct compiler *c);
 
 /* groups.c */
 uint32_t share_size(const struct ir_site *site);
-struct needs needs_of_hook(const struct compiler *c, const struct hook *hook);
+struct ir_needs needs_of_hook(const struct compiler *c, const struct hook *hook);
 void place_groups(struct compiler *c, struct hook *hook);
 
 /* A function that takes a context and one of the hook's groups, and runs it. */

@@ -31,13 +31,13 @@ static const struct ir_routine *routine_of(const struct member *member)
 	return member->is_entry_half ? member->site->entry : member->site->handler;
 }
 
-struct needs needs_of_hook(const struct compiler *c, const struct hook *hook)
+struct ir_needs needs_of_hook(const struct compiler *c, const struct hook *hook)
 {
-	struct needs needs = { 0 };
+	struct ir_needs needs = { 0 };
 
 	vec_each(group, &hook->groups) {
 		vec_each(member, &group->members) {
-			add_needs(&needs, &c->routines[routine_of(&member)->number].needs);
+			ir_add_needs(&needs, &c->routines[routine_of(&member)->number].needs);
 			needs.every_register |= (member.site->flags & STP_SITE_REGISTERS) != 0;
 		}
 	}

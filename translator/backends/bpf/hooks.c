@@ -264,7 +264,7 @@ static bool suits_trampoline(struct compiler *c, const struct event *event,
 	for (int i = 0; i < cpu->argument_count; i++)
 		given[0] |= UINT64_C(1) << cpu->arguments[i];
 	for (int i = 0; i < 2; i++) {
-		struct needs needs = needs_of_hook(c, &hooks[i]);
+		struct ir_needs needs = needs_of_hook(c, &hooks[i]);
 
 		if (needs.any_argument || needs.every_register || needs.registers & ~given[i])
 			return false;

@@ -15,7 +15,7 @@ struct main {
 	struct builder b;
 	const struct hook *hook;
 	const struct cpu_hooks *cpu;
-	struct needs needs;
+	struct ir_needs needs;
 	struct code_value context;
 	struct code_block *done;
 	enum bpf_program_type type;

@@ -11,69 +11,6 @@
 /* Code in line takes longer to verify, so only this many steps of the script get that. */
 #define MOST_HOT_STEPS 1500
 
-struct measuring {
-	struct compiler *c;
-	struct needs *needs;
-};
-
-static const struct needs *measure(struct compiler *c, const struct ir_routine *routine);
-
-void add_needs(struct needs *to, const struct needs *more)
-{
-	to->arguments |= more->arguments;
-	to->registers |= more->registers;
-	to->any_argument |= more->any_argument;
-	to->every_register |= more->every_register;
-	to->locks |= more->locks;
-	to->prints |= more->prints;
-	to->recurses |= more->recurses;
-	to->size = MIN(to->size + more->size, UINT32_MAX);
-}
-
-static void measure_native(struct needs *needs, const struct ir_step *step)
-{
-	const struct ir_operand *index = step->operands.items;
-	bool is_argument = same_text(step->native->symbol, "stp_argument");
-
-	needs->any_argument |= step->native->reads_arguments;
-	if (!is_argument && !same_text(step->native->symbol, "stp_register_slot"))
-		return;
-	if (index->kind != IR_NUMBER)
-		*(is_argument ? &needs->any_argument : &needs->every_register) = true;
-	else
-		*(is_argument ? &needs->arguments : &needs->registers) |= UINT64_C(1)
-									  << index->number;
-}
-
-static void measure_step(struct ir_step *step, void *data)
-{
-	struct measuring *m = data;
-
-	m->needs->size++;
-	if (step->kind == IR_NATIVE) {
-		measure_native(m->needs, step);
-	} else if (step->kind == IR_CALL) {
-		add_needs(m->needs, measure(m->c, step->callee));
-	} else if (step->kind == IR_OPERATION) {
-		m->needs->locks |= step->operation == IR_lock || step->operation == IR_lock_all ||
-				   step->operation == IR_lock_own_share;
-		m->needs->recurses |= step->operation == IR_nest;
-		m->needs->prints |= step->operation == IR_record || step->operation == IR_event;
-	}
-}
-
-/* A function that recurses is met before it is complete, but its first caller gets all. */
-static const struct needs *measure(struct compiler *c, const struct ir_routine *routine)
-{
-	struct compiled_routine *compiled = &c->routines[routine->number];
-
-	if (!compiled->is_measured) {
-		compiled->is_measured = true;
-		ir_walk(&routine->body, measure_step, &(struct measuring){ c, &compiled->needs });
-	}
-	return &compiled->needs;
-}
-
 static void mark_hot(struct compiler *c, const struct ir_routine *routine);
 
 static void mark_callee_hot(struct ir_step *step, void *c)
@@ -105,20 +42,14 @@ static void count_memo(struct ir_step *step, void *count)
 	*(uint32_t *)count += step->kind == IR_OPERATION && step->operation == IR_find_share;
 }
 
-/* A second pass gives each function of a cycle what the others need. */
 void measure_routines(struct compiler *c)
 {
+	const struct ir_needs *needs = ir_measure(c->arena, c->program);
 	uint64_t left = MOST_HOT_STEPS;
 
 	c->routines = arena_array(c->arena, struct compiled_routine, c->program->routines.count);
-	for (int pass = 0; pass < 2; pass++) {
-		vec_each(routine, &c->program->routines) {
-			c->routines[routine->number].is_measured = false;
-			c->routines[routine->number].needs.size = 0;
-		}
-		vec_each(routine, &c->program->routines)
-			measure(c, routine);
-	}
+	vec_each(routine, &c->program->routines)
+		c->routines[routine->number].needs = needs[routine->number];
 	vec_each(part, &c->program->parts) {
 		vec_each(site, &part->sites) {
 			if (site.at.kind == STP_AT_PHASE || site.at.kind == STP_AT_TIMER)

@@ -175,7 +175,8 @@ struct expr *read_syscall_variable(struct unit *u, const struct site *site, cons
 		return NULL;
 	if (row_of(site) != STP_SYSCALL_ANY)
 		return expr_string(u->arena, span, syscall_names[row_of(site)]);
-	return unit_call_runtime(u, span, RUNTIME_syscall_own_name, NULL);
+	return unit_call_runtime(u, span, RUNTIME_syscall_own_name,
+				 read_argument(u, span, STP_SYSCALL_SLOT), NULL);
 }
 
 struct expr *write_syscall_variable(struct unit *u, const struct site *site, const char *name,
