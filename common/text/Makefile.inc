@@ -7,6 +7,7 @@ libcommon_a_SOURCES += \
 	%D%/globs.h \
 	%D%/quote.c \
 	%D%/quote.h \
+	%D%/decimal.h \
 	%D%/script_options.c \
 	%D%/script_options.h \
 	%D%/spelling.c \

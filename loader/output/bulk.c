@@ -82,6 +82,7 @@ struct record_sink *bulk_sink_init(struct bulk_sink *bulk, const char *path)
 	bulk->text.is_diverted = true;
 	sink->ready = open_files;
 	sink->take = take_record;
+	sink->take_span = NULL;
 	sink->flush = flush_files;
 	sink->close = close_files;
 	return sink;

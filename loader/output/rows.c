@@ -1,14 +1,13 @@
 #include "loader/output/rows.h"
 
+#include "common/text/decimal.h"
 #include "common/text/quote.h"
-#include "stp_out.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
-#define MOST_DIGITS 20 /* with the sign */
 #define BILLION 1000000000
 #define MOST_WAITING (1 << 18) /* bytes */
 #define WIDEST 64	       /* a longer cell pushes the rest of its own row along */
@@ -60,29 +59,17 @@ void rows_close(struct rows *rows)
 	buffer_free(&rows->cells);
 }
 
-struct row_format *rows_format(const struct rows *rows, const struct record *record)
-{
-	uint32_t index = record->kind - STP_RECORD_FORMAT;
-
-	return index < rows->formats.count ? rows->formats.items[index] : NULL;
-}
-
-/* A busy tool prints many, and printf() would take most of its time. */
 static void add_number(struct buffer *out, char kind, s64 number)
 {
-	char digits[MOST_DIGITS], *first = digits + sizeof(digits);
-	u64 rest = kind == 'd' && number < 0 ? -(u64)number : (u64)number;
-
 	if (kind == 'p') {
-		buffer_printf(out, "0x%llx", rest);
+		buffer_printf(out, "0x%llx", number);
 		return;
 	}
-	do
-		*--first = (char)('0' + rest % 10);
-	while (rest /= 10);
-	if (kind == 'd' && number < 0)
-		*--first = '-';
-	buffer_add(out, first, digits + sizeof(digits) - first);
+	char *to = buffer_reserve(out, DECIMAL_ROOM);
+
+	to = kind == 'd' ? put_decimal(to, number) : put_unsigned(to, number);
+	*to = '\0';
+	out->length = to - out->data;
 }
 
 /* The next frame of a stack, or NULL.  One that has a name loses its address. */

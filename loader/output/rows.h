@@ -4,6 +4,7 @@
 
 #include "loader/program/globals.h"
 #include "loader/records/sink.h"
+#include "stp_out.h"
 
 struct column {
 	const char *name;
@@ -34,7 +35,12 @@ void rows_open(struct rows *rows, struct arena *arena, const struct program *pro
 void rows_close(struct rows *rows);
 
 /* NULL if the record is no row. */
-struct row_format *rows_format(const struct rows *rows, const struct record *record);
+static inline struct row_format *rows_format(const struct rows *rows, const struct record *record)
+{
+	uint32_t index = record->kind - STP_RECORD_FORMAT;
+
+	return index < rows->formats.count ? rows->formats.items[index] : NULL;
+}
 
 /* Each returns false if the record is damaged.  The first may write earlier rows. */
 bool rows_take(struct rows *rows, struct buffer *out, const struct record *record);

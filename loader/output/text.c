@@ -41,6 +41,12 @@ static bool open_text(struct record_sink *sink, struct session *session)
 	prepare_formats(text, &session->program);
 	text->rows.shows_times = text->options.shows_times;
 	rows_open(&text->rows, &text->arena, &session->program);
+	vec_each(format, &text->formats) {
+		bool is_bare =
+			format && render_is_bare(format) && !text->rows.formats.items[format_index];
+
+		vec_push(&text->arena, &text->bare, is_bare ? format : NULL);
+	}
 	return true;
 }
 
@@ -135,26 +141,40 @@ void text_sink_damaged(struct text_sink *text, const struct record *record)
 	text->damaged = true;
 }
 
-static void take_text(struct record_sink *sink, const struct record *record)
+static bool take_any(struct text_sink *text, const struct record *record)
 {
-	struct text_sink *text = (struct text_sink *)sink;
 	uint32_t index = record->kind - STP_RECORD_FORMAT;
-	bool understood;
 
-	if (text->rows.waiting && !rows_format(&text->rows, record)) {
+	if (rows_format(&text->rows, record))
+		return rows_take(&text->rows, &text->output.pending, record);
+	if (text->rows.waiting) {
 		rows_flush(&text->rows, &text->output.pending, true);
 		text->rows.needs_gap = record->kind != STP_RECORD_HISTOGRAM;
 	}
-	if (rows_format(&text->rows, record))
-		understood = rows_take(&text->rows, &text->output.pending, record);
-	else if (index < text->formats.count && text->formats.items[index])
-		understood = render_printf(&text->output.pending, text->formats.items[index],
-					   record->payload, record->size);
-	else
-		understood = take_other(text, record);
-	if (!understood)
+	if (index < text->formats.count && text->formats.items[index])
+		return render_printf(&text->output.pending, text->formats.items[index],
+				     record->payload, record->size);
+	return take_other(text, record);
+}
+
+static void take_text(struct record_sink *sink, const struct record *record)
+{
+	struct text_sink *text = (struct text_sink *)sink;
+
+	if (!take_any(text, record))
 		text_sink_damaged(text, record);
 	if (text->output.pending.length >= OUTPUT_CHUNK && !text->is_diverted)
+		output_flush_lines(&text->output);
+}
+
+static void take_text_span(struct record_sink *sink, struct record_span *span)
+{
+	struct text_sink *text = (struct text_sink *)sink;
+
+	if (text->rows.waiting || !text->output.pending.data)
+		return;
+	render_span(&text->output.pending, text->bare.items, text->bare.count, span);
+	if (text->output.pending.length >= OUTPUT_CHUNK)
 		output_flush_lines(&text->output);
 }
 
@@ -198,6 +218,7 @@ struct record_sink *text_sink_init(struct text_sink *text, const struct output_o
 		.sink = { .open = open_text,
 			  .begin = begin_text,
 			  .take = take_text,
+			  .take_span = take_text_span,
 			  .flush = flush_text,
 			  .close = close_text },
 		.options = *options,

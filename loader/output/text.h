@@ -12,7 +12,7 @@ struct text_sink {
 	struct output output;
 	struct session *session;
 	struct arena arena;
-	VEC(const struct render_format *) formats;
+	VEC(const struct render_format *) formats, bare; /* see render_span() */
 	struct rows rows;
 	struct table warnings; /* that have been shown */
 	bool damaged;

@@ -1,17 +1,19 @@
 #include "loader/records/render.h"
 
+#include "common/text/decimal.h"
 #include "common/text/quote.h"
+#include "stp_out.h"
+#include "stp_protocol.h"
+#include "stp_string.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-#define MOST_DIGITS 20 /* with the sign */
-
 /* Most conversions in most scripts are a bare %d or %s, so those two bypass the formatter. */
 enum action {
 	ACTION_END,
-	ACTION_BYTE,
 	ACTION_TEXT,
+	ACTION_WORD, /* nothing but its `after` */
 	ACTION_DECIMAL,
 	ACTION_STRING,
 	ACTION_FORMAT,
@@ -21,6 +23,10 @@ struct step {
 	enum action action;
 	struct stp_piece piece; /* with a NUL after its text */
 	enum stp_origin origin; /* STP_OWN if nothing is to be escaped */
+
+	/* Short text after a piece is part of its step. */
+	char after[sizeof(u64)];
+	size_t after_length;
 };
 
 struct render_format {
@@ -32,13 +38,22 @@ struct render_format {
 static enum action action_for(const struct stp_piece *piece)
 {
 	if (!piece->conversion)
-		return piece->length == 1 ? ACTION_BYTE : ACTION_TEXT;
+		return ACTION_TEXT;
 	if (piece->flag || piece->width != STP_FORMAT_ABSENT ||
 	    piece->precision != STP_FORMAT_ABSENT)
 		return ACTION_FORMAT;
 	if (piece->conversion == 'd' || piece->conversion == 'i')
 		return ACTION_DECIMAL;
 	return piece->conversion == 's' ? ACTION_STRING : ACTION_FORMAT;
+}
+
+static bool joins(struct step *last, const struct stp_piece *piece)
+{
+	if (piece->conversion || last->after_length + piece->length > sizeof(last->after))
+		return false;
+	memcpy(last->after + last->after_length, piece->text, piece->length);
+	last->after_length += piece->length;
+	return true;
 }
 
 const struct render_format *render_prepare(struct arena *arena, const char *text,
@@ -48,6 +63,7 @@ const struct render_format *render_prepare(struct arena *arena, const char *text
 	VEC(struct step) steps = { 0 };
 	struct stp_piece piece;
 
+	format->room = sizeof(u64); /* for the last word that is copied whole */
 	format->has_marks = strchr(origins, STP_MARKED);
 	format->needs_marks = format->has_marks && escapes;
 	for (const char *rest; (rest = stp_format_next(text, &piece)); text = rest) {
@@ -61,30 +77,24 @@ const struct render_format *render_prepare(struct arena *arena, const char *text
 			piece.text = arena_strndup(arena, text, rest - text);
 		else
 			piece.text = arena_strndup(arena, piece.text, piece.length);
-		format->room += piece.conversion ? MOST_DIGITS : piece.length;
+		format->room += piece.conversion ? DECIMAL_ROOM : piece.length;
+		if (steps.count && joins(&steps.items[steps.count - 1], &piece))
+			continue;
+		struct step word = { .action = ACTION_WORD };
+
+		if (joins(&word, &piece)) {
+			vec_push(arena, &steps, word);
+			continue;
+		}
 		vec_push(arena, &steps,
-			 ((struct step){ origin == STP_OWN ? action_for(&piece) : ACTION_FORMAT,
-					 piece, origin }));
+			 ((struct step){ .action = origin == STP_OWN ? action_for(&piece)
+								     : ACTION_FORMAT,
+					 .piece = piece,
+					 .origin = origin }));
 	}
 	vec_push(arena, &steps, ((struct step){ .action = ACTION_END }));
 	format->steps = steps.items;
 	return format;
-}
-
-static char *put_decimal(char *to, int64_t number)
-{
-	uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-	char digits[2 * MOST_DIGITS];
-	char *first = digits + MOST_DIGITS;
-
-	do {
-		*--first = (char)('0' + rest % 10);
-		rest /= 10;
-	} while (rest);
-	if (number < 0)
-		*--first = '-';
-	memcpy(to, first, MOST_DIGITS); /* a fixed size is a few moves, and there is room */
-	return to + (digits + MOST_DIGITS - first);
 }
 
 /* These take one argument from `at`, and return where the next is, or NULL. */
@@ -232,41 +242,118 @@ static __attribute__((noinline)) const char *convert(struct buffer *out, const s
 	return at;
 }
 
+/* Copies a string argument.  Returns its length, or -1 if it has no end. */
+STP_INLINE ptrdiff_t copy_string(char *to, const char *at, const char *end)
+{
+	ptrdiff_t length = 0;
+
+	for (u64 word; end - at - length >= (ptrdiff_t)sizeof(word); length += sizeof(word)) {
+		memcpy(&word, at + length, sizeof(word));
+		memcpy(to + length, &word, sizeof(word));
+		if (stp_word_ends(word))
+			return length + (ptrdiff_t)stp_word_length(stp_word_ends(word));
+	}
+	for (; length < end - at; length++)
+		if (!(to[length] = at[length]))
+			return length;
+	return -1;
+}
+
+/* Goes on from `step` until one that is no bare %d or %s, and returns that; or NULL if an argument
+ * is cut short.  It calls nothing, and so keeps all in registers. */
+STP_INLINE const struct step *put_bare(const struct step *step, char **out, const char **from,
+				       const char *end)
+{
+	const char *at = *from;
+	char *to = *out;
+
+	for (;; step++) {
+		if (step->action == ACTION_DECIMAL) {
+			s64 number;
+
+			if (end - at < (ptrdiff_t)sizeof(number))
+				return NULL;
+			memcpy(&number, at, sizeof(number));
+			at += sizeof(number);
+			to = put_decimal(to, number);
+		} else if (step->action == ACTION_STRING) {
+			ptrdiff_t length = copy_string(to, at, end);
+
+			if (length < 0)
+				return NULL;
+			to += length;
+			at += length + 1;
+		} else if (step->action != ACTION_WORD) {
+			*out = to;
+			*from = at;
+			return step;
+		}
+		memcpy(to, step->after, sizeof(step->after));
+		to += step->after_length;
+	}
+}
+
 bool render_printf(struct buffer *out, const struct render_format *format, const char *at,
 		   size_t size)
 {
 	const char *end = at + size;
 	const char *bits = format->needs_marks ? at + render_arguments_size(format, at, size) : end;
-	size_t room = format->room + size;
-	char *to = out->room - out->length > room ? out->data + out->length
-						  : buffer_reserve(out, room);
-	s64 number;
 
 	for (const struct step *step = format->steps;; step++) {
-		if (step->action == ACTION_BYTE) {
-			*to++ = *step->piece.text;
-		} else if (step->action == ACTION_DECIMAL) {
-			at = take_number(at, end, &number);
-			if (!at)
-				return false;
-			to = put_decimal(to, number);
-		} else if (step->action == ACTION_STRING) {
-			while (at < end && *at)
-				*to++ = *at++;
-			if (at++ == end)
-				return false;
-		} else if (step->action == ACTION_TEXT) {
-			to = mempcpy(to, step->piece.text, step->piece.length);
-		} else {
-			out->length = to - out->data;
-			if (step->action == ACTION_END)
-				return true;
-			at = convert(out, step, at, end, &bits);
-			if (!at)
-				return false;
-			to = buffer_reserve(out, room);
-		}
+		char *to = buffer_reserve(out, format->room + size);
+
+		step = put_bare(step, &to, &at, end);
+		out->length = to - out->data;
+		if (!step || step->action == ACTION_END)
+			return step;
+		if (step->action == ACTION_TEXT)
+			buffer_add(out, step->piece.text, step->piece.length);
+		else if (!(at = convert(out, step, at, end, &bits)))
+			return false;
+		buffer_add(out, step->after, step->after_length);
 	}
+}
+
+bool render_is_bare(const struct render_format *format)
+{
+	const struct step *step = format->steps;
+
+	while (step->action >= ACTION_WORD && step->action < ACTION_FORMAT)
+		step++;
+	return step->action == ACTION_END;
+}
+
+/* What is odd in any way is left for the caller, who will meet it alone. */
+void render_span(struct buffer *out, const struct render_format *const *formats, uint32_t count,
+		 struct record_span *span)
+{
+	const size_t time_size = sizeof(struct stp_record) + sizeof(u64);
+	const char *at = span->at, *const full = out->data + out->room;
+	char *to = out->data + out->length;
+
+	while (at < span->end) {
+		const struct stp_record *record = (const void *)at;
+
+		if (record->kind == STP_RECORD_TIME && record->size == time_size) {
+			if ((size_t)(span->end - at) <= time_size ||
+			    *(const u64 *)(record + 1) > span->until)
+				break;
+			span->time = *(const u64 *)(record + 1);
+			record = (const void *)(at += time_size);
+		}
+		size_t index = record->kind - STP_RECORD_FORMAT, size = record->size;
+		const struct render_format *format = index < count ? formats[index] : NULL;
+		const char *arguments = (const char *)(record + 1);
+
+		if (!format || size < sizeof(*record) || size > (size_t)(span->end - at) ||
+		    format->room + size >= (size_t)(full - to) ||
+		    !put_bare(format->steps, &to, &arguments, at + size))
+			break;
+		at += STP_RECORD_SPAN(size);
+		span->taken++;
+	}
+	span->at = at;
+	out->length = to - out->data;
 }
 
 /* Reads what follows text of that length.  Marks that are missing make it all traced. */

@@ -4,6 +4,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/buffer.h"
+#include "loader/records/sink.h"
 #include "stp_marks.h"
 
 /* A printf format, read once for all its records.  NULL if it is not valid.  `origins` is as in
@@ -23,5 +24,13 @@ bool render_printf(struct buffer *out, const struct render_format *format, const
 		   size_t size);
 bool render_text(struct buffer *out, const char *payload, size_t size, bool escapes);
 bool render_histogram(struct buffer *out, const char *payload, size_t size);
+
+/* Whether a format has only bare %d and %s, with little text between. */
+bool render_is_bare(const struct render_format *format);
+
+/* Appends the records at the start of a span, while their formats are among these bare ones, which
+ * may be NULL, and `out` has the room. */
+void render_span(struct buffer *out, const struct render_format *const *formats, uint32_t count,
+		 struct record_span *span);
 
 #endif

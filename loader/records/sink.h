@@ -13,6 +13,13 @@ struct record {
 	uint32_t size;
 };
 
+/* Records as they lie in a buffer, each after its struct stp_record. */
+struct record_span {
+	const char *at, *end;
+	uint64_t time, until; /* of the run at hand, and of the last that may be taken */
+	uint64_t taken;	      /* a count of records, without the times */
+};
+
 /* Something that the loader has to say of a run, and prints on standard error. */
 struct notice {
 	const char *text;
@@ -36,6 +43,10 @@ struct record_sink {
 
 	/* Records come in the order of their times, those of one handler run together. */
 	void (*take)(struct record_sink *sink, const struct record *record);
+
+	/* Optional, for speed: takes as many as it likes from the start of a span, in place of
+	 * take(). */
+	void (*take_span)(struct record_sink *sink, struct record_span *span);
 
 	/* No record is waiting, so what has been held back should be shown. */
 	void (*flush)(struct record_sink *sink);

@@ -77,6 +77,24 @@ static void count_record(struct stream *stream, const struct record *record)
 	}
 }
 
+/* Returns the new tail. */
+static uint64_t offer_span(struct stream *stream, const struct ring *ring, uint64_t tail,
+			   uint64_t *time, uint64_t until, uint64_t stop)
+{
+	struct record_sink *sink = stream->session->sink;
+	uint64_t end = MIN(MIN(ring->head, stop), (tail | ring->mask) + 1);
+	const char *start = ring->data + (tail & ring->mask);
+
+	if (!sink->take_span || end <= tail)
+		return tail;
+	struct record_span span = { start, start + (end - tail), *time, until, 0 };
+
+	sink->take_span(sink, &span);
+	stream->delivered += span.taken;
+	*time = span.time;
+	return tail + (span.at - start);
+}
+
 /* Passes on records up to the first run that is later than `until`, or that starts at `stop` or
  * beyond. */
 static void deliver(struct stream *stream, struct ring *ring, uint64_t until, uint64_t stop)
@@ -86,7 +104,7 @@ static void deliver(struct stream *stream, struct ring *ring, uint64_t until, ui
 	const uint64_t mask = ring->mask;
 	uint64_t tail = ring->tail;
 
-	while (tail < ring->head) {
+	while ((tail = offer_span(stream, ring, tail, &record.time, until, stop)) < ring->head) {
 		const struct stp_record *header = (const void *)(ring->data + (tail & mask));
 		uint32_t size = header->size;
 

@@ -113,11 +113,24 @@ void stp_refuse_hit(struct stp_context *c, unsigned long flags)
 	local_irq_restore(flags);
 }
 
-void stp_run_timed(struct stp_context *c, stp_handler *handler)
+bool stp_leave_unfinished(struct stp_context *c)
+{
+	bool completed = true;
+
+	if (likely(!c->failed))
+		stp_out_publish(c);
+	else
+		completed = stp_finish_hit(c);
+	stp_let_go(c);
+	return completed;
+}
+
+bool stp_run_timed(struct stp_context *c, stp_handler *handler)
 {
 	stp_start_timing(c);
 	handler(c);
 	stp_end_timing(c);
+	return stp_leave(c);
 }
 
 struct stp_context *stp_borrow_context(void)

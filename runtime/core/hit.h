@@ -28,7 +28,8 @@ DECLARE_PER_CPU(struct stp_context *, stp_this_context);
 extern unsigned long stp_stack_margin;
 extern unsigned long stp_gate; /* a hit needs more stack than this: all of it, unless running */
 void stp_refuse_hit(struct stp_context *c, unsigned long flags) __cold; /* it restores those */
-void stp_run_timed(struct stp_context *c, stp_handler *handler);
+bool stp_run_timed(struct stp_context *c, stp_handler *handler);	/* these two also leave */
+bool stp_leave_unfinished(struct stp_context *c);
 
 /* Hits are counted by the countdown to the next timed one, which costs nothing.  A kernel that is
  * built to check itself, and so is slow anyway, counts them here too, and the two must agree. */
@@ -40,12 +41,28 @@ static inline bool stp_is_quick(const struct stp_site *site)
 	return !(site->flags & (STP_SITE_SLOW | STP_SITE_RETURN));
 }
 
+STP_INLINE void stp_let_go(struct stp_context *c)
+{
+	unsigned long flags = c->irq_flags;
+
+	barrier();
+	c->busy = 0;
+	local_irq_restore(flags);
+}
+
+STP_INLINE bool stp_leave(struct stp_context *c)
+{
+	if (unlikely(c->unfinished))
+		return stp_leave_unfinished(c);
+	stp_let_go(c);
+	return true;
+}
+
 STP_INLINE bool stp_guarded_hit(const struct stp_site *site, stp_handler *handler, void *regs,
 				const u64 *args, void *saved, bool is_quick)
 {
 	struct stp_context *c;
 	unsigned long flags;
-	bool completed;
 
 	local_irq_save(flags);
 	c = raw_cpu_read(stp_this_context);
@@ -70,15 +87,9 @@ STP_INLINE bool stp_guarded_hit(const struct stp_site *site, stp_handler *handle
 	if (STP_COUNTS_TWICE)
 		c->recounted++;
 	if (unlikely(--c->untimed < 0 || (!is_quick && site->flags & STP_SITE_SLOW)))
-		stp_run_timed(c, handler);
-	else
-		handler(c);
-	completed = likely(!c->unfinished) || stp_finish_hit(c);
-	flags = c->irq_flags;
-	barrier();
-	c->busy = 0;
-	local_irq_restore(flags);
-	return completed;
+		return stp_run_timed(c, handler);
+	handler(c);
+	return stp_leave(raw_cpu_read(stp_this_context)); /* which is cheaper than keeping it */
 }
 
 /* Runs `handler`, which is the site's own or its entry handler, if the script is running and this

@@ -18,7 +18,8 @@
 struct tracer {
 	struct ftrace_ops ops;
 	struct stp_code_group *group;
-	struct stp_hook *only; /* if it has just one hook */
+	struct stp_hook *only;	      /* if it has just one hook */
+	const struct stp_site *ready; /* its first site, once it has fired */
 	bool has_filter, registered;
 };
 #endif
@@ -93,21 +94,30 @@ static __always_inline struct stp_hook *live_hook(const struct tracer *tracer, u
 
 enum shape {
 	ANY_SITES,
-	ONE_SITE, /* at the entry, which reads no more than the arguments */
+	ONE_SITE, /* at the entry, which is quick and reads no more than the arguments */
 	ONE_PAIR, /* one such site, and return sites */
 };
 
-static __always_inline void run_traced(struct stp_hook *hook, stp_ftrace_regs *saved,
-				       enum shape shape)
+static noinline void run_only_hook(struct pt_regs *regs, struct tracer *tracer)
+{
+	run_hook(tracer->only, regs);
+	if (tracer->only->fired && !tracer->ready)
+		WRITE_ONCE(tracer->ready, tracer->only->sites->site);
+}
+
+static __always_inline void run_traced(struct tracer *tracer, struct stp_hook *hook,
+				       stp_ftrace_regs *saved, enum shape shape)
 {
 	struct arch_ftrace_room room FULLY_SET;
 	struct pt_regs *regs = arch_ftrace_registers(&room, saved, hook->address);
-	const struct stp_site *site = hook->sites->site;
+	const struct stp_site *site = shape == ANY_SITES ? NULL : READ_ONCE(tracer->ready);
 
-	if (shape == ANY_SITES || unlikely(!hook->fired) || unlikely(is_idle_task(current))) {
+	if (shape == ANY_SITES) {
 		run_hook(hook, regs);
+	} else if (unlikely(!site) || unlikely(is_idle_task(current))) {
+		run_only_hook(regs, tracer);
 	} else {
-		stp_hit(site, site->handler, regs, NULL, NULL);
+		stp_quick_hit(site, regs, NULL);
 		if (shape == ONE_PAIR)
 			stp_catch_return(hook, regs);
 	}
@@ -118,11 +128,11 @@ static __always_inline void run_traced(struct stp_hook *hook, stp_ftrace_regs *s
 	static FULLY_SET_FRAME void name(unsigned long ip, unsigned long caller,                   \
 					 struct ftrace_ops *ops, stp_ftrace_regs *saved)           \
 	{                                                                                          \
-		const struct tracer *tracer = container_of(ops, struct tracer, ops);               \
+		struct tracer *tracer = container_of(ops, struct tracer, ops);                     \
 		struct stp_hook *hook = which;                                                     \
                                                                                                    \
 		if (shape != ANY_SITES || likely(hook))                                            \
-			run_traced(hook, saved, shape);                                            \
+			run_traced(tracer, hook, saved, shape);                                    \
 	}
 
 DEFINE_CALLBACK(on_ftrace, live_hook(tracer, ip), ANY_SITES)
@@ -212,7 +222,8 @@ static int attach_tracer(struct stp_code_group *group, struct tracer *tracer, en
 
 	if (count > 1)
 		tracer->ops.func = on_ftrace;
-	else if (hook->returns - hook->sites != 1 || way != STP_HOOK_FTRACE)
+	else if (hook->returns - hook->sites != 1 || way != STP_HOOK_FTRACE ||
+		 !stp_is_quick(hook->sites->site))
 		tracer->ops.func = on_ftrace_of_one_hook;
 	else if (hook->pool)
 		tracer->ops.func = on_ftrace_of_one_pair;

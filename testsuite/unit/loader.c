@@ -9,6 +9,8 @@
 
 #include "loader/records/render.h"
 #include "stp_format.h"
+#include "stp_out.h"
+#include "stp_protocol.h"
 #include "testsuite/unit/seeded.h"
 
 #define ROUNDS 3000
@@ -34,7 +36,16 @@ static void add_piece(struct sample *sample, uint64_t *seed)
 		"%d", "%i", "%ld", "%u", "%#x", "%-8d", "%p", "%4b"
 	};
 	static const char *const strings[] = { "", "a", "a string of some length" };
-	static const s64 edges[] = { 0, -1, 9, 10, INT64_MAX, INT64_MIN };
+	static const s64 edges[] = { 0,
+				     -1,
+				     9,
+				     10,
+				     99999999,
+				     100000000,
+				     9999999999999999,
+				     10000000000000000,
+				     INT64_MAX,
+				     INT64_MIN };
 	const char *text = strings[seeded_below(seed, ARRAY_SIZE(strings))];
 	const u32 bytes = 4;
 
@@ -68,6 +79,32 @@ static void add_piece(struct sample *sample, uint64_t *seed)
 	}
 }
 
+/* A time and the record, twice.  The second time is too late to be taken. */
+static void check_span(const struct render_format *format, const struct buffer *payload,
+		       const struct buffer *expected)
+{
+	AUTO_BUFFER struct buffer records = { 0 }, out = { 0 };
+	struct stp_record time = { sizeof(time) + sizeof(u64), STP_RECORD_TIME };
+	struct stp_record header = { sizeof(header) + payload->length, STP_RECORD_FORMAT };
+
+	for (u64 when = 1; when <= 2; when++) {
+		buffer_add(&records, &time, sizeof(time));
+		buffer_add(&records, &when, sizeof(when));
+		buffer_add(&records, &header, sizeof(header));
+		buffer_add(&records, payload->data, payload->length);
+		buffer_add(&records, "padding", -payload->length % 8);
+	}
+	struct record_span span = { records.data, records.data + records.length, .until = 1 };
+
+	buffer_reserve(&out, 4096);
+	render_span(&out, &format, 1, &span);
+	assert_int_equal(span.taken, 1);
+	assert_int_equal(span.time, 1);
+	assert_ptr_equal(span.at, records.data + records.length / 2);
+	assert_int_equal(out.length, expected->length);
+	assert_memory_equal(out.data, expected->data, out.length);
+}
+
 static void check_sample(const struct sample *sample)
 {
 	AUTO_BUFFER struct buffer out = { 0 };
@@ -83,6 +120,8 @@ static void check_sample(const struct sample *sample)
 	assert_true(render_printf(&out, format, payload, sample->payload.length));
 	assert_int_equal(out.length, sink.length);
 	assert_memory_equal(out.data, expected, out.length);
+	if (render_is_bare(format))
+		check_span(format, &sample->payload, &out);
 	for (size_t size = 0; size < sample->payload.length; size++)
 		assert_false(render_printf(&out, format, payload, size));
 	arena_free(&arena);

@@ -18,6 +18,7 @@ void ir_add_needs(struct ir_needs *to, const struct ir_needs *more)
 	to->every_register |= more->every_register;
 	to->locks |= more->locks;
 	to->prints |= more->prints;
+	to->does_more |= more->does_more;
 	to->recurses |= more->recurses;
 	to->size = MIN(to->size + more->size, UINT32_MAX);
 }
@@ -37,11 +38,22 @@ static void measure_native(struct ir_needs *needs, const struct ir_step *step)
 									  << index->number;
 }
 
+static bool only_saves(const struct ir_step *step)
+{
+	if (step->kind == IR_NATIVE)
+		return same_text(step->native->symbol, "stp_register_slot");
+	if (step->kind == IR_OPERATION)
+		return step->operation <= IR_below_unsigned || step->operation == IR_saved ||
+		       step->operation == IR_store;
+	return step->kind == IR_SET;
+}
+
 static void measure_step(struct ir_step *step, void *data)
 {
 	struct measuring *m = data;
 
 	m->needs->size++;
+	m->needs->does_more |= !only_saves(step);
 	if (step->kind == IR_NATIVE) {
 		measure_native(m->needs, step);
 	} else if (step->kind == IR_CALL) {

@@ -8,7 +8,8 @@ struct ir_needs {
 	uint64_t arguments, registers; /* bits, for those that it names by number */
 	bool any_argument, every_register;
 	bool locks, prints, recurses;
-	uint64_t size; /* in steps */
+	bool does_more; /* than to save what it works out from its registers */
+	uint64_t size;	/* in steps */
 };
 
 /* By the routines' numbers. */

@@ -83,7 +83,8 @@ bool kernel_preempts(struct bpf_run *run)
 	return true;
 }
 
-/* Both halves or neither, since they must agree on what identifies a call. */
+/* Both halves or neither, since they must agree on what identifies a call.  The return may do the
+ * entry's work too, and then that has no program. */
 static void try_trampoline(struct bpf_run *run, struct function *f)
 {
 	uint32_t target = plan_number(f->entry, "btf_id");
@@ -93,10 +94,11 @@ static void try_trampoline(struct bpf_run *run, struct function *f)
 	for (int half = RETURN; half >= ENTRY && is_attached; half--) {
 		struct loading how = { plan_number(f->entry, trampoline_fields[half]),
 				       half == ENTRY ? BPF_TRACE_FENTRY : BPF_TRACE_FEXIT, target };
-		const struct loaded *loaded = f->is_wanted[half] ? load_program(run, how) : NULL;
+		bool is_needed = f->is_wanted[half] && how.number;
+		const struct loaded *loaded = is_needed ? load_program(run, how) : NULL;
 
 		links[half] = loaded ? bpf_raw_tracepoint_open(NULL, loaded->fd) : -1;
-		is_attached = !f->is_wanted[half] || links[half] >= 0;
+		is_attached = !is_needed || links[half] >= 0;
 	}
 	for (int half = RETURN; half >= ENTRY; half--) {
 		if (is_attached && links[half] >= 0)

@@ -57,6 +57,8 @@ struct hook {
 	group_list groups;
 	bool at_return;
 	bool is_of_syscalls;
+	const struct group
+		*late_entry;	     /* of a trampoline's return, if it runs the entry halves too */
 	uint32_t table;		     /* of the groups' addresses, by slot or by sender */
 	const char *library_handler; /* runs in place of any group */
 	uint32_t library_arguments;
@@ -219,6 +221,9 @@ void plan_errands(struct compiler *c);
 uint32_t share_size(const struct ir_site *site);
 struct ir_needs needs_of_hook(const struct compiler *c, const struct hook *hook);
 void place_groups(struct compiler *c, struct hook *hook);
+
+/* In a main function, runs a group of entry halves that only save what is in its registers. */
+void enter_late(struct compiler *c, struct builder *b, const struct group *group);
 
 /* A function that takes a context and one of the hook's groups, and runs it. */
 struct code_function *group_runner(struct compiler *c, const struct hook *hook);

@@ -204,12 +204,12 @@ static void run_return(struct runner *r, const struct group *group)
 	struct code_block *done = code_new_block(&r->b);
 
 	if (group->keeps_call)
-		r->pending = r->hook->is_of_syscalls
+		r->pending = r->hook->is_of_syscalls || r->hook->late_entry
 				     ? code_load(&r->b, 8, r->context, HIT(pending))
 				     : LIBRARY(r, "stp_quick_find_pending", key_of_call(r));
 	vec_each(member, &group->members)
 		run_member(r, &member, member_index);
-	if (!group->keeps_call)
+	if (!group->keeps_call || r->hook->late_entry)
 		return;
 	code_branch(&r->b, BPF_JEQ, r->pending, code_number(0), done);
 
@@ -220,16 +220,40 @@ static void run_return(struct runner *r, const struct group *group)
 	code_place(&r->b, done);
 }
 
+static void note_firing(struct builder *b, struct code_value context, struct code_value mark)
+{
+	code_store(b, 1, code_compute(b, BPF_ADD, context, mark),
+		   CONTEXT(own) + sizeof(struct stp_bpf_hit) - 1, code_number(1));
+}
+
+void enter_late(struct compiler *c, struct builder *b, const struct group *group)
+{
+	struct code_value context = code_read(CODE_FRAME);
+	struct code_value pending = code_take_area(b, c->pending_size);
+	int64_t share = PENDING(shares);
+
+	if (group->mark)
+		note_firing(b, context, code_number(group->mark));
+	code_store(b, 8, context, HIT(pending), pending);
+	vec_each(member, &group->members) {
+		struct code_value site = code_number(site_address(c, member.site));
+
+		code_store(b, 8, pending, share, code_number(1));
+		code_store(b, 8, context, CONTEXT(saved), code_plus(b, pending, share + 8));
+		code_call(b, routine_function(c, member.site->entry), WISH_WHOLE,
+			  CODE_VALUES(context,
+				      code_load(b, 8, site, offsetof(struct stp_site, constants))));
+		share += share_size(member.site);
+	}
+}
+
 static void run_group(struct runner *r, const struct group *group)
 {
 	struct builder *b = &r->b;
 
 	r->share = PENDING(shares);
 	if (group->mark)
-		code_store(b, 1,
-			   code_compute(b, BPF_ADD, r->context,
-					code_load(b, 2, r->group, GROUP(mark))),
-			   CONTEXT(own) + sizeof(struct stp_bpf_hit) - 1, code_number(1));
+		note_firing(b, r->context, code_load(b, 2, r->group, GROUP(mark)));
 	if (r->hook->at_return)
 		run_return(r, group);
 	else

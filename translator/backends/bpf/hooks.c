@@ -307,6 +307,19 @@ static void plan_code_event(struct compiler *c, const struct event *event, const
 		     NULL);
 }
 
+/* A trampoline's return is given the arguments again, so an entry that only saves those needs no
+ * hook of its own. */
+static bool can_enter_late(const struct compiler *c, const struct event *event)
+{
+	if (!event->entry || !event->exit)
+		return false;
+	vec_each(member, &event->entry->members)
+		if (!member.is_entry_half ||
+		    c->routines[member.site->entry->number].needs.does_more)
+			return false;
+	return true;
+}
+
 static void plan_code_events(struct compiler *c, struct event *const *events, uint32_t count)
 {
 	struct hook hooks[2];
@@ -317,7 +330,10 @@ static void plan_code_events(struct compiler *c, struct event *const *events, ui
 		programs[i] = program_for(c, hooks[i], PROGRAM_KPROBE);
 	}
 	if (count == 1 && suits_trampoline(c, events[0], hooks)) {
-		programs[2] = program_for(c, hooks[0], PROGRAM_FENTRY);
+		if (can_enter_late(c, events[0]))
+			hooks[1].late_entry = events[0]->entry;
+		else
+			programs[2] = program_for(c, hooks[0], PROGRAM_FENTRY);
 		programs[3] = program_for(c, hooks[1], PROGRAM_FEXIT);
 	}
 	for (uint32_t i = 0; i < count; i++)

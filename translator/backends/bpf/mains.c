@@ -126,16 +126,33 @@ static struct code_value enter_by_kprobe(struct main *m)
 	return group_by_cookie(m);
 }
 
-/* Both of a function's programs get their context from one frame of the kernel's trampoline. */
+static void copy_arguments(struct main *m, uint64_t registers)
+{
+	for (int i = 0; i < m->cpu->argument_count; i++)
+		if (registers >> m->cpu->arguments[i] & 1)
+			set_register(m, m->cpu->arguments[i], hook_word(m, i));
+}
+
+/* Both of a function's programs get their context from one frame of the kernel's trampoline.  The
+ * result's register may be an argument's too. */
 static struct code_value enter_by_trampoline(struct main *m)
 {
-	for (int i = 0; !m->hook->at_return && i < m->cpu->argument_count; i++)
-		if (m->needs.registers >> m->cpu->arguments[i] & 1)
-			set_register(m, m->cpu->arguments[i], hook_word(m, i));
-	if (m->hook->at_return && m->needs.registers)
-		set_register(m, m->cpu->result, from_hook(m, HOOK_RESULT, 0));
-	if (keeps_calls(m->hook))
+	const struct group *late = m->hook->late_entry;
+	bool has_result = m->hook->at_return && m->needs.registers;
+	struct code_value result = has_result ? from_hook(m, HOOK_RESULT, 0) : code_number(0);
+
+	if (!m->hook->at_return)
+		copy_arguments(m, m->needs.registers);
+	if (late) {
+		vec_each(member, &late->members)
+			copy_arguments(m,
+				       m->c->routines[member.site->entry->number].needs.registers);
+		enter_late(m->c, &m->b, late);
+	} else if (keeps_calls(m->hook)) {
 		set(m, HIT(key), from_hook(m, HOOK_ADDRESS, 0));
+	}
+	if (has_result)
+		set_register(m, m->cpu->result, result);
 	return group_by_cookie(m);
 }
 
