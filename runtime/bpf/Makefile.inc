@@ -2,7 +2,7 @@
 # docs/architecture.md.  The objects are joined end to end, and become part of the translator.
 BPF_SHARED = \
 	$(addprefix core/,container_table cuts errors messages out phases timing) \
-	$(addprefix data/,arrays checks copy histogram lock map marks scratch shares slice stat string \
+	$(addprefix data/,arrays checks copy handover histogram lock map marks scratch shares slice stat string \
 		table texts walk) \
 	$(addprefix format/,addresses format histogram utf8) \
 	$(addprefix functions/,calendar cmdline containers errno float float_text ip_addresses memory_reads \

@@ -22,20 +22,17 @@ static noinline u32 hash_of(const struct stp_map *map, const union stp_value *ke
 	return stp_hash_finish(hash);
 }
 
-static noinline struct stp_row *look(const struct stp_map *map, u32 hash,
-				     const union stp_value *keys)
+static struct stp_row *look(const struct stp_map *map, const struct stp_shard *shard, u32 hash,
+			    const union stp_value *keys)
 {
-	struct stp_row *row = stp_split_chain(stp_shard_of(map, hash), hash);
-
-	while (row &&
-	       !(row->hash == hash && stp_row_in_slice(map, row, (struct stp_slice){ keys, ~0U })))
-		row = stp_split_next(row);
-	return row;
+	return stp_table_find(map, shard, hash, (struct stp_slice){ keys, ~0U });
 }
 
 struct stp_row *stp_find_row(struct stp_map *map, const union stp_value *keys)
 {
-	return look(map, hash_of(map, keys), keys);
+	u32 hash = hash_of(map, keys);
+
+	return look(map, stp_shard_of(map, hash), hash, keys);
 }
 
 noinline struct stp_row *stp_make_row(struct stp_context *c, struct stp_map *map,
@@ -43,9 +40,7 @@ noinline struct stp_row *stp_make_row(struct stp_context *c, struct stp_map *map
 {
 	u32 hash = hash_of(map, keys);
 
-	return look(map, hash, keys)
-		       ?: map->is_split ? stp_map_add_split(c, map, hash, keys)
-					: stp_map_add(c, map, hash, keys);
+	return look(map, stp_shard_of(map, hash), hash, keys) ?: stp_map_add(c, map, hash, keys);
 }
 
 void stp_remove_row(struct stp_context *c, struct stp_map *map, const union stp_value *keys)
@@ -56,7 +51,9 @@ void stp_remove_row(struct stp_context *c, struct stp_map *map, const union stp_
 void stp_add_to_row(struct stp_context *c, struct stp_map *map, const union stp_value *keys,
 		    s64 value)
 {
-	struct stp_row *row = stp_make_row(c, map, keys);
+	u32 hash = hash_of(map, keys);
+	struct stp_row *row =
+		look(map, stp_live_table(map), hash, keys) ?: stp_map_add_split(c, map, hash, keys);
 
 	if (row)
 		stp_map_add_value(c, map, (struct stp_split_row *)row, value);

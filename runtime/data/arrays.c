@@ -62,7 +62,7 @@ static int make_tables(struct stp_map *map)
 			   1U << STP_SEGMENT_BITS);
 	bool made = !map->is_ordered || stp_walk_reserve(NULL, map, rows);
 
-	for (u32 i = 0; made && i < segments * stp_shard_count(map); i++) {
+	for (u32 i = 0; made && i < segments * stp_table_count(map); i++) {
 		made = stp_table_add_segment(NULL, &map->shards[i / segments]);
 		stp_let_others_run();
 	}

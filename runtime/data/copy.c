@@ -70,6 +70,40 @@ static u32 reversed(u32 word)
 	return __builtin_bswap32((word & 0x0f0f0f0f) << 4 | (word >> 4 & 0x0f0f0f0f));
 }
 
+/* An array that is handed over may have a key in several tables.  The oldest of those rows takes
+ * the others' values, as it would at the next report.  Returns NULL for that one. */
+static struct stp_row *older_twin(struct stp_map *map, enum stp_table table,
+				  const struct stp_row *row)
+{
+	struct stp_row *twin = NULL;
+
+	if (table != STP_WHOLE)
+		twin = stp_twin_in(map, map->shards + STP_WHOLE, row);
+	if (!twin && table == STP_LIVE)
+		twin = stp_twin_in(map, map->shards + STP_ASIDE, row);
+	return twin;
+}
+
+/* The rows whose hash agrees with that one under the mask. */
+static void put_rows(struct copy *copy, struct stp_map *map, enum stp_table table, u32 hash,
+		     u32 mask)
+{
+	copy->bytes_left -= LINE / 4;
+	for (struct stp_row *row = *stp_bucket(stp_shard_of(map, hash) + table, hash); row;
+	     row = row->chain) {
+		struct stp_row *twin;
+
+		copy->bytes_left -= (2 + map->strings) * LINE;
+		if ((row->hash ^ hash) & mask)
+			continue;
+		twin = older_twin(map, table, row);
+		if (twin)
+			copy->bytes_left -= stp_add_to_twin(map, twin, row);
+		else
+			put_row(copy, map, row);
+	}
+}
+
 /* Returns the next place, or 0 after the last.  A place is a hash with the bits of its segment
  * reversed.  So when a segment splits between two pauses, both halves lie on the same side of the
  * place, and no row comes twice or is missed. */
@@ -77,15 +111,15 @@ static u32 put_chain(struct copy *copy, struct stp_map *map, u32 place)
 {
 	const u32 segments = 1U << STP_SEGMENT_BITS;
 	u32 hash = (place & -segments) | reversed(place << (32 - STP_SEGMENT_BITS));
-	const struct stp_shard *shard = stp_shard_of(map, hash);
+	u32 mask = stp_shard_of(map, hash)->mask;
 
-	copy->bytes_left -= LINE / 4;
-	for (struct stp_row *row = *stp_bucket(shard, hash); row; row = row->chain) {
-		copy->bytes_left -= (2 + map->strings) * LINE;
-		if (!((row->hash ^ hash) & shard->mask))
-			put_row(copy, map, row);
+	if (map->is_handed_over) {
+		mask |= map->shards[STP_LIVE].mask | map->shards[STP_ASIDE].mask;
+		put_rows(copy, map, STP_LIVE, hash, mask);
+		put_rows(copy, map, STP_ASIDE, hash, mask);
 	}
-	place += segments / (shard->mask + 1);
+	put_rows(copy, map, STP_WHOLE, hash, mask);
+	place += segments / (mask + 1);
 	return map->is_sharded || place % segments ? place : round_up(place, segments * STP_SHARDS);
 }
 

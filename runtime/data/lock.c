@@ -13,6 +13,8 @@
 
 #define SPINS_BETWEEN_CLOCKS 16
 
+static u32 report_lock;
+
 static int spin_until(const struct stp_context *c, u32 *lock, u64 now, u64 deadline)
 {
 	u64 last_seen_running = now;
@@ -86,16 +88,28 @@ static void unlock_below(u32 limit)
 
 int stp_lock_all(struct stp_context *c)
 {
+	if (!stp_lock(c, &report_lock))
+		return 0;
 	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++) {
 		if (stp_contexts[cpu] && !stp_lock(c, &stp_contexts[cpu]->lock)) {
 			unlock_below(cpu);
+			stp_unlock(&report_lock);
 			return 0;
 		}
 	}
 	return 1;
 }
 
-void stp_unlock_all(void)
+void stp_let_cpus_run(struct stp_context *c)
 {
+	c->lets_cpus_run = 1;
 	unlock_below(stp_cpu_limit);
+}
+
+void stp_unlock_all(struct stp_context *c)
+{
+	if (!c->lets_cpus_run)
+		unlock_below(stp_cpu_limit);
+	c->lets_cpus_run = 0;
+	stp_unlock(&report_lock);
 }

@@ -51,16 +51,42 @@ static __attribute__((__noinline__)) void scrub(struct stp_context *c, const str
 		stp_shares_clear(map, row);
 }
 
+/* Whether others draw on the rows that it has to spare. */
+static int lends(const struct stp_map *map, const struct stp_shard *shard)
+{
+	return map->lends_rows || (map->is_handed_over && shard == map->shards + STP_WHOLE);
+}
+
+static int has_used_rows(const struct stp_shard *shard)
+{
+	return __atomic_load_n(&shard->spare, __ATOMIC_RELAXED) ||
+	       __atomic_load_n(&shard->emptied, __ATOMIC_RELAXED);
+}
+
+/* Reports free the rows, and hot handlers need them.  The live table has none left. */
+static void take_back_rows(struct stp_map *map)
+{
+	struct stp_shard *whole = map->shards + STP_WHOLE, *live = map->shards + STP_LIVE;
+
+	if (!has_used_rows(whole) || !stp_lock_briefly(&whole->spare_lock))
+		return;
+	live->spare = whole->spare;
+	live->emptied = whole->emptied;
+	whole->spare = whole->emptied = STP_NULL;
+	stp_end_brief_lock(&whole->spare_lock);
+}
+
 static struct stp_row *take_used(struct stp_context *c, struct stp_map *map,
 				 struct stp_shard *shard)
 {
 	struct stp_row *row;
 
-	if (!__atomic_load_n(&shard->spare, __ATOMIC_RELAXED) &&
-	    !__atomic_load_n(&shard->emptied, __ATOMIC_RELAXED))
+	if (shard == map->shards + STP_LIVE && map->is_handed_over && !has_used_rows(shard))
+		take_back_rows(map);
+	if (!has_used_rows(shard))
 		return STP_NULL;
-	row = stp_take_listed(shard, &shard->spare, map->lends_rows);
-	if (!row && (row = stp_take_listed(shard, &shard->emptied, map->lends_rows)))
+	row = stp_take_listed(shard, &shard->spare, lends(map, shard));
+	if (!row && (row = stp_take_listed(shard, &shard->emptied, lends(map, shard))))
 		scrub(c, map, row);
 	return row;
 }
@@ -99,7 +125,8 @@ static struct stp_row *make_row(struct stp_context *c, struct stp_map *map, stru
 		((struct stp_split_row *)row)->shares = stp_no_shares;
 
 	/* With no room for a segment, chains are only longer until the next row comes. */
-	if (++shard->rows_made / STP_ROWS_A_SEGMENT > shard->segments - 1 && !map->rows)
+	if (++shard->rows_made / STP_ROWS_A_SEGMENT > shard->segments - 1 && !map->rows &&
+	    !map->is_handed_over)
 		stp_table_add_segment(c, shard);
 	return row;
 }
@@ -157,39 +184,50 @@ static int fill(struct stp_context *c, const struct stp_map *map, struct stp_row
 	return 1;
 }
 
-struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash,
-			    const union stp_value *keys)
+void stp_map_recycle(struct stp_context *c, const struct stp_map *map, struct stp_shard *shard,
+		     struct stp_row *row)
 {
-	struct stp_shard *shard = stp_shard_of(map, hash);
-	struct stp_row *row = stp_take_row(c, map, shard, map->lends_rows);
+	if (map->strings | map->is_split)
+		scrub(c, map, row);
+	stp_spare_row(shard, row, lends(map, shard));
+}
+
+STP_INLINE struct stp_row *add_row(struct stp_context *c, struct stp_map *map,
+				   struct stp_shard *shard, u32 hash, const union stp_value *keys)
+{
+	struct stp_row *row = stp_take_row(c, map, shard, lends(map, shard));
 
 	if (!row)
 		return STP_NULL;
-	if (fill(c, map, row, keys)) {
-		stp_link_row(shard, row, hash, map->is_sharded);
-		return row;
+	if (!fill(c, map, row, keys)) {
+		stp_map_recycle(c, map, shard, row);
+		stp_map_lacks_room(c, map);
+		return STP_NULL;
 	}
-	scrub(c, map, row);
-	stp_spare_row(shard, row, map->lends_rows);
-	stp_map_lacks_room(c, map);
-	return STP_NULL;
+	stp_link_row(shard, row, hash, map->is_sharded);
+	if (map->is_handed_over)
+		stp_table_hold_row(c, shard);
+	return row;
+}
+
+struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash,
+			    const union stp_value *keys)
+{
+	return add_row(c, map, stp_shard_of(map, hash), hash, keys);
 }
 
 /* Several CPUs may miss the same key at once, so each looks again when its turn comes. */
 struct stp_row *stp_map_add_split(struct stp_context *c, struct stp_map *map, u32 hash,
 				  const union stp_value *keys)
 {
-	struct stp_slice all = { .keys = keys, .given = ~0U };
+	struct stp_shard *live = stp_live_table(map);
 	struct stp_row *row;
 
-	if (!stp_lock_briefly_or_skip(&map->shards->lock))
+	if (!stp_lock_briefly_or_skip(&live->lock))
 		return STP_NULL;
-	row = *stp_bucket(map->shards, hash);
-	while (row && !(row->hash == hash && stp_row_in_slice(map, row, all)))
-		row = row->chain;
-	if (!row)
-		row = stp_map_add(c, map, hash, keys);
-	stp_end_brief_lock(&map->shards->lock);
+	row = stp_table_find(map, live, hash, (struct stp_slice){ keys, ~0U })
+		      ?: add_row(c, map, live, hash, keys);
+	stp_end_brief_lock(&live->lock);
 	return row;
 }
 
@@ -218,19 +256,26 @@ void stp_map_remove(struct stp_context *c, struct stp_map *map, struct stp_row *
 		return;
 	shard = stp_shard_of(map, row->hash);
 	stp_unlink_row(shard, row, row->hash);
-	if (map->is_split)
+	if (map->is_handed_over)
+		shard->rows_held--;
+	else if (map->is_split)
 		map->removals++;
-	if (map->strings | map->is_split)
-		scrub(c, map, row);
-	stp_spare_row(shard, row, map->lends_rows);
+	stp_map_recycle(c, map, shard, row);
 }
 
-void stp_map_abandon(struct stp_shard *shard)
+int stp_map_abandon(struct stp_shard *shard)
 {
-	if (!shard->oldest)
-		return;
-	stp_table_clear(shard);
+	struct stp_row *oldest = shard->oldest;
+
+	if (!oldest)
+		return 1;
+	if (!stp_lock_briefly(&shard->spare_lock))
+		return 0;
 	shard->newest->newer = shard->emptied;
-	shard->emptied = shard->oldest;
+	shard->emptied = oldest;
+	stp_end_brief_lock(&shard->spare_lock);
+	stp_table_clear(shard);
 	shard->oldest = shard->newest = STP_NULL;
+	shard->rows_held = 0;
+	return 1;
 }

@@ -17,6 +17,17 @@ STP_INLINE u32 stp_shard_count(const struct stp_map *map)
 	return map->is_sharded ? STP_SHARDS : 1;
 }
 
+STP_INLINE u32 stp_table_count(const struct stp_map *map)
+{
+	return map->is_handed_over ? STP_TABLES : stp_shard_count(map);
+}
+
+/* Where hot handlers add to a split array. */
+STP_INLINE struct stp_shard *stp_live_table(const struct stp_map *map)
+{
+	return map->shards + (map->is_handed_over ? STP_LIVE : 0);
+}
+
 STP_INLINE struct stp_shard *stp_shard_of(const struct stp_map *map, u32 hash)
 {
 	return map->shards + (map->is_sharded ? stp_shard_number(hash) : 0);
@@ -30,12 +41,31 @@ STP_INLINE union stp_value *stp_field(const struct stp_row *row, u32 offset)
 /* map.c.  For when the heap gave nothing: skips the hit, or raises an error if it never will. */
 void stp_map_lacks_room(struct stp_context *c, const struct stp_map *map);
 
-/* Removes all the rows of a shard in one step, and leaves their strings until they are reused. */
-void stp_map_abandon(struct stp_shard *shard);
+/* Removes all the rows of a shard in one step, and leaves their strings until they are reused.
+ * Returns 0, having done nothing, if it could not have a lock. */
+int stp_map_abandon(struct stp_shard *shard);
+
+/* Gives a shard a row that is in no table, to spare. */
+void stp_map_recycle(struct stp_context *c, const struct stp_map *map, struct stp_shard *shard,
+		     struct stp_row *row);
+
+/* handover.c.  The row of that table with the same keys, or NULL. */
+struct stp_row *stp_twin_in(const struct stp_map *map, const struct stp_shard *table,
+			    const struct stp_row *row);
+
+/* Leaves the row empty, and returns how many bytes of shares it read. */
+u32 stp_add_to_twin(struct stp_map *map, struct stp_row *twin, struct stp_row *row);
 
 /* table.c.  The caller alone may add to the shard.  Returns 0 if there is no room. */
 int stp_table_add_segment(struct stp_context *c, struct stp_shard *shard);
 void stp_table_clear(struct stp_shard *shard);
+
+/* For an array that is handed over, whose rows pass between tables: one more has been linked. */
+void stp_table_hold_row(struct stp_context *c, struct stp_shard *shard);
+
+/* The slice has every key. */
+struct stp_row *stp_table_find(const struct stp_map *map, const struct stp_shard *shard, u32 hash,
+			       struct stp_slice keys);
 
 /* walk.c.  Makes room to put that many rows in order; returns 0 if there is none. */
 #define STP_WALK_PAGE_ENTRIES 2048

@@ -1,8 +1,8 @@
 /* Each CPU's share of the value in a split array's row.
  *
  * A CPU gets one only when it adds to a row that has been added to a few times, and while memory is
- * ample.  Until then it adds to the whole, under the array's lock.  So memory and the time to
- * gather follow the CPUs that use a row, and not those that the machine might have. */
+ * ample.  Until then it adds to the whole, under a lock that goes by the key.  So memory and the
+ * time to gather follow the CPUs that use a row, and not those that the machine might have. */
 #include "compat/basics.h"
 #include "data/rows.h"
 #include "data/scratch.h"
@@ -20,6 +20,10 @@ struct piece {
 
 s64 **stp_no_shares;
 static struct stp_scratch pieces;
+
+static struct {
+	u32 lock __attribute__((__aligned__(LINE)));
+} whole_locks[STP_SHARDS];
 
 int stp_shares_open(void)
 {
@@ -76,20 +80,21 @@ static void add_to(s64 *place, const struct stp_map *map, s64 value)
 void stp_map_add_value(struct stp_context *c, struct stp_map *map, struct stp_split_row *row,
 		       s64 value)
 {
+	u32 *lock = &whole_locks[stp_shard_number(row->head.hash)].lock;
 	s64 *share = stp_own_share(c, row);
 
 	if (share) {
 		add_to(share, map, value);
 		return;
 	}
-	if (!stp_lock_briefly_or_skip(&map->shards->lock))
+	if (!stp_lock_briefly_or_skip(lock))
 		return;
 	add_to(&stp_field(&row->head, map->value_offset)->number, map, value);
 	if (row->head.adds < WARM)
 		row->head.adds++;
 	else if (!c->may_sleep && stp_heap_is_ample())
 		give_share(c, map, row);
-	stp_end_brief_lock(&map->shards->lock);
+	stp_end_brief_lock(lock);
 }
 
 static s64 **shares_of(const struct stp_row *row)

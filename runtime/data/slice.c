@@ -54,12 +54,11 @@ static void empty(struct stp_context *c, struct stp_map *map)
 		struct stp_shard *shard = &map->shards[i];
 		u32 few = SMALL_ARRAY / stp_shard_count(map) + FEW_ROWS * shard->segments;
 
-		for (u32 n = 1; shard->oldest && n <= few; n++) {
+		for (u32 n = 1; shard->oldest && (n <= few || !stp_map_abandon(shard)); n++) {
 			stp_map_remove(c, map, shard->oldest);
 			if (n % STP_ROWS_BETWEEN_CLOCKS == 0 && !stp_keep_time(c))
 				return;
 		}
-		stp_map_abandon(shard);
 	}
 }
 

@@ -62,3 +62,19 @@ void stp_table_clear(struct stp_shard *shard)
 	for (u32 i = 0; i < shard->segments; i++)
 		__builtin_memset(shard->directory[i], 0, STP_BUCKETS * sizeof(struct stp_row *));
 }
+
+void stp_table_hold_row(struct stp_context *c, struct stp_shard *shard)
+{
+	if (++shard->rows_held / STP_ROWS_A_SEGMENT >= shard->segments)
+		stp_table_add_segment(c, shard);
+}
+
+struct stp_row *stp_table_find(const struct stp_map *map, const struct stp_shard *shard, u32 hash,
+			       struct stp_slice keys)
+{
+	struct stp_row *row = stp_split_chain(shard, hash);
+
+	while (row && !(row->hash == hash && stp_row_in_slice(map, row, keys)))
+		row = stp_split_next(row);
+	return row;
+}

@@ -8,7 +8,8 @@
 
 #define LEAST_ORDER 5
 #define ORDERS 22
-#define MOST_KEPT 4 /* cells of each order, on each CPU */
+#define BATCH_BYTES 1024 /* that a CPU takes or gives back at once, in cells of one order */
+#define LEAST_BATCH 2
 #define HEADER __builtin_offsetof(struct cell, next)
 
 struct cell {
@@ -18,7 +19,8 @@ struct cell {
 	struct cell *next, *previous; /* while it is in use, the text starts here */
 };
 
-/* A script that stores and deletes a string at each hit takes no lock. */
+/* Each CPU keeps up to two batches of each order.  So storing and deleting a string takes no lock,
+ * and seldom one if another CPU does the deleting. */
 struct kept {
 	struct cell *first;
 	u32 count;
@@ -109,21 +111,58 @@ static struct kept *kept_of(const struct stp_context *c, u32 order)
 	return (struct kept *)kept_cells.of_cpu[c->cpu] + order;
 }
 
+static u32 batch_of(u32 order)
+{
+	return BATCH_BYTES >> order > LEAST_BATCH ? BATCH_BYTES >> order : LEAST_BATCH;
+}
+
+static void keep(struct kept *kept, struct cell *cell)
+{
+	cell->next = kept->first;
+	kept->first = cell;
+	kept->count++;
+}
+
+STP_INLINE struct cell *take_kept(struct kept *kept)
+{
+	struct cell *cell = kept->first;
+
+	kept->first = cell->next;
+	kept->count--;
+	return cell;
+}
+
+/* Large cells are taken one at a time, as a few could use up the stock. */
+static __attribute__((__noinline__)) int take_batch(struct stp_context *c, u32 order)
+{
+	struct kept *kept = kept_of(c, order);
+	struct cell *cell;
+
+	if (!stp_lock_briefly_or_skip(&lock))
+		return 0;
+	while ((cell = take_listed(c, order))) {
+		keep(kept, cell);
+		if (kept->count >= BATCH_BYTES >> order)
+			break;
+	}
+	stp_end_brief_lock(&lock);
+	return kept->count;
+}
+
 static struct cell *take_cell(struct stp_context *c, u32 order)
 {
 	struct kept *kept = kept_of(c, order);
-	struct cell *cell = kept->first;
 
-	if (cell) {
-		kept->first = cell->next;
-		kept->count--;
-		return cell;
-	}
-	if (!stp_lock_briefly_or_skip(&lock))
-		return STP_NULL;
-	cell = take_listed(c, order);
+	return kept->first || take_batch(c, order) ? take_kept(kept) : STP_NULL;
+}
+
+static __attribute__((__noinline__)) void give_batch(struct kept *kept, u32 order)
+{
+	if (!stp_lock_briefly(&lock))
+		return;
+	while (kept->count > batch_of(order))
+		join_and_list(take_kept(kept));
 	stp_end_brief_lock(&lock);
-	return cell;
 }
 
 static struct cell *cell_of(const char *text)
@@ -140,14 +179,9 @@ void stp_text_free(struct stp_context *c, const char *text)
 		return;
 	cell = cell_of(text);
 	kept = kept_of(c, cell->order);
-	if (kept->count < MOST_KEPT || !stp_lock_briefly(&lock)) {
-		cell->next = kept->first;
-		kept->first = cell;
-		kept->count++;
-		return;
-	}
-	join_and_list(cell);
-	stp_end_brief_lock(&lock);
+	keep(kept, cell);
+	if (kept->count > 2 * LEAST_BATCH && kept->count > 2 * batch_of(cell->order))
+		give_batch(kept, cell->order);
 }
 
 /* Only embedded C can give one that is too long. */

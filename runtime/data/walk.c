@@ -18,10 +18,28 @@ int stp_walk_reserve(struct stp_context *c, struct stp_map *map, u64 entries)
 		pages[count] = stp_heap_carve(c, STP_WALK_PAGE_ENTRIES * sizeof(**pages));
 		if (!pages[count])
 			return 0;
-		map->walk_pages = pages;
-		map->walk_page_count++;
+
+		/* Both pair with has_room(), and the first with loads through walk_pages. */
+		__atomic_store_n(&map->walk_pages, pages, __ATOMIC_RELEASE);
+		__atomic_store_n(&map->walk_page_count, count + 1, __ATOMIC_RELEASE);
 	}
 	return 1;
+}
+
+/* If the array is handed over, hot handlers may be making rows meanwhile.  The acquire pairs with
+ * stp_walk_reserve(). */
+static int has_room(struct stp_context *c, struct stp_map *map, u64 entries)
+{
+	u64 pages = __atomic_load_n(&map->walk_page_count, __ATOMIC_ACQUIRE);
+	int is_made;
+
+	if (entries <= pages * STP_WALK_PAGE_ENTRIES)
+		return 1;
+	if (!stp_lock_briefly_or_skip(&map->lock))
+		return 0;
+	is_made = stp_walk_reserve(c, map, entries);
+	stp_end_brief_lock(&map->lock);
+	return is_made;
 }
 
 STP_INLINE struct stp_walk_entry *entry_in(struct stp_walk_entry *const *pages, u64 at)
@@ -132,7 +150,7 @@ static int offer(struct stp_context *c, struct stp_walk *walk, struct stp_walk_e
 			settle(walk, 0, entry, 1);
 		return 1;
 	}
-	if (!stp_walk_reserve(c, walk->map, (u64)walk->first + walk->left + 1)) {
+	if (!has_room(c, walk->map, (u64)walk->first + walk->left + 1)) {
 		stp_map_lacks_room(c, walk->map);
 		return 0;
 	}

@@ -58,9 +58,10 @@ struct stp_context {
 	u64 started;					/* the cycle at which a timed hit did */
 	s64 allowance; /* added to the budget for the rows of arrays; negative if none may be */
 	u64 nmis_hurry_until, last_stamp;
-	u64 recounted; /* see STP_COUNTS_TWICE */
-	u8 is_waiting; /* for a lock */
-	u32 traps;     /* breakpoints under way, where the kernel counts those as NMIs */
+	u64 recounted;	  /* see STP_COUNTS_TWICE */
+	u8 is_waiting;	  /* for a lock */
+	u8 lets_cpus_run; /* see stp_lock.h */
+	u32 traps;	  /* breakpoints under way, where the kernel counts those as NMIs */
 	char *error_text;
 	int error_origin;			   /* an enum stp_origin */
 	u32 error_place, error_script_place;	   /* "place" entries of the manifest; 0 for none */

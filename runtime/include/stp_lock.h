@@ -1,8 +1,9 @@
 /* The locks that make a handler atomic.  Context: a handler.
  *
  * The script's lock has a share on each CPU, c->lock.  A hot handler takes its own CPU's share; a
- * handler that must see every CPU's data at rest takes them all.  After that come the locks of
- * single globals and of array shards, in the order of the globals. */
+ * handler that must see every CPU's data at rest takes them all.  Before it come the locks of the
+ * globals that no hot handler uses, and after it those of the other globals and of array shards,
+ * each in the order of the globals. */
 #ifndef STP_LOCK_H
 #define STP_LOCK_H
 
@@ -24,7 +25,10 @@ int stp_holder_seems_stuck(const struct stp_context *c, u64 now, u64 *last_seen_
 int stp_lock_wait(struct stp_context *c, u32 *lock);
 int stp_lock_all(struct stp_context *c);
 
-void stp_unlock_all(void);
+/* After stp_lock_all(), and every other lock: lets hot handlers run again, but no other caller of
+ * that.  It sets c->lets_cpus_run until stp_unlock_all(). */
+void stp_let_cpus_run(struct stp_context *c);
+void stp_unlock_all(struct stp_context *c);
 
 /* The acquire pairs with the release in stp_unlock(). */
 STP_INLINE int stp_try_lock(u32 *lock)

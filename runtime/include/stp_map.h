@@ -8,7 +8,8 @@
  *  - sharded: a handler locks the shard of the key that it uses.  If the array wraps, each shard
  *    drops its own oldest row.
  *  - split: hot handlers find rows with no lock and add to their own CPU's share of the value.
- *    Rows are removed, and shares gathered, only while no hot handler runs. */
+ *    Rows are removed, and shares gathered, only while no hot handler runs; or else, if the array
+ *    is handed over, in a table that those no longer use. */
 #ifndef STP_MAP_H
 #define STP_MAP_H
 
@@ -38,7 +39,15 @@ struct stp_split_row {
 	s64 **shares; /* by CPU; NULL for one that has none yet */
 };
 
-/* An array that is not sharded has one. */
+/* The shards of an array that is handed over.  All but adding is done to the first. */
+enum stp_table {
+	STP_WHOLE,
+	STP_LIVE,
+	STP_ASIDE,
+	STP_TABLES
+};
+
+/* Any other array that is not sharded has one. */
 struct stp_shard {
 	struct stp_row ***directory; /* of segments; one that is yet to split is there twice */
 	u32 mask;
@@ -51,6 +60,7 @@ struct stp_shard {
 	struct stp_row *emptied; /* as spare, but still with their strings and sums */
 	u64 clock;
 	u32 segments, rows_made;
+	u32 rows_held;		  /* counted only if the array is handed over */
 	struct stp_row *unlisted; /* as spare, but freed while spare_lock could not be had */
 };
 
@@ -69,7 +79,7 @@ struct stp_map {
 	u32 value_offset, value_size;
 	u8 sizing;
 	u8 strings; /* among the keys and the value */
-	u8 holds_strings, holds_marks, wraps, is_sharded, is_split;
+	u8 holds_strings, holds_marks, wraps, is_sharded, is_split, is_handed_over;
 	u8 lends_rows; /* it is sharded and has a size, so one shard may need the rows of another */
 	u8 is_ordered; /* some foreach must put its rows in order */
 	u8 is_live;    /* more than begin, end and error probes change it */
@@ -209,7 +219,8 @@ STP_INLINE void stp_spare_row(struct stp_shard *shard, struct stp_row *row, int 
 		stp_end_brief_lock(&shard->spare_lock);
 }
 
-/* Each adds a row for keys that were not found, or fails as stp_take_rarely() does. */
+/* Each adds a row for keys that were not found, or fails as stp_take_rarely() does.  The second is
+ * for adding to a split array, which other CPUs may be doing too. */
 struct stp_row *stp_map_add(struct stp_context *c, struct stp_map *map, u32 hash,
 			    const union stp_value *keys);
 struct stp_row *stp_map_add_split(struct stp_context *c, struct stp_map *map, u32 hash,
@@ -233,6 +244,12 @@ void stp_map_add_value(struct stp_context *c, struct stp_map *map, struct stp_sp
  * Both accept a NULL row. */
 u32 stp_map_gather(struct stp_map *map, struct stp_row *row);
 void stp_map_remove(struct stp_context *c, struct stp_map *map, struct stp_row *row);
+
+/* For an array that is handed over: see data/handover.c.  Both may raise an error.  The first needs
+ * every CPU at rest.  After the second, the whole has all that was handed over; and all that has
+ * been added, unless the handler lets the CPUs run. */
+void stp_map_hand_over(struct stp_context *c, struct stp_map *map);
+void stp_map_settle(struct stp_context *c, struct stp_map *map);
 
 /* The rows whose key n equals keys[n], for each bit n of `given`.  All zero is every row. */
 struct stp_slice {

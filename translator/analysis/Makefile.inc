@@ -1,5 +1,6 @@
 libtranslator_a_SOURCES += \
 	%D%/analysis.h \
+	%D%/contention.c \
 	%D%/effects.c \
 	%D%/effects.h \
 	%D%/exports.c \

@@ -54,6 +54,19 @@ static void gather_use(struct use_walk *walk, struct expr *name, const struct ex
 					   use & USE_WHOLE ? NULL : keys }));
 }
 
+static void note_named_in_c(struct use_walk *walk, struct expr *name, const struct expr *keys,
+			    unsigned use)
+{
+	(void)walk, (void)keys, (void)use;
+	name->variable->global->is_named_in_c = true;
+}
+
+static void gather_embedded(struct gathering *g, const struct expr *code)
+{
+	g->effects->marks |= INHERITED_MARKS;
+	uses_of_embedded(&(struct use_walk){ note_named_in_c, g->u, g }, code);
+}
+
 static void gather_callee(struct gathering *g, struct effects *callee)
 {
 	struct effects *effects = g->effects;
@@ -84,7 +97,7 @@ static bool gather_expr(struct expr *e, void *data)
 	if (e->kind == EXPR_RUNTIME)
 		g->effects->marks |= e->runtime->marks & INHERITED_MARKS;
 	if (e->kind == EXPR_EMBEDDED)
-		g->effects->marks |= INHERITED_MARKS;
+		gather_embedded(g, e);
 	if (e->kind == EXPR_PRINT && !e->print->to_string)
 		g->effects->marks |= MARK_PRINTS;
 	if (e->kind == EXPR_BINARY && (e->op == OP_MATCH || e->op == OP_NOT_MATCH))
@@ -179,7 +192,7 @@ static void finish_group(struct search *s, uint32_t first)
 		} else if (f->decl->runtime) {
 			g.effects->marks |= f->decl->runtime->marks & INHERITED_MARKS;
 		} else {
-			g.effects->marks |= INHERITED_MARKS;
+			gather_embedded(&g, f->decl->embedded);
 			uses_of_embedded(&(struct use_walk){ gather_use, s->u, &g },
 					 f->decl->embedded);
 		}

@@ -16,7 +16,26 @@ struct access {
 enum script_lock {
 	SCRIPT_LOCK_NONE,
 	SCRIPT_LOCK_OWN_SHARE,
+	SCRIPT_LOCK_HAND_OVER, /* all of it, until it has taken over what the CPUs have added */
 	SCRIPT_LOCK_ALL
+};
+
+/* Why a handler cannot let the CPUs go before it ends. */
+enum obstacle {
+	OBSTACLE_NONE,
+	OBSTACLE_BRIEF,
+	OBSTACLE_CHANGES,
+	OBSTACLE_SHARDED,
+	OBSTACLE_SIZED,
+	OBSTACLE_ADDS,
+	OBSTACLE_ORDER,
+};
+
+/* Locks are taken in two stages, so that a timer can count its ticks and disturb no CPU. */
+enum lock_stage {
+	STAGE_NONE,
+	STAGE_COLD, /* those of globals that no hot handler uses */
+	STAGE_ALL,
 };
 
 struct effects {
@@ -32,6 +51,8 @@ struct effects {
 	/* Of a handler, set by choose_sharing() */
 	bool goes_through_arrays; /* so it may run more statements for each of their rows */
 	enum script_lock script_lock;
+	enum obstacle obstacle; /* these two are for SCRIPT_LOCK_ALL */
+	const struct global *stops_for;
 	VEC(struct access) locks; /* with keys for a shard */
 
 	/* Set by lowering */
@@ -45,8 +66,8 @@ bool stmt_is_charged(const struct stmt *s);
 
 bool same_expr(const struct expr *a, const struct expr *b);
 
-/* Whether an expression uses a global that its handler locks, or writes a record. */
-bool expr_needs_locks(struct unit *u, struct expr *e);
-bool stmt_needs_locks(struct unit *u, struct stmt *s);
+/* The locks that must be held for the globals that it uses, and to write a record. */
+enum lock_stage expr_needs_locks(struct unit *u, struct expr *e);
+enum lock_stage stmt_needs_locks(struct unit *u, struct stmt *s);
 
 #endif

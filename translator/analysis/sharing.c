@@ -20,19 +20,32 @@ struct planning {
 	struct unit *u;
 	struct demand *demands; /* by the globals' ids */
 	struct early_writes *early_writes;
+	bool events_print; /* some hot handler prints while it holds its share of the script's lock
+			    */
 };
 
 struct lock_search {
 	struct unit *u;
-	bool found;
+	enum lock_stage stage;
 };
+
+static void need(struct lock_search *search, enum lock_stage stage)
+{
+	if (search->stage < stage)
+		search->stage = stage;
+}
+
+static void need_for(struct lock_search *search, const struct global *global)
+{
+	if (global && global->sharing != SHARING_CONSTANT)
+		need(search, global->is_cold ? STAGE_COLD : STAGE_ALL);
+}
 
 static void find_shared_use(struct use_walk *walk, struct expr *name, const struct expr *keys,
 			    unsigned use)
 {
 	(void)keys, (void)use;
-	((struct lock_search *)walk->data)->found |=
-		name->variable->global && name->variable->global->sharing != SHARING_CONSTANT;
+	need_for(walk->data, name->variable->global);
 }
 
 /* A record is timed when it is written, so writing it under the locks keeps the output in order. */
@@ -40,37 +53,39 @@ static bool find_locked_effect(struct expr *e, void *data)
 {
 	struct lock_search *search = data;
 
-	search->found |= (e->kind == EXPR_PRINT && !e->print->to_string) ||
-			 (e->kind == EXPR_RUNTIME && (e->runtime->marks & MARK_PRINTS));
+	if ((e->kind == EXPR_PRINT && !e->print->to_string) ||
+	    (e->kind == EXPR_RUNTIME && (e->runtime->marks & MARK_PRINTS)))
+		need(search, STAGE_ALL);
 	if (e->kind != EXPR_CALL)
-		return !search->found;
+		return search->stage < STAGE_ALL;
 	vec_each(f, &e->callees->functions) {
-		search->found |= (f->effects->marks & MARK_PRINTS) != 0;
-		for (uint32_t i = 0; !search->found && i < f->effects->accesses.count; i++)
-			search->found =
-				f->effects->accesses.items[i].global->sharing != SHARING_CONSTANT;
+		if (f->effects->marks & MARK_PRINTS)
+			need(search, STAGE_ALL);
+		for (uint32_t i = 0; search->stage < STAGE_ALL && i < f->effects->accesses.count;
+		     i++)
+			need_for(search, f->effects->accesses.items[i].global);
 	}
-	return !search->found;
+	return search->stage < STAGE_ALL;
 }
 
-bool expr_needs_locks(struct unit *u, struct expr *e)
+enum lock_stage expr_needs_locks(struct unit *u, struct expr *e)
 {
 	struct lock_search search = { .u = u };
 
 	uses_of_expr(&(struct use_walk){ find_shared_use, u, &search }, e, true);
 	expr_walk(e, find_locked_effect, &search);
-	return search.found;
+	return search.stage;
 }
 
-bool stmt_needs_locks(struct unit *u, struct stmt *s)
+enum lock_stage stmt_needs_locks(struct unit *u, struct stmt *s)
 {
+	struct lock_search search = { .u = u };
+
 	vec_each(e, &s->exprs)
-		if (expr_needs_locks(u, e))
-			return true;
-	vec_each(inner, &s->body)
-		if (stmt_needs_locks(u, inner))
-			return true;
-	return false;
+		need(&search, expr_needs_locks(u, e));
+	for (uint32_t i = 0; search.stage < STAGE_ALL && i < s->body.count; i++)
+		need(&search, stmt_needs_locks(u, s->body.items[i]));
+	return search.stage;
 }
 
 static void note_demand(struct planning *p, enum phase phase, struct stmt *body,
@@ -124,15 +139,16 @@ static enum sharing choose(const struct planning *p, struct global *global)
 		return SHARING_LOCKED;
 	if (!(demand->hot_use & CHANGES))
 		return SHARING_READ_MOSTLY;
-	if (demand->hot_use == USE_ADD && !global->decl->wraps)
+	if (demand->hot_use == USE_ADD && !global->decl->wraps && !global->is_named_in_c)
 		return SHARING_SPLIT;
 	if (!can_shard(global))
 		return SHARING_LOCKED;
-	if (!demand->hot_needs_many_keys)
-		return SHARING_SHARDED;
 	global->locks_each_use =
-		global->decl->is_relaxed && !outlasts_row_lock(global, demand->hot_use);
-	return global->locks_each_use ? SHARING_SHARDED : SHARING_LOCKED;
+		global->decl->is_relaxed && !outlasts_row_lock(global, demand->hot_use) &&
+		(demand->hot_needs_many_keys ||
+		 (demand->cold_use && !outlasts_row_lock(global, demand->cold_use)));
+	return global->locks_each_use || !demand->hot_needs_many_keys ? SHARING_SHARDED
+								      : SHARING_LOCKED;
 }
 
 /* Whether this use of a global needs every other handler stopped. */
@@ -183,12 +199,73 @@ static void plan_locks(struct planning *p, enum phase phase, struct stmt *body,
 	}
 }
 
+static void note_printing(struct planning *p, enum phase phase, struct stmt *body,
+			  struct effects *effects)
+{
+	(void)body;
+	p->events_print |= phase == PHASE_HOT && effects->script_lock == SCRIPT_LOCK_OWN_SHARE &&
+			   (effects->marks & MARK_PRINTS);
+}
+
+/* An array with a size has room for each key only once.  What a handler adds after it has let the
+ * CPUs go belongs to the next report, so it could not read that back. */
+static enum obstacle obstacle_of(const struct planning *p, const struct effects *effects,
+				 const struct access *access)
+{
+	const struct global *global = access->global;
+
+	if (global->sharing != SHARING_SPLIT)
+		return global->sharing == SHARING_SHARDED ? OBSTACLE_SHARDED : OBSTACLE_CHANGES;
+	if (global->arity && !global->grows)
+		return OBSTACLE_SIZED;
+	if (access->use & USE_ADD)
+		return OBSTACLE_ADDS;
+	return p->events_print && (effects->marks & MARK_PRINTS) ? OBSTACLE_ORDER : OBSTACLE_NONE;
+}
+
+/* After a hand-over each key is new to hot handlers, which is not worth it to read a few rows. */
+static void choose_handed_arrays(struct planning *p, enum phase phase, struct stmt *body,
+				 struct effects *effects)
+{
+	bool is_long = effects->unbounded;
+
+	(void)body;
+	vec_each(access, &effects->accesses) {
+		if (!takes_whole(phase, &access) || effects->obstacle)
+			continue;
+		effects->obstacle = obstacle_of(p, effects, &access);
+		effects->stops_for = access.global;
+		is_long |= access.global->arity && (access.use & USE_WHOLE);
+	}
+	vec_each(access, &effects->accesses)
+		access.global->is_handed_over |=
+			is_long && !effects->obstacle && takes_whole(phase, &access);
+}
+
+static void choose_hand_overs(struct planning *p, enum phase phase, struct stmt *body,
+			      struct effects *effects)
+{
+	(void)p, (void)body;
+	vec_each(access, &effects->accesses) {
+		if (effects->obstacle || !takes_whole(phase, &access) || !access.global->arity ||
+		    access.global->is_handed_over)
+			continue;
+		effects->obstacle = OBSTACLE_BRIEF;
+		effects->stops_for = access.global;
+	}
+	if (effects->script_lock != SCRIPT_LOCK_ALL || effects->obstacle)
+		return;
+	effects->script_lock = SCRIPT_LOCK_HAND_OVER;
+	vec_each(access, &effects->accesses)
+		access.global->is_handed_over |= takes_whole(phase, &access);
+}
+
 /* What takes a time that grows with rows or CPUs is timed at each hit, for the overload guard. */
 static void note_long_work(struct planning *p, enum phase phase, struct stmt *body,
 			   struct effects *effects)
 {
 	(void)p, (void)phase, (void)body;
-	if (effects->script_lock == SCRIPT_LOCK_ALL)
+	if (effects->script_lock >= SCRIPT_LOCK_HAND_OVER)
 		effects->marks |= MARK_SLOW;
 	vec_each(access, &effects->accesses) {
 		if (!access.global->arity || !(access.use & USE_WHOLE))
@@ -214,8 +291,11 @@ static void each_rival(struct planning *p,
 
 void choose_sharing(struct unit *u)
 {
-	struct planning p = { u, arena_array(u->arena, struct demand, u->next_id),
-			      arena_array(u->arena, struct early_writes, u->next_id) };
+	struct planning p = {
+		.u = u,
+		.demands = arena_array(u->arena, struct demand, u->next_id),
+		.early_writes = arena_array(u->arena, struct early_writes, u->next_id),
+	};
 
 	each_rival(&p, note_demand);
 
@@ -225,6 +305,7 @@ void choose_sharing(struct unit *u)
 
 		global->sharing = (demand->hot_use | demand->cold_use) & CHANGES ? SHARING_LOCKED
 										 : SHARING_CONSTANT;
+		global->is_cold = !demand->hot_use;
 	}
 	each_rival(&p, note_keys);
 	vec_each(global, &u->globals)
@@ -232,7 +313,12 @@ void choose_sharing(struct unit *u)
 			global->sharing = choose(&p, global);
 	each_rival(&p, note_takers);
 	each_rival(&p, plan_locks);
+	each_rival(&p, note_printing);
+	each_rival(&p, choose_handed_arrays);
+	each_rival(&p, choose_hand_overs);
 	each_rival(&p, note_long_work);
+	if (u->settings->timing)
+		explain_contention(u, p.early_writes);
 	vec_each(h, &u->handlers)
 		h->effects->goes_through_arrays |= h->provider->phase == PHASE_ALONE;
 }

@@ -122,7 +122,7 @@ struct ir_global {
 	VEC(struct ir_holding) keys;
 	int64_t capacity;
 	enum stp_sizing sizing;
-	bool wraps, is_ordered, fills_in_report, lends_rows;
+	bool wraps, is_ordered, fills_in_report, lends_rows, is_handed_over;
 };
 
 /* A function of the runtime's, as a tapset or a pass names it.  One that gives a string takes room

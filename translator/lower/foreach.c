@@ -41,6 +41,8 @@ static struct ir_operand start_walk(struct lowerer *l, const struct stmt *s,
 	const struct foreach *loop = s->loop;
 	ir_operand_list slice =
 		slice_of(l, s->exprs.items + 1 + loop->key_count, loop->slice_count);
+
+	settle_shares(l, s->exprs.items[0]);
 	struct ir_operand walk =
 		DO_WITH(l, walk_start, &slice, global_of_lvalue(l, s->exprs.items[0]),
 			ir_number(directions[loop->order]), ir_number(loop->sort_key),

@@ -27,6 +27,7 @@ static void lower_array(struct lowerer *l, const struct global *global, struct i
 	out->is_ordered = global->has_sorted_walk ||
 			  (global->sharing == SHARING_SHARDED && global->has_plain_walk);
 	out->lends_rows = global->sharing == SHARING_SHARDED && !global->grows && !out->wraps;
+	out->is_handed_over = global->is_handed_over;
 	out->fills_in_report = global->fills_in_report;
 }
 

@@ -15,6 +15,7 @@ typedef VEC(struct ir_register *) register_list;
 /* A lock that the handler takes, and for a shard the keys that chose it. */
 struct held_lock {
 	const struct global *global;
+	const struct expr *index; /* that has the keys, or NULL */
 	struct ir_register *lock;
 	register_list keys;
 };
@@ -33,9 +34,10 @@ struct routine_state {
 	uint32_t open_walks;
 
 	struct ir_register *held; /* how many locks are; the script's counts even if not needed */
-	VEC(struct held_lock) locks;
+	VEC(struct held_lock) locks;	       /* in the order that they are taken */
+	uint32_t cold_locks;		       /* how many of those come before the script's */
 	uint64_t key_slots;		       /* where the keys of locked shards start */
-	bool holds_locks;		       /* for certain, at this point */
+	enum lock_stage holds_locks;	       /* for certain, at this point */
 	struct ir_operand row_lock, row_array; /* from lock_row() to unlock_row(); else nothing */
 
 	bool counts_statements, checks_every_count;
@@ -169,8 +171,11 @@ void check_budget(struct lowerer *l, struct span span, int64_t units);
 
 /* locks.c */
 void prepare_locks(struct lowerer *l);
-void take_locks(struct lowerer *l);
+void take_locks(struct lowerer *l, enum lock_stage stage); /* unless they are held */
 void release_locks(struct lowerer *l);
+
+/* Before a split global is used in any way but by adding.  An array's rows still need gathering. */
+void settle_shares(struct lowerer *l, const struct expr *lvalue);
 
 /* Around one use of an element, which do nothing unless its array is locked for each use.  Between
  * them, each way out by an error starts with drop_row_lock(). */

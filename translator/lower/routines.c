@@ -110,7 +110,7 @@ void lower_function_body(struct lowerer *l, const struct function *f)
 	start_routine(l, (struct routine_state){ .function = f,
 						 .effects = f->effects,
 						 .routine = routine,
-						 .holds_locks = true,
+						 .holds_locks = STAGE_ALL,
 						 .counts_statements = true });
 	if (routine->result)
 		set_register(l, routine->result, empty_value(routine->result->type));

@@ -52,8 +52,8 @@ static struct expr *prepare(struct lowerer *l, const struct stmt *s)
 {
 	struct expr *e = s->exprs.items[0];
 
-	if (!l->r.holds_locks && expr_needs_locks(l->u, e))
-		take_locks(l);
+	if (l->r.holds_locks < STAGE_ALL)
+		take_locks(l, expr_needs_locks(l->u, e));
 	l->r.strings_may_change = disturbs_strings(e, s->kind == STMT_EXPR) ||
 				  (s->kind == STMT_DELETE && expr_has_wildcard(e));
 	return e;
@@ -71,7 +71,7 @@ static struct ir_operand condition_of(struct lowerer *l, const struct stmt *s)
 static void run_if(struct lowerer *l, const struct stmt *s)
 {
 	struct nesting branch = open_if(l, condition_of(l, s), IR_EVEN);
-	bool held = l->r.holds_locks;
+	enum lock_stage held = l->r.holds_locks;
 
 	vec_each(side, &s->body) {
 		if (side_index)
@@ -193,8 +193,8 @@ static void run_stmt(struct lowerer *l, struct stmt *s)
 
 	/* Control can come round again within these, so their locks are taken before them. */
 	if ((s->kind == STMT_LOOP || s->kind == STMT_FOREACH || s->kind == STMT_TRY) &&
-	    !l->r.holds_locks && stmt_needs_locks(l->u, s))
-		take_locks(l);
+	    l->r.holds_locks < STAGE_ALL)
+		take_locks(l, stmt_needs_locks(l->u, s));
 	switch (s->kind) {
 	case STMT_BLOCK:
 		run_stmts(l, s);

@@ -66,8 +66,7 @@ static struct ir_operand scalar_words(struct lowerer *l, const struct expr *lval
 {
 	if (is_stored(lvalue, STORAGE_SAVED))
 		return DO(l, saved, saved_offset(l, lvalue));
-	if (is_split(lvalue))
-		DO(l, gather, global_of_lvalue(l, lvalue));
+	settle_shares(l, lvalue);
 	return DO(l, scalar, global_of_lvalue(l, lvalue));
 }
 
@@ -83,6 +82,7 @@ static struct ir_operand scalar_room(struct lowerer *l, const struct expr *lvalu
 static struct ir_operand row_of(struct lowerer *l, const struct expr *lvalue,
 				const ir_operand_list *keys, bool make)
 {
+	settle_shares(l, lvalue);
 	struct ir_operand array = global_of_lvalue(l, lvalue);
 	struct ir_operand row = operate(l, make ? IR_make : IR_find, OPERANDS(array), keys);
 
@@ -340,6 +340,8 @@ struct ir_operand test_membership(struct lowerer *l, const struct expr *e)
 
 	if (expr_has_wildcard(e)) {
 		ir_operand_list slice = slice_of(l, e->kids.items + 1, e->kids.count - 1);
+
+		settle_shares(l, e);
 		struct ir_operand found = DO_WITH(l, has_slice, &slice, array);
 
 		check_errors(l, e->span);
@@ -350,6 +352,7 @@ struct ir_operand test_membership(struct lowerer *l, const struct expr *e)
 	if (expr_is_histogram(kid(e, 0)))
 		return DO(l, below_unsigned, keys.items[0],
 			  ir_number(array.global->layout->shape.buckets));
+	settle_shares(l, e);
 	lock_row(l, e, &keys);
 	struct ir_operand row = DO_WITH(l, find, &keys, array);
 
@@ -366,17 +369,18 @@ void delete_lvalue(struct lowerer *l, const struct expr *lvalue)
 		uint32_t count = lvalue->kind == EXPR_INDEX ? global->arity : 0;
 		ir_operand_list slice = slice_of(l, count ? lvalue->kids.items + 1 : NULL, count);
 
+		settle_shares(l, lvalue);
 		DO_WITH(l, remove_slice, &slice, global_of_lvalue(l, lvalue));
 		check_errors(l, lvalue->span);
 	} else if (lvalue->kind == EXPR_INDEX) {
 		ir_operand_list keys = keys_of(l, lvalue);
 
+		settle_shares(l, lvalue);
 		lock_row(l, lvalue, &keys);
 		DO_WITH(l, remove, &keys, global_of_lvalue(l, lvalue));
 		unlock_row(l);
 	} else if (variable_of(lvalue)->value.type == TYPE_STATISTIC) {
-		if (is_split(lvalue))
-			DO(l, gather, global_of_lvalue(l, lvalue));
+		settle_shares(l, lvalue);
 		DO(l, clear, global_of_lvalue(l, lvalue));
 	} else {
 		set_variable(l, lvalue, empty_value(ir_type_of(lvalue->type)), STP_OWN);

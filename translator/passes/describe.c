@@ -21,7 +21,10 @@ static void describe_global(const struct global *global, struct buffer *out)
 	for (uint32_t i = 0; i < global->arity; i++)
 		buffer_printf(out, "%s%s", i ? ", " : " [", type_name(global->keys[i].type));
 	buffer_printf(out, "%s # %s\n", global->arity ? "]" : "",
-		      global->locks_each_use ? "relaxed" : sharings[global->sharing]);
+		      global->locks_each_use ? "relaxed"
+		      : global->sharing == SHARING_LOCKED && global->is_cold
+			      ? "timers only"
+			      : sharings[global->sharing]);
 }
 
 static void describe_body(const struct scope *scope, const struct stmt *body, struct buffer *out)

@@ -29,6 +29,9 @@ struct global {
 	bool fills_in_report;		      /* a cold handler with a loop may add rows */
 	enum sharing sharing;
 	bool locks_each_use; /* it is sharded, but a handler may use any keys */
+	bool is_cold;	     /* no hot handler uses it */
+	bool is_handed_over; /* it is split, and some handler uses it while hot ones run on */
+	bool is_named_in_c;  /* by embedded code, which knows nothing of shares */
 	bool taken_whole;    /* some handler stops all others to use it */
 };
 

@@ -44,7 +44,10 @@ static void find_shard(struct lookup *l)
 		s->hash = LIBRARY(t, key.is_string ? "stp_quick_hash_text" : "stp_quick_hash_long",
 				  s->hash, l->keys.items[key_index]);
 	s->hash = LIBRARY(t, "stp_quick_hash_end", s->hash);
-	s->shard = code_number(l->at->shards);
+	s->shard = code_number(l->at->shards +
+			       (l->global->is_handed_over && l->step->operation == IR_find_share
+					? STP_LIVE * sizeof(struct stp_shard)
+					: 0));
 	if (l->global->sharing == SHARING_SHARDED)
 		s->shard = LIBRARY(t, "stp_quick_shard", s->shard, s->hash);
 }

@@ -51,9 +51,12 @@ static void place_array(struct compiler *c, const struct ir_global *global,
 
 	at->first_key = is_split ? sizeof(struct stp_split_row) : sizeof(struct stp_row);
 	at->value_offset = at->first_key + 8 * global->keys.count;
-	at->shards =
-		image_add(&c->image, NULL, (is_sharded ? STP_SHARDS : 1) * sizeof(struct stp_shard),
-			  LINE, false);
+	at->shards = image_add(&c->image, NULL,
+			       (is_sharded		 ? STP_SHARDS
+				: global->is_handed_over ? STP_TABLES
+							 : 1) *
+				       sizeof(struct stp_shard),
+			       LINE, false);
 	uint32_t keys = place_keys(c, global, at->first_key);
 
 	at->value = image_add(&c->image, NULL, sizeof(struct stp_map), LINE, false);
@@ -74,6 +77,7 @@ static void place_array(struct compiler *c, const struct ir_global *global,
 		.wraps = global->wraps,
 		.is_sharded = is_sharded,
 		.is_split = is_split,
+		.is_handed_over = global->is_handed_over,
 		.lends_rows = global->lends_rows,
 		.is_ordered = global->is_ordered,
 		.is_live = global->sharing != SHARING_CONSTANT,

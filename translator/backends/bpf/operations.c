@@ -39,6 +39,8 @@ static const struct call_form {
 	[IR_gather_row] = { "stp_map_gather", "01" },
 	[IR_set_row_text] = { "stp_map_set_string", "c012" },
 	[IR_add_slowly] = { "stp_add_to_row", "c0v1" },
+	[IR_hand_over] = { "stp_map_hand_over", "c0" },
+	[IR_settle] = { "stp_map_settle", "c0" },
 	[IR_has_slice] = { "stp_has_slice", "c0vg" },
 	[IR_remove_slice] = { "stp_remove_slice", "c0vg" },
 	[IR_walk_next] = { "stp_walk_next", "c0" },
@@ -55,7 +57,8 @@ static const struct call_form {
 	[IR_format_histogram] = { "stp_histogram_string", "c21l" },
 
 	[IR_lock_all] = { "stp_lock_all", "c" },
-	[IR_unlock_all] = { "stp_unlock_all", "" },
+	[IR_unlock_all] = { "stp_unlock_all", "c" },
+	[IR_let_cpus_run] = { "stp_let_cpus_run", "c" },
 	[IR_lock] = { "stp_quick_lock", "c0" },
 
 	[IR_set_budget] = { "stp_quick_set_budget", "c01" },
@@ -283,6 +286,8 @@ static struct code_value translate_other(struct translation *t, const struct ir_
 		return code_number(placed(t, step)->lock);
 	case IR_may_sleep:
 		return code_load(b, 1, t->context, CONTEXT(may_sleep));
+	case IR_cpus_run:
+		return code_load(b, 1, t->context, CONTEXT(lets_cpus_run));
 	case IR_has_failed:
 		return code_load(b, 1, t->context, CONTEXT(failed));
 	case IR_error_origin:

@@ -91,7 +91,10 @@ static void emit_map(struct printer *p, const struct ir_global *global, const ch
 {
 	bool is_sharded = global->sharing == SHARING_SHARDED;
 
-	emit(p, "static struct stp_shard %s_shards[%s];", g, is_sharded ? "STP_SHARDS" : "1");
+	emit(p, "static struct stp_shard %s_shards[%s];", g,
+	     is_sharded		      ? "STP_SHARDS"
+	     : global->is_handed_over ? "STP_TABLES"
+				      : "1");
 	emit_open(p, "static struct stp_map %s =", g);
 	emit(p, ".name = %s, .shards = %s_shards, .keys = %s_keys, .key_count = %u,",
 	     c_string(p, global->name), g, g, global->keys.count);
@@ -106,7 +109,8 @@ static void emit_map(struct printer *p, const struct ir_global *global, const ch
 	emit(p, ".holds_marks = %d,", global->value.is_marked);
 	emit(p, ".is_sharded = %d, .is_split = %d, .is_ordered = %d,", is_sharded,
 	     global->sharing == SHARING_SPLIT, global->is_ordered);
-	emit(p, ".lends_rows = %d,", global->lends_rows);
+	emit(p, ".lends_rows = %d, .is_handed_over = %d,", global->lends_rows,
+	     global->is_handed_over);
 	emit(p, ".is_live = %d, .fills_in_report = %d,", global->sharing != SHARING_CONSTANT,
 	     global->fills_in_report);
 	emit_close(p, ";");
@@ -116,22 +120,26 @@ static void emit_map(struct printer *p, const struct ir_global *global, const ch
 	emit_close(p, "");
 }
 
+static const char *keys_as_values(struct printer *p, const struct ir_global *global)
+{
+	text_list values = { 0 };
+
+	for (uint32_t i = 0; i < global->keys.count; i++)
+		vec_push(p->arena, &values,
+			 textf(p, "{ .%s = k%u }",
+			       global->keys.items[i].is_string ? "text" : "number", i));
+	return textf(p, "(union stp_value[]){ %s }", c_list(p, NULL, &values));
+}
+
 static void emit_add(struct printer *p, const struct ir_global *global, const char *g,
 		     const text_list *parameters)
 {
-	bool is_split = global->sharing == SHARING_SPLIT;
-	text_list values = { 0 };
-
 	/* Apart, so that the array of keys costs a handler no stack protector. */
 	emit_open(p, "%s struct %s_row *%s_add(%s)", is_bare(global) ? "STP_LOCAL" : "STP_APART", g,
 		  g, c_list(p, "struct stp_context *c, u32 hash", parameters));
 	if (!is_bare(global)) {
-		for (uint32_t i = 0; i < global->keys.count; i++)
-			vec_push(p->arena, &values,
-				 textf(p, "{ .%s = k%u }",
-				       global->keys.items[i].is_string ? "text" : "number", i));
-		emit(p, "return (void *)stp_map_add%s(c, &%s, hash, (union stp_value[]){ %s });",
-		     is_split ? "_split" : "", g, c_list(p, NULL, &values));
+		emit(p, "return (void *)stp_map_add(c, &%s, hash, %s);", g,
+		     keys_as_values(p, global));
 		emit_close(p, "");
 		return;
 	}
@@ -147,9 +155,15 @@ static void emit_add(struct printer *p, const struct ir_global *global, const ch
 	emit_close(p, "");
 }
 
-/* Leaves `row` at the keys' row, or NULL. The quick way takes only aligned strings. */
+enum search {
+	SEARCH_WHOLE,
+	SEARCH_LIVE,	/* where hot handlers add to a split array */
+	SEARCH_QUICKLY, /* the same, for strings that are aligned */
+};
+
+/* Leaves `row` at the keys' row, or NULL. */
 static void emit_search(struct printer *p, const struct ir_global *global, const char *g,
-			bool is_quick)
+			enum search search)
 {
 	bool is_split = global->sharing == SHARING_SPLIT;
 	text_list tests = { 0 };
@@ -161,11 +175,13 @@ static void emit_search(struct printer *p, const struct ir_global *global, const
 		vec_push(p->arena, &tests,
 			 textf(p,
 			       !global->keys.items[i].is_string ? "row->k%u == k%u"
-			       : is_quick			? "stp_same_words(row->k%u, k%u)"
-					  : "stp_string_equal(row->k%u, k%u, STP_STRING)",
+			       : search == SEARCH_QUICKLY
+				       ? "stp_same_words(row->k%u, k%u)"
+				       : "stp_string_equal(row->k%u, k%u, STP_STRING)",
 			       i, i));
-	emit(p, "struct %s_row *row = (void *)%s(%s_shard(hash), hash);", g,
-	     is_split ? "stp_split_chain" : "*stp_bucket", g);
+	emit(p, "struct %s_row *row = (void *)%s(%s_shard(hash)%s, hash);", g,
+	     is_split ? "stp_split_chain" : "*stp_bucket", g,
+	     search != SEARCH_WHOLE && global->is_handed_over ? " + STP_LIVE" : "");
 	emit(p, "while (row && !stp_likely(%s))", text_list_join(p->arena, &tests, " && "));
 	emit(p, "\trow = (void *)%s;", is_split ? "stp_split_next(&row->head)" : "row->head.chain");
 }
@@ -198,13 +214,16 @@ static void emit_share(struct printer *p, const struct ir_global *global, const 
 		if (global->keys.items[i].is_string)
 			emit(p, "if (stp_unlikely(!stp_is_aligned(k%u))) return STP_NULL;", i);
 	emit(p, "u32 hash = %s_hash(%s);", g, keys);
-	emit_search(p, global, g, true);
+	emit_search(p, global, g, SEARCH_QUICKLY);
 	emit(p, "return row ? stp_own_share(c, (void *)row) : STP_NULL;");
 	emit_close(p, "");
 
 	emit_open(p, "STP_APART void %s_add_slowly(%s, s64 value)", g, head);
-	emit(p, "void *row = %s_make(c, %s);", g, keys);
-	emit(p, "if (row) stp_map_add_value(c, &%s, row, value);", g);
+	emit(p, "u32 hash = %s_hash(%s);", g, keys);
+	emit_search(p, global, g, SEARCH_LIVE);
+	emit(p, "if (!row) row = (void *)stp_map_add_split(c, &%s, hash, %s);", g,
+	     keys_as_values(p, global));
+	emit(p, "if (row) stp_map_add_value(c, &%s, (void *)row, value);", g);
 	emit_close(p, "");
 }
 
@@ -227,7 +246,7 @@ static void emit_look_up(struct printer *p, const struct ir_global *global, cons
 
 	emit_open(p, "STP_INLINE struct %s_row *%s_look(%s)", g, g,
 		  c_list(p, "u32 hash", &parameters));
-	emit_search(p, global, g, false);
+	emit_search(p, global, g, SEARCH_WHOLE);
 	emit(p, "return row;");
 	emit_close(p, "");
 
