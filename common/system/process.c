@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -122,4 +123,11 @@ void restore_file_limit(void)
 {
 	if (first_file_limit.rlim_max)
 		setrlimit(RLIMIT_NOFILE, &first_file_limit);
+}
+
+unsigned usable_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }

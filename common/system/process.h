@@ -29,6 +29,9 @@ int command_wait(pid_t pid);
  * or 127 with the cause in `output` if it could not start. */
 int command_run(const struct command *command, struct buffer *output);
 
+/* How many CPUs this process may run on. */
+unsigned usable_cpus(void);
+
 /* Raises this process's limit of open files as far as it may.  A child that is to run the user's
  * program calls the second, so that the program finds the limit that it would without us. */
 void allow_many_files(void);

@@ -64,8 +64,9 @@ struct cpu_hooks {
 struct cpu_guest {
 	const char *package; /* Debian's, with qemu-system-MACHINE */
 	const char *board, *emulated_cpu;
-	const char *console, *early_console; /* these four are for the kernel's command line */
+	const char *console, *early_console; /* these five are for the kernel's command line */
 	const char *boot_arguments, *emulated_arguments;
+	const char *crowded_arguments; /* where emulated CPUs must take turns to run */
 };
 
 struct cpu {

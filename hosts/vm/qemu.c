@@ -236,7 +236,7 @@ static void add_processors(const struct machine *machine, struct command *qemu)
 	const struct vm_options *options = machine->options;
 	struct arena *arena = machine->arena;
 	const char *emulated = machine->cpu->guest.emulated_cpu;
-	unsigned cpus = options->cpus ? options->cpus : DEFAULT_CPUS;
+	unsigned cpus = options->cpus ?: options->instruction_clock ? 1 : DEFAULT_CPUS;
 
 	if (options->instruction_clock)
 		command_add(arena, qemu, "-accel", "tcg", "-cpu", emulated, "-icount",
@@ -245,8 +245,15 @@ static void add_processors(const struct machine *machine, struct command *qemu)
 		command_add(arena, qemu, "-accel", "kvm", "-cpu", "host", NULL);
 	else
 		command_add(arena, qemu, "-accel", "tcg,thread=multi", "-cpu", emulated, NULL);
-	command_add(arena, qemu, "-smp",
-		    arena_printf(arena, "%u", options->instruction_clock ? 1 : cpus), NULL);
+	command_add(arena, qemu, "-smp", arena_printf(arena, "%u", cpus), NULL);
+}
+
+static bool is_crowded(const struct machine *machine)
+{
+	const struct vm_options *options = machine->options;
+
+	return !machine->use_kvm &&
+	       options->cpus > (options->instruction_clock ? 1 : usable_cpus());
 }
 
 static const char *boot_arguments(const struct machine *machine)
@@ -254,10 +261,11 @@ static const char *boot_arguments(const struct machine *machine)
 	const struct vm_options *options = machine->options;
 	const struct cpu_guest *guest = &machine->cpu->guest;
 
-	return arena_printf(machine->arena, "%s %s " BOOT_ARGUMENTS " loglevel=%d %s %s %s %s %s",
+	return arena_printf(machine->arena, "%s %s " BOOT_ARGUMENTS " loglevel=%d %s %s %s %s %s %s",
 			    guest->console, guest->boot_arguments, options->log ? 8 : 5,
 			    machine->use_kvm ? "" : guest->emulated_arguments,
 			    machine->use_kvm ? "" : EMULATED_ARGUMENTS,
+			    is_crowded(machine) ? guest->crowded_arguments : "",
 			    sysroot() ? LINK_HAS_SYSROOT "=1" : "",
 			    /* Quicker, but it would flatter what is measured. */
 			    options->instruction_clock ? "" : "rcupdate.rcu_expedited=1",

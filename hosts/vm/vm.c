@@ -55,8 +55,8 @@ static bool prepare(struct machine *machine, struct kernel *kernel)
 	const struct vm_options *options = machine->options;
 	struct stat log;
 
-	if (options->instruction_clock && (options->cpus > 1 || options->accel == VM_ACCEL_KVM))
-		return complain("--vm-icount emulates one CPU; leave out --vm-cpus and --vm-accel");
+	if (options->instruction_clock && options->accel == VM_ACCEL_KVM)
+		return complain("--vm-icount needs an emulated guest; leave out --vm-accel");
 	machine->cpu = kernel_cpu(kernel);
 	if (machine->cpu != own_cpu() && !sysroot())
 		return complain(

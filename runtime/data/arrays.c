@@ -3,8 +3,10 @@
 #include "data/rows.h"
 #include "stp_module.h"
 
-/* The stock lasts for so many new rows, which a loop of system calls makes in some milliseconds. */
+/* The stock lasts for so many new rows, which a loop of system calls makes in some milliseconds.
+ * It starts with fewer, for one CPU, and gets there as rows are used. */
 #define ROWS_AHEAD 16384
+#define FIRST_ROWS_AHEAD 8192
 #define LEAST_HEADROOM (4 << 20)
 #define MOST_HEADROOM (32 << 20)
 #define CPUS_A_HEADROOM 8
@@ -13,11 +15,11 @@
 #define LONG_STRING 256
 #define USUAL_STRING 64
 
-static u64 headroom_for(const struct stp_map *map)
+static u64 headroom_for(const struct stp_map *map, u64 rows, u32 cpus)
 {
 	u64 row = (map->rows ? 0 : map->row_size) + map->strings * LONG_STRING;
-	u64 burst = clamp_t(u64, ROWS_AHEAD * row, LEAST_HEADROOM, MOST_HEADROOM) *
-		    (1 + stp_cpus_online() / CPUS_A_HEADROOM);
+	u64 burst = clamp_t(u64, rows * row, LEAST_HEADROOM, MOST_HEADROOM) *
+		    (1 + cpus / CPUS_A_HEADROOM);
 
 	if (!map->is_live)
 		return 0;
@@ -87,7 +89,9 @@ static int open_arrays(const struct stp_site *sites, u32 count)
 
 		error = allocate_rows(map);
 		plan.largest_piece = max(plan.largest_piece, largest_piece(map));
-		plan.headroom = max(plan.headroom, headroom_for(map));
+		plan.headroom = max(plan.headroom, headroom_for(map, FIRST_ROWS_AHEAD, 1));
+		plan.full_headroom =
+			max(plan.full_headroom, headroom_for(map, ROWS_AHEAD, stp_cpus_online()));
 		if (map->rows && map->is_live)
 			plan.first_stock += (u64)map->capacity * map->strings * USUAL_STRING;
 		plan.doubles |= map->fills_in_report && (!map->rows || map->strings);

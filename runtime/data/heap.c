@@ -32,9 +32,14 @@ static char *next, *end;
 
 /* A CPU that draws on the stock wakes a worker of its own, which holds back the task that makes
  * the keys.  One that may run anywhere makes up for a CPU that never schedules. */
-static struct work_struct *work_of_cpu, work_anywhere;
+struct worker {
+	struct irq_work wake;
+	struct work_struct work;
+};
+
+static struct worker *worker_of_cpu;
+static struct work_struct work_anywhere;
 static struct workqueue_struct *unbound;
-static struct irq_work wake_work;
 
 static u64 grown(void)
 {
@@ -51,9 +56,14 @@ const char *stp_heap_why_spent(void)
 	return READ_ONCE(why_spent);
 }
 
+static bool runs_low(void)
+{
+	return 2 * atomic64_read(&stocked) < plan.headroom;
+}
+
 int stp_heap_is_ample(void)
 {
-	return 2 * atomic64_read(&stocked) >= plan.headroom && grown() < most_bytes / 4;
+	return !runs_low() && grown() < most_bytes / 4;
 }
 
 /* The report of a run that has taken its share may need arrays too. */
@@ -89,14 +99,18 @@ static bool add_block(bool is_growth)
 	return !why;
 }
 
+static u64 stock_for(u64 used)
+{
+	return max3(plan.headroom, min(used, plan.full_headroom), plan.doubles ? used : used / 4);
+}
+
 static void fill_stock(u64 extra)
 {
 	while (plan.headroom && !stp_stopping()) {
 		u64 ready = atomic64_read(&stocked);
 		u64 used = grown() - min(grown(), ready);
 
-		if (ready >= max(plan.headroom, plan.doubles ? used : used / 4) + extra ||
-		    !add_block(true))
+		if (ready >= stock_for(used) + extra || !add_block(true))
 			return;
 		cond_resched();
 	}
@@ -107,10 +121,17 @@ static void on_work(struct work_struct *work)
 	fill_stock(0);
 }
 
-static void wake_workers(struct irq_work *work)
+static void wake_workers(struct irq_work *wake)
 {
-	queue_work(system_highpri_wq, &work_of_cpu[smp_processor_id()]);
+	queue_work(system_highpri_wq, &container_of(wake, struct worker, wake)->work);
 	queue_work(unbound, &work_anywhere);
+}
+
+static void ask_for_more(const struct stp_context *c)
+{
+	/* On a CPU that is going offline, the work would stay claimed and never run. */
+	if (unbound && cpu_online(c->cpu))
+		irq_work_queue(&worker_of_cpu[c->cpu].wake);
 }
 
 static bool take_block(struct stp_context *c)
@@ -127,10 +148,9 @@ static bool take_block(struct stp_context *c)
 		next = container_of(link, struct block, link)->data;
 		end = (char *)link + block_size - BLOCK_SLACK;
 	}
-	/* On a CPU that is going offline, the work would stay claimed and never run. */
-	if (!may_sleep && unbound && cpu_online(c->cpu))
-		irq_work_queue(&wake_work);
-	else if (c && c->may_sleep)
+	if (!may_sleep)
+		ask_for_more(c);
+	else if (c)
 		fill_stock(0);
 	return link;
 }
@@ -149,6 +169,10 @@ void *stp_heap_carve(struct stp_context *c, u64 size)
 		next += size;
 	}
 	stp_end_brief_lock(&lock);
+
+	/* Now every CPU that draws is held back, so the rest of the stock lasts however many do. */
+	if (c && !c->may_sleep && runs_low() && !stp_heap_why_spent())
+		ask_for_more(c);
 	return piece;
 }
 
@@ -163,16 +187,18 @@ int stp_heap_open(const struct stp_heap_plan *given)
 	block_size = clamp_t(u64, most_bytes / 32, LEAST_BLOCK, USUAL_BLOCK);
 	block_size = roundup_pow_of_two(max(block_size, plan.largest_piece + 2 * BLOCK_SLACK));
 	plan.headroom = min(plan.headroom, most_bytes / 4);
+	plan.full_headroom = min(plan.full_headroom, most_bytes / 4);
 	plan.first_stock = min(plan.first_stock, most_bytes / 4);
 	if (!plan.headroom)
 		return 0;
-	init_irq_work(&wake_work, wake_workers);
 	INIT_WORK(&work_anywhere, on_work);
-	work_of_cpu = stp_alloc(stp_cpu_limit * sizeof(*work_of_cpu), -1, purpose);
-	if (!work_of_cpu)
+	worker_of_cpu = stp_alloc(stp_cpu_limit * sizeof(*worker_of_cpu), -1, purpose);
+	if (!worker_of_cpu)
 		return -ENOMEM;
-	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++)
-		INIT_WORK(&work_of_cpu[cpu], on_work);
+	for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++) {
+		init_irq_work(&worker_of_cpu[cpu].wake, wake_workers);
+		INIT_WORK(&worker_of_cpu[cpu].work, on_work);
+	}
 	if (!stp_injected_fault(purpose))
 		unbound = alloc_workqueue("spile_arrays", WQ_UNBOUND | WQ_HIGHPRI, 1);
 	return unbound ? 0 : stp_start_error(-ENOMEM, "the kernel has no memory for %s", purpose);
@@ -195,12 +221,13 @@ static void free_blocks(struct llist_head *list)
 void stp_heap_close(void)
 {
 	if (unbound) {
-		irq_work_sync(&wake_work);
-		for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++)
-			cancel_work_sync(&work_of_cpu[cpu]);
+		for (u32 cpu = 0; cpu < stp_cpu_limit; cpu++) {
+			irq_work_sync(&worker_of_cpu[cpu].wake);
+			cancel_work_sync(&worker_of_cpu[cpu].work);
+		}
 		destroy_workqueue(unbound);
 	}
-	stp_free(work_of_cpu);
+	stp_free(worker_of_cpu);
 	free_blocks(&stock);
 	free_blocks(&taken);
 }

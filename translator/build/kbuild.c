@@ -5,7 +5,6 @@
 #include "translator/build/scratch.h"
 
 #include <libgen.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,13 +62,6 @@ static void show_progress(void *data)
 		100 * (done < steps ? done : steps) / (steps + 1));
 }
 
-static int usable_cpus(void)
-{
-	cpu_set_t cpus;
-
-	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-}
-
 bool kbuild_run(struct builder *b, struct kbuild *k)
 {
 	struct arena *arena = b->arena;
@@ -84,7 +76,7 @@ bool kbuild_run(struct builder *b, struct kbuild *k)
 		    arena_printf(arena, "PATH=%s", path ? path : "/usr/bin:/bin"),
 		    arena_printf(arena, "TMPDIR=%s", k->folder), NULL);
 	command_add(arena, &make, "make", "-k", "-O", "--no-print-directory",
-		    arena_printf(arena, "-j%d", usable_cpus()), "-C", b->kernel->build_folder,
+		    arena_printf(arena, "-j%u", usable_cpus()), "-C", b->kernel->build_folder,
 		    arena_printf(arena, "M=%s", k->folder), "CONFIG_DEBUG_INFO_BTF_MODULES=",
 		    "CONFIG_DEBUG_INFO=", "CONFIG_MODULE_SIG_ALL=", "modules", NULL);
 	/* No BTF is made, so kbuild need not warn that pahole is missing or differs. */

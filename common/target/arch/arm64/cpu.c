@@ -70,7 +70,8 @@ const struct cpu arm64_cpu = {
 		   .console = "console=ttyAMA0",
 		   .early_console = "earlycon",
 		   .boot_arguments = "",
-		   .emulated_arguments = "kpti=off" },
+		   .emulated_arguments = "kpti=off",
+		   .crowded_arguments = "" },
 
 	.hazards[HAZARD_RUNS_PROBES] = GLOBS(
 		"*aarch64_insn_patch*", "*aarch64_insn_write", "aarch64_insn_read", "patch_map",

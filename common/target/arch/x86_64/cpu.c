@@ -95,14 +95,16 @@ const struct cpu x86_64_cpu = {
 	.vdso_prefix = "__vdso_",
 
 	/* The older board routes interrupts by an ACPI method that costs 0.2 s for each device.  A
-	 * fifth level of page tables only slows emulation down. */
+	 * fifth level of page tables only slows emulation down.  CPUs that take turns would each
+	 * spin while the rest start, and then fail to time their delay loops. */
 	.guest = { .package = "qemu-system-x86",
 		   .board = "q35,sata=off,smbus=off,smm=off,vmport=off",
 		   .emulated_cpu = "max,la57=off",
 		   .console = "console=ttyS0",
 		   .early_console = "earlyprintk=ttyS0",
 		   .boot_arguments = "no_timer_check",
-		   .emulated_arguments = "tsc=reliable" },
+		   .emulated_arguments = "tsc=reliable",
+		   .crowded_arguments = "cpuhp.parallel=0 lpj=10000000" },
 
 	.hazards[HAZARD_RUNS_PROBES] =
 		GLOBS("optimized_callback", "__fentry__", "text_poke*", "__text_poke",
