@@ -267,7 +267,8 @@ static void rename_units(struct arena *arena, Elf *elf, const struct package *pa
 			continue;
 		vec_push(arena, files, file);
 		memcpy(name, &offset, sizeof(offset));
-		buffer_printf(&s.new_strings, "/proc/self/fd/%d%c", file, '\0');
+		buffer_printf(&s.new_strings, "/proc/self/fd/%d", file);
+		buffer_add_char(&s.new_strings, '\0');
 	}
 	dwarf_end(dwarf);
 	strings->d_buf = arena_copy(arena, s.new_strings.data, s.new_strings.length);

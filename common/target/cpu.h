@@ -98,6 +98,7 @@ struct cpu {
 	const struct cpu_syscalls *syscalls;
 	const char *vdso_prefix; /* of the names of the vDSO's functions */
 
+	bool char_is_signed;
 	bool reorders_memory; /* so that BPF needs fences */
 	/* NULL, unless a watchpoint traps before the access.  The kernel then steps over that, and
 	 * calls a function of one of these names with the registers. */

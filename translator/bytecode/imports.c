@@ -40,6 +40,8 @@ static struct code_value load_directly(struct image *image, struct builder *b, c
 	struct image_target *target = image->target;
 	int64_t cast = target->answer(target, "function_id", "bpf_rdonly_cast");
 
+	if (!cast) /* the library tests for it, but the verifier cannot always see so */
+		return code_number(0);
 	return code_add(b,
 			(struct code_step){ .kind = CODE_HELPER,
 					    .size = strtol(size, NULL, 10),

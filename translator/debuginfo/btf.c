@@ -216,13 +216,29 @@ struct btf_index *btf_open(struct object *o, struct btf_index *base)
 
 static const struct type_reader btf_reader;
 
+static uint32_t find_id(const struct btf_index *btf, const char *name, uint32_t kinds,
+			uint32_t after);
+
+/* Older BTF marks no character as signed.  A plain one is as the CPU has it, until Linux 6.2. */
+static bool is_unmarked_signed(const struct btf_index *btf, const char *name)
+{
+	const struct dbg *dbg = btf->object->dbg;
+
+	if (!same_text(name, "char"))
+		return same_text(name, "signed char");
+	uint32_t id = find_id(btf, "signed char", 1U << BTF_KIND_INT, 0);
+
+	return id && !(btf_int_encoding(record_at(btf, id)) & BTF_INT_SIGNED) &&
+	       dbg->cpu->char_is_signed && strverscmp(dbg->kernel->release, "6.2") < 0;
+}
+
 static void decode_integer(struct dbg_type *type, const struct btf_type *record)
 {
 	uint32_t encoding = btf_int_encoding(record);
 
 	type->kind = DBG_INTEGER;
-	/* Older BTF marks no character as signed. */
-	type->is_signed = (encoding & BTF_INT_SIGNED) || same_text(type->name, "signed char");
+	type->is_signed =
+		(encoding & BTF_INT_SIGNED) || is_unmarked_signed(type->source, type->name);
 	type->is_char = record->size == 1 && !(encoding & BTF_INT_BOOL);
 }
 

@@ -166,7 +166,8 @@ static void scan_macro(struct scanner *s)
 {
 	s->at++;
 	if (!take_word(s, "define")) {
-		if (!isdigit((unsigned char)*s->at) && !take_word(s, "runtime"))
+		if (!isdigit((unsigned char)*s->at) && !take_word(s, "runtime") &&
+		    !take_word(s, "relaxed"))
 			s->found(s->data, NAME_ANY, "", 0);
 		return;
 	}

@@ -93,6 +93,7 @@ const struct cpu x86_64_cpu = {
 
 	.syscalls = &x86_64_syscalls,
 	.vdso_prefix = "__vdso_",
+	.char_is_signed = true,
 
 	/* The older board routes interrupts by an ACPI method that costs 0.2 s for each device.  A
 	 * fifth level of page tables only slows emulation down.  CPUs that take turns would each
