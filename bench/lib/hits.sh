@@ -2,6 +2,7 @@
 # The cost of a hit: instructions that a script adds to one read(2), all in one guest.
 
 default_reads=50000
+guest_options=()
 # shellcheck disable=SC2016 # for awk
 default_hits='/^hits / { n = $2 }'
 
@@ -67,7 +68,7 @@ measure_hits() {
 			for tool in "${tools[@]}"; do plan_run "$tool" "$job"; done
 		done
 	} >guest.sh
-	"$build/stap" -r "$release" --vm-icount --vm-timeout=1800 --vm-share=. \
+	"$build/stap" -r "$release" --vm-icount "${guest_options[@]}" --vm-timeout=1800 --vm-share=. \
 		--vm-shell "exec bash guest.sh" </dev/null
 	bare=$(instructions_in bare.err)
 	echo

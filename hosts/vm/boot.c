@@ -1,4 +1,4 @@
-/* Recognises the two known faults of an emulated guest.
+/* Recognises the three known faults of an emulated guest.
  *
  * A stale breakpoint: the kernel patches its text by way of a breakpoint, and one CPU goes on
  * running that after another has taken it out.  It is common in QEMU 7.2.  In 10.0 it is so rare
@@ -6,6 +6,9 @@
  *
  * A stalled boot: a CPU's timer falls silent, and whatever waits on it waits for ever.  It was seen
  * in QEMU 10.0, and no version is known to be free of it.
+ *
+ * An assertion in QEMU 10.0: one CPU uses a map of memory that another has just replaced, as
+ * happens while the kernel sets up its devices.
  *
  * Until the guest is up no module of ours is loaded, so a new boot hides nothing. */
 #include "hosts/vm/machine.h"
@@ -19,6 +22,7 @@
 #define FIRST_BETTER_QEMU 10
 
 #define BREAKPOINT_PATTERN "int3: "
+#define ASSERTION_PATTERN "iotlb_to_section: Assertion"
 #define LOCKUP_PATTERN "soft lockup"
 #define STALL_PATTERN "rcu.*detected.* stall|" LOCKUP_PATTERN
 
@@ -74,6 +78,8 @@ bool machine_needs_new_boot(struct machine *machine)
 		machine->boot_fault = can_go_stale(machine) ? "ran a stale breakpoint" : NULL;
 	else if (machine_logged(machine, STALL_PATTERN))
 		machine->boot_fault = "stalled";
+	else if (machine_helper_said(machine, ASSERTION_PATTERN))
+		machine->boot_fault = "crashed QEMU";
 	else if (is_asleep(machine))
 		machine->boot_fault = "lay idle";
 	return machine->boot_fault != NULL;

@@ -36,12 +36,22 @@ static regoff_t first_line_with(const char *log, const char *expression)
 	return found ? match.rm_so : -1;
 }
 
-bool machine_logged(const struct machine *machine, const char *expression)
+static bool has_line_with(int fd, const char *expression)
 {
 	AUTO_BUFFER struct buffer log = { 0 };
 
-	read_whole(machine->console, &log);
+	read_whole(fd, &log);
 	return first_line_with(buffer_text(&log), expression) >= 0;
+}
+
+bool machine_logged(const struct machine *machine, const char *expression)
+{
+	return has_line_with(machine->console, expression);
+}
+
+bool machine_helper_said(const struct machine *machine, const char *expression)
+{
+	return has_line_with(machine->messages, expression);
 }
 
 /* The lines from the first fault on, or else the last ones. */

@@ -42,8 +42,10 @@ bool machine_kvm_boots(struct machine *machine);
 bool machine_start(struct machine *machine);
 void machine_stop(struct machine *machine);
 
-/* log.c.  The expression is an extended regular one, for a line of the kernel's log. */
+/* log.c.  The expression is an extended regular one, for a line of the kernel's log, or of what
+ * QEMU and virtiofsd have printed. */
 bool machine_logged(const struct machine *machine, const char *expression);
+bool machine_helper_said(const struct machine *machine, const char *expression);
 void machine_show_logs(const struct machine *machine);
 
 /* boot.c.  Call the first every second or so, until the guest is up; it sets `boot_fault`.  The

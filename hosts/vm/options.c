@@ -24,7 +24,7 @@ static const struct flag flags[] = {
 	{ 0, "vm-append", "WORDS", "add to the guest kernel's command line", NULL },
 	{ 0, "vm-forward", "PORT:PORT", "forward a TCP port of 127.0.0.1 to the guest", NULL },
 	{ 0, "vm-share", "FOLDER", "keep what the guest writes in FOLDER", NULL },
-	{ 0, "vm-icount", NULL, "one CPU, whose clock takes 1 ns an instruction", NULL },
+	{ 0, "vm-icount", NULL, "a clock that takes 1 ns an instruction", NULL },
 	{ 0, "vm-timeout", "SECONDS", "end the guest after that long, with status 124", NULL },
 	{ 0, "vm-accel", "auto|kvm|tcg", "choose between KVM and emulation (auto)", NULL },
 	{ 0, "vm-log", "FILE", "write the guest kernel's whole log to FILE", NULL },

@@ -261,7 +261,8 @@ static const char *boot_arguments(const struct machine *machine)
 	const struct vm_options *options = machine->options;
 	const struct cpu_guest *guest = &machine->cpu->guest;
 
-	return arena_printf(machine->arena, "%s %s " BOOT_ARGUMENTS " loglevel=%d %s %s %s %s %s %s",
+	return arena_printf(machine->arena,
+			    "%s %s " BOOT_ARGUMENTS " loglevel=%d %s %s %s %s %s %s",
 			    guest->console, guest->boot_arguments, options->log ? 8 : 5,
 			    machine->use_kvm ? "" : guest->emulated_arguments,
 			    machine->use_kvm ? "" : EMULATED_ARGUMENTS,

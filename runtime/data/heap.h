@@ -7,10 +7,10 @@
 
 struct stp_heap_plan {
 	u64 largest_piece;
-	u64 headroom;	 /* the least to keep ready; 0 if only handlers that may sleep take any */
+	u64 headroom;	   /* the least to keep ready; 0 if only handlers that may sleep take any */
 	u64 full_headroom; /* up to this, as much is kept ready as is in use */
-	u64 first_stock; /* to have ready at the start, besides */
-	int doubles;	 /* one hit may take as much again as has been taken */
+	u64 first_stock;   /* to have ready at the start, besides */
+	int doubles;	   /* one hit may take as much again as has been taken */
 };
 
 /* Context: a part's hooks.  Closing is valid after a failure. */

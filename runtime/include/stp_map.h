@@ -108,7 +108,7 @@ STP_INLINE struct stp_row **stp_bucket(const struct stp_shard *shard, u32 hash)
 }
 
 /* For a split array, with no lock.  While a segment splits a key may be missed, and then
- * stp_map_add_split() finds it.  The acquires pair with the releases of stp_link_row_at() and
+ * stp_map_add_split() finds it.  The acquires pair with the releases of stp_chain_row() and
  * data/table.c. */
 STP_INLINE struct stp_row *stp_split_chain(const struct stp_shard *shard, u32 hash)
 {
@@ -172,38 +172,50 @@ STP_INLINE struct stp_row *stp_take_row(struct stp_context *c, struct stp_map *m
 }
 
 /* The release pairs with stp_split_chain(): whoever finds the row sees its keys. */
-STP_INLINE void stp_link_row_at(struct stp_shard *shard, struct stp_row **bucket,
-				struct stp_row *row, u32 hash, int is_sharded)
+STP_INLINE void stp_chain_row(struct stp_shard *shard, struct stp_row *row, u32 hash)
 {
+	struct stp_row **bucket = stp_bucket(shard, hash);
+
 	row->hash = hash;
-	row->stamp = is_sharded ? stp_stamp() : ++shard->clock;
-	row->older = shard->newest;
-	row->newer = STP_NULL;
-	*(shard->newest ? &shard->newest->newer : &shard->oldest) = row;
-	shard->newest = row;
 	row->chain = *bucket;
 	__atomic_store_n(bucket, row, __ATOMIC_RELEASE);
 }
 
-STP_INLINE void stp_link_row(struct stp_shard *shard, struct stp_row *row, u32 hash, int is_sharded)
+STP_INLINE void stp_unchain_row(struct stp_shard *shard, struct stp_row *row, u32 hash)
 {
-	stp_link_row_at(shard, stp_bucket(shard, hash), row, hash, is_sharded);
+	struct stp_row **link = stp_bucket(shard, hash);
+
+	while (stp_unlikely(*link != row))
+		link = &(*link)->chain;
+	*link = row->chain;
 }
 
-STP_INLINE void stp_forget_age(struct stp_shard *shard, struct stp_row *row)
+/* Rows are also listed by age, unless nothing goes through them. */
+STP_INLINE void stp_list_row(struct stp_shard *shard, struct stp_row *row, int is_stamped_by_time)
+{
+	row->stamp = is_stamped_by_time ? stp_stamp() : ++shard->clock;
+	row->older = shard->newest;
+	row->newer = STP_NULL;
+	*(shard->newest ? &shard->newest->newer : &shard->oldest) = row;
+	shard->newest = row;
+}
+
+STP_INLINE void stp_unlist_row(struct stp_shard *shard, struct stp_row *row)
 {
 	*(row->older ? &row->older->newer : &shard->oldest) = row->newer;
 	*(row->newer ? &row->newer->older : &shard->newest) = row->older;
 }
 
+STP_INLINE void stp_link_row(struct stp_shard *shard, struct stp_row *row, u32 hash, int is_sharded)
+{
+	stp_list_row(shard, row, is_sharded);
+	stp_chain_row(shard, row, hash);
+}
+
 STP_INLINE void stp_unlink_row(struct stp_shard *shard, struct stp_row *row, u32 hash)
 {
-	struct stp_row **link = stp_bucket(shard, hash);
-
-	while (*link != row)
-		link = &(*link)->chain;
-	*link = row->chain;
-	stp_forget_age(shard, row);
+	stp_unchain_row(shard, row, hash);
+	stp_unlist_row(shard, row);
 }
 
 STP_INLINE void stp_spare_row(struct stp_shard *shard, struct stp_row *row, int lends)
@@ -234,6 +246,35 @@ int stp_map_set_string(struct stp_context *c, struct stp_map *map, struct stp_ro
 STP_INLINE s64 *stp_own_share(const struct stp_context *c, const struct stp_split_row *row)
 {
 	return __atomic_load_n(&row->shares, __ATOMIC_ACQUIRE)[c->cpu];
+}
+
+/* A look-up whose keys are the same at each hit of a site keeps its row before the site's
+ * constants.  All the CPUs that write a memo at one time write the same.  The release pairs with
+ * the acquire, so a memo that is up to date has its row. */
+#define STP_MEMO_WORDS 2
+
+struct stp_memo {
+	u64 removals; /* the array's, plus 1 */
+	struct stp_split_row *row;
+} __attribute__((__may_alias__));
+
+STP_INLINE struct stp_split_row *stp_recall(const struct stp_context *c, u32 number,
+					    const struct stp_map *map)
+{
+	const struct stp_memo *memo = (const struct stp_memo *)c->site->constants - number;
+
+	if (__atomic_load_n(&memo->removals, __ATOMIC_ACQUIRE) != map->removals + 1)
+		return STP_NULL;
+	return __atomic_load_n(&memo->row, __ATOMIC_RELAXED);
+}
+
+STP_INLINE void stp_remember(const struct stp_context *c, u32 number, const struct stp_map *map,
+			     struct stp_split_row *row)
+{
+	struct stp_memo *memo = (struct stp_memo *)c->site->constants - number;
+
+	__atomic_store_n(&memo->row, row, __ATOMIC_RELAXED);
+	__atomic_store_n(&memo->removals, map->removals + 1, __ATOMIC_RELEASE);
 }
 
 /* Adds a number or a sample to a split row, whether or not this CPU has a share of it yet. */

@@ -58,6 +58,11 @@ STP_INLINE u64 stp_word_at(const stp_word *word)
 }
 #endif
 
+STP_INLINE u64 stp_first_word(const char *aligned)
+{
+	return stp_word_at((const stp_word *)aligned);
+}
+
 STP_INLINE int stp_is_aligned(const char *text)
 {
 #ifdef STP_BPF

@@ -169,8 +169,7 @@ static const char *const obstacles[] = {
 	[OBSTACLE_SHARDED] = "it uses '%s', which events do more than add to",
 	[OBSTACLE_SIZED] = "'%s' has a size; give it none",
 	[OBSTACLE_ADDS] = "it both adds to '%s' and uses it in other ways",
-	[OBSTACLE_ORDER] = "it prints and uses '%s', and its output must keep its place among that "
-			   "of events",
+	[OBSTACLE_ORDER] = "it prints and uses '%s', and must keep its place in the output",
 };
 
 static void explain_stop(struct unit *u, const struct handler *h)

@@ -6,6 +6,7 @@ libtranslator_a_SOURCES += \
 	%D%/needs.c \
 	%D%/needs.h \
 	%D%/operations.def \
+	%D%/propagate.c \
 	%D%/sharing.h \
 	%D%/split.c \
 	%D%/simplify.c \

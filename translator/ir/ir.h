@@ -123,6 +123,7 @@ struct ir_global {
 	int64_t capacity;
 	enum stp_sizing sizing;
 	bool wraps, is_ordered, fills_in_report, lends_rows, is_handed_over;
+	bool is_walked; /* something goes through its rows, or drops the oldest */
 };
 
 /* A function of the runtime's, as a tapset or a pass names it.  One that gives a string takes room
@@ -177,7 +178,10 @@ struct ir_step {
 	struct ir_register *result; /* or NULL */
 	ir_operand_list operands;
 	union {
-		enum ir_operation operation;
+		struct {
+			enum ir_operation operation;
+			uint32_t memo; /* from 1, if its keys are the same at each hit of a site */
+		};
 		const struct ir_native *native;
 		const struct ir_embedded *embedded;
 		struct {
@@ -209,6 +213,7 @@ struct ir_routine {
 	uint32_t parameter_count;	     /* room for a string result is the first */
 	struct ir_register *result;	     /* or NULL */
 	uint32_t label_count;
+	uint32_t memo_count; /* each of its sites keeps so many rows, before its constants */
 	ir_block body;
 	uint64_t frame_size; /* without that of its calls */
 	bool may_pass;
@@ -299,6 +304,9 @@ unsigned ir_effects(const struct ir_step *step);
 
 /* Calls visit on each step, and then on those inside it. */
 void ir_walk(const ir_block *block, void (*visit)(struct ir_step *step, void *data), void *data);
+
+/* propagate.c: puts what is fixed in place of the registers that hold it. */
+void ir_propagate(struct arena *arena, struct ir_program *program);
 
 /* simplify.c: drops the steps that cannot be reached or have no use. */
 void ir_simplify(struct arena *arena, struct ir_program *program);

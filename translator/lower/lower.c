@@ -23,7 +23,7 @@ static void lower_array(struct lowerer *l, const struct global *global, struct i
 	out->sizing = global->grows	   ? STP_SIZE_GROWS
 		      : global->decl->size ? STP_SIZE_DECLARED
 					   : STP_SIZE_BY_FLAG;
-	out->wraps = global->decl->wraps;
+	out->is_walked = out->wraps = global->decl->wraps;
 	out->is_ordered = global->has_sorted_walk ||
 			  (global->sharing == SHARING_SHARDED && global->has_plain_walk);
 	out->lends_rows = global->sharing == SHARING_SHARDED && !global->grows && !out->wraps;

@@ -42,6 +42,8 @@ struct ir_operand operate(struct lowerer *l, enum ir_operation operation, ir_ope
 		vec_push(l->arena, &step->operands, operand);
 	for (uint32_t i = 0; rest && i < rest->count; i++)
 		vec_push(l->arena, &step->operands, rest->items[i]);
+	if (operation == IR_walk_start || operation == IR_has_slice || operation == IR_remove_slice)
+		l->program->globals.items[first.items[0].global->number]->is_walked = true;
 	if (type == IR_VOID)
 		return ir_number(0);
 	step->result = new_register(l, type);

@@ -15,6 +15,7 @@ static void lower(struct unit *u)
 
 static void simplify(struct unit *u)
 {
+	ir_propagate(u->arena, u->program);
 	ir_simplify(u->arena, u->program);
 }
 

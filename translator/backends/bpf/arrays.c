@@ -78,7 +78,7 @@ static void compare_row(struct lookup *l, struct code_value row, struct code_blo
 }
 
 /* A row's link to the next is its first word.  Each load's address comes from the last, which pairs
- * with the releases of stp_link_row_at() in stp_map.h and of data/table.c. */
+ * with the releases of stp_chain_row() in stp_map.h and of data/table.c. */
 static void search_chain(struct lookup *l)
 {
 	struct builder *b = &l->t->b;
@@ -168,12 +168,9 @@ static struct code_value recall_row(struct lookup *l, struct code_block *recalle
 	struct translation *t = l->t;
 	struct builder *b = &t->b;
 
-	if (l->step->operation != IR_find_share || !t->c->routines[t->routine->number].memos)
+	if (!l->step->memo)
 		return code_number(0);
-	for (uint32_t i = 1; i < l->step->operands.count; i++)
-		if (!fixed_value(t, &l->step->operands.items[i]))
-			return code_number(0);
-	struct code_value memo = code_plus(b, t->constants, -8 * (int64_t)++t->memos_used);
+	struct code_value memo = code_plus(b, t->constants, -8 * (int64_t)l->step->memo);
 
 	code_move(b, l->search.row,
 		  LIBRARY(t, "stp_quick_recall", memo, code_number(l->at->value)));

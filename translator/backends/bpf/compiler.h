@@ -31,7 +31,6 @@ struct compiled_routine {
 	bool is_hot;	  /* its usual ways are put in line */
 	uint32_t pointer; /* to it, for the library; 0 until one is needed */
 	bool is_pointed_to_as_phase;
-	uint32_t memos; /* words before each of its sites' constants, for the rows that they find */
 };
 
 struct member {
@@ -112,11 +111,9 @@ struct search {
 	uint32_t row, link; /* registers: the row or 0, and what points to it */
 };
 
-/* What a step has left known: that its result is an operand which is the same at each hit of a
- * site, or how its keys were looked up. */
+/* How a step's keys were looked up. */
 struct fact {
 	const struct ir_step *step;
-	const struct ir_operand *fixed;
 	struct search *search;
 };
 
@@ -133,7 +130,6 @@ struct translation {
 	uint32_t places;	/* the register that has those of an error, on the way to a label */
 	struct code_value list; /* room for the values of one call */
 	bool is_hot;
-	uint32_t memos_used;
 	VEC(struct fact *) facts;
 };
 
@@ -181,8 +177,7 @@ struct code_value translate_native(struct translation *t, const struct ir_step *
 struct code_value translate_lookup(struct translation *t, const struct ir_step *step);
 void translate_record(struct translation *t, const struct ir_step *step);
 
-/* known.c.  The first two give NULL if nothing is known. */
-const struct ir_operand *fixed_value(const struct translation *t, const struct ir_operand *operand);
+/* known.c.  The first gives NULL if nothing is known. */
 struct search *known_search(const struct translation *t, const struct ir_step *step);
 void note_search(struct translation *t, const struct ir_step *step, const struct search *search);
 void follow_step(struct translation *t, const struct ir_step *step);

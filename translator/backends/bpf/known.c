@@ -10,17 +10,6 @@ static bool is_among(const struct ir_step *step, const struct ir_register *reg)
 	return false;
 }
 
-const struct ir_operand *fixed_value(const struct translation *t, const struct ir_operand *operand)
-{
-	if (operand->kind == IR_NUMBER || operand->kind == IR_TEXT || operand->kind == IR_CONSTANT)
-		return operand;
-	vec_each(fact, &t->facts)
-		if (operand->kind == IR_REGISTER && fact->fixed &&
-		    fact->step->result == operand->reg)
-			return fact->fixed;
-	return NULL;
-}
-
 /* A string may change while the register that points to it does not. */
 static bool has_same_keys(const struct ir_step *a, const struct ir_step *b)
 {
@@ -51,7 +40,7 @@ struct search *known_search(const struct translation *t, const struct ir_step *s
 
 void note_search(struct translation *t, const struct ir_step *step, const struct search *search)
 {
-	struct fact fact = { step, NULL, arena_copy(t->b.arena, search, sizeof(*search)) };
+	struct fact fact = { step, arena_copy(t->b.arena, search, sizeof(*search)) };
 
 	vec_push(t->b.arena, &t->facts, arena_copy(t->b.arena, &fact, sizeof(fact)));
 }
@@ -73,22 +62,13 @@ void forget_facts(struct translation *t)
 
 void follow_step(struct translation *t, const struct ir_step *step)
 {
-	const struct ir_operand *fixed =
-		step->kind == IR_SET ? fixed_value(t, step->operands.items) : NULL;
 	const struct ir_register *passed = step->kind == IR_CALL ? step->passed : NULL;
 
 	vec_each(fact, &t->facts) {
-		if (fact->fixed &&
-		    (fact->step->result == step->result || fact->step->result == passed))
-			fact->fixed = NULL;
 		if (fact->search &&
 		    (is_among(fact->step, step->result) || is_among(fact->step, passed)))
 			fact->search = NULL;
 		if (fact->search && may_move_rows(step, fact->step->operands.items[0].global))
 			fact->search->has_row = false;
 	}
-	if (fixed && t->is_hot)
-		vec_push(t->b.arena, &t->facts,
-			 arena_copy(t->b.arena, &(struct fact){ step, fixed, NULL },
-				    sizeof(struct fact)));
 }

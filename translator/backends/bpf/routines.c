@@ -37,11 +37,6 @@ static void consider_heat(struct compiler *c, const struct ir_routine *routine, 
 	mark_hot(c, routine);
 }
 
-static void count_memo(struct ir_step *step, void *count)
-{
-	*(uint32_t *)count += step->kind == IR_OPERATION && step->operation == IR_find_share;
-}
-
 void measure_routines(struct compiler *c)
 {
 	const struct ir_needs *needs = ir_measure(c->arena, c->program);
@@ -56,10 +51,6 @@ void measure_routines(struct compiler *c)
 				continue;
 			consider_heat(c, site.handler, &left);
 			consider_heat(c, site.entry, &left);
-			struct compiled_routine *handler = &c->routines[site.handler->number];
-
-			if (handler->is_hot && !handler->memos)
-				ir_walk(&site.handler->body, count_memo, &handler->memos);
 		}
 	}
 }
@@ -75,7 +66,6 @@ struct code_function *routine_function(struct compiler *c, const struct ir_routi
 
 struct code_value operand_value(struct translation *t, const struct ir_operand *operand)
 {
-	operand = fixed_value(t, operand) ?: operand;
 	switch (operand->kind) {
 	case IR_NOTHING:
 		break;
@@ -179,10 +169,7 @@ static void translate_block(struct translation *t, const ir_block *block)
 static void translate_if(struct translation *t, const struct ir_step *step)
 {
 	struct code_block *otherwise = code_new_block(&t->b), *done = code_new_block(&t->b);
-	const struct ir_operand *fixed = fixed_value(t, step->operands.items);
 
-	if (fixed && fixed->kind == IR_NUMBER)
-		return translate_steps(t, fixed->number ? &step->body : &step->otherwise);
 	code_branch(&t->b, BPF_JEQ, operand_value(t, step->operands.items), code_number(0),
 		    otherwise);
 	t->b.block->is_rare = step->odds == IR_UNLIKELY;

@@ -23,8 +23,7 @@ static const void *place_constants(struct compiler *c, const struct ir_site *sit
 		values[constant_index] = constant.kind == IR_TEXT
 						 ? image_text(&c->image, constant.text)
 						 : constant.number;
-	image_add(&c->image, NULL, 8 * (uint64_t)c->routines[site->handler->number].memos, 8,
-		  false);
+	image_add(&c->image, NULL, 8 * (uint64_t)site->handler->memo_count, 8, false);
 	return list_in_heap(c, values, 8 * (uint64_t)site->constants.count);
 }
 

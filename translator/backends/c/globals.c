@@ -146,8 +146,10 @@ static void emit_add(struct printer *p, const struct ir_global *global, const ch
 	emit(p, "struct %s_row *row = (void *)stp_take_row(c, &%s, %s_shard(hash), %d);", g, g, g,
 	     global->lends_rows);
 	emit(p, "if (!row) return row;");
-	emit(p, "stp_link_row(%s_shard(hash), &row->head, hash, %d);", g,
-	     global->sharing == SHARING_SHARDED);
+	emit(p, "stp_chain_row(%s_shard(hash), &row->head, hash);", g);
+	if (global->is_walked)
+		emit(p, "stp_list_row(%s_shard(hash), &row->head, %d);", g,
+		     global->sharing == SHARING_SHARDED && global->is_ordered);
 	for (uint32_t i = 0; i < global->keys.count; i++)
 		emit(p, "row->k%u = k%u;", i, i);
 	emit(p, "__builtin_memset(&row->value, 0, sizeof(row->value));");
@@ -161,11 +163,22 @@ enum search {
 	SEARCH_QUICKLY, /* the same, for strings that are aligned */
 };
 
-/* Leaves `row` at the keys' row, or NULL. */
+/* Leaves `row` at the row that passes the tests, or NULL. */
+static void emit_chain(struct printer *p, const struct ir_global *global, const char *g,
+		       enum search search, const text_list *tests)
+{
+	bool is_split = global->sharing == SHARING_SPLIT;
+
+	emit(p, "struct %s_row *row = (void *)%s(%s_shard(hash)%s, hash);", g,
+	     is_split ? "stp_split_chain" : "*stp_bucket", g,
+	     search != SEARCH_WHOLE && global->is_handed_over ? " + STP_LIVE" : "");
+	emit(p, "while (row && !stp_likely(%s))", text_list_join(p->arena, tests, " && "));
+	emit(p, "\trow = (void *)%s;", is_split ? "stp_split_next(&row->head)" : "row->head.chain");
+}
+
 static void emit_search(struct printer *p, const struct ir_global *global, const char *g,
 			enum search search)
 {
-	bool is_split = global->sharing == SHARING_SPLIT;
 	text_list tests = { 0 };
 
 	for (uint32_t i = 0; i < global->keys.count; i++)
@@ -179,11 +192,7 @@ static void emit_search(struct printer *p, const struct ir_global *global, const
 				       ? "stp_same_words(row->k%u, k%u)"
 				       : "stp_string_equal(row->k%u, k%u, STP_STRING)",
 			       i, i));
-	emit(p, "struct %s_row *row = (void *)%s(%s_shard(hash)%s, hash);", g,
-	     is_split ? "stp_split_chain" : "*stp_bucket", g,
-	     search != SEARCH_WHOLE && global->is_handed_over ? " + STP_LIVE" : "");
-	emit(p, "while (row && !stp_likely(%s))", text_list_join(p->arena, &tests, " && "));
-	emit(p, "\trow = (void *)%s;", is_split ? "stp_split_next(&row->head)" : "row->head.chain");
+	emit_chain(p, global, g, search, &tests);
 }
 
 static void emit_remove(struct printer *p, const struct ir_global *global, const char *g,
@@ -195,11 +204,45 @@ static void emit_remove(struct printer *p, const struct ir_global *global, const
 	emit(p, "struct stp_row *row = (void *)%s_look(hash, %s);", g, keys);
 	if (is_bare(global)) {
 		emit(p, "if (!row) return;");
-		emit(p, "stp_unlink_row(%s_shard(hash), row, hash);", g);
+		emit(p, "stp_unchain_row(%s_shard(hash), row, hash);", g);
+		if (global->is_walked)
+			emit(p, "stp_unlist_row(%s_shard(hash), row);", g);
 		emit(p, "stp_spare_row(%s_shard(hash), row, %d);", g, global->lends_rows);
 	} else {
 		emit(p, "stp_map_remove(c, &%s, row);", g);
 	}
+	emit_close(p, "");
+}
+
+/* For where every string among the keys ends in its first word, as most names do. */
+static void emit_short_search(struct printer *p, const struct ir_global *global, const char *g)
+{
+	text_list ends = { 0 }, tests = { 0 };
+	const char *hash = "0";
+
+	vec_each(key, &global->keys) {
+		const char *k = textf(p, "k%u", key_index);
+
+		if (!key.is_string) {
+			hash = textf(p, "stp_hash_long(%s, %s)", hash, k);
+			vec_push(p->arena, &tests, textf(p, "row->%s == %s", k, k));
+			continue;
+		}
+		emit(p, "if (stp_unlikely(!stp_is_aligned(%s))) return STP_NULL;", k);
+		emit(p, "u64 %s_ends = stp_word_ends(stp_first_word(%s));", k, k);
+		emit(p, "u64 %s_word = stp_word_trimmed(stp_first_word(%s), %s_ends);", k, k, k);
+		vec_push(p->arena, &ends, textf(p, "%s_ends", k));
+		hash = textf(p, "stp_hash_word(%s, %s_word)", hash, k);
+		vec_push(p->arena, &tests,
+			 textf(p, "stp_word_trimmed(stp_first_word(row->%s), %s_ends) == %s_word",
+			       k, k, k));
+	}
+	if (!ends.count)
+		return;
+	emit_open(p, "if (stp_likely(%s))", text_list_join(p->arena, &ends, " && "));
+	emit(p, "u32 hash = stp_hash_finish(%s);", hash);
+	emit_chain(p, global, g, SEARCH_QUICKLY, &tests);
+	emit(p, "return row;");
 	emit_close(p, "");
 }
 
@@ -209,13 +252,21 @@ static void emit_share(struct printer *p, const struct ir_global *global, const 
 {
 	const char *head = c_list(p, "struct stp_context *c", parameters);
 
-	emit_open(p, "STP_LOCAL s64 *%s_share(%s)", g, head);
-	for (uint32_t i = 0; i < global->keys.count; i++)
-		if (global->keys.items[i].is_string)
-			emit(p, "if (stp_unlikely(!stp_is_aligned(k%u))) return STP_NULL;", i);
+	emit_open(p, "STP_LOCAL void *%s_live(%s)", g, c_list(p, NULL, parameters));
+	emit_short_search(p, global, g);
 	emit(p, "u32 hash = %s_hash(%s);", g, keys);
 	emit_search(p, global, g, SEARCH_QUICKLY);
-	emit(p, "return row ? stp_own_share(c, (void *)row) : STP_NULL;");
+	emit(p, "return row;");
+	emit_close(p, "");
+
+	emit_open(p, "STP_INLINE s64 *%s_share(%s)", g,
+		  c_list(p, "struct stp_context *c, u32 memo", parameters));
+	emit(p, "struct stp_split_row *row = memo ? stp_recall(c, memo, &%s) : STP_NULL;", g);
+	emit_open(p, "if (!memo || stp_unlikely(!row))");
+	emit(p, "if (!(row = %s_live(%s))) return STP_NULL;", g, keys);
+	emit(p, "if (memo) stp_remember(c, memo, &%s, row);", g);
+	emit_close(p, "");
+	emit(p, "return stp_own_share(c, row);");
 	emit_close(p, "");
 
 	emit_open(p, "STP_APART void %s_add_slowly(%s, s64 value)", g, head);

@@ -3,7 +3,8 @@
  *	$0 to $9  an operand		$*  the operands after the fixed ones
  *	#0 to #9  a number, bare	$v  the same, as an array of union stp_value
  *	$l        the global's layout	$s  the same, as a struct stp_slice
- *	$o        the offset of its share	$r  the row, with its type */
+ *	$o        the offset of its share	$r  the row, with its type
+ *	$m        the number of the step's memo */
 #include "translator/backends/c/printer.h"
 
 #include <inttypes.h>
@@ -67,7 +68,7 @@ static const char *const templates[IR_OPERATION_COUNT] = {
 	[IR_key_long] = "$r->k#2",
 	[IR_key_text] = "$r->k#2",
 	[IR_set_row_text] = "stp_map_set_string(c, &$0, $1, $2)",
-	[IR_find_share] = "$0_share(c, $*)",
+	[IR_find_share] = "$0_share(c, $m, $*)",
 	[IR_add_slowly] = "$0_add_slowly(c, $*, $1)",
 	[IR_hand_over] = "stp_map_hand_over(c, &$0)",
 	[IR_settle] = "stp_map_settle(c, &$0)",
@@ -172,6 +173,8 @@ static const char *fill(struct printer *p, const struct ir_step *step, char mark
 		return c_slice(p, step, fixed);
 	case 'l':
 		return c_layout(p, operands[0].global);
+	case 'm':
+		return textf(p, "%u", step->memo);
 	case 'o':
 		return textf(p, "%" PRIu64, operands[0].global->own_offset);
 	case 'r':

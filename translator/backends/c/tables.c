@@ -1,5 +1,6 @@
 /* The sites, the descriptor and the manifest. */
 #include "common/formats/manifest.h"
+#include "runtime/include/stp_map.h"
 #include "runtime/include/stp_site.h"
 #include "translator/backends/c/printer.h"
 
@@ -32,6 +33,20 @@ static void add_at(struct printer *p, struct buffer *line, const struct stp_at *
 	buffer_add_text(line, " }, ");
 }
 
+static void add_constants(struct printer *p, struct buffer *line, const struct ir_site *site)
+{
+	uint32_t before = STP_MEMO_WORDS * site->handler->memo_count;
+
+	if (!before && !site->constants.count)
+		return;
+	buffer_printf(line, ".constants = (%sunion stp_value[]){ ", before ? "" : "const ");
+	for (uint32_t i = 0; i < before; i++)
+		buffer_add_text(line, "{ 0 }, ");
+	vec_each(constant, &site->constants)
+		buffer_printf(line, "%s, ", c_value(p, &constant));
+	buffer_printf(line, "} + %u, ", before);
+}
+
 static void emit_site(struct printer *p, const struct ir_site *site)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
@@ -41,11 +56,7 @@ static void emit_site(struct printer *p, const struct ir_site *site)
 	if (site->entry)
 		buffer_printf(&line, ".entry = %s, .saved_size = %u, ",
 			      routine_name(p, site->entry), site->saved_size);
-	vec_each(constant, &site->constants)
-		buffer_printf(&line, "%s%s%s",
-			      constant_index ? "" : ".constants = (const union stp_value[]){ ",
-			      c_value(p, &constant),
-			      constant_index + 1 < site->constants.count ? ", " : " }, ");
+	add_constants(p, &line, site);
 	add_at(p, &line, &site->at);
 	if (site->function)
 		buffer_printf(&line, ".function = %s, ", c_string(p, site->function));
