@@ -102,10 +102,19 @@ STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, void 
 	return stp_guarded_hit(site, handler, regs, args, saved, false);
 }
 
-STP_INLINE void stp_quick_hit(const struct stp_site *site, void *regs, const u64 *args)
+STP_INLINE void stp_quick_hit(const struct stp_site *site, stp_handler *handler, void *regs,
+			      const u64 *args)
 {
-	stp_guarded_hit(site, site->handler, regs, args, NULL, true);
+	stp_guarded_hit(site, handler, regs, args, NULL, true);
 }
+
+/* A script gives this name to the handler of a part's first site that is no return.  The part can
+ * then call it directly, where a pointer would go through a retpoline. */
+#define STP_FIRST_HANDLER(name)                                                                    \
+	stp_handler name;                                                                          \
+	void __weak name(struct stp_context *c)                                                    \
+	{                                                                                          \
+	}
 
 /* Around a hit that comes by a breakpoint: 1 before it, and -1 after.  Preemption is off. */
 STP_INLINE void stp_count_trap(int change)

@@ -50,7 +50,7 @@ enum stp_table {
 /* Any other array that is not sharded has one. */
 struct stp_shard {
 	struct stp_row ***directory; /* of segments; one that is yet to split is there twice */
-	u32 mask;
+	u32 mask, segments;
 
 	/* Written as rows come and go, so kept away from what every hit reads. */
 	u32 lock __attribute__((__aligned__(64)));
@@ -59,7 +59,7 @@ struct stp_shard {
 	struct stp_row *spare;	 /* these two are linked by `newer` */
 	struct stp_row *emptied; /* as spare, but still with their strings and sums */
 	u64 clock;
-	u32 segments, rows_made;
+	u32 rows_made;
 	u32 rows_held;		  /* counted only if the array is handed over */
 	struct stp_row *unlisted; /* as spare, but freed while spare_lock could not be had */
 };
@@ -181,15 +181,6 @@ STP_INLINE void stp_chain_row(struct stp_shard *shard, struct stp_row *row, u32 
 	__atomic_store_n(bucket, row, __ATOMIC_RELEASE);
 }
 
-STP_INLINE void stp_unchain_row(struct stp_shard *shard, struct stp_row *row, u32 hash)
-{
-	struct stp_row **link = stp_bucket(shard, hash);
-
-	while (stp_unlikely(*link != row))
-		link = &(*link)->chain;
-	*link = row->chain;
-}
-
 /* Rows are also listed by age, unless nothing goes through them. */
 STP_INLINE void stp_list_row(struct stp_shard *shard, struct stp_row *row, int is_stamped_by_time)
 {
@@ -214,7 +205,11 @@ STP_INLINE void stp_link_row(struct stp_shard *shard, struct stp_row *row, u32 h
 
 STP_INLINE void stp_unlink_row(struct stp_shard *shard, struct stp_row *row, u32 hash)
 {
-	stp_unchain_row(shard, row, hash);
+	struct stp_row **link = stp_bucket(shard, hash);
+
+	while (*link != row)
+		link = &(*link)->chain;
+	*link = row->chain;
 	stp_unlist_row(shard, row);
 }
 

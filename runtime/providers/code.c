@@ -92,9 +92,11 @@ static __always_inline struct stp_hook *live_hook(const struct tracer *tracer, u
 								 : NULL;
 }
 
+STP_FIRST_HANDLER(stp_first_of_code)
+
 enum shape {
 	ANY_SITES,
-	ONE_SITE, /* at the entry, which is quick and reads no more than the arguments */
+	ONE_SITE, /* the first, at the entry, which is quick and reads no more than the arguments */
 	ONE_PAIR, /* one such site, and return sites */
 };
 
@@ -117,7 +119,7 @@ static __always_inline void run_traced(struct tracer *tracer, struct stp_hook *h
 	} else if (unlikely(!site) || unlikely(is_idle_task(current))) {
 		run_only_hook(regs, tracer);
 	} else {
-		stp_quick_hit(site, regs, NULL);
+		stp_quick_hit(site, stp_first_of_code, regs, NULL);
 		if (shape == ONE_PAIR)
 			stp_catch_return(hook, regs);
 	}
@@ -223,7 +225,8 @@ static int attach_tracer(struct stp_code_group *group, struct tracer *tracer, en
 	if (count > 1)
 		tracer->ops.func = on_ftrace;
 	else if (hook->returns - hook->sites != 1 || way != STP_HOOK_FTRACE ||
-		 !stp_is_quick(hook->sites->site))
+		 !stp_is_quick(hook->sites->site) ||
+		 hook->sites->site->handler != stp_first_of_code)
 		tracer->ops.func = on_ftrace_of_one_hook;
 	else if (hook->pool)
 		tracer->ops.func = on_ftrace_of_one_pair;

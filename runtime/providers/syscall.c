@@ -100,7 +100,7 @@ static noinline FULLY_SET_FRAME void enter_simple_call(const struct stp_site *si
 		arch_native_arguments(regs, args);
 	describe(args, number, number, false);
 	args[STP_SYSCALL_RESULT] = 0;
-	stp_quick_hit(site, regs, args);
+	stp_quick_hit(site, site->handler, regs, args);
 }
 
 static void on_enter(void *data, struct pt_regs *regs, long id)

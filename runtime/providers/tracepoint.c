@@ -9,7 +9,11 @@
 #include "providers/watching.h"
 #include "stp_probes.h"
 
-/* Context, for both: any. */
+#define MOST_QUICK_ARGUMENTS 4
+
+STP_FIRST_HANDLER(stp_first_of_tracepoint)
+
+/* Context, for all three: any. */
 static noinline void deliver_any(const struct stp_site *site, const u64 *args)
 {
 	if (!stp_skip_if_idle(1))
@@ -19,8 +23,16 @@ static noinline void deliver_any(const struct stp_site *site, const u64 *args)
 /* The busy tracepoints have few arguments, so only their callbacks are worth a copy of the hit. */
 static __always_inline void deliver(const struct stp_site *site, const u64 *args, u32 count)
 {
-	if (count <= 4 && likely(!is_idle_task(current) && stp_is_quick(site)))
-		stp_quick_hit(site, NULL, args);
+	if (count <= MOST_QUICK_ARGUMENTS && likely(!is_idle_task(current) && stp_is_quick(site)))
+		stp_quick_hit(site, site->handler, NULL, args);
+	else
+		deliver_any(site, args);
+}
+
+static __always_inline void deliver_first(const struct stp_site *site, const u64 *args, u32 count)
+{
+	if (likely(!is_idle_task(current)))
+		stp_quick_hit(site, stp_first_of_tracepoint, NULL, args);
 	else
 		deliver_any(site, args);
 }
@@ -49,13 +61,16 @@ static __always_inline void deliver(const struct stp_site *site, const u64 *args
 #define PARAMETER(n) u64 argument_##n
 #define ARGUMENT(n) argument_##n
 #define CALLBACK_NAME(n) on_trace_##n
-#define CALLBACK(n)                                                                                \
-	static FULLY_SET_FRAME void on_trace_##n(void *site, LIST_##n(PARAMETER))                  \
+#define FIRST_CALLBACK_NAME(n) on_first_##n
+#define DEFINE_CALLBACK(name, way, n)                                                              \
+	static FULLY_SET_FRAME void name(void *site, LIST_##n(PARAMETER))                          \
 	{                                                                                          \
 		const u64 args[] = { LIST_##n(ARGUMENT) };                                         \
                                                                                                    \
-		deliver(site, args, n);                                                            \
+		way(site, args, n);                                                                \
 	}
+#define CALLBACK(n) DEFINE_CALLBACK(on_trace_##n, deliver, n)
+#define FIRST_CALLBACK(n) DEFINE_CALLBACK(on_first_##n, deliver_first, n)
 
 static void on_trace_0(void *site)
 {
@@ -80,15 +95,28 @@ CALLBACK(15)
 CALLBACK(16)
 CALLBACK(17)
 CALLBACK(18)
+FIRST_CALLBACK(1)
+FIRST_CALLBACK(2)
+FIRST_CALLBACK(3)
+FIRST_CALLBACK(4)
 
 static void *const callbacks[STP_TRACEPOINT_MOST_ARGUMENTS + 1] = {
 	on_trace_0,
 	LIST_18(CALLBACK_NAME),
 };
 
+static void *const first_callbacks[MOST_QUICK_ARGUMENTS + 1] = {
+	on_trace_0,
+	LIST_4(FIRST_CALLBACK_NAME),
+};
+
 static void *callback_for(const struct stp_site *site)
 {
-	return callbacks[site->at.tracepoint.argument_count];
+	u32 count = site->at.tracepoint.argument_count;
+	bool is_first = site->handler == stp_first_of_tracepoint && stp_is_quick(site);
+
+	return is_first && count <= MOST_QUICK_ARGUMENTS ? first_callbacks[count]
+							 : callbacks[count];
 }
 
 struct search {

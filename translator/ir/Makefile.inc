@@ -7,6 +7,8 @@ libtranslator_a_SOURCES += \
 	%D%/needs.h \
 	%D%/operations.def \
 	%D%/propagate.c \
+	%D%/searches.c \
+	%D%/searches.h \
 	%D%/sharing.h \
 	%D%/split.c \
 	%D%/simplify.c \

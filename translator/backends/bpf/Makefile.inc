@@ -8,7 +8,6 @@ libtranslator_a_SOURCES += \
 	%D%/globals.c \
 	%D%/groups.c \
 	%D%/hooks.c \
-	%D%/known.c \
 	%D%/mains.c \
 	%D%/operations.c \
 	%D%/records.c \

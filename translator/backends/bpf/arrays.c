@@ -6,6 +6,13 @@
 
 #define ROWS_IN_LINE 2
 
+/* How far the looking up of some keys has got. */
+struct search {
+	struct code_value hash, shard;
+	struct code_value bucket;
+	uint32_t row, link; /* registers: the row or 0, and what points to it */
+};
+
 struct lookup {
 	struct translation *t;
 	const struct ir_step *step;
@@ -13,6 +20,7 @@ struct lookup {
 	const struct placed_global *at;
 	code_value_list keys;
 	bool has_text;
+	bool has_row; /* from an earlier search */
 	struct search search;
 
 	struct code_block *found, *missing, *slow, *done;
@@ -198,7 +206,7 @@ static void look_up(struct lookup *l, bool is_hashed)
 	list_keys(l);
 	if (!is_hashed)
 		find_shard(l);
-	if (l->search.has_row)
+	if (l->has_row)
 		repeat_search(l);
 	else
 		search_chain(l);
@@ -217,22 +225,34 @@ static void look_up(struct lookup *l, bool is_hashed)
 	code_place(b, l->done);
 }
 
+static void note_search(const struct lookup *l)
+{
+	struct arena *arena = l->t->b.arena;
+
+	ir_note_search(arena, &l->t->searches,
+		       (struct ir_search){ l->step, l->step->operation == IR_find,
+					   arena_copy(arena, &l->search, sizeof(l->search)) });
+}
+
 struct code_value translate_lookup(struct translation *t, const struct ir_step *step)
 {
 	const struct ir_global *global = step->operands.items[0].global;
-	const struct search *known = known_search(t, step);
+	const struct ir_search *earlier = ir_earlier_search(&t->searches, step);
+	const struct search *known = earlier ? earlier->data : NULL;
+	bool has_row = earlier && earlier->has_row;
 	struct builder *b = &t->b;
 
 	if (!t->is_hot)
 		return call_library_for(t, step);
-	if (known && known->has_row && step->operation == IR_find)
+	if (has_row && step->operation == IR_find)
 		return code_read(known->row);
 	struct lookup l = {
 		.t = t,
 		.step = step,
 		.global = global,
 		.at = &t->c->globals[global->number],
-		.search = known ? *known : (struct search){ .has_row = false },
+		.search = known ? *known : (struct search){ .row = 0 },
+		.has_row = has_row,
 		.result = code_register(b),
 		.found = code_new_block(b),
 		.missing = code_new_block(b),
@@ -244,19 +264,18 @@ struct code_value translate_lookup(struct translation *t, const struct ir_step *
 		if (!known) {
 			list_keys(&l);
 			find_shard(&l);
-			note_search(t, step, &l.search);
+			note_search(&l);
 		}
 		return code_plus(b, l.search.shard, offsetof(struct stp_shard, lock));
 	}
-	if (!l.search.has_row) {
+	if (!has_row) {
 		l.search.row = code_register(b);
 		l.search.link = code_register(b);
 	}
 	look_up(&l, known);
 
 	/* Other CPUs add rows to a split array at any time. */
-	l.search.has_row = step->operation == IR_find;
 	if (global->sharing != SHARING_SPLIT)
-		note_search(t, step, &l.search);
+		note_search(&l);
 	return code_read(l.result);
 }

@@ -9,6 +9,7 @@
 #include "translator/bytecode/machine.h"
 #include "translator/debuginfo/debuginfo.h"
 #include "translator/ir/needs.h"
+#include "translator/ir/searches.h"
 
 #include <linux/btf.h>
 
@@ -103,20 +104,6 @@ struct compiler {
 	VEC(struct program_to_be) programs;
 };
 
-/* How far the looking up of some keys has got. */
-struct search {
-	struct code_value hash, shard;
-	bool has_row;
-	struct code_value bucket;
-	uint32_t row, link; /* registers: the row or 0, and what points to it */
-};
-
-/* How a step's keys were looked up. */
-struct fact {
-	const struct ir_step *step;
-	struct search *search;
-};
-
 /* One routine, while it is translated. */
 struct translation {
 	struct compiler *c;
@@ -130,7 +117,7 @@ struct translation {
 	uint32_t places;	/* the register that has those of an error, on the way to a label */
 	struct code_value list; /* room for the values of one call */
 	bool is_hot;
-	VEC(struct fact *) facts;
+	ir_search_list searches;
 };
 
 /* bpf.c */
@@ -176,12 +163,6 @@ struct code_value translate_operation(struct translation *t, const struct ir_ste
 struct code_value translate_native(struct translation *t, const struct ir_step *step);
 struct code_value translate_lookup(struct translation *t, const struct ir_step *step);
 void translate_record(struct translation *t, const struct ir_step *step);
-
-/* known.c.  The first gives NULL if nothing is known. */
-struct search *known_search(const struct translation *t, const struct ir_step *step);
-void note_search(struct translation *t, const struct ir_step *step, const struct search *search);
-void follow_step(struct translation *t, const struct ir_step *step);
-void forget_facts(struct translation *t);
 
 /* tables.c */
 void place_sites(struct compiler *c);

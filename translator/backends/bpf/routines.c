@@ -160,10 +160,10 @@ static void translate_steps(struct translation *t, const ir_block *block);
 
 static void translate_block(struct translation *t, const ir_block *block)
 {
-	uint32_t known_outside = t->facts.count;
+	uint32_t known_outside = t->searches.count;
 
 	translate_steps(t, block);
-	t->facts.count = known_outside;
+	t->searches.count = known_outside;
 }
 
 static void translate_if(struct translation *t, const struct ir_step *step)
@@ -227,10 +227,9 @@ static void translate_step(struct translation *t, const struct ir_step *step)
 static void translate_steps(struct translation *t, const ir_block *block)
 {
 	vec_each(step, block) {
-		if (step->kind == IR_LOOP || step->kind == IR_LABEL)
-			forget_facts(t);
+		ir_before_step(&t->searches, step);
 		translate_step(t, step);
-		follow_step(t, step);
+		ir_after_step(&t->searches, step);
 	}
 }
 

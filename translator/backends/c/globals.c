@@ -69,6 +69,13 @@ static bool is_bare(const struct ir_global *global)
 	return global->sharing != SHARING_SPLIT && !strings_in_row(global);
 }
 
+/* Other CPUs add rows to a split array at any time. */
+bool keeps_links(const struct ir_global *global)
+{
+	return global->sharing != SHARING_SPLIT &&
+	       strings_in_row(global) == global->value.is_string;
+}
+
 static void emit_row_type(struct printer *p, const struct ir_global *global, const char *g)
 {
 	emit_open(p, "struct %s_row", g);
@@ -195,22 +202,50 @@ static void emit_search(struct printer *p, const struct ir_global *global, const
 	emit_chain(p, global, g, search, &tests);
 }
 
-static void emit_remove(struct printer *p, const struct ir_global *global, const char *g,
-			const text_list *parameters, const char *keys)
+/* A link is what points to the keys' row, or the end of their chain. */
+static void emit_links(struct printer *p, const struct ir_global *global, const char *g,
+		       const text_list *parameters, const char *keys)
 {
-	emit_open(p, "STP_LOCAL void %s_remove(%s)", g,
-		  c_list(p, "struct stp_context *c", parameters));
+	text_list tests = { 0 };
+
+	for (uint32_t i = 0; i < global->keys.count; i++)
+		vec_push(p->arena, &tests,
+			 textf(p, "((struct %s_row *)*link)->k%u == k%u", g, i, i));
+	emit_open(p, "STP_LOCAL struct stp_row **%s_link(%s)", g, c_list(p, NULL, parameters));
 	emit(p, "u32 hash = %s_hash(%s);", g, keys);
-	emit(p, "struct stp_row *row = (void *)%s_look(hash, %s);", g, keys);
+	emit(p, "struct stp_row **link = stp_bucket(%s_shard(hash), hash);", g);
+	emit(p, "while (*link && !stp_likely(%s))", text_list_join(p->arena, &tests, " && "));
+	emit(p, "\tlink = &(*link)->chain;");
+	emit(p, "return link;");
+	emit_close(p, "");
+
+	emit_open(p, "STP_LOCAL void %s_unlink(%s)", g,
+		  c_list(p, "struct stp_context *c, struct stp_row **link", parameters));
+	emit(p, "struct stp_row *row = *link;");
 	if (is_bare(global)) {
+		emit(p, "struct stp_shard *shard = %s_shard(%s_hash(%s));", g, g, keys);
 		emit(p, "if (!row) return;");
-		emit(p, "stp_unchain_row(%s_shard(hash), row, hash);", g);
+		emit(p, "*link = row->chain;");
 		if (global->is_walked)
-			emit(p, "stp_unlist_row(%s_shard(hash), row);", g);
-		emit(p, "stp_spare_row(%s_shard(hash), row, %d);", g, global->lends_rows);
+			emit(p, "stp_unlist_row(shard, row);");
+		emit(p, "stp_spare_row(shard, row, %d);", global->lends_rows);
 	} else {
 		emit(p, "stp_map_remove(c, &%s, row);", g);
 	}
+	emit_close(p, "");
+}
+
+static void emit_remove(struct printer *p, const struct ir_global *global, const char *g,
+			const text_list *parameters, const char *keys)
+{
+	if (keeps_links(global))
+		emit_links(p, global, g, parameters, keys);
+	emit_open(p, "STP_LOCAL void %s_remove(%s)", g,
+		  c_list(p, "struct stp_context *c", parameters));
+	if (keeps_links(global))
+		emit(p, "%s_unlink(c, %s_link(%s), %s);", g, g, keys, keys);
+	else
+		emit(p, "stp_map_remove(c, &%s, (void *)%s_find(%s));", g, g, keys);
 	emit_close(p, "");
 }
 

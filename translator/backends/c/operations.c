@@ -185,6 +185,29 @@ static const char *fill(struct printer *p, const struct ir_step *step, char mark
 	}
 }
 
+/* Returns false if the step must look its keys up in the usual way. */
+static bool print_by_link(struct printer *p, const struct ir_step *step)
+{
+	const struct ir_search *earlier = ir_earlier_search(&p->searches, step);
+	const char *link = earlier && earlier->has_row ? earlier->data : NULL;
+	const char *g = global_name(p, step->operands.items[0].global),
+		   *keys = fill(p, step, '$', '*');
+
+	if (!link && step->operation != IR_find)
+		return false;
+	if (!link) {
+		link = textf(p, "link%u", p->link_count++);
+		emit(p, "struct stp_row **%s = %s_link(%s);", link, g, keys);
+		ir_note_search(p->arena, &p->searches, (struct ir_search){ step, true, link });
+	}
+	print_result(p, step,
+		     step->operation == IR_remove ? textf(p, "%s_unlink(c, %s, %s)", g, link, keys)
+		     : step->operation == IR_make
+			     ? textf(p, "(void *)*%s ?: %s_make(c, %s)", link, g, keys)
+			     : textf(p, "(void *)*%s", link));
+	return true;
+}
+
 void print_operation(struct printer *p, const struct ir_step *step)
 {
 	const char *form = templates[step->operation];
@@ -194,6 +217,10 @@ void print_operation(struct printer *p, const struct ir_step *step)
 		print_record(p, step);
 		return;
 	}
+	if ((step->operation == IR_find || step->operation == IR_make ||
+	     step->operation == IR_remove) &&
+	    keeps_links(step->operands.items[0].global) && print_by_link(p, step))
+		return;
 	/* The compiler reuses the stack that an array takes only once its block has ended. */
 	bool has_array = strstr(form, "$v") || strstr(form, "$s");
 

@@ -7,6 +7,7 @@
 
 #include "common/base/table.h"
 #include "translator/backends/c/c.h"
+#include "translator/ir/searches.h"
 
 struct printer {
 	const struct ir_program *program;
@@ -18,6 +19,8 @@ struct printer {
 
 	const struct ir_routine *routine; /* being printed */
 	uint32_t record_count;		  /* in that */
+	ir_search_list searches;
+	uint32_t link_count;
 };
 
 /* writer.c */
@@ -39,6 +42,7 @@ const char *c_list(struct printer *p, const char *first, const text_list *rest);
 /* globals.c */
 void print_global(struct printer *p, const struct ir_global *global);
 const char *global_name(struct printer *p, const struct ir_global *global);
+bool keeps_links(const struct ir_global *global); /* so that a row is looked up only once */
 const char *c_layout(struct printer *p, const struct ir_global *global);
 
 /* routines.c */

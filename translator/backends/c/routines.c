@@ -149,8 +149,14 @@ static void print_step(struct printer *p, const struct ir_step *step)
 
 static void print_block(struct printer *p, const ir_block *block)
 {
-	vec_each(step, block)
+	uint32_t known_outside = p->searches.count;
+
+	vec_each(step, block) {
+		ir_before_step(&p->searches, step);
 		print_step(p, step);
+		ir_after_step(&p->searches, step);
+	}
+	p->searches.count = known_outside;
 }
 
 static void count_records(struct ir_step *step, void *count)

@@ -65,12 +65,25 @@ static void emit_site(struct printer *p, const struct ir_site *site)
 	emit(p, "{ %s.point = %s },", line.data, c_string(p, site->point));
 }
 
+/* See STP_FIRST_HANDLER in runtime/core/hit.h. */
+static void name_first_handler(struct printer *p, const struct ir_part *part)
+{
+	vec_each(site, &part->sites) {
+		if (site.flags & STP_SITE_RETURN)
+			continue;
+		emit(p, "stp_handler stp_first_of_%s __attribute__((__alias__(\"%s\")));",
+		     part->name, routine_name(p, site.handler));
+		return;
+	}
+}
+
 static void emit_uses(struct printer *p)
 {
 	vec_each(part, &p->program->parts) {
 		emit(p, "\nextern const struct stp_part stp_%s_part;", part->name);
 		if (!part->sites.count)
 			continue;
+		name_first_handler(p, part);
 		emit_open(p, "static const struct stp_site %s_sites[] =", part->name);
 		vec_each(site, &part->sites)
 			emit_site(p, &site);
