@@ -90,7 +90,7 @@ void stp_count_skipped(enum stp_skip cause, u64 count)
 }
 
 /* The run may stop while it starts, and then the gate must end up shut.  The exchange is a full
- * barrier, and pairs with the change of state and with stp_guarded_hit() in hit.h. */
+ * barrier, and pairs with the change of state and with stp_enter() in hit.h. */
 void stp_move_gate(void)
 {
 	u32 state;

@@ -58,14 +58,15 @@ STP_INLINE bool stp_leave(struct stp_context *c)
 	return true;
 }
 
-STP_INLINE bool stp_guarded_hit(const struct stp_site *site, stp_handler *handler, void *regs,
-				const u64 *args, void *saved, bool is_quick)
+/* Returns false if the hit is refused.  Otherwise interrupts are off until it is left. */
+STP_INLINE bool stp_enter(struct stp_context **context, const struct stp_site *site, void *regs,
+			  const u64 *args)
 {
 	struct stp_context *c;
 	unsigned long flags;
 
 	local_irq_save(flags);
-	c = raw_cpu_read(stp_this_context);
+	*context = c = raw_cpu_read(stp_this_context);
 
 	/* Pairs with stp_move_gate() in hit.c. */
 	if (unlikely(stp_task_stack_left() <= smp_load_acquire(&stp_gate) || c->busy)) {
@@ -81,12 +82,28 @@ STP_INLINE bool stp_guarded_hit(const struct stp_site *site, stp_handler *handle
 	c->regs = regs;
 	if (!__builtin_constant_p(!args) || args)
 		c->args = args;
-	if (!is_quick)
-		c->saved = saved;
 	c->irq_flags = flags;
 	if (STP_COUNTS_TWICE)
 		c->recounted++;
-	if (unlikely(--c->untimed < 0 || (!is_quick && site->flags & STP_SITE_SLOW)))
+	return true;
+}
+
+enum stp_hit_way {
+	STP_HIT_ANY,
+	STP_HIT_NOT_SLOW,
+	STP_HIT_QUICK,
+};
+
+STP_INLINE bool stp_guarded_hit(const struct stp_site *site, stp_handler *handler, void *regs,
+				const u64 *args, void *saved, enum stp_hit_way way)
+{
+	struct stp_context *c;
+
+	if (!stp_enter(&c, site, regs, args))
+		return false;
+	if (way != STP_HIT_QUICK)
+		c->saved = saved;
+	if (unlikely(--c->untimed < 0 || (way == STP_HIT_ANY && site->flags & STP_SITE_SLOW)))
 		return stp_run_timed(c, handler);
 	handler(c);
 	return stp_leave(raw_cpu_read(stp_this_context)); /* which is cheaper than keeping it */
@@ -99,17 +116,17 @@ STP_INLINE bool stp_guarded_hit(const struct stp_site *site, stp_handler *handle
 STP_INLINE bool stp_hit(const struct stp_site *site, stp_handler *handler, void *regs,
 			const u64 *args, void *saved)
 {
-	return stp_guarded_hit(site, handler, regs, args, saved, false);
+	return stp_guarded_hit(site, handler, regs, args, saved, STP_HIT_ANY);
 }
 
 STP_INLINE void stp_quick_hit(const struct stp_site *site, stp_handler *handler, void *regs,
 			      const u64 *args)
 {
-	stp_guarded_hit(site, handler, regs, args, NULL, true);
+	stp_guarded_hit(site, handler, regs, args, NULL, STP_HIT_QUICK);
 }
 
-/* A script gives this name to the handler of a part's first site that is no return.  The part can
- * then call it directly, where a pointer would go through a retpoline. */
+/* A script gives this name to the handler of a part's first site, or of its first return.  The part
+ * can then call it directly, where a pointer would go through a retpoline. */
 #define STP_FIRST_HANDLER(name)                                                                    \
 	stp_handler name;                                                                          \
 	void __weak name(struct stp_context *c)                                                    \

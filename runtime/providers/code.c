@@ -7,7 +7,7 @@
 #include "cpu/code.h"
 #include "providers/attach.h"
 #include "providers/code.h"
-#include "providers/hook.h"
+#include "providers/catching.h"
 #include "providers/watching.h"
 #include "stp_probes.h"
 
@@ -97,7 +97,7 @@ STP_FIRST_HANDLER(stp_first_of_code)
 enum shape {
 	ANY_SITES,
 	ONE_SITE, /* the first, at the entry, which is quick and reads no more than the arguments */
-	ONE_PAIR, /* one such site, and return sites */
+	ONE_PAIR, /* one such site, and a return site that saves nothing */
 };
 
 static noinline void run_only_hook(struct pt_regs *regs, struct tracer *tracer)
@@ -105,6 +105,24 @@ static noinline void run_only_hook(struct pt_regs *regs, struct tracer *tracer)
 	run_hook(tracer->only, regs);
 	if (tracer->only->fired && !tracer->ready)
 		WRITE_ONCE(tracer->ready, tracer->only->sites->site);
+}
+
+/* The usual hit catches its return before it turns interrupts on again. */
+static __always_inline void run_pair(const struct stp_site *site, const struct stp_hook *hook,
+				     struct pt_regs *regs)
+{
+	struct stp_context *c;
+	bool has_entered = stp_enter(&c, site, regs, NULL);
+
+	if (likely(has_entered) && likely(--c->untimed >= 0)) {
+		stp_first_of_code(c);
+		stp_catch_undisturbed(hook, regs);
+		stp_leave(raw_cpu_read(stp_this_context));
+		return;
+	}
+	if (has_entered)
+		stp_run_timed(c, stp_first_of_code);
+	stp_catch_return(hook, regs);
 }
 
 static __always_inline void run_traced(struct tracer *tracer, struct stp_hook *hook,
@@ -118,10 +136,10 @@ static __always_inline void run_traced(struct tracer *tracer, struct stp_hook *h
 		run_hook(hook, regs);
 	} else if (unlikely(!site) || unlikely(is_idle_task(current))) {
 		run_only_hook(regs, tracer);
+	} else if (shape == ONE_PAIR) {
+		run_pair(site, hook, regs);
 	} else {
 		stp_quick_hit(site, stp_first_of_code, regs, NULL);
-		if (shape == ONE_PAIR)
-			stp_catch_return(hook, regs);
 	}
 	arch_ftrace_resume(regs, saved);
 }
@@ -228,10 +246,11 @@ static int attach_tracer(struct stp_code_group *group, struct tracer *tracer, en
 		 !stp_is_quick(hook->sites->site) ||
 		 hook->sites->site->handler != stp_first_of_code)
 		tracer->ops.func = on_ftrace_of_one_hook;
-	else if (hook->pool)
-		tracer->ops.func = on_ftrace_of_one_pair;
-	else
+	else if (!hook->pool)
 		tracer->ops.func = on_ftrace_of_one_site;
+	else
+		tracer->ops.func =
+			hook->only_return ? on_ftrace_of_one_pair : on_ftrace_of_one_hook;
 	/* Permanent, or the sysctl kernel.ftrace_enabled could silence it unnoticed. */
 	tracer->ops.flags |= FTRACE_OPS_FL_PERMANENT | STP_FTRACE_UNGUARDED | STP_FTRACE_ARGUMENTS;
 	if (way == STP_HOOK_FTRACE_REGISTERS)

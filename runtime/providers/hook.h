@@ -25,8 +25,9 @@ enum stp_hook_way {
 struct stp_hook {
 	unsigned long address, ftrace_site;
 	const struct stp_placed_site *sites, *returns, *end;
-	struct stp_return_pool *pool;	    /* NULL unless it catches returns itself */
-	const struct stp_site *only_return; /* if it has just one, and that saves nothing */
+	struct stp_return_pool *pool;	     /* NULL unless it catches returns itself */
+	const struct stp_site *only_return;  /* if it has just one, and that saves nothing */
+	const struct stp_site *first_return; /* the same, if it can be called directly */
 	u8 way;
 	bool fired;
 	struct kprobe kprobe;

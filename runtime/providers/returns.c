@@ -14,7 +14,7 @@
 
 #include "compat/kprobes.h"
 #include "providers/attach.h"
-#include "providers/hook.h"
+#include "providers/catching.h"
 #include "providers/saved.h"
 #include "providers/watching.h"
 #include "stp_probes.h"
@@ -30,26 +30,16 @@
 #define USUAL_LIST_BYTES (32 << 20)
 #define NESTED_CALLS 16 /* on one CPU, where none sleeps */
 
-struct stp_return_pool {
-	struct kretprobe kretprobe;
-	struct stp_return_pool *next;
-	struct stp_return_pool *in_nmi; /* serves in its place there */
-	const struct stp_hook *hook;	/* of a plain kretprobe */
-	u32 functions;
-	bool registered;
-};
-
 struct instance {
 	const struct stp_hook *hook;
 	u64 shares[];
 };
 
-/* The hook whose return is being caught, until an instance is found for it. */
-static DEFINE_PER_CPU(const struct stp_hook *, catching);
-static DEFINE_PER_CPU(bool, caught);
+DEFINE_PER_CPU(const struct stp_hook *, stp_catching);
+DEFINE_PER_CPU(bool, stp_has_caught);
+struct kprobe *__percpu *stp_running_kprobe;
 
-/* The kernel's current_kprobe, or NULL if the translator could not find it. */
-static struct kprobe *__percpu *running_kprobe;
+STP_FIRST_HANDLER(stp_first_return_of_code)
 
 static bool is_plain;
 module_param_named(spile_plain_returns, is_plain, bool, 0);
@@ -58,7 +48,7 @@ MODULE_PARM_DESC(spile_plain_returns, "Give each function a kretprobe of its own
 /* What the trial saw.  Its hook has no sites. */
 static struct {
 	struct stp_hook hook;
-	struct kprobe *__percpu *candidate; /* for running_kprobe */
+	struct kprobe *__percpu *candidate; /* for stp_running_kprobe */
 	struct kprobe *running;
 	bool is_done, has_returned;
 } trial;
@@ -93,8 +83,8 @@ static int on_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	struct instance *instance = (struct instance *)ri->data;
 
-	instance->hook = __this_cpu_read(catching);
-	__this_cpu_write(caught, true);
+	instance->hook = __this_cpu_read(stp_catching);
+	__this_cpu_write(stp_has_caught, true);
 	return instance->hook->only_return ? 0 : run_entry_halves(instance, regs);
 }
 
@@ -115,44 +105,31 @@ static int on_plain_entry(struct kretprobe_instance *ri, struct pt_regs *regs)
 	return 0;
 }
 
-static int on_return(struct kretprobe_instance *ri, struct pt_regs *regs)
+static noinline int run_other_returns(struct instance *instance, struct pt_regs *regs)
 {
-	struct instance *instance = (struct instance *)ri->data;
 	const struct stp_site *site = instance->hook->only_return;
 
-	/* The kernel goes on from the instance's address, whatever the registers say. */
-	if (STP_RETURNS_ARE_HIDDEN)
-		instruction_pointer_set(regs, stp_return_address_of(ri));
-	if (STP_RETURNS_ARE_HIDDEN && ARCH_PUSHES_RETURNS)
-		stp_forget_caught(kernel_stack_pointer(regs) - sizeof(long));
 	if (!site)
 		return run_return_halves(instance, regs);
 	stp_hit(site, site->handler, regs, NULL, NULL);
 	return 0;
 }
 
-/* A caught return clears current_kprobe, which another kprobe's handler must find unchanged.  The
- * kprobe core sees to this itself for a hook that is a kprobe.  The return handler of a pool, in
- * this module or another, does not mind. */
-static __always_inline bool inside_a_kprobe(const struct stp_hook *hook)
+static int on_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
-	const struct kprobe *running;
+	struct instance *instance = (struct instance *)ri->data;
+	const struct stp_site *site = instance->hook->first_return;
 
-	if (hook->way == STP_HOOK_KPROBE)
-		return false;
-	running = raw_cpu_read(*running_kprobe);
-	return unlikely(running) && (running->addr != hook->pool->kretprobe.kp.addr ||
-				     !(running->flags & KPROBE_FLAG_DISABLED));
-}
-
-/* The kernel's objpool hands out a stale instance if an NMI returns one while the code that it
- * stopped was doing the same, so the two must not share a pool.  A breakpoint counts as an NMI
- * itself, but the code that it stopped is in none if that had interrupts on. */
-static __always_inline struct kprobe *kprobe_for(const struct stp_hook *hook, struct pt_regs *regs)
-{
-	if (unlikely(in_nmi()) && (hook->way != STP_HOOK_KPROBE || arch_interrupts_were_off(regs)))
-		return &hook->pool->in_nmi->kretprobe.kp;
-	return &hook->pool->kretprobe.kp;
+	/* The kernel goes on from the instance's address, whatever the registers say. */
+	if (STP_RETURNS_ARE_HIDDEN)
+		instruction_pointer_set(regs, stp_return_address_of(ri));
+	if (STP_RETURNS_ARE_HIDDEN && ARCH_PUSHES_RETURNS)
+		stp_forget_caught(kernel_stack_pointer(regs) - sizeof(long));
+	if (likely(site)) {
+		stp_guarded_hit(site, stp_first_return_of_code, regs, NULL, NULL, STP_HIT_NOT_SLOW);
+		return 0;
+	}
+	return run_other_returns(instance, regs);
 }
 
 void stp_catch_return(const struct stp_hook *hook, struct pt_regs *regs)
@@ -163,25 +140,14 @@ void stp_catch_return(const struct stp_hook *hook, struct pt_regs *regs)
 		return;
 	raw_local_irq_save(flags);
 	preempt_disable_notrace();
-	if (unlikely(__this_cpu_read(catching)) || inside_a_kprobe(hook)) {
-		stp_count_skipped(STP_SKIP_REENTRANT, hook->end - hook->returns);
-	} else {
-		struct kprobe *kprobe = kprobe_for(hook, regs);
-
-		__this_cpu_write(catching, hook);
-		__this_cpu_write(caught, false);
-		kprobe->pre_handler(kprobe, regs);
-		if (unlikely(!__this_cpu_read(caught)))
-			stp_count_skipped(STP_SKIP_NO_SLOT, hook->end - hook->returns);
-		__this_cpu_write(catching, NULL);
-	}
+	stp_catch_undisturbed(hook, regs);
 	raw_local_irq_restore(flags);
 	preempt_enable_notrace();
 }
 
 bool stp_returns_suit_ftrace(void)
 {
-	return running_kprobe;
+	return stp_running_kprobe;
 }
 
 /* Context, for the rest: process. */
@@ -191,7 +157,7 @@ static noinline void catch_own_return(struct kprobe *kprobe, struct pt_regs *reg
 	arch_catch_own_return(kprobe, regs);
 }
 
-/* Settles is_plain and running_kprobe, before any hook can look at them. */
+/* Settles is_plain and stp_running_kprobe, before any hook can look at them. */
 static void run_trial(struct stp_return_pool *pool, const struct stp_site *site)
 {
 	unsigned long where = site->at.code.running;
@@ -202,15 +168,15 @@ static void run_trial(struct stp_return_pool *pool, const struct stp_site *site)
 		where = stp_module.addresses[where - 1];
 	trial.candidate = (struct kprobe *__percpu *)where;
 	local_irq_disable();
-	__this_cpu_write(catching, &trial.hook);
+	__this_cpu_write(stp_catching, &trial.hook);
 	if (kprobe->pre_handler)
 		catch_own_return(kprobe, &regs);
-	__this_cpu_write(catching, NULL);
+	__this_cpu_write(stp_catching, NULL);
 	local_irq_enable();
 	trial.is_done = true;
 	is_plain = !trial.has_returned;
 	if (trial.running == kprobe)
-		running_kprobe = trial.candidate;
+		stp_running_kprobe = trial.candidate;
 }
 
 static struct stp_return_pool *add_pool(struct stp_return_pools *pools, u32 maxactive)
@@ -389,6 +355,9 @@ int stp_returns_open(struct stp_return_pools *pools, struct stp_hook *hooks, u32
 			largest = hook;
 		if (hook->end - hook->returns == 1 && !hook->returns->site->entry)
 			hook->only_return = hook->returns->site;
+		if (hook->only_return && !(hook->only_return->flags & STP_SITE_SLOW) &&
+		    hook->only_return->handler == stp_first_return_of_code)
+			hook->first_return = hook->only_return;
 		functions++;
 	}
 	if (!largest)

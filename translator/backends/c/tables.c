@@ -66,13 +66,13 @@ static void emit_site(struct printer *p, const struct ir_site *site)
 }
 
 /* See STP_FIRST_HANDLER in runtime/core/hit.h. */
-static void name_first_handler(struct printer *p, const struct ir_part *part)
+static void name_first_handler(struct printer *p, const struct ir_part *part, bool of_return)
 {
 	vec_each(site, &part->sites) {
-		if (site.flags & STP_SITE_RETURN)
+		if (!(site.flags & STP_SITE_RETURN) == of_return)
 			continue;
-		emit(p, "stp_handler stp_first_of_%s __attribute__((__alias__(\"%s\")));",
-		     part->name, routine_name(p, site.handler));
+		emit(p, "stp_handler stp_first_%sof_%s __attribute__((__alias__(\"%s\")));",
+		     of_return ? "return_" : "", part->name, routine_name(p, site.handler));
 		return;
 	}
 }
@@ -83,7 +83,8 @@ static void emit_uses(struct printer *p)
 		emit(p, "\nextern const struct stp_part stp_%s_part;", part->name);
 		if (!part->sites.count)
 			continue;
-		name_first_handler(p, part);
+		name_first_handler(p, part, false);
+		name_first_handler(p, part, true);
 		emit_open(p, "static const struct stp_site %s_sites[] =", part->name);
 		vec_each(site, &part->sites)
 			emit_site(p, &site);
