@@ -3,6 +3,7 @@
 
 default_reads=50000
 guest_options=()
+workload=./reads
 # shellcheck disable=SC2016 # for awk
 default_hits='/^hits / { n = $2 }'
 
@@ -26,7 +27,7 @@ plan_run() {
 		"compile_$tool" "$bench/$job.stp" "${tool}_$job" "${flags[@]}" >"$tool-$job.err" 2>&1 ||
 			return 0
 	fi
-	echo "$("command_$tool" "$job") -c './reads $(reads_of "$job")' >/dev/shm/out 2>/dev/shm/err"
+	echo "$("command_$tool" "$job") -c '$workload $(reads_of "$job")' >/dev/shm/out 2>/dev/shm/err"
 	echo "mv /dev/shm/out $tool-$job.out; mv /dev/shm/err $tool-$job.err"
 }
 
@@ -63,7 +64,7 @@ measure_hits() {
 		echo "mount -t tmpfs tmpfs /dev/shm || exit"
 		# SystemTap's user probes do not fire in a file of an overlay, such as the guest's root.
 		echo "cp $libc /dev/shm/libc && mount --bind /dev/shm/libc $libc"
-		echo "./reads $default_reads 2>bare.err"
+		echo "$workload $default_reads 2>bare.err"
 		for job; do
 			for tool in "${tools[@]}"; do plan_run "$tool" "$job"; done
 		done
