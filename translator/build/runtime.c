@@ -120,6 +120,8 @@ static bool compile(struct builder *b, struct kbuild *k, const member_list *memb
 	buffer_add_char(&k->settings, '\n');
 	/* A symbol that is missing matters only to the modules that link its user. */
 	vec_push(b->arena, &k->arguments, "KBUILD_MODPOST_WARN=1");
+	/* It exports nothing, so kbuild need not look through each object for exports. */
+	vec_push(b->arena, &k->arguments, "cmd_gen_symversions_c=");
 	if (b->options->verbosity)
 		fprintf(stderr, "Building the runtime for %s: compiling %u of %u files.\n",
 			b->kernel->release, k->progress_steps, all_files);
