@@ -30,9 +30,9 @@ prepare_systemtap() {
 		{ echo "it cannot build for this kernel (see $PWD/systemtap.log)"; return 1; }
 }
 
-# Its overload guard would end the heavier jobs.
+# Its overload guard would end the heavier jobs.  It looks for a library only where it does for programs.
 compile_systemtap() {
-	SYSTEMTAP_DIR=${SYSTEMTAP_DIR:-$work/systemtap} \
+	PATH=$PATH:/lib/$triplet SYSTEMTAP_DIR=${SYSTEMTAP_DIR:-$work/systemtap} \
 		"$(peers)/stap" -r "$release" -DSTP_NO_OVERLOAD -p4 -m "$2" "$1" "${@:3}"
 }
 command_systemtap() { printf '%q %q' "$(peers)/staprun" "systemtap_$1.ko"; }

@@ -100,13 +100,6 @@ enum shape {
 	ONE_PAIR, /* one such site, and a return site that saves nothing */
 };
 
-static noinline void run_only_hook(struct pt_regs *regs, struct tracer *tracer)
-{
-	run_hook(tracer->only, regs);
-	if (tracer->only->fired && !tracer->ready)
-		WRITE_ONCE(tracer->ready, tracer->only->sites->site);
-}
-
 /* The usual hit catches its return before it turns interrupts on again. */
 static __always_inline void run_pair(const struct stp_site *site, const struct stp_hook *hook,
 				     struct pt_regs *regs)
@@ -125,23 +118,30 @@ static __always_inline void run_pair(const struct stp_site *site, const struct s
 	stp_catch_return(hook, regs);
 }
 
-static __always_inline void run_traced(struct tracer *tracer, struct stp_hook *hook,
+static __always_inline void run_traced(struct stp_hook *hook, const struct stp_site *site,
 				       stp_ftrace_regs *saved, enum shape shape)
 {
 	struct arch_ftrace_room room FULLY_SET;
 	struct pt_regs *regs = arch_ftrace_registers(&room, saved, hook->address);
-	const struct stp_site *site = shape == ANY_SITES ? NULL : READ_ONCE(tracer->ready);
 
-	if (shape == ANY_SITES) {
+	if (shape == ANY_SITES)
 		run_hook(hook, regs);
-	} else if (unlikely(!site) || unlikely(is_idle_task(current))) {
-		run_only_hook(regs, tracer);
-	} else if (shape == ONE_PAIR) {
+	else if (shape == ONE_PAIR)
 		run_pair(site, hook, regs);
-	} else {
+	else
 		stp_quick_hit(site, stp_first_of_code, regs, NULL);
-	}
 	arch_ftrace_resume(regs, saved);
+}
+
+/* It has a callback's parameters, so that the usual hit need not move them. */
+static noinline __noclone FULLY_SET_FRAME void run_until_ready(unsigned long ip,
+							       unsigned long caller,
+							       struct tracer *tracer,
+							       stp_ftrace_regs *saved)
+{
+	run_traced(tracer->only, NULL, saved, ANY_SITES);
+	if (tracer->only->fired && !tracer->ready)
+		WRITE_ONCE(tracer->ready, tracer->only->sites->site);
 }
 
 #define DEFINE_CALLBACK(name, which, shape)                                                        \
@@ -149,10 +149,14 @@ static __always_inline void run_traced(struct tracer *tracer, struct stp_hook *h
 					 struct ftrace_ops *ops, stp_ftrace_regs *saved)           \
 	{                                                                                          \
 		struct tracer *tracer = container_of(ops, struct tracer, ops);                     \
+		const struct stp_site *site =                                                      \
+			shape == ANY_SITES ? NULL : READ_ONCE(tracer->ready);                      \
 		struct stp_hook *hook = which;                                                     \
                                                                                                    \
-		if (shape != ANY_SITES || likely(hook))                                            \
-			run_traced(tracer, hook, saved, shape);                                    \
+		if (shape != ANY_SITES && (unlikely(!site) || unlikely(is_idle_task(current))))    \
+			run_until_ready(ip, caller, tracer, saved);                                \
+		else if (shape != ANY_SITES || likely(hook))                                       \
+			run_traced(hook, site, saved, shape);                                      \
 	}
 
 DEFINE_CALLBACK(on_ftrace, live_hook(tracer, ip), ANY_SITES)

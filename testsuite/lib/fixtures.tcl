@@ -40,6 +40,9 @@ proc kernel_has {release need} {
     if {$need eq "torture"} {
         return [expr {$::torture ne ""}]
     }
+    if {$need eq "all"} {
+        return [expr {$::whole_matrix ne ""}]
+    }
     if {$need eq "sanitizers"} {
         return [info exists ::env(SANITIZERS)]
     }
@@ -80,7 +83,7 @@ proc needs_of {case} {
 
 proc unknown_needs {case} {
     return [lsearch -all -inline -not -regexp [needs_of $case] \
-                {^!?(CONFIG_|debuginfo$|optimiser$|native$|fleet$|module-types$|kernel:.|torture$|sanitizers$|program:.)}]
+                {^!?(CONFIG_|debuginfo$|optimiser$|native$|fleet$|module-types$|kernel:.|all$|torture$|sanitizers$|program:.)}]
 }
 
 proc unmet_needs {case release} {
