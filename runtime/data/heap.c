@@ -127,10 +127,13 @@ static void wake_workers(struct irq_work *wake)
 	queue_work(unbound, &work_anywhere);
 }
 
-static void ask_for_more(const struct stp_context *c)
+/* Waking can itself hit a probe that needs memory.  So it is repeated only for a block that was
+ * taken, lest the CPU never reach its worker. */
+static void ask_for_more(const struct stp_context *c, bool took_block)
 {
 	/* On a CPU that is going offline, the work would stay claimed and never run. */
-	if (unbound && cpu_online(c->cpu))
+	if (unbound && cpu_online(c->cpu) &&
+	    (took_block || !work_pending(&worker_of_cpu[c->cpu].work)))
 		irq_work_queue(&worker_of_cpu[c->cpu].wake);
 }
 
@@ -149,7 +152,7 @@ static bool take_block(struct stp_context *c)
 		end = (char *)link + block_size - BLOCK_SLACK;
 	}
 	if (!may_sleep)
-		ask_for_more(c);
+		ask_for_more(c, link);
 	else if (c)
 		fill_stock(0);
 	return link;
@@ -172,7 +175,7 @@ void *stp_heap_carve(struct stp_context *c, u64 size)
 
 	/* Now every CPU that draws is held back, so the rest of the stock lasts however many do. */
 	if (c && !c->may_sleep && runs_low() && !stp_heap_why_spent())
-		ask_for_more(c);
+		ask_for_more(c, false);
 	return piece;
 }
 

@@ -13,7 +13,7 @@ struct propagation {
 	struct arena *arena;
 	struct ir_routine *routine;
 	struct fact *facts; /* by the registers' numbers */
-	uint32_t era;	    /* which each label and loop ends */
+	uint32_t era;	    /* which each label, loop and piece of C ends */
 };
 
 static bool is_fixed(const struct ir_operand *operand)
@@ -37,6 +37,7 @@ static void learn(struct propagation *p, const struct ir_step *step, const bool 
 {
 	const struct ir_register *reg = step->result;
 
+	p->era += step->kind == IR_C_VALUE; /* it may assign to a parameter */
 	if (step->kind == IR_CALL && step->passed)
 		p->facts[step->passed->number].is_open = NULL;
 	if (!reg)
