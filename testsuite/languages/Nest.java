@@ -32,20 +32,22 @@ public class Nest {
 		till.add(1);
 	}
 
-	static void spin(long rounds)
+	static void spin(long milliseconds)
 	{
-		for (long i = 0; i < rounds; i++)
-			sum = sum * 31 + i;
+		for (long end = System.nanoTime() + milliseconds * 1000000; System.nanoTime() < end;)
+			for (int i = 0; i < 100000; i++)
+				sum = sum * 31 + i;
 	}
 
+	// Each lasts for many samples.  Turns as short as a profiler's period can fall into step with it.
 	static void brief()
 	{
-		spin(100000);
+		spin(100);
 	}
 
 	static void lengthy()
 	{
-		spin(300000);
+		spin(300);
 	}
 
 	public static void main(String[] arguments)
@@ -54,7 +56,7 @@ public class Nest {
 			sell(new Till());
 			return;
 		}
-		for (long end = System.nanoTime() + 2000000000L; System.nanoTime() < end;) {
+		for (int turn = 0; turn < 5; turn++) {
 			brief();
 			lengthy();
 		}

@@ -20,24 +20,30 @@ class Till {
 
 const café𝒳 = () => open();
 
-function spin(rounds) {
+function spin(milliseconds) {
 	let sum = 0;
 
-	for (let i = 0; i < rounds; i++)
-		sum = (sum * 31 + i) | 0;
+	for (const end = Date.now() + milliseconds; Date.now() < end;)
+		for (let i = 0; i < 100000; i++)
+			sum = (sum * 31 + i) | 0;
 	return sum;
 }
 
+// Each lasts for many samples.  Turns as short as a profiler's period can fall into step with it.
 function brief() {
-	return spin(100000);
+	return spin(75);
 }
 
 function lengthy() {
-	return spin(300000);
+	return spin(225);
 }
 
-if (process.argv.length < 3)
+if (process.argv.length < 3) {
 	new Till(1);
-else
-	for (const end = Date.now() + 1500; Date.now() < end; lengthy())
+} else {
+	// The compilers take their time here, and not in whichever turn comes first.
+	for (let turn = 0; turn < 10; turn++)
+		spin(50);
+	for (let turn = 0; turn < 5; turn++, lengthy())
 		brief();
+}

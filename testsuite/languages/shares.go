@@ -9,19 +9,23 @@ import (
 
 var sum int
 
-func spin(rounds int) {
-	for i := 0; i < rounds; i++ {
-		sum = sum*31 + i
+func spin(length time.Duration) {
+	for start := time.Now(); time.Since(start) < length; {
+		for i := 0; i < 100000; i++ {
+			sum = sum*31 + i
+		}
 	}
 }
 
-func brief()   { spin(100000) }
-func lengthy() { spin(300000) }
+// Each lasts for many samples.  Turns as short as a profiler's period can fall into step with it.
+func brief()   { spin(250 * time.Millisecond) }
+func lengthy() { spin(750 * time.Millisecond) }
 
 func main() {
 	pprof.StartCPUProfile(os.Stdout)
-	for start := time.Now(); time.Since(start) < 3*time.Second; lengthy() {
+	for i := 0; i < 2; i++ {
 		brief()
+		lengthy()
 	}
 	pprof.StopCPUProfile()
 }

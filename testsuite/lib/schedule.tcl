@@ -191,8 +191,7 @@ proc runtimes_for {case} {
 proc runs_of {case releases} {
     set runtimes [runtimes_for $case]
     set reach [value_of $case short-set no]
-    if {$::whole_matrix ne "" && (![stays_here $case] || $reach ne "no") &&
-        !([has $case short-set] && $reach eq "no")} {
+    if {$::whole_matrix ne "" && (![stays_here $case] || [has $case short-set])} {
         set reach everywhere
     }
     set suited [lmap release $releases {
