@@ -176,6 +176,14 @@ static bool is_outermost(struct cursor *cursor, bool in_chain)
 	       !cursor->registers[ARCH_FRAME_POINTER];
 }
 
+/* Eight bytes of it, or 0. */
+static u64 code_at(u64 address)
+{
+	u64 code;
+
+	return stp_read_user_word(address, sizeof(code), &code) ? code : 0;
+}
+
 STP_INLINE enum stp_call_kind judge_slot(void *data, u64 slot)
 {
 	struct cursor *cursor = data;
@@ -191,8 +199,8 @@ STP_INLINE enum stp_call_kind judge_slot(void *data, u64 slot)
 	if (!cursor->space.is_live)
 		return STP_CALL_DIRECT;
 	return stp_bare_call_before(cursor->bare, address)
-		       ?: arch_ends_signal(address) ? STP_CALL_INDIRECT
-						    : STP_CALL_NONE;
+		       ?: code_at(address) == ARCH_END_OF_SIGNAL ? STP_CALL_INDIRECT
+								 : STP_CALL_NONE;
 }
 
 static bool is_chained(const struct stp_bare_frame *bare)
@@ -239,6 +247,25 @@ static noinline enum stp_caller ask_generator(struct stp_context *c, struct curs
 	return STP_CALLER_FOREIGN;
 }
 
+/* A thread's first function in musl never returns, so its code does not tell where its return
+ * address is.  But the frame is small, and the address can be recognised. */
+static noinline bool find_end_of_thread(struct cursor *cursor)
+{
+	struct stp_bare_frame *bare = cursor->bare;
+	u64 slot = bare->sp, address;
+
+	while (!judge_slot(cursor, slot) && slot < bare->sp + 8 * sizeof(u64))
+		slot += sizeof(u64);
+	if (!cursor->space.is_live || !judge_slot(cursor, slot) ||
+	    !stp_read_user_word(slot, sizeof(address), &address) ||
+	    code_at(address) != ARCH_END_OF_THREAD)
+		return false;
+	bare->return_slot = slot;
+	bare->caller_sp = slot + sizeof(u64);
+	bare->fp_slot = 0;
+	return true;
+}
+
 /* Makes cursor->plain, which leads to the caller that is known or else to the one that it finds. */
 static noinline bool make_rule(struct cursor *cursor, bool at_entry, enum stp_caller caller)
 {
@@ -248,7 +275,8 @@ static noinline bool make_rule(struct cursor *cursor, bool at_entry, enum stp_ca
 	u64 frame;
 
 	if (caller == STP_CALLER_LOST ||
-	    (!caller && !at_entry && !arch_find_caller(bare, judge_slot, cursor)))
+	    (!caller && !at_entry && !arch_find_caller(bare, judge_slot, cursor) &&
+	     !find_end_of_thread(cursor)))
 		return false;
 	/* What the frame pointer leads to may be on another stack. */
 	base = is_chained(bare) ? ARCH_FRAME_POINTER : ARCH_STACK_POINTER;
@@ -279,6 +307,7 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 		const struct stp_unwind_rule *rule = NULL;
 		const struct stp_table *table = NULL;
 		enum stp_caller caller = STP_CALLER_FOREIGN;
+		u64 code = 0;
 
 		if (!frame.address && flags)
 			return guessed ? STP_CUT_NO_RULE : STP_CUT_NONE;
@@ -295,8 +324,11 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 		if (table && !cursor->interpreted.object && stp_interpreter_of(frame.object) &&
 		    stp_interpreter_of(frame.object)->language == STP_PYTHON)
 			stp_python_start(c, &cursor->interpreted, &frame);
-		if (!rule && mapping && mapping->is_executable)
-			rule = arch_signal_rule(frame.address);
+		if ((!rule || rule->frame.kind == STP_AT_TOO_HARD) && mapping &&
+		    mapping->is_executable) {
+			code = code_at(frame.address);
+			rule = code == ARCH_END_OF_SIGNAL ? arch_signal_rule() : rule;
+		}
 
 		/* A handler returns to the start of the code that ends a signal, not past a call.
 		 */
@@ -307,7 +339,8 @@ static enum stp_cut walk(struct stp_context *c, struct cursor *cursor, struct st
 			return STP_CUT_BUSY;
 		if (frame.kind == STP_FRAME_FILE && !table)
 			return STP_CUT_NOT_LOADED;
-		if (rule && rule->return_address.kind == STP_AT_NOWHERE)
+		if (rule ? rule->return_address.kind == STP_AT_NOWHERE
+			 : flags && code == ARCH_END_OF_THREAD)
 			return STP_CUT_NONE;
 		guessed = !rule;
 		if (guessed) {

@@ -1,7 +1,7 @@
 include $(TESTSUITE)/lib/compilers.mk
 FLAGS = -O2 -g -fomit-frame-pointer -pthread
 
-all: chain chain-fixed chain-stripped chain-framed chain-bare unmarked narrow plugin.so names
+all: chain chain-fixed chain-stripped chain-framed chain-bare chain-musl unmarked narrow plugin.so names
 
 chain: chain.c
 	$(CC) $(FLAGS) -fPIE -pie -o $@ $<
@@ -14,6 +14,9 @@ chain-framed: chain.c
 
 chain-bare: chain.c
 	$(CC) -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables -pthread -o $@ $<
+
+chain-musl: chain.c
+	musl-gcc $(FLAGS) -o $@ $<
 
 unmarked: unmarked.c
 	$(CC) -O2 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-toplevel-reorder -o $@ $<

@@ -19,17 +19,14 @@ static inline u32 arch_load_registers(u64 values[ARCH_REGISTERS], const u64 *reg
 	return 4;
 }
 
-/* Whether it is the code that a signal handler returns to, which calls rt_sigreturn. */
-static inline bool arch_ends_signal(u64 address)
-{
-	u64 code;
+/* The first eight bytes of the code that a signal handler returns to, which calls rt_sigreturn; and
+ * of that which a thread of musl's returns to, which calls exit. */
+#define ARCH_END_OF_SIGNAL 0xd4000001d2801168
+#define ARCH_END_OF_THREAD 0xd4000001d2800ba8
 
-	return stp_read_user_word(address, sizeof(code), &code) && code == 0xd4000001d2801168;
-}
-
-/* No table describes that code.  The interrupted registers follow a siginfo, and the start of a
+/* No table describes the first.  The interrupted registers follow a siginfo, and the start of a
  * ucontext. */
-static inline const struct stp_unwind_rule *arch_signal_rule(u64 address)
+static inline const struct stp_unwind_rule *arch_signal_rule(void)
 {
 #define A64_SAVED(number)                                                                          \
 	{                                                                                          \
@@ -40,7 +37,7 @@ static inline const struct stp_unwind_rule *arch_signal_rule(u64 address)
 						     { A64_SAVED(STP_FP), A64_SAVED(STP_LR) },
 						     .is_signal = 1 };
 
-	return arch_ends_signal(address) ? &rule : NULL;
+	return &rule;
 }
 
 /* A return address as the code has it, from one that was read by `at` in a frame.  Its low

@@ -17,18 +17,25 @@ static inline u32 arch_load_registers(u64 values[ARCH_REGISTERS], const u64 *reg
 	return stp_runs_64_bit(regs) ? 8 : 4;
 }
 
-/* Whether it is the code that a signal handler returns to, which calls rt_sigreturn. */
-static inline bool arch_ends_signal(u64 address)
-{
-	u64 code;
+/* The first eight bytes of the code that a signal handler returns to, which calls rt_sigreturn; and
+ * of that which a thread of musl's returns to, which calls exit. */
+#define ARCH_END_OF_SIGNAL 0x0f0000000fc0c748
+#define ARCH_END_OF_THREAD 0x050f3cb0c031c789
 
-	return stp_read_user_word(address, sizeof(code), &code) && code == 0x0f0000000fc0c748;
-}
-
-/* The C library's tables describe that code. */
-static inline const struct stp_unwind_rule *arch_signal_rule(u64 address)
+/* Only glibc's tables describe the first.  The interrupted registers are in a ucontext, which is at
+ * the top of the stack. */
+static inline const struct stp_unwind_rule *arch_signal_rule(void)
 {
-	return NULL;
+#define X86_SAVED(number)                                                                          \
+	{                                                                                          \
+		40 + 8 * (number), 0, STP_AT_POINTER, ARCH_STACK_POINTER                           \
+	}
+	static const struct stp_unwind_rule rule = { .frame = X86_SAVED(15),
+						     .return_address = X86_SAVED(16),
+						     .kept = { X86_SAVED(10), X86_SAVED(11) },
+						     .is_signal = 1 };
+
+	return &rule;
 }
 
 /* A return address as the code has it, from one that was read by `at` in a frame. */
