@@ -23,7 +23,7 @@ bool stp_hit(const struct stp_site *site, stp_handler *handler, void *regs, cons
 
 #include "core/stack.h"
 
-/* The rest of stp_hit(), and of no use to anything else. */
+/* The parts of stp_hit().  A provider uses them only to do more before the hit is left. */
 DECLARE_PER_CPU(struct stp_context *, stp_this_context);
 extern unsigned long stp_stack_margin;
 extern unsigned long stp_gate; /* a hit needs more stack than this: all of it, unless running */
@@ -35,7 +35,8 @@ bool stp_leave_unfinished(struct stp_context *c);
  * built to check itself, and so is slow anyway, counts them here too, and the two must agree. */
 #define STP_COUNTS_TWICE IS_ENABLED(CONFIG_PROVE_LOCKING)
 
-/* A site that is neither slow nor a return may take the shorter way, stp_quick_hit(). */
+/* A site that is neither slow nor a return needs no test of its flags and nothing saved, and so may
+ * take a shorter way, such as stp_quick_hit(). */
 static inline bool stp_is_quick(const struct stp_site *site)
 {
 	return !(site->flags & (STP_SITE_SLOW | STP_SITE_RETURN));

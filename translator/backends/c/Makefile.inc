@@ -3,6 +3,7 @@ libtranslator_a_SOURCES += \
 	%D%/c.h \
 	%D%/embedded.c \
 	%D%/globals.c \
+	%D%/lookups.c \
 	%D%/operations.c \
 	%D%/printer.h \
 	%D%/records.c \

@@ -42,8 +42,13 @@ const char *c_list(struct printer *p, const char *first, const text_list *rest);
 /* globals.c */
 void print_global(struct printer *p, const struct ir_global *global);
 const char *global_name(struct printer *p, const struct ir_global *global);
-bool keeps_links(const struct ir_global *global); /* so that a row is looked up only once */
 const char *c_layout(struct printer *p, const struct ir_global *global);
+const char *c_key_type(const struct ir_global *global, uint32_t index);
+uint32_t strings_in_row(const struct ir_global *global);
+
+/* lookups.c */
+void print_lookups(struct printer *p, const struct ir_global *global);
+bool keeps_links(const struct ir_global *global); /* so that a row is looked up only once */
 
 /* routines.c */
 const char *routine_name(struct printer *p, const struct ir_routine *routine);
