@@ -30,7 +30,7 @@ static const struct kind {
 } kinds[] = {
 	{ CACHE_MODULES, "stap_*" }, { CACHE_RUNTIMES, "stap_*" }, { CACHE_OBJECTS, "stap_*" },
 	{ CACHE_SOURCES, "stap_*" }, { "debuginfo", "*.[0-9]" },   { "vm", "initrd-*" },
-	{ "programs", "*-[0-9]*" },  { CACHE_CARRIED, "stap_*" },
+	{ "programs", "*-[0-9]*" },  { CACHE_CARRIED, "stap_*" },  { ".", "tapsets-*" },
 };
 
 struct entry {
@@ -153,12 +153,13 @@ static int by_use(const void *a, const void *b)
 	return (first->used > second->used) - (first->used < second->used);
 }
 
-/* The rename keeps other runs from seeing half of a folder. */
+/* The rename keeps other runs from seeing half of a folder.  A file needs none, and an overlay
+ * would copy it. */
 static bool evict(struct arena *arena, const char *path)
 {
 	const char *doomed = arena_printf(arena, "%s.evicted", path);
 
-	return rename(path, doomed) == 0 ? remove_tree(doomed) : remove_tree(path);
+	return unlink(path) == 0 || remove_tree(rename(path, doomed) == 0 ? doomed : path);
 }
 
 static void shrink(struct arena *arena, time_t spare_after, unsigned verbosity)
