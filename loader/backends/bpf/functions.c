@@ -10,6 +10,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -24,6 +25,11 @@
  * it only when there are many. */
 #define LEAST_ENTRIES_TOGETHER 9
 #define LEAST_RETURNS_TOGETHER 65
+
+/* A function that merely starts with a call looks as if ftrace had it.  Among this many, it is
+ * quicker to read ftrace's list than to find those by trying. */
+#define LEAST_TO_READ_LIST 4000
+#define MOST_SITE_OFFSET 4 /* past a landing pad */
 
 /* Calls that return events can follow: of all of them, and of one. */
 #define CALLS_IN_ALL 65536
@@ -48,6 +54,7 @@ struct function {
 };
 
 struct attacher {
+	VEC(uint64_t) listed; /* ftrace's sites in order, or none if they are not known */
 	struct bpf_run *run;
 	VEC(struct function *) functions;
 	uint32_t refused, untraceable;
@@ -121,13 +128,48 @@ static bool suits_kprobe(const struct function *f)
 	       plan_number(f->entry, kprobe_fields[RETURN]);
 }
 
+static int by_address(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+/* Linux has the list from 6.5. */
+static void read_listed(struct attacher *a)
+{
+	AUTO_BUFFER struct buffer list = { 0 };
+	AUTO_CLOSE int fd = open_tracefs(a->run)
+				    ? openat(a->run->tracefs, "available_filter_functions_addrs",
+					     O_RDONLY | O_CLOEXEC)
+				    : -1;
+
+	if (fd < 0 || !read_to_end(fd, &list))
+		return;
+	for (char *rest = list.data; rest && *rest;)
+		vec_push(&a->run->arena, &a->listed, strtoull(strsep(&rest, "\n"), NULL, 16));
+	if (a->listed.count)
+		qsort(a->listed.items, a->listed.count, sizeof(uint64_t), by_address);
+}
+
+static bool is_listed(const struct attacher *a, uint64_t function)
+{
+	for (uint64_t site = function; site <= function + MOST_SITE_OFFSET;
+	     site += MOST_SITE_OFFSET)
+		if (bsearch(&site, a->listed.items, a->listed.count, sizeof(site), by_address))
+			return true;
+	return false;
+}
+
 static void locate(struct attacher *a, struct function *f)
 {
 	struct bpf_run *run = a->run;
 	uint64_t address = plan_number(f->entry, "address");
 
 	f->address = has_option(f, STP_CODE_ABSOLUTE) ? address : address_at(run, address);
-	if (f->address)
+	if (f->address && a->listed.count && has_option(f, STP_CODE_FTRACE_ONLY))
+		f->code = is_listed(a, f->address) ? STP_BPF_TRACEABLE : STP_BPF_BREAKABLE;
+	else if (f->address)
 		f->code = ask(run, STP_BPF_EXAMINE, (int64_t)f->address, 0);
 	else
 		f->code = plan_number(f->entry, "offset") ? STP_BPF_BREAKABLE : STP_BPF_TRACEABLE;
@@ -350,6 +392,8 @@ bool attach_functions(struct bpf_run *run)
 
 	if (!list_functions(&a))
 		return false;
+	if (a.functions.count >= LEAST_TO_READ_LIST)
+		read_listed(&a);
 	vec_each(f, &a.functions) {
 		if (preempts < 0 && suits_trampoline(f))
 			preempts = kernel_preempts(run);
