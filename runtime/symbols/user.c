@@ -254,10 +254,12 @@ static noinline bool find_end_of_thread(struct cursor *cursor)
 	struct stp_bare_frame *bare = cursor->bare;
 	u64 slot = bare->sp, address;
 
-	while (!judge_slot(cursor, slot) && slot < bare->sp + 8 * sizeof(u64))
-		slot += sizeof(u64);
-	if (!cursor->space.is_live || !judge_slot(cursor, slot) ||
-	    !stp_read_user_word(slot, sizeof(address), &address) ||
+	if (!cursor->space.is_live)
+		return false;
+	for (; !judge_slot(cursor, slot); slot += sizeof(u64))
+		if (slot >= bare->sp + 8 * sizeof(u64))
+			return false;
+	if (!stp_read_user_word(slot, sizeof(address), &address) ||
 	    code_at(address) != ARCH_END_OF_THREAD)
 		return false;
 	bare->return_slot = slot;

@@ -8,11 +8,15 @@ static bool is_bare(const struct ir_global *global)
 	return global->sharing != SHARING_SPLIT && !strings_in_row(global);
 }
 
+static bool has_string_key(const struct ir_global *global)
+{
+	return strings_in_row(global) > global->value.is_string;
+}
+
 /* Other CPUs add rows to a split array at any time. */
 bool keeps_links(const struct ir_global *global)
 {
-	return global->sharing != SHARING_SPLIT &&
-	       strings_in_row(global) == global->value.is_string;
+	return global->sharing != SHARING_SPLIT && !has_string_key(global);
 }
 
 static const char *keys_as_values(struct printer *p, const struct ir_global *global)
@@ -93,7 +97,7 @@ static const char *same_keys(struct printer *p, const struct ir_global *global, 
 {
 	text_list tests = { 0 };
 
-	if (strings_in_row(global) > global->value.is_string && search != SEARCH_SHORT)
+	if (has_string_key(global) && search != SEARCH_SHORT)
 		vec_push(p->arena, &tests, textf(p, "%s->head.hash == hash", row));
 	for (uint32_t i = 0; i < global->keys.count; i++)
 		vec_push(p->arena, &tests, same_key(p, global, row, i, search));
